@@ -1,0 +1,3 @@
+"""Question and thread in, verified answer out."""
+
+__all__: list[str] = []

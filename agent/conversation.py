@@ -1,0 +1,101 @@
+"""What the agent is asked, and what it answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from knowledge.scope import Scope
+
+Outcome = Literal["docs", "web", "tool", "chat", "clarify", "handoff", "unknown", "error"]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something said in the thread that the agent may not have seen."""
+
+    id: str
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    media_type: str
+    content: bytes | None = field(repr=False)
+    """None if it could not be fetched or was too large; the reply then says so."""
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    """Asking again under the same id replaces that turn in the thread's memory."""
+    thread: str
+    """Empty for a question that leaves no memory."""
+    text: str
+    scope: Scope = field(default_factory=Scope)
+    asker: str = ""
+    """The asker's id on their platform, for lookups bound to it."""
+    earlier: tuple[Remark, ...] = ()
+    """Oldest first. Those already remembered under the same id are passed over."""
+    attachments: tuple[Attachment, ...] = ()
+    use_model: bool = True
+    only_if_confident: bool = False
+    """Unless the search is confident, end as `unknown` without calling a model."""
+
+
+@dataclass(frozen=True)
+class Citation:
+    kind: Literal["docs", "learned", "web", "tool"]
+    path: str | None
+    title: str
+    url: str | None
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    """A node of the graph, or `tool:` and a tool's name."""
+    seconds: float
+    note: str = ""
+    """What happened, in words of ours: never a customer's or a model's."""
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    outcome: Outcome
+    text: str
+    """The whole verified reply in Markdown, ending with its sources."""
+    sources: tuple[Citation, ...] = ()
+    confidence: float = 0.0
+    retrieved: tuple[str, ...] = ()
+    """Distinct paths that the search found, best first."""
+    steps: tuple[Step, ...] = ()
+    seconds: float = 0.0
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    model: str = ""
+    prompts_hash: str = ""
+    cache_key: str = ""
+    """Set when the answer went into the cache or came out of it."""
+
+    def as_json(self) -> dict[str, Any]:
+        """The public form, shared by `ask --json` and `POST /query`."""
+        return {
+            "outcome": self.outcome,
+            "answer": self.text,
+            "sources": [
+                {
+                    "kind": s.kind,
+                    "path": s.path,
+                    "title": s.title,
+                    "url": s.url,
+                    "heading": s.heading,
+                }
+                for s in self.sources
+            ],
+            "confidence": round(self.confidence, 4),
+            "model_calls": self.model_calls,
+        }

@@ -1,0 +1,3 @@
+"""The support desk and the ways into it."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""What a support desk does, on any platform."""

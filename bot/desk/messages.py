@@ -1,0 +1,72 @@
+"""What people write on a platform, and what the desk posts back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Place:
+    platform: str
+    channel: str
+    """A channel or a DM. For a Discord thread or forum post, its parent channel."""
+    thread: str = ""
+    """The id of the thread's first message; empty for the top of a channel or of a DM."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.platform}:{self.channel}:{self.thread}"
+
+    @classmethod
+    def from_key(cls, key: str) -> "Place":
+        return cls(*key.split(":", 2))
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    media_type: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Message:
+    """A person's message. Bots, unfurls, edits and system notices never become one."""
+
+    place: Place
+    """Where its reply belongs: at the top of a channel, the thread that it would start."""
+    id: str
+    author: str
+    text: str
+    """Plain Markdown, without the mention of the bot. A forum post starts with its title."""
+    sent_at: datetime
+    direct: bool = False
+    mentions_bot: bool = False
+    for_someone_else: bool = False
+    """It addresses or replies to another person, a group or everyone."""
+    files: tuple[File, ...] = ()
+
+    @property
+    def starts_thread(self) -> bool:
+        return self.id == self.place.thread
+
+
+@dataclass(frozen=True)
+class Button:
+    action: str
+    ref: str
+    """At most 60 characters from letters, digits, `-` and `_`."""
+    label: str
+
+
+@dataclass(frozen=True)
+class Post:
+    """One message of the bot's."""
+
+    text: str
+    """One of the parts that `Platform.render` gave."""
+    buttons: tuple[Button, ...] = ()
+    ping_staff: bool = False
+    """Leads with a live mention of the staff group: the only ping that the bot makes."""
+    title: str = ""
+    """The thread's name, where posting has to create a named thread."""

@@ -1,0 +1,1 @@
+"""Discord's events in, the desk's replies out."""

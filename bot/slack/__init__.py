@@ -1,0 +1,1 @@
+"""Slack's events in, the desk's replies out."""

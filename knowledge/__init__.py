@@ -1,0 +1,3 @@
+"""Folder in, ranked passages out."""
+
+__all__: list[str] = []

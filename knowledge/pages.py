@@ -1,0 +1,65 @@
+"""What a source hands to a sync."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, Protocol
+
+SourceKind = Literal["docs", "learned"]
+
+
+@dataclass(frozen=True)
+class Section:
+    headings: tuple[str, ...]
+    """The headings above this text, outermost first, without the page's title."""
+    text: str
+    """Markdown, cleaned of the source format's markup."""
+    anchor: str = ""
+    """The URL fragment: a heading's id, or `page=3`."""
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str
+    title: str
+    sections: tuple[Section, ...]
+    route: str = ""
+    """Where the page is published: relative to the docs URL, or a whole URL."""
+    tags: tuple[str, ...] = ()
+    dated: date | None = None
+    includes: tuple[str, ...] = ()
+    """Other files whose text is in this page. If one is private, so is the page."""
+    audience: str = ""
+    """The one audience that may find the page; empty for all."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    stamps: Mapping[str, str]
+    """Each page's path, with a value that changes whenever the page may have."""
+    skipped: tuple[Skipped, ...] = ()
+    """Files or folders that are there and can't be read. Their last good version stays."""
+    commit: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+class Source(Protocol):
+    """Somewhere pages come from. Its methods block."""
+
+    @property
+    def kind(self) -> SourceKind: ...
+
+    def scan(self) -> Listing:
+        """Raises `SourceUnavailable`."""
+
+    def stamp(self, path: str) -> str:
+        """The stamp of any one file, such as an included snippet; empty if it is not there."""
+
+    def read(self, path: str) -> Page:
+        """Raises `Unreadable` or `Unpublished`."""

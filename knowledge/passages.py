@@ -1,0 +1,49 @@
+"""What a search takes and gives."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from knowledge.pages import SourceKind
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The searcher's own narrowing, within the scope. An empty field lets everything through."""
+
+    paths: tuple[str, ...] = ()
+    file_types: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    since: date | None = None
+    until: date | None = None
+
+
+@dataclass(frozen=True)
+class Passage:
+    kind: SourceKind
+    path: str
+    title: str
+    heading: str
+    url: str | None
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    passages: tuple[Passage, ...]
+    """Best first."""
+    pages: tuple[str, ...]
+    """Distinct paths, best first. May run on past the last passage's page."""
+    confidence: float
+    """The estimated chance that the docs hold the answer."""
+
+    @property
+    def confident(self) -> bool:
+        return self.confidence >= 0.5
+
+
+@dataclass(frozen=True)
+class Quotation:
+    text: str
+    """The sentences, steps or table rows that answer, in the passage's own words."""
+    passage: Passage

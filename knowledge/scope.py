@@ -1,0 +1,20 @@
+"""What one audience may see and use."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Paths name a file or a folder under the docs folder, and match in any letter case."""
+
+    paths: tuple[str, ...] = ()
+    """The only parts of the docs to search; empty for all of them."""
+    hidden: tuple[str, ...] = ()
+    """Private parts that this audience may not see."""
+    granted: tuple[str, ...] = ()
+    """Private parts that it may see, also inside a hidden one: the longest match decides."""
+    audience: str = ""
+    """Pages made for one audience are found under that name alone; empty is the public."""
+    tools: frozenset[str] = frozenset()
+    """Names of the configured lookups and MCP servers that may be called."""
+    web: bool = True

@@ -1,0 +1,3 @@
+"""When things run."""
+
+__all__: list[str] = []
