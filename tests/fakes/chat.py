@@ -57,7 +57,7 @@ class Exchange:
 
 
 class FakeChat(LoopbackServer, ABC):
-    """A platform as its users see it. Messages said while no bot is connected reach history only."""
+    """A platform as its users see it. What is said while no bot is connected is only history."""
 
     name: str
     staff_group: str
