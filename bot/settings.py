@@ -72,7 +72,7 @@ class Settings(BaseSettings):
     deskhand_discord_gateway_url: str = "wss://gateway.discord.gg/"
     deskhand_admins: CommaList = ()
 
-    deskhand_questions_per_minute: int = Field(20, ge=1)
+    deskhand_questions_per_minute: int = Field(30, ge=1)
     deskhand_daily_tokens: int = Field(20_000_000, ge=0)
     deskhand_daily_spend: float | None = Field(None, ge=0)
     deskhand_input_price: float = Field(0, ge=0)

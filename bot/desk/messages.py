@@ -45,6 +45,8 @@ class Message:
     for_someone_else: bool = False
     """It addresses or replies to another person, a group or everyone."""
     files: tuple[File, ...] = ()
+    forum_post: bool = False
+    """It is the first message of a forum post."""
 
     @property
     def starts_thread(self) -> bool:

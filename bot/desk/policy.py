@@ -1,0 +1,79 @@
+"""The operator's choices for the desk, and who may see what under them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bot.desk.messages import Place
+from knowledge.scope import Scope
+
+Mode = Literal["mention", "auto", "draft", "off"]
+
+MESSAGE_CHARACTERS = 30_000
+ATTACHMENT_BYTES = 10 * 2**20
+ATTACHMENTS = 5
+
+
+def channel_place(channel: str) -> Place:
+    """Discord's ids are numbers, and Slack's start with a letter."""
+    return Place("discord" if channel.isdigit() else "slack", channel)
+
+
+@dataclass(frozen=True)
+class ChannelRule:
+    mode: Mode | None = None
+    paths: tuple[str, ...] = ()
+    web: bool = True
+
+
+@dataclass(frozen=True)
+class Limits:
+    questions_per_minute: int = 30
+    daily_tokens: int = 20_000_000
+    daily_spend: float | None = None
+    input_price: float = 0.0
+    """Of a million tokens, like the output price."""
+    output_price: float = 0.0
+    retention_days: int = 90
+    catch_up_hours: float = 6.0
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+
+@dataclass(frozen=True)
+class Policy:
+    default_mode: Mode = "mention"
+    dm_mode: Mode | None = None
+    """None to follow the default mode."""
+    channels: Mapping[str, ChannelRule] = field(default_factory=dict)
+    private: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Each private path, with the channels that may see it."""
+    tools: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)
+    """Each lookup and MCP server, with the channels that may use it; None for everyone."""
+    admins: tuple[str, ...] = ()
+    staff_channel: Place | None = None
+    ping_staff: bool = False
+    contact: str = ""
+    handoff_topics: tuple[str, ...] = ()
+    ticket_webhook: str = field(default="", repr=False)
+    reminder_minutes: float = 30.0
+    limits: Limits = field(default_factory=Limits)
+
+    def scope(self, channel: str = "") -> Scope:
+        """What a channel may see and use. With none: a DM, the API or the terminal."""
+        rule = self.channels.get(channel, ChannelRule())
+        granted = tuple(path for path, named in self.private.items() if channel in named)
+        return Scope(
+            paths=(*rule.paths, *granted) if rule.paths else (),
+            hidden=tuple(path for path in self.private if path not in granted),
+            granted=granted,
+            audience=channel,
+            tools=frozenset(
+                name for name, named in self.tools.items() if named is None or channel in named
+            ),
+            web=rule.web,
+        )
+
+    def is_staff_channel(self, channel: str) -> bool:
+        return self.staff_channel is not None and self.staff_channel.channel == channel

@@ -1,0 +1,179 @@
+"""Transactions on SQLite or PostgreSQL, off the event loop."""
+
+import asyncio
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.orm import Session
+
+from bot.records.tables import Table
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_POSTGRES_OPTIONS = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 20}
+
+
+class RecordsError(Exception):
+    """The database failed. The text names the cause and holds nothing that was being stored."""
+
+
+class Records:
+    def __init__(self, location: Path | str) -> None:
+        """Opens an SQLite file or a PostgreSQL URL. Call `migrate` before anything else."""
+        self.shared = isinstance(location, str)
+        self.engine = (
+            _open_postgres(location) if isinstance(location, str) else _open_sqlite(location)
+        )
+        # SQLite takes one writer at a time, and a queue is fairer than its sleeping retries.
+        self._writers = ThreadPoolExecutor(4 if self.shared else 1, "records-write")
+        self._readers = ThreadPoolExecutor(2, "records-read")
+        self.on_work: Callable[[str], None] = lambda lane: None
+        """Told of each lane that a committed transaction left work in."""
+
+    def migrate(self) -> None:
+        from bot.records.migrations import upgrade
+
+        with self.transaction() as session:
+            take_turns(session, "migrate")
+            upgrade(session.connection())
+
+    @contextmanager
+    def transaction(self, *, writes: bool = True) -> Iterator[Session]:
+        """Blocks. Rows stay readable after it ends."""
+        engine = self.engine.execution_options(deskhand_writes=writes)
+        with _explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    async def write(
+        self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        result, lanes = await asyncio.get_running_loop().run_in_executor(
+            self._writers, self._run, True, lambda session: work(session, *args, **kwargs)
+        )
+        for lane in lanes:
+            self.on_work(lane)
+        return result
+
+    async def read(
+        self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        result, _ = await asyncio.get_running_loop().run_in_executor(
+            self._readers, self._run, False, lambda session: work(session, *args, **kwargs)
+        )
+        return result
+
+    def _run(self, writes: bool, work: Callable[[Session], T]) -> tuple[T, set[str]]:
+        with self.transaction(writes=writes) as session:
+            return work(session), session.info.get("lanes", set())
+
+    def scrub(self) -> None:
+        """Empties SQLite's log, where deleted text would linger. Blocks."""
+        if not self.shared:
+            with _explained(), self.engine.connect() as connection:
+                driver = connection.connection
+                driver.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def try_lock(self, name: str) -> Iterator[bool]:
+        """A PostgreSQL lock among replicas, which ends with its holder's connection. Blocks."""
+        with _explained(), self.engine.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            held = bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))))
+            try:
+                yield held
+            finally:
+                if held:
+                    connection.invalidate()
+
+    def close(self) -> None:
+        self._writers.shutdown(wait=False, cancel_futures=True)
+        self._readers.shutdown(wait=False, cancel_futures=True)
+        self.engine.dispose()
+
+
+def wake(session: Session, lane: str) -> None:
+    """Has the lane attended to once this transaction is committed."""
+    session.info.setdefault("lanes", set()).add(lane)
+
+
+def take_turns(session: Session, name: str) -> None:
+    """Waits for other transactions that took this name. SQLite's writers take turns anyway."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(select(func.pg_advisory_xact_lock(_lock_number(name))))
+
+
+def insert_new(session: Session, table: type[Table], **values: Any) -> bool:
+    """False if a row with the same key is there already."""
+    dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
+    statement = (
+        dialect.insert(table).on_conflict_do_nothing().returning(*table.__mapper__.primary_key)
+    )
+    return session.connection().execute(statement, values).first() is not None
+
+
+def postgres_url(url: str) -> URL:
+    """Hosts hand out `postgres://` and `postgresql://` alike."""
+    return make_url(url).set(drivername="postgresql+psycopg")
+
+
+def _lock_number(name: str) -> int:
+    return zlib.crc32(f"deskhand:{name}".encode())
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except SQLAlchemyError as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        first_line = str(cause).partition("\n")[0]
+        raise RecordsError(
+            f"The database failed: {first_line}. Check that it is running (DATABASE_URL) "
+            "and that its disk has room (DESKHAND_DATA)."
+        ) from error
+
+
+def _open_postgres(url: str) -> Engine:
+    engine = create_engine(
+        postgres_url(url),
+        connect_args=_POSTGRES_OPTIONS,
+        pool_pre_ping=True,
+        pool_timeout=10,
+        hide_parameters=True,
+    )
+    event.listen(engine, "connect", partial(_set_up, ("SET statement_timeout = '60s'",)))
+    return engine
+
+
+def _open_sqlite(path: Path) -> Engine:
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": 20, "isolation_level": None},
+        hide_parameters=True,
+    )
+    pragmas = ("PRAGMA journal_mode=WAL", "PRAGMA secure_delete=ON")
+    event.listen(engine, "connect", partial(_set_up, pragmas))
+    event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+def _set_up(statements: tuple[str, ...], driver: Any, _record: object) -> None:
+    for statement in statements:
+        driver.execute(statement)
+    driver.commit()
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A reader that turns into a writer fails at once if another process wrote in between.
+    writes = connection.get_execution_options().get("deskhand_writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")

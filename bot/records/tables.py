@@ -1,0 +1,261 @@
+"""The tables. A change here needs a migration."""
+
+from datetime import UTC, date, datetime
+from typing import Any, ClassVar, Literal
+
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Index, Text, TypeDecorator
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite drops time zones, so both databases hold plain UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class SafeText(TypeDecorator[str]):
+    """PostgreSQL refuses NUL, and both databases refuse half a surrogate pair."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "").encode(errors="replace").decode()
+
+
+Cue = Literal["asked", "follow_up", "unasked", "aside"]
+"""Why a message was kept: it mentions the bot or is a DM; it is from the thread's asker; it is a
+question in a channel that is answered unasked; or someone else wrote it in a thread of ours."""
+Todo = Literal["", "answer", "amend"]
+DraftState = Literal["", "open", "sent", "edited", "discarded"]
+GapState = Literal["", "new", "open", "filled"]
+
+
+class Table(DeclarativeBase):
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: SafeText,
+        Cue: Text,
+        Todo: Text,
+        DraftState: Text,
+        GapState: Text,
+        datetime: UtcTime,
+        list[str]: JSON,
+        list[dict[str, Any]]: JSON,
+    }
+
+
+class Turn(Table):
+    """A message and what became of it. Once erased, only its anonymous figures are left."""
+
+    __tablename__ = "turns"
+    __table_args__ = (Index("ix_turns_author_sent_at", "author", "sent_at"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    lane: Mapped[str] = mapped_column(index=True)
+    """A digest of the thread's place. The queue keeps order within a lane."""
+    platform: Mapped[str]
+    channel: Mapped[str]
+    thread: Mapped[str]
+    message_id: Mapped[str]
+    author: Mapped[str]
+    direct: Mapped[bool]
+    mentions_bot: Mapped[bool] = mapped_column(default=False)
+    cue: Mapped[Cue]
+    text: Mapped[str] = mapped_column(default="")
+    files: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    sent_at: Mapped[datetime] = mapped_column(index=True)
+    todo: Mapped[Todo] = mapped_column(default="", index=True)
+    attempts: Mapped[int] = mapped_column(default=0)
+    merged_into: Mapped[str] = mapped_column(default="")
+    """The earlier turn whose reply covers this message too."""
+    erased: Mapped[bool] = mapped_column(default=False)
+
+    outcome: Mapped[str] = mapped_column(default="")
+    """Empty for a message that got no answer of its own."""
+    reply: Mapped[str] = mapped_column(default="")
+    shown: Mapped[bool] = mapped_column(default=False)
+    """Whether the reply was for the customer to see."""
+    draft: Mapped[DraftState] = mapped_column(default="")
+    corrected: Mapped[bool] = mapped_column(default=False)
+    confidence: Mapped[float] = mapped_column(default=0.0)
+    sources: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    steps: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    seconds: Mapped[float] = mapped_column(default=0.0)
+    model: Mapped[str] = mapped_column(default="")
+    prompts_hash: Mapped[str] = mapped_column(default="")
+    model_calls: Mapped[int] = mapped_column(default=0)
+    input_tokens: Mapped[int] = mapped_column(default=0)
+    output_tokens: Mapped[int] = mapped_column(default=0)
+    cost: Mapped[float] = mapped_column(default=0.0)
+    cache_key: Mapped[str] = mapped_column(default="")
+
+    gap_state: Mapped[GapState] = mapped_column(default="", index=True)
+    gap: Mapped[str] = mapped_column(default="")
+    """Shared by the questions that mean the same."""
+    gap_baseline: Mapped[str] = mapped_column(default="")
+    """A digest of what the docs gave when this became a gap."""
+    waiting: Mapped[bool] = mapped_column(default=False)
+    source_lost: Mapped[bool] = mapped_column(default=False)
+
+
+class Conversation(Table):
+    """A thread or DM that the desk follows."""
+
+    __tablename__ = "conversations"
+
+    lane: Mapped[str] = mapped_column(primary_key=True)
+    place: Mapped[str]
+    asker: Mapped[str]
+    started_at: Mapped[datetime]
+    active_at: Mapped[datetime] = mapped_column(index=True)
+    joined: Mapped[bool] = mapped_column(default=False)
+    """The bot was addressed here, or has answered."""
+    silent: Mapped[bool] = mapped_column(default=False)
+    """A person has taken over."""
+
+
+class Overheard(Table):
+    """A message that entered a thread's memory as context, so that erasing can find it."""
+
+    __tablename__ = "overheard"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    place: Mapped[str] = mapped_column(index=True)
+    author: Mapped[str] = mapped_column(index=True)
+
+
+class Outgoing(Table):
+    """Something the bot has to say, and the messages that say it. Text goes once delivered."""
+
+    __tablename__ = "outgoing"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    lane: Mapped[str] = mapped_column(index=True)
+    place: Mapped[str]
+    turn_id: Mapped[str] = mapped_column(default="", index=True)
+    is_card: Mapped[bool] = mapped_column(default=False)
+    text: Mapped[str]
+    title: Mapped[str] = mapped_column(default="")
+    buttons: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
+    ping_staff: Mapped[bool] = mapped_column(default=False)
+    revision: Mapped[int] = mapped_column(default=0)
+    parts: Mapped[list[str]] = mapped_column(default=list)
+    """Fixed at the first attempt, so that a later release finishes the same split."""
+    message_ids: Mapped[list[str]] = mapped_column(default=list)
+    pending: Mapped[bool] = mapped_column(default=True, index=True)
+    unsure_since: Mapped[datetime | None]
+    """Set while the next part may have been posted without our hearing of it."""
+    failures: Mapped[int] = mapped_column(default=0)
+    written_at: Mapped[datetime] = mapped_column(default=now)
+    due_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Vote(Table):
+    __tablename__ = "votes"
+
+    turn_id: Mapped[str] = mapped_column(primary_key=True)
+    voter: Mapped[str] = mapped_column(primary_key=True)
+    helpful: Mapped[bool]
+
+
+class Handoff(Table):
+    __tablename__ = "handoffs"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    turn_id: Mapped[str] = mapped_column(index=True)
+    lane: Mapped[str] = mapped_column(index=True)
+    reason: Mapped[str]
+    link: Mapped[str] = mapped_column(default="")
+    opened_at: Mapped[datetime] = mapped_column(default=now)
+    claimed_by: Mapped[str] = mapped_column(default="")
+    reminded: Mapped[bool] = mapped_column(default=False)
+    last_reply: Mapped[str] = mapped_column(default="")
+    first_reply_at: Mapped[datetime | None]
+    resolved_at: Mapped[datetime | None] = mapped_column(index=True)
+    ticket_due_at: Mapped[datetime | None] = mapped_column(index=True)
+    """When to call the ticket webhook next."""
+    ticket_attempts: Mapped[int] = mapped_column(default=0)
+
+
+class Learned(Table):
+    __tablename__ = "learned"
+    # A removed answer's number is never given to another.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    question: Mapped[str]
+    answer: Mapped[str]
+    audience: Mapped[str]
+    """A channel's id; empty for everyone."""
+    saved_by: Mapped[str]
+    saved_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Offer(Table):
+    """A new answer to a gap, which staff may send to those waiting."""
+
+    __tablename__ = "offers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    gap: Mapped[str] = mapped_column(index=True)
+    turn_id: Mapped[str] = mapped_column(index=True)
+    """The question that the answer was found for."""
+    answer_digest: Mapped[str]
+    closed: Mapped[bool] = mapped_column(default=False)
+
+
+class Notice(Table):
+    __tablename__ = "notices"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    text: Mapped[str]
+    expires_at: Mapped[datetime]
+
+
+class Channel(Table):
+    """A channel that the bot has heard from, with what staff set by command."""
+
+    __tablename__ = "channels"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    platform: Mapped[str]
+    mode: Mapped[str] = mapped_column(default="")
+    mode_since: Mapped[datetime | None]
+    paused: Mapped[bool] = mapped_column(default=False)
+    active_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Spend(Table):
+    __tablename__ = "spend"
+
+    day: Mapped[date] = mapped_column(primary_key=True)
+    tokens: Mapped[int] = mapped_column(BigInteger, default=0)
+    cost: Mapped[float] = mapped_column(default=0.0)
+
+
+class Replica(Table):
+    __tablename__ = "replicas"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    seen_at: Mapped[datetime]
+
+
+class Mark(Table):
+    """A named value: the global pause, raised alerts, the last sync, when a platform was heard."""
+
+    __tablename__ = "marks"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
