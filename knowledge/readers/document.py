@@ -1,0 +1,92 @@
+"""What every reader gives, and the outline that gathers its sections."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from knowledge.pages import Section
+
+MAX_HEADING = 200
+
+
+@dataclass(frozen=True)
+class FrontMatter:
+    """What a file says about itself."""
+
+    title: str = ""
+    slug: str = ""
+    url: str = ""
+    tags: tuple[str, ...] = ()
+    dated: date | None = None
+    draft: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: tuple[Section, ...]
+    front: FrontMatter = field(default_factory=FrontMatter)
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+    anchor: str = ""
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """What follows is cited with this fragment, under the same headings."""
+
+    name: str
+
+
+Block = str | Heading | Anchor
+
+
+def outline(
+    blocks: list[Block], front: FrontMatter | None = None, spare_title: str = ""
+) -> Document:
+    """The title is the front matter's, else the top heading's, else the spare one."""
+    front = front or FrontMatter()
+    top = _top_heading(blocks)
+    title = front.title or (top.text if top else spare_title)
+    if top and top.text.casefold() == title.casefold():
+        blocks = [block for block in blocks if block is not top]
+    return Document(title[:MAX_HEADING], _sections(blocks), front)
+
+
+def _top_heading(blocks: list[Block]) -> Heading | None:
+    headings = [block for block in blocks if isinstance(block, Heading)]
+    if not headings:
+        return None
+    first, *others = headings
+    opens_page = first is next(block for block in blocks if not isinstance(block, Anchor))
+    above_all = all(other.level > first.level for other in others)
+    return first if first.level <= 1 or (opens_page and above_all) else None
+
+
+def _sections(blocks: list[Block]) -> tuple[Section, ...]:
+    sections: list[Section] = []
+    trail: list[Heading] = []
+    texts: list[str] = []
+    anchor = ""
+    bare = False
+    for block in [*blocks, Heading(-1, "")]:
+        if isinstance(block, str):
+            texts.append(block)
+            bare = False
+            continue
+        if bare and isinstance(block, Heading) and block.level <= trail[-1].level:
+            # With nothing under it, the heading is all there is to find.
+            texts.append(trail[-1].text)
+        if texts:
+            headings = tuple(heading.text[:MAX_HEADING] for heading in trail)
+            sections.append(Section(headings, "\n\n".join(texts), anchor))
+            texts = []
+        if isinstance(block, Anchor):
+            anchor = block.name
+        else:
+            trail = [*(above for above in trail if above.level < block.level), block]
+            anchor, bare = block.anchor, True
+    return tuple(sections)

@@ -1,0 +1,258 @@
+"""An HTML tree into blocks of Markdown. Markdown, RST and Word files pass through here too."""
+
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from lxml import etree
+
+from knowledge.errors import Unreadable
+from knowledge.readers import prose, tables
+from knowledge.readers.document import Block, Heading
+from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count
+
+Element = etree._Element
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+BLOCK_TAGS = frozenset(HEADINGS) | frozenset(
+    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption "
+    "figure footer form header hgroup hr html legend li main nav ol p pre section summary table "
+    "tbody td tfoot th thead tr ul".split()
+)
+UNSHOWN_TAGS = frozenset(
+    "audio canvas datalist dialog head iframe noscript object script select style svg template "
+    "textarea title video".split()
+)
+_CODE_TAGS = frozenset(("code", "kbd", "samp", "tt"))
+_MARKS = {"b": "**", "strong": "**", "em": "*", "i": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_HIDING_CLASSES = frozenset(
+    "anchorjs-link d-none hash-link headerlink hidden is-hidden lineno linenos screen-reader-text "
+    "sr-only visually-hidden".split()
+)
+_ABSOLUTE = re.compile(r"https?://|mailto:|tel:", re.IGNORECASE)
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#-]+)")
+_WHITESPACE = re.compile(r"\s+")
+_BREAK = "\x01"
+
+
+def parse(html: str) -> Element:
+    """The tree, without comments and without what a browser would not show."""
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    root = etree.fromstring(html.encode() or b" ", parser)
+    if parser.error_log.filter_from_fatals():
+        raise Unreadable("its HTML is nested too deeply; close the tags that are left open")
+    return etree.Element("html") if root is None else root
+
+
+def drop_hidden(root: Element) -> None:
+    for element in root.xpath(".//*[@hidden or @style or @class or @aria-hidden]"):
+        if _is_hidden(element):
+            drop(element)
+    etree.strip_elements(root, *UNSHOWN_TAGS, with_tail=False)
+
+
+def drop(element: Element) -> None:
+    element.clear(keep_tail=True)
+    element.tag = "span"
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
+        return False  # One click away, so published.
+    return (
+        element.get("hidden") is not None
+        or element.get("aria-hidden") == "true"
+        or bool(_HIDING_STYLE.search(element.get("style", "")))
+        or not _HIDING_CLASSES.isdisjoint(element.get("class", "").split())
+    )
+
+
+def plain_text(element: Element) -> str:
+    for line_break in element.iter("br"):
+        line_break.text = "\n"
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+class Renderer:
+    def __init__(self, *, keep_lines: bool = False) -> None:
+        """With `keep_lines`, a line end in the source may be meant; in HTML it never is."""
+        self._keep_lines = keep_lines
+
+    def blocks(self, parent: Element) -> Iterator[Block]:
+        run = [self._text(parent.text)]
+        for child in parent:
+            if child.tag in BLOCK_TAGS or _holds_blocks(child):
+                yield from _paragraphs(run)
+                yield from self._block(child)
+                run = []
+            else:
+                run.append(self._inline(child))
+            run.append(self._text(child.tail))
+        yield from _paragraphs(run)
+
+    def _block(self, element: Element) -> Iterator[Block]:
+        tag = element.tag
+        if tag in HEADINGS:
+            if text := prose.one_line(plain_text(element)).strip("¶ "):
+                yield Heading(HEADINGS[str(tag)], text, _anchor(element))
+        elif tag == "pre":
+            if (code := plain_text(element)).strip():
+                yield prose.code_block(code, _language(element))
+        elif tag in ("ul", "ol"):
+            yield from self._list(element)
+        elif tag == "table":
+            yield from self._table(element)
+        elif tag in ("dt", "summary") and not _holds_blocks(element):
+            if text := " ".join(self._texts(element)).replace("**", ""):
+                yield f"**{text}**"
+        else:
+            yield from self.blocks(element)
+
+    def _texts(self, parent: Element) -> list[str]:
+        """Inside a list or a cell, a heading opens no section."""
+        return [
+            f"**{block.text}**" if isinstance(block, Heading) else str(block)
+            for block in self.blocks(parent)
+        ]
+
+    def _list(self, element: Element) -> Iterator[str]:
+        number = _number(element, "start")
+        items = _paragraphs([self._text(element.text)])
+        for child in element:
+            if child.tag in ("ul", "ol"):
+                items += [prose.list_item("   ", text) for text in self._list(child)]
+            elif texts := self._texts(child):
+                marker = f"{number}. " if element.tag == "ol" else "- "
+                items.append(prose.list_item(marker, _item_text(texts)))
+                number += 1
+            items += _paragraphs([self._text(child.tail)])
+        if items:
+            yield "\n".join(items)
+
+    def _table(self, table: Element) -> Iterator[Block]:
+        rows = [
+            [cell for cell in row if cell.tag in ("td", "th")]
+            for row in table.xpath("tr | thead/tr | tbody/tr | tfoot/tr")
+        ]
+        check_count(len(rows), MAX_ROWS, "rows")
+        if len(rows) < 2 or table.xpath("self::*[@role='presentation'] | .//td//h1 | .//td//h2"):
+            yield from self.blocks(table)  # It only lays out the page.
+            return
+        for caption in table.findall("caption"):
+            yield from self._texts(caption)
+        cells = self._spread(rows)
+        depth = next((index for index, row in enumerate(rows) if not _is_header(row)), 1)
+        if depth:
+            columns = zip_longest(*cells[:depth], fillvalue="")
+            names = [" ".join(filter(None, dict.fromkeys(column))) for column in columns]
+            yield from tables.named_rows(names, cells[depth:])
+        elif rows[0] and rows[0][0].tag == "th":
+            labelled = ([f"{row[0].rstrip(':')}:", *row[1:]] for row in cells if row)
+            yield from tables.named_rows([], labelled)
+        else:
+            yield from tables.grid(cells)
+
+    def _spread(self, rows: list[list[Element]]) -> list[tables.Row]:
+        """A merged cell's text stands in each of the places that it covers."""
+        places: list[dict[int, str]] = [{} for _ in rows]
+        for index, row in enumerate(rows):
+            column = 0
+            for cell in row:
+                while column in places[index]:
+                    column += 1
+                text = prose.one_line(" ".join(map(_unfenced, self._texts(cell))))
+                width = 1 if len(row) == 1 else min(_number(cell, "colspan"), MAX_COLUMNS // 4)
+                check_count(column + width, MAX_COLUMNS, "columns")
+                for covered in places[index : index + max(1, _number(cell, "rowspan"))]:
+                    covered.update(dict.fromkeys(range(column, column + max(1, width)), text))
+        return [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in places]
+
+    def _text(self, text: str | None) -> str:
+        if not text:
+            return ""
+        return prose.literal(text if self._keep_lines else _WHITESPACE.sub(" ", text))
+
+    def _inline(self, element: Element) -> str:
+        tag = element.tag
+        if tag == "br":
+            return _BREAK
+        if tag == "img":
+            # In a cell, an icon's label can be the answer: "Yes".
+            label = prose.one_line(element.get("alt", ""))
+            return label if element.xpath("ancestor::td") and len(label) <= 20 else ""
+        if tag in _CODE_TAGS:
+            code = prose.one_line(plain_text(element))
+            return prose.code_span(code) if code else ""
+        inner = self._text(element.text)
+        inner += "".join(self._inline(child) + self._text(child.tail) for child in element)
+        core = inner.strip(" \n\xa0" + _BREAK)
+        return inner.replace(core, _marked(element, core), 1) if core else inner
+
+
+def _marked(element: Element, text: str) -> str:
+    if mark := _MARKS.get(str(element.tag)):
+        return text if mark in text or _BREAK in text else f"{mark}{text}{mark}"
+    if element.tag == "a" and _ABSOLUTE.match(url := element.get("href", "").strip()):
+        if url in (text, f"mailto:{text}", f"tel:{text}"):
+            return text
+        url = _WHITESPACE.sub("%20", url).replace("(", "%28").replace(")", "%29")
+        return f"[{prose.one_line(text)}]({url})"
+    if element.tag == "sup" and text.isdigit():
+        return f"^{text}"  # Or $10 with note 1 would read $101.
+    return text
+
+
+def _paragraphs(run: list[str]) -> list[str]:
+    text = "".join(run)
+    if not text or text.isspace():
+        return []
+    text = "\n".join(map(prose.unwrap, text.split(_BREAK)))
+    return [prose.paragraph(part.strip()) for part in text.split("\n\n") if part.strip()]
+
+
+def _item_text(texts: list[str]) -> str:
+    joined = texts[0]
+    for text in texts[1:]:
+        joined += ("\n" if text.startswith(("- ", "1. ")) else "\n\n") + text
+    return joined
+
+
+def _unfenced(text: str) -> str:
+    if not text.startswith("```"):
+        return text
+    return prose.code_span(prose.one_line(" ".join(text.split("\n")[1:-1])))
+
+
+def _holds_blocks(element: Element) -> bool:
+    return len(element) > 0 and any(inner.tag in BLOCK_TAGS for inner in element.iterdescendants())
+
+
+def _is_header(row: list[Element]) -> bool:
+    if row and row[0].xpath("../parent::thead"):
+        return True
+    filled = [cell for cell in row if cell.tag == "th" or plain_text(cell).strip()]
+    return bool(filled) and all(cell.tag == "th" for cell in filled)
+
+
+def _number(element: Element, attribute: str) -> int:
+    value = element.get(attribute, "")
+    return int(value) if value.isdecimal() and len(value) < 9 else 1
+
+
+def _language(pre: Element) -> str:
+    found = _LANGUAGE.search(" ".join(pre.xpath("code/@class | @class | ../../@class")))
+    return found[1].lower() if found else ""
+
+
+def _anchor(heading: Element) -> str:
+    for place in (
+        "@id",
+        ".//a/@name | .//*/@id",
+        "preceding-sibling::*[1][self::a][not(normalize-space())]/@*[name()='id' or name()='name']",
+        "self::*[not(preceding-sibling::*[normalize-space()])]/parent::*"
+        "[self::section or contains(@class, 'section')]/@id",
+    ):
+        if found := heading.xpath(place):
+            return str(found[0])
+    return ""

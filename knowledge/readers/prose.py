@@ -1,0 +1,89 @@
+"""Plain text into Markdown that reads the same."""
+
+import re
+from itertools import pairwise
+
+from charset_normalizer import from_bytes
+
+from knowledge.errors import Unreadable
+
+_ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949"),
+]
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
+_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
+_LOOKS_EMPHASISED = re.compile(r"(?<![\w*`/.=-])(_{1,2}|\*)[^\s`*_][^\s`]{0,80}?\1(?![\w*`/])")
+_LOOKS_LIKE_BLOCK = re.compile(r"^(?=#{1,6} |```|~~~)", re.MULTILINE)
+_BACKTICKS = re.compile("`+")
+_FULL_LINE = 55
+
+
+def decode(content: bytes) -> str:
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    if match is None:
+        raise Unreadable("not text in a known encoding; save it as UTF-8")
+    text = str(match)
+    if "\0" in text:
+        raise Unreadable("binary data, not text; save it as UTF-8 text")
+    return visible(text)
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def unwrap(text: str) -> str:
+    """Joins lines that were broken to fit a margin, and keeps breaks that were meant."""
+    lines = [line for line in map(one_line, text.split("\n")) if line]
+    joined = lines[:1]
+    for before, line in pairwise(lines):
+        if before[-1] in ".:!?。：！？" or _ITEM.match(line):
+            joined.append("\n")
+        elif _UNSPACED.match(before[-1]) and _UNSPACED.match(line):
+            joined.append("" if len(before) >= _FULL_LINE / 3 else "\n")
+        elif len(before) >= _FULL_LINE or (line[0].islower() and " " in before):
+            joined.append(" ")
+        else:
+            joined.append("\n")
+        joined.append(line)
+    return "".join(joined)
+
+
+def literal(text: str) -> str:
+    """Keeps a name such as __init__ from being shown as emphasis."""
+    if "_" not in text and "*" not in text:
+        return text
+    return _LOOKS_EMPHASISED.sub(r"`\g<0>`", text)
+
+
+def paragraph(text: str) -> str:
+    return _LOOKS_LIKE_BLOCK.sub(r"\\", text)
+
+
+def code_span(code: str) -> str:
+    if "`" not in code:
+        return f"`{code}`"
+    ticks = _longer_ticks(code, 1)
+    return f"{ticks} {code} {ticks}"
+
+
+def code_block(code: str, language: str = "") -> str:
+    fence = _longer_ticks(code, 3)
+    lines = "\n".join(line.rstrip() for line in code.split("\n")).strip("\n")
+    return f"{fence}{language}\n{lines}\n{fence}"
+
+
+def list_item(marker: str, text: str) -> str:
+    first, *rest = text.split("\n")
+    indent = " " * len(marker)
+    return "\n".join([marker + first, *(indent + line if line else "" for line in rest)])
+
+
+def _longer_ticks(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])

@@ -1,0 +1,115 @@
+"""Tables as lists whose every row names its columns, so that a row can be found and quoted alone."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, MAX_TEXT_BYTES, check_count, check_size
+from knowledge.readers.prose import one_line, paragraph
+
+Row = list[str]
+
+_VALUE = re.compile(r"[-+(]?[$€£¥]?\s?\d[\d.,:/' -]*\s?[%$€£¥)]?|\S+@\S+|https?://\S+")
+_YEAR = re.compile(r"(19|20)\d\d")
+_LONGEST_NAME = 80
+
+
+def named_rows(names: Sequence[str], rows: Iterable[Row]) -> list[str]:
+    """One block, or none if the table is empty."""
+    names = [name.replace("**", "").rstrip(":： ") for name in names]
+    lines = []
+    size = 0
+    for row in rows:
+        cells = [
+            f"{name}: {cell}" if name else cell
+            for name, cell in zip_longest(names, row, fillvalue="")
+            if cell
+        ]
+        if cells:
+            lines.append("- " + _joined(cells))
+            size += len(lines[-1])
+            check_size(size, MAX_TEXT_BYTES, "its text")
+    text = "\n".join(lines) or paragraph("; ".join(filter(None, names)))
+    return [text] if text else []
+
+
+def _joined(cells: list[str]) -> str:
+    """A cell that ends in a colon is the label of the next."""
+    return "".join(cell + (" " if cell[-1] in ":：" else "; ") for cell in cells[:-1]) + cells[-1]
+
+
+def grid(rows: Iterable[Sequence[str]]) -> list[str]:
+    """Cells with no marked header: maybe a title, notes, empty rows and several tables."""
+    blocks: list[str] = []
+    for table in _tables(_trimmed(rows)):
+        start = _first_full_row(table)
+        blocks += [paragraph(" ".join(dict.fromkeys(filter(None, row)))) for row in table[:start]]
+        if body := table[start:]:
+            names = body.pop(0) if _could_be_header(body[0]) else []
+            blocks += named_rows(names, [row for row in body if row != names])
+    return blocks
+
+
+def _trimmed(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
+    count = 0
+    for cells in rows:
+        row = [one_line(cell) for cell in cells]
+        while row and not row[-1]:
+            row.pop()
+        count += bool(row)
+        check_count(count, MAX_ROWS, "rows")
+        check_count(len(row), MAX_COLUMNS, "columns")
+        yield row
+
+
+def _tables(rows: Iterable[Row]) -> list[list[Row]]:
+    runs: list[list[Row]] = [[]]
+    for row in rows:
+        if row:
+            runs[-1].append(row)
+        elif runs[-1]:
+            runs.append([])
+    tables: list[list[Row]] = []
+    for run in filter(None, runs):
+        if tables and not _starts_table(run, tables[-1]):
+            tables[-1] += run
+        else:
+            tables.append(run)
+    return tables
+
+
+def _starts_table(run: list[Row], above: list[Row]) -> bool:
+    """An empty row may part two tables, or only two groups of rows."""
+    start = _first_full_row(run)
+    above = above[:20]
+    names, *body = above[_first_full_row(above) :] or [[]]
+    if not body or len(run) - start < 2 or run[start] == names:
+        return False
+    first, second = run[start : start + 2]
+    if not _could_be_header(first):
+        return False
+    if any(cell and not name for name, cell in zip_longest(names, first)):
+        return True
+    words_over_values = _values(second) and not _values(first)
+    return bool(words_over_values and (start or _values(second) != _values(body[0])))
+
+
+def _values(row: Row) -> list[int]:
+    return [column for column, cell in enumerate(row) if _VALUE.fullmatch(cell)]
+
+
+def _first_full_row(table: list[Row]) -> int:
+    """Rows above it are a title or notes."""
+    widths = [len(set(row) - {""}) for row in table[:20]]
+    widest = max(widths)
+    if widest < 2:
+        return len(table)
+    return next(index for index, width in enumerate(widths) if width >= max(2, widest * 0.51))
+
+
+def _could_be_header(row: Row) -> bool:
+    if len(row) == 2 and row[0].rstrip("*").endswith((":", "：")):
+        return False
+    named = [cell for cell in row if cell]
+    values = [cell for cell in named if _VALUE.fullmatch(cell) and not _YEAR.fullmatch(cell)]
+    return not values and all(len(cell) <= _LONGEST_NAME for cell in named)

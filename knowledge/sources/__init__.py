@@ -1,0 +1,1 @@
+"""Where pages come from: a folder, or a git repository."""

@@ -1,0 +1,141 @@
+"""The pages in a folder on disk."""
+
+import os
+import posixpath
+import re
+import stat
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+
+from knowledge.errors import SourceUnavailable, Unpublished, Unreadable
+from knowledge.pages import Listing, Page, Skipped, SourceKind
+from knowledge.readers import SUFFIXES
+from knowledge.readers.dispatch import read_document
+from knowledge.readers.includes import Includes
+from knowledge.readers.limits import check_size, max_bytes
+from knowledge.sources.ignore import IgnoreRules
+from knowledge.sources.routes import INDEX_NAMES, page_route
+
+# Older formats are listed too, so that a sync says why it doesn't read them.
+_LISTED = (*SUFFIXES, ".doc", ".ppt", ".xls", ".rtf", ".odt", ".odp", ".ods")
+
+
+class FolderSource:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._rules = IgnoreRules(root)
+
+    @property
+    def kind(self) -> SourceKind:
+        return "docs"
+
+    def scan(self) -> Listing:
+        self._rules = IgnoreRules(self._root)
+        stamps: dict[str, str] = {}
+        skipped: list[Skipped] = []
+        folders = [""]
+        while folders:
+            folder = folders.pop()
+            try:
+                folders += self._list(folder, stamps, skipped)
+            except OSError as error:
+                if not folder:
+                    raise SourceUnavailable(
+                        f"The docs folder {self._root} can't be listed: {error.strerror}."
+                    ) from error
+                skipped.append(Skipped(folder, f"the folder can't be listed: {error.strerror}"))
+        return Listing(dict(sorted(stamps.items())), tuple(sorted(skipped, key=lambda s: s.path)))
+
+    def stamp(self, path: str) -> str:
+        try:
+            target = self._target(path)
+            return _stamp((self._root / target).stat()) if target else ""
+        except OSError:
+            return ""
+
+    def read(self, path: str) -> Page:
+        try:
+            if not (target := self._target(path)):
+                raise Unpublished("it is ignored, or not a file in the docs folder")
+            content, status = self._content(target, max_bytes(PurePosixPath(path).suffix.lower()))
+        except OSError as error:
+            raise Unreadable(f"it can't be opened: {error.strerror}") from error
+        includes = Includes(path, self._included)
+        document = read_document(content, includes)
+        # A link is as private as the file behind it.
+        behind = [self._target(included) for included in includes.paths]
+        sources = dict.fromkeys([*includes.paths, *behind, target])
+        front = document.front
+        return Page(
+            path=path,
+            title=document.title or _title_from(path),
+            sections=document.sections,
+            route=page_route(path, front.slug, front.url),
+            tags=front.tags,
+            dated=front.dated or datetime.fromtimestamp(status.st_mtime, UTC).date(),
+            includes=tuple(source for source in sources if source and source != path),
+        )
+
+    def _list(self, folder: str, stamps: dict[str, str], skipped: list[Skipped]) -> list[str]:
+        """Notes the folder's files, and returns its subfolders."""
+        subfolders = []
+        for entry in list(os.scandir(self._root / folder)):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if not is_folder and not entry.name.lower().endswith(_LISTED):
+                continue
+            if not self._rules.allows_entry(folder, entry.name, is_folder=is_folder):
+                continue
+            path = posixpath.join(folder, entry.name)
+            if (shown := path.encode(errors="replace").decode()) != path:
+                skipped.append(Skipped(shown, "its name is not UTF-8; rename it"))
+            elif is_folder:
+                subfolders.append(path)
+            elif stamp := self.stamp(path) if entry.is_symlink() else _entry_stamp(entry):
+                stamps[path] = stamp
+        return subfolders
+
+    def _target(self, path: str) -> str:
+        """The path with its links followed; empty if it leaves the folder or is ignored."""
+        if "\0" in path or not self._rules.allows(path):
+            return ""
+        root = os.path.realpath(self._root)
+        real = Path(os.path.realpath(Path(root, path)))
+        if not real.is_relative_to(root):
+            return ""
+        target = real.relative_to(root).as_posix()
+        return target if target == path or self._rules.allows(target) else ""
+
+    def _content(self, target: str, limit: int) -> tuple[bytes, os.stat_result]:
+        file = self._root / target
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("not a regular file")
+        check_size(status.st_size, limit, "the file")
+        return file.read_bytes(), status
+
+    def _included(self, path: str, limit: int) -> bytes | None:
+        try:
+            target = self._target(path)
+            return self._content(target, limit)[0] if target else None
+        except (OSError, Unreadable):
+            return None
+
+
+def _entry_stamp(entry: os.DirEntry[str]) -> str:
+    try:
+        return _stamp(entry.stat())
+    except FileNotFoundError:
+        return ""  # Deleted since the folder was listed.
+
+
+def _stamp(status: os.stat_result) -> str:
+    if not stat.S_ISREG(status.st_mode):
+        return ""
+    return f"{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_size}"
+
+
+def _title_from(path: str) -> str:
+    file = PurePosixPath(path)
+    name = file.parent.name if file.stem.lower() in INDEX_NAMES else ""
+    words = re.sub(r"[-_\s]+", " ", name or file.stem).strip() or file.name
+    return words[0].upper() + words[1:]

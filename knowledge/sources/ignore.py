@@ -1,0 +1,62 @@
+"""Which files of a docs folder are left out."""
+
+import os
+import posixpath
+import re
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from knowledge.errors import SourceUnavailable, Unreadable
+from knowledge.readers.prose import decode
+
+IGNORE_FILE = ".deskhandignore"
+_NEVER = frozenset(("node_modules", "__macosx", "__pycache__", "_drafts", "_build", "_site"))
+_WINDOWS_SLASH = re.compile(r"\\(?=\w|$)")
+
+
+class IgnoreRules:
+    """Reads each folder's ignore file once, so make new rules for each scan."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._specs: dict[str, list[tuple[str, GitIgnoreSpec]]] = {}
+
+    def allows(self, path: str) -> bool:
+        """Whether a file and every folder above it may be read."""
+        names = path.split("/")
+        return all(
+            self.allows_entry("/".join(names[:depth]), name, is_folder=depth < len(names) - 1)
+            for depth, name in enumerate(names)
+        )
+
+    def allows_entry(self, folder: str, name: str, *, is_folder: bool) -> bool:
+        if not name or name.startswith((".", "~$")) or name.lower() in _NEVER:
+            return False
+        for prefix, spec in self._specs_of(folder):
+            path = posixpath.join(folder, name).removeprefix(prefix) + "/" * is_folder
+            if (ignored := spec.check_file(path.lower()).include) is not None:
+                return not ignored
+        return True
+
+    def _specs_of(self, folder: str) -> list[tuple[str, GitIgnoreSpec]]:
+        """Nearest first."""
+        if folder not in self._specs:
+            above = self._specs_of(posixpath.dirname(folder)) if folder else []
+            spec = self._load(posixpath.join(folder, IGNORE_FILE))
+            self._specs[folder] = (
+                [(f"{folder}/" if folder else "", spec), *above] if spec else above
+            )
+        return self._specs[folder]
+
+    def _load(self, path: str) -> GitIgnoreSpec | None:
+        try:
+            if not os.path.lexists(self._root / path):
+                return None
+            lines = decode((self._root / path).read_bytes()).lower().split("\n")
+            return GitIgnoreSpec.from_lines(_WINDOWS_SLASH.sub("/", line.strip()) for line in lines)
+        except (OSError, ValueError, Unreadable) as error:
+            # Going on without it would publish what it names.
+            raise SourceUnavailable(
+                f"{path} can't be read ({error}), so the docs were not synced; mend or remove it"
+            ) from error

@@ -1,0 +1,49 @@
+"""Where a page is published."""
+
+import posixpath
+from pathlib import PurePosixPath
+from urllib.parse import quote, urlsplit
+
+from knowledge.readers import READER_OF
+
+INDEX_NAMES = ("index", "_index", "readme")
+_URL_CHARACTERS = "%/:?#@!$&+,;=~"
+
+
+def page_route(path: str, slug: str = "", url: str = "") -> str:
+    """Percent-encoded and never empty. It starts with a slash if its author wrote one."""
+    file = PurePosixPath(path)
+    reader = READER_OF.get(file.suffix.lower())
+    is_index = file.stem.lower() in INDEX_NAMES and reader in ("markdown", "rst", "html")
+    folder = quote(posixpath.dirname(path))
+    if url or slug.startswith("/") or _is_whole(slug):
+        return quote(url or slug, safe=_URL_CHARACTERS)
+    if slug:
+        # In Hugo, the slug of an index page renames its folder.
+        renames_folder = is_index and not slug.startswith(".")
+        beside = posixpath.dirname(folder) if renames_folder else folder
+        route = posixpath.normpath(f"/{beside}/".replace("//", "/") + quote(slug, safe="%/"))
+        return route.lstrip("/") or "/"
+    if is_index:
+        return f"{folder}/"
+    suffix = {"markdown": "", "rst": ".html"}.get(reader or "", file.suffix)
+    return posixpath.join(folder, quote(file.stem + suffix))
+
+
+def page_url(docs_url: str, route: str, anchor: str) -> str | None:
+    if _is_whole(route):
+        url = route
+    elif docs_url and route:
+        base = docs_url.rstrip("/")
+        mount = urlsplit(base).path
+        # `url: /help/refunds` under https://example.com/help counts from the site's root.
+        if route.startswith(f"{mount}/"):
+            route = route.removeprefix(mount)
+        url = f"{base}/{route.lstrip('/')}"
+    else:
+        return None
+    return f"{url.partition('#')[0]}#{quote(anchor, safe='=:/')}" if anchor else url
+
+
+def _is_whole(route: str) -> bool:
+    return route.lower().startswith(("http://", "https://"))
