@@ -41,6 +41,7 @@ class Question:
     use_model: bool = True
     only_if_confident: bool = False
     """Unless the search is confident, end as `unknown` without calling a model."""
+    use_cache: bool = True
 
 
 @dataclass(frozen=True)

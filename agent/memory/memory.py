@@ -1,0 +1,69 @@
+"""Threads and cached answers, on either database."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from agent.memory.database import Database
+
+CACHED_ANSWERS = 5000
+CACHE_SECONDS = 24 * 3600
+
+
+class Memory:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.checkpointer = database.checkpointer
+
+    async def forget(self, thread: str) -> None:
+        """Erases a thread, and the cached answers that were written for it."""
+        await self.checkpointer.adelete_thread(thread)
+        await self._database.run("DELETE FROM cached_answers WHERE thread = ?", (thread,))
+        await self._database.scrub()
+
+    async def evict(self, cache_key: str) -> None:
+        await self._database.run("DELETE FROM cached_answers WHERE key = ?", (cache_key,))
+
+    async def keep_latest(self, thread: str, *, scrub: bool = False) -> None:
+        await self._database.keep_latest(thread)
+        if scrub:
+            await self._database.scrub()
+
+    async def cached(self, cache_key: str) -> dict[str, Any] | None:
+        stored = await self._database.run(
+            "SELECT answer FROM cached_answers WHERE key = ? AND stored > ?",
+            (cache_key, time.time() - CACHE_SECONDS),
+        )
+        return dict(json.loads(stored)) if stored else None
+
+    async def cache(self, cache_key: str, thread: str, answer: dict[str, Any]) -> None:
+        now = time.time()
+        await self._database.run(
+            "INSERT INTO cached_answers VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
+            " SET thread = excluded.thread, answer = excluded.answer, stored = excluded.stored",
+            (cache_key, thread, json.dumps(answer), now),
+        )
+        await self._database.run(
+            "DELETE FROM cached_answers WHERE stored < ? OR stored <="
+            " (SELECT stored FROM cached_answers ORDER BY stored DESC LIMIT 1 OFFSET ?)",
+            (now - CACHE_SECONDS, CACHED_ANSWERS),
+        )
+
+
+@asynccontextmanager
+async def open_memory(location: Path | str) -> AsyncIterator[Memory]:
+    """`location` is an SQLite file or a postgresql:// URL."""
+    opening: AbstractAsyncContextManager[Database]
+    if isinstance(location, str) and location.startswith("postgres") and "://" in location:
+        from agent.memory.postgres import open_postgres
+
+        opening = open_postgres(location)
+    else:
+        from agent.memory.sqlite import open_sqlite
+
+        opening = open_sqlite(Path(location))
+    async with opening as database:
+        yield Memory(database)

@@ -1,0 +1,207 @@
+"""OpenAI's Chat Completions on loopback, with scripted replies and the documented validation."""
+
+import asyncio
+import json
+import re
+import uuid
+from collections import deque
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from tests.fakes.loopback import LoopbackServer
+
+HANG = object()
+EMPTY = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call. `arguments` may be a string, to send broken JSON."""
+
+    name: str
+    arguments: dict | str = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Status:
+    code: int
+    message: str = "The server had an error"
+    retry_after: float | None = None
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A reply that ran into the token limit."""
+
+    text: str
+
+
+class FakeOpenAI(LoopbackServer):
+    """A reply is text, `Call`, a list of them, a status code, `Status`, `Cut`, `HANG`, `EMPTY`,
+    `None` (the default reply) or a function from the request's body to one of these.
+
+    Replies come from `script(...)` in order, then from `always`. The default reply cites a
+    sentence of the first source (NOT_FOUND if it shares no word with the conversation), and
+    polishes a draft into itself.
+    """
+
+    def __init__(self, delay=0.0, key="test-key"):
+        self.delay = delay
+        self.key = key
+        self.always = None
+        self.accepts_tools = True
+        self.accepts_images = True
+        self.requests = []
+        self.refused = []
+        """Why each invalid request was refused."""
+        self.most_at_once = 0
+        self._at_once = 0
+        self._script = deque()
+
+    def env(self):
+        return {
+            "OPENAI_BASE_URL": f"{self.url}/v1",
+            "OPENAI_API_KEY": self.key,
+            "DESKHAND_MODEL": "fake-model",
+        }
+
+    def script(self, *replies):
+        self._script.extend(replies)
+
+    def reset(self):
+        self._script.clear()
+        self.requests.clear()
+        self.refused.clear()
+        self.always, self.delay, self.most_at_once = None, 0.0, 0
+        self.accepts_tools = self.accepts_images = True
+
+    def sent(self):
+        """Everything that reached the model, as one string."""
+        return json.dumps(self.requests, ensure_ascii=False)
+
+    def add_routes(self, app):
+        app.router.add_post("/v1/chat/completions", self._complete)
+
+    async def _complete(self, request):
+        body = await request.json()
+        self.requests.append(body)
+        if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
+            return _error(Status(401, "Incorrect API key provided"))
+        if fault := self._fault(body):
+            self.refused.append(fault)
+            return _error(Status(400, fault))
+        reply = self._script.popleft() if self._script else self.always
+        reply = reply(body) if callable(reply) else reply
+        self._at_once += 1
+        self.most_at_once = max(self.most_at_once, self._at_once)
+        try:
+            await asyncio.sleep(3600 if reply is HANG else self.delay)
+        finally:
+            self._at_once -= 1
+        if isinstance(reply, int | Status):
+            return _error(Status(reply) if isinstance(reply, int) else reply)
+        return web.json_response(_completion(body, default_reply(body) if reply is None else reply))
+
+    def _fault(self, body):
+        if not body.get("model") or not body.get("messages"):
+            return "model and messages are required"
+        if "tools" in body and not self.accepts_tools:
+            return f"{body['model']} does not support tools"
+        if not self.accepts_images and '"image_url"' in json.dumps(body["messages"]):
+            return "image_url is only supported by certain models"
+        return _tools_fault(body) or _order_fault(body["messages"])
+
+
+def _tools_fault(body):
+    if "tools" not in body:
+        return "tool_choice is only allowed with tools" if "tool_choice" in body else None
+    names = [tool["function"]["name"] for tool in body["tools"]]
+    if not 1 <= len(names) <= 128 or len(set(names)) < len(names):
+        return "tools must hold 1 to 128 distinct functions"
+    if not all(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name) for name in names):
+        return "a function's name does not match ^[a-zA-Z0-9_-]{1,64}$"
+    if any(tool["function"]["parameters"].get("type") != "object" for tool in body["tools"]):
+        return "a function's parameters must be a schema of type object"
+    return None
+
+
+def _order_fault(messages):
+    awaited = set()
+    for message in messages:
+        if message["role"] not in ("system", "developer", "user", "assistant", "tool"):
+            return f"invalid role {message['role']}"
+        if message.get("content") is None and not message.get("tool_calls"):
+            return "content is required"
+        if message["role"] == "tool":
+            if message.get("tool_call_id") not in awaited:
+                return "a tool message must respond to a preceding message with tool_calls"
+            awaited.remove(message["tool_call_id"])
+        elif awaited:
+            break
+        else:
+            awaited = {call["id"] for call in message.get("tool_calls", ())}
+    return "each tool_call_id must be followed by a tool message" if awaited else None
+
+
+def text_of(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def default_reply(body):
+    said = "\n".join(text_of(m) for m in body["messages"] if m["role"] == "user")
+    if draft := re.search(r"<draft>\n(.*)\n</draft>", said, re.DOTALL):
+        return draft[1]
+    source = re.compile(r"<source ([^\n]*)>\n(.*?)\n</source>", re.DOTALL)
+    if not (first := source.search(said)):
+        return "NOT_FOUND"
+    asked = _words(source.sub("", said)) - {"ques", "cust", "what", "does", "your", "with", "have"}
+    if not asked & _words(first[1] + " " + first[2]):
+        return "NOT_FOUND"
+    prose = re.sub(r"```.*?```|^#.*?$", "", first[2], flags=re.DOTALL | re.MULTILINE)
+    sentences = [s for s in re.split(r"(?<=[a-z)`*][.!?])\s+|(?<=。)|\n\n", prose) if s.strip()]
+    best = max(sentences or [first[2]], key=lambda sentence: len(asked & _words(sentence)))
+    return f"{best.strip()} [1]"
+
+
+def _words(text):
+    return {word[:4] for word in re.findall(r"[a-z]{4,}|[\u4e00-\u9fff]", text.lower())}
+
+
+def _completion(body, reply):
+    message, finish = {"role": "assistant", "content": reply}, "stop"
+    if isinstance(reply, Cut):
+        message["content"], finish = reply.text, "length"
+    elif not isinstance(reply, str):
+        calls = [_tool_call(call) for call in (reply if isinstance(reply, list) else [reply])]
+        message, finish = {**message, "content": None, "tool_calls": calls}, "tool_calls"
+    read = sum(len(text_of(m)) for m in body["messages"]) // 4 + 1
+    written = len(json.dumps(message)) // 4
+    return {
+        "id": f"chatcmpl-{uuid.uuid4().hex}",
+        "object": "chat.completion",
+        "created": 0,
+        "model": body["model"],
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+        },
+    }
+
+
+def _tool_call(call):
+    arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+    function = {"name": call.name, "arguments": arguments}
+    return {"id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": function}
+
+
+def _error(status):
+    kind = "invalid_request_error" if status.code < 500 else "server_error"
+    return web.json_response(
+        {"error": {"message": status.message, "type": kind, "param": None, "code": None}},
+        status=status.code,
+        headers={"Retry-After": str(status.retry_after)} if status.retry_after else None,
+    )
