@@ -1,0 +1,75 @@
+"""Discord's lines of `deskhand doctor`."""
+
+from collections.abc import Awaitable
+
+from discord import Permissions
+
+from bot.desk.platform import Check, Misconfigured, Refused, Unreachable
+from bot.discord.config import DiscordConfig
+from bot.discord.directory import Directory
+from bot.discord.members import Members
+from bot.discord.rest import Rest
+
+
+async def attempt(subject: str, trial: Awaitable[str]) -> Check:
+    try:
+        return Check(subject, True, await trial)
+    except (Misconfigured, Refused, Unreachable) as error:
+        return Check(subject, False, str(error))
+
+
+class ServerChecks:
+    """Each returns what it found, or raises with the remedy."""
+
+    def __init__(
+        self, rest: Rest, directory: Directory, members: Members, config: DiscordConfig
+    ) -> None:
+        self._rest = rest
+        self._directory = directory
+        self._members = members
+        self._config = config
+
+    async def servers(self, invite_link: str) -> str:
+        if not self._config.guilds:
+            return "DESKHAND_DISCORD_GUILDS is empty, so Manage Server makes nobody an admin."
+        for server in self._config.guilds:
+            if not (await self._directory.server(server)).roles:
+                raise Misconfigured(
+                    f"The bot is not in server {server}. "
+                    f"Correct DESKHAND_DISCORD_GUILDS, or invite it: {invite_link}"
+                )
+        return f"The bot is in {', '.join(self._config.guilds)}."
+
+    async def staff_role(self) -> str:
+        others = await self._rest.find("/users/@me/guilds") or ()
+        for server_id in (*self._config.guilds, *(str(other["id"]) for other in others)):
+            server = await self._directory.server(server_id)
+            if role := server.roles.get(self._members.staff_role(server)):
+                if role.get("mentionable", True):
+                    return f"Found @{role['name']}."
+                return f"Found @{role['name']}. To have it pinged, allow anyone to @mention it."
+        raise Misconfigured(
+            f"No role is called {self._config.staff_role!r}. Give the role's id, "
+            "or add its server to DESKHAND_DISCORD_GUILDS."
+        )
+
+    async def staff_channel(self, channel_id: str) -> str:
+        channel = await self._rest.call("GET", "/channels/{channel_id}", channel_id=channel_id)
+        known = self._directory.note_channel(channel)
+        if known is None or not known.takes_threads:
+            raise Misconfigured("The staff channel must be a server's text channel.")
+        bot = self._directory.bot_id
+        roles = (await self._members.membership(known.server, bot)).get("roles", [])
+        granted = Permissions((await self._directory.server(known.server)).permissions(bot, roles))
+        if not granted.administrator:
+            for ids in ([known.server], roles, [bot]):  # Each outranks the one before.
+                allow = deny = 0
+                for overwrite in channel.get("permission_overwrites") or ():
+                    if str(overwrite["id"]) in ids:
+                        allow |= int(overwrite["allow"])
+                        deny |= int(overwrite["deny"])
+                granted.handle_overwrite(allow, deny)
+            needed = ("view_channel", "send_messages", "read_message_history")
+            if lacking := [n.replace("_", " ").title() for n in needed if not getattr(granted, n)]:
+                raise Misconfigured(f"In #{known.name}, give the bot: {', '.join(lacking)}.")
+        return f"The bot can post in #{known.name}."

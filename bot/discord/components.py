@@ -1,0 +1,90 @@
+"""Commands, buttons and forms, in Discord's format.
+
+A `custom_id` holds all that is needed to act on it, so buttons and open forms outlive a restart.
+"""
+
+from collections.abc import Iterator
+
+from bot.desk.actions import FIELD_CHARACTERS, SHORTCUTS, SUBCOMMANDS, Field, Form, Subcommand
+from bot.desk.messages import Button
+from bot.discord.rest import Payload
+
+SLASH_COMMAND, MESSAGE_COMMAND = 1, 3
+_SUBCOMMAND, _STRING_OPTION = 1, 3
+_ROW, _BUTTON, _SELECT, _TEXT_INPUT, _LABEL = 1, 2, 3, 4, 18
+_GREY, _PARAGRAPH = 2, 2
+
+
+def commands() -> list[Payload]:
+    """Shown to everyone, since staff and DESKHAND_ADMINS need hold no Discord permission."""
+    return [
+        {"type": SLASH_COMMAND, "name": "reindex", "description": "Read the docs again now"},
+        {
+            "type": SLASH_COMMAND,
+            "name": "deskhand",
+            "description": "Run the support desk",
+            "options": [_subcommand(subcommand) for subcommand in SUBCOMMANDS],
+        },
+        *({"type": MESSAGE_COMMAND, "name": label} for label in SHORTCUTS.values()),
+    ]
+
+
+def _subcommand(subcommand: Subcommand) -> Payload:
+    text = {"type": _STRING_OPTION, "name": "text", "description": subcommand.argument[:100]}
+    return {
+        "type": _SUBCOMMAND,
+        "name": subcommand.name,
+        "description": subcommand.description[:100],
+        "options": [text] if subcommand.argument else [],
+    }
+
+
+def command_words(options: list[Payload] | None) -> Iterator[str]:
+    """What was typed after the command's name."""
+    for option in options or ():
+        yield str(option.get("value", option["name"]))
+        yield from command_words(option.get("options"))
+
+
+def button_rows(buttons: tuple[Button, ...]) -> list[Payload]:
+    made = [
+        {"type": _BUTTON, "style": _GREY, "label": b.label[:80], "custom_id": f"{b.action}:{b.ref}"}
+        for b in buttons
+    ]
+    return [{"type": _ROW, "components": made[at : at + 5]} for at in range(0, len(made), 5)]
+
+
+def modal(form: Form, thread: str) -> Payload:
+    """It carries the thread too, since a submission names only its channel."""
+    return {
+        "custom_id": f"{form.action}:{form.ref}:{thread}",
+        "title": form.title,
+        "components": [
+            {"type": _LABEL, "label": field.label, "component": _input(field)}
+            for field in form.fields
+        ],
+    }
+
+
+def _input(field: Field) -> Payload:
+    shared = {"custom_id": field.name, "required": field.required}
+    if field.choices:
+        options = [
+            {"value": value, "label": label[:100], "default": value == field.value}
+            for value, label in field.choices
+        ]
+        return {**shared, "type": _SELECT, "options": options, "min_values": int(field.required)}
+    text = {**shared, "type": _TEXT_INPUT, "style": _PARAGRAPH, "max_length": FIELD_CHARACTERS}
+    return {**text, "value": field.value} if field.value else text
+
+
+def values_by_id(components: list[Payload] | None) -> dict[str, str]:
+    """Every `custom_id` at any depth, with what was entered or chosen there."""
+    values = {}
+    for component in components or ():
+        if "custom_id" in component:
+            chosen = component.get("values") or [component.get("value") or ""]
+            values[component["custom_id"]] = chosen[0]
+        inner = component.get("component")
+        values |= values_by_id([inner] if inner else component.get("components"))
+    return values

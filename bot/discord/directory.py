@@ -1,0 +1,148 @@
+"""The little that Deskhand needs to know of channels and servers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bot.desk.messages import Place
+from bot.discord.recent import Recent
+from bot.discord.rest import Payload, Rejected, Rest
+
+PLATFORM = "discord"
+DM, PRIVATE_THREAD = 1, 12
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    type: int
+    server: str = ""
+    parent: str = ""
+    name: str = ""
+
+    @property
+    def is_direct(self) -> bool:
+        return self.type in (DM, 3)
+
+    @property
+    def is_thread(self) -> bool:
+        return self.type in (10, 11, PRIVATE_THREAD)
+
+    @property
+    def is_forum(self) -> bool:
+        return self.type in (15, 16)
+
+    @property
+    def takes_threads(self) -> bool:
+        return self.type in (0, 5)
+
+    def place(self, message_id: str = "") -> Place:
+        """Where a reply to that message belongs."""
+        if self.is_thread:
+            return Place(PLATFORM, self.parent, self.id)
+        return Place(PLATFORM, self.id, "" if self.is_direct else message_id)
+
+
+@dataclass
+class Server:
+    id: str
+    owner: str = ""
+    roles: dict[str, Payload] = field(default_factory=dict)
+
+    def permissions(self, user: str, roles: list[str]) -> int:
+        """What the roles grant, before any channel's overwrites. The owner is an administrator."""
+        granted = 1 << 3 if user == self.owner else 0
+        for role in (self.id, *roles):
+            granted |= int(self.roles.get(role, {}).get("permissions") or 0)
+        return granted
+
+
+class Directory:
+    """Filled by gateway events, and by the API for what they left out."""
+
+    def __init__(self, rest: Rest) -> None:
+        self._rest = rest
+        self._channels: Recent[Channel] = Recent(10_000)
+        self.servers: dict[str, Server] = {}
+        self.bot_id = ""
+
+    def handlers(self) -> dict[str, Callable[[Payload], None]]:
+        def note(payload: Payload) -> None:
+            self.note_channel(payload)
+
+        return {
+            **dict.fromkeys(("CHANNEL_CREATE", "CHANNEL_UPDATE"), note),
+            **dict.fromkeys(("THREAD_CREATE", "THREAD_UPDATE"), note),
+            **dict.fromkeys(("GUILD_CREATE", "GUILD_UPDATE"), self._note_server),
+            **dict.fromkeys(("GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE"), self._note_role),
+            "GUILD_ROLE_DELETE": self._drop_role,
+            "GUILD_DELETE": self._drop_server,
+        }
+
+    def known(self, channel_id: str) -> Channel | None:
+        return self._channels.get(channel_id)
+
+    def note_channel(self, payload: Payload, server: str = "") -> Channel | None:
+        """None if the payload is too partial to say where the channel is."""
+        if "id" not in payload or "type" not in payload:
+            return None
+        channel = Channel(
+            id=str(payload["id"]),
+            type=payload["type"],
+            server=str(payload.get("guild_id") or server),
+            parent=str(payload.get("parent_id") or ""),
+            name=payload.get("name") or "",
+        )
+        if channel.is_thread and not channel.parent:
+            return None
+        self._channels.put(channel.id, channel)
+        return channel
+
+    def drop_channel(self, channel_id: str) -> None:
+        self._channels.drop(channel_id)
+
+    async def channel(self, channel_id: str) -> Channel | None:
+        """None if there is no such channel."""
+        if channel := self.known(channel_id):
+            return channel
+        return self.note_channel(
+            await self._rest.find("/channels/{channel_id}", channel_id=channel_id) or {}
+        )
+
+    async def server(self, server_id: str) -> Server:
+        """A server that the bot can't see has no owner and no roles."""
+        if server_id and server_id not in self.servers:
+            try:
+                payload = await self._rest.call("GET", "/guilds/{guild_id}", guild_id=server_id)
+            except Rejected:
+                return Server(server_id)
+            self._note_server(payload)
+        return self.servers.get(server_id) or Server(server_id)
+
+    async def holder(self, place: Place, message_id: str) -> str:
+        """The id of the channel or thread that a person's message is in."""
+        if message_id != place.thread:
+            return place.thread or place.channel
+        # A thread's first message lies in the parent channel, but a forum post's in the post.
+        parent = await self.channel(place.channel)
+        return place.thread if parent and parent.is_forum else place.channel
+
+    def _note_server(self, payload: Payload) -> None:
+        if payload.get("unavailable"):
+            return
+        server = str(payload["id"])
+        roles = {str(role["id"]): role for role in payload.get("roles") or ()}
+        self.servers[server] = Server(server, str(payload.get("owner_id") or ""), roles)
+        for channel in (*(payload.get("channels") or ()), *(payload.get("threads") or ())):
+            self.note_channel(channel, server)
+
+    def _drop_server(self, payload: Payload) -> None:
+        if not payload.get("unavailable"):
+            self.servers.pop(str(payload["id"]), None)
+
+    def _note_role(self, payload: Payload) -> None:
+        if server := self.servers.get(str(payload["guild_id"])):
+            server.roles[str(payload["role"]["id"])] = payload["role"]
+
+    def _drop_role(self, payload: Payload) -> None:
+        if server := self.servers.get(str(payload["guild_id"])):
+            server.roles.pop(str(payload["role_id"]), None)

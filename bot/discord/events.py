@@ -1,0 +1,155 @@
+"""Hands gateway events to the desk, in the order in which they came."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+
+from bot.desk.platform import Reception, Refused, Unreachable
+from bot.discord.directory import DM, PLATFORM, Channel, Directory
+from bot.discord.history import History
+from bot.discord.interactions import Interactions
+from bot.discord.members import Members
+from bot.discord.reading import author_of, is_from_person, read_message
+from bot.discord.rest import Payload
+
+log = logging.getLogger(__name__)
+
+_PAUSES = (0.2, 1, 2, 5, 10, 15, 30, 60)
+_MOST_PENDING = 10_000
+
+Delivery = Callable[[Channel], Awaitable[None]]
+
+
+class Events:
+    def __init__(
+        self,
+        reception: Reception,
+        directory: Directory,
+        members: Members,
+        history: History,
+        interactions: Interactions,
+    ) -> None:
+        self._reception = reception
+        self._directory = directory
+        self._members = members
+        self._history = history
+        self._interactions = interactions
+        self._held: dict[str, list[Delivery]] = {}
+        """By channel, while it is being looked up."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._missed = False
+
+    def handlers(self) -> dict[str, Callable[[Payload], None]]:
+        return {
+            "READY": lambda _: self._reception.connected(PLATFORM),
+            "MESSAGE_CREATE": self._on_message,
+            "MESSAGE_DELETE": lambda event: self._on_deletion(event, [event["id"]]),
+            "MESSAGE_DELETE_BULK": lambda event: self._on_deletion(event, event["ids"]),
+            "THREAD_DELETE": self._on_thread_deletion,
+            "INTERACTION_CREATE": lambda event: self.start(
+                self._interactions.handle(event, self._reception.act)
+            ),
+        }
+
+    def start(self, work: Coroutine[None, None, None]) -> None:
+        """Tasks begin in the order in which they are started."""
+        if len(self._tasks) >= _MOST_PENDING:
+            work.close()
+            self._note_miss("too many are pending")
+            return
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._finished)
+
+    async def finish(self, seconds: float) -> None:
+        """Gives what is under way that long, then cancels it."""
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=seconds)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("Failed to handle a Discord event", exc_info=error)
+
+    def _on_message(self, event: Payload) -> None:
+        if not is_from_person(event, self._directory.bot_id):
+            return
+        self._members.note(str(event.get("guild_id")), author_of(event), event.get("member"))
+        self._history.note_files(event)
+        self._in_order(
+            event,
+            lambda channel: self._reception.receive(read_message(event, channel, self._directory)),
+        )
+
+    def _on_deletion(self, event: Payload, ids: list[str]) -> None:
+        for message_id in ids:
+            self._in_order(event, partial(self._withdraw, str(message_id)))
+
+    def _on_thread_deletion(self, event: Payload) -> None:
+        thread_id = str(event["id"])
+        if thread := self._directory.known(thread_id) or self._directory.note_channel(event):
+            self.start(self._deliver(partial(self._withdraw, thread_id), thread))
+        self._directory.drop_channel(thread_id)
+
+    async def _withdraw(self, message_id: str, channel: Channel) -> None:
+        await self._reception.withdraw(PLATFORM, channel.place().channel, message_id)
+
+    def _in_order(self, event: Payload, delivery: Delivery) -> None:
+        channel_id = str(event["channel_id"])
+        channel = self._directory.known(channel_id)
+        if channel is None and not event.get("guild_id"):
+            channel = self._directory.note_channel({"id": channel_id, "type": DM})
+        if channel_id in self._held:
+            self._held[channel_id].append(delivery)
+        elif channel:
+            self.start(self._deliver(delivery, channel))
+        elif len(self._tasks) < _MOST_PENDING:
+            # It may be a thread, and what its readers may see depends on the parent.
+            self._held[channel_id] = [delivery]
+            self.start(self._look_up(channel_id))
+        else:
+            self._note_miss("too many are pending")
+
+    async def _look_up(self, channel_id: str) -> None:
+        channel = None
+        try:
+            for pause in _PAUSES:
+                try:
+                    channel = await self._directory.channel(channel_id)
+                    break
+                except Unreachable as error:
+                    await asyncio.sleep(max(pause, error.retry_after))
+        except Refused as refusal:
+            log.warning("Can't read channel %s. %s", channel_id, refusal)
+        finally:
+            held = self._held.pop(channel_id)
+        if channel is None:
+            self._note_miss(f"channel {channel_id} could not be looked up")
+            return
+        for delivery in held:
+            self.start(self._deliver(delivery, channel))
+
+    async def _deliver(self, delivery: Delivery, channel: Channel) -> None:
+        """Discord never sends an event again, so one that can't be stored is tried again here."""
+        for pause in _PAUSES:
+            try:
+                await delivery(channel)
+            except Exception as error:  # noqa: BLE001 - whatever the desk's storage raises
+                log.warning("The desk did not take a Discord event (%s)", type(error).__name__)
+                await asyncio.sleep(pause)
+            else:
+                if self._missed:
+                    self._missed = False
+                    self._reception.connected(PLATFORM)
+                return
+        self._note_miss("the desk did not take them")
+
+    def _note_miss(self, cause: str) -> None:
+        """The desk is told to catch up from history once events get through again."""
+        if not self._missed:
+            log.error("Discord events were dropped: %s", cause)
+        self._missed = True

@@ -1,0 +1,152 @@
+"""Reads earlier messages and their files."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from datetime import datetime
+
+from discord.utils import time_snowflake
+
+from bot.desk.messages import File, Message, Place
+from bot.desk.platform import Refused
+from bot.discord.directory import Channel, Directory
+from bot.discord.reading import attachments_of, is_from_person, read_message, replied_to
+from bot.discord.recent import Recent
+from bot.discord.rest import UNKNOWN_MESSAGE, Payload, Rejected, Rest
+
+_PAGE = 100
+_MOST_PAGES = 20
+_LONGEST_REPLY_CHAIN = 8
+_MESSAGES = "/channels/{channel_id}/messages"
+
+
+class History:
+    def __init__(self, rest: Rest, directory: Directory) -> None:
+        self._rest = rest
+        self._directory = directory
+        self._file_urls: Recent[str] = Recent(500, seconds=3600)
+
+    async def after(self, channel_id: str, since: datetime) -> AsyncIterator[Payload]:
+        """Everyone's messages, oldest first. A channel that doesn't exist has none."""
+        last = time_snowflake(since) - 1
+        for _ in range(_MOST_PAGES):
+            page = [m for m in await self._page(channel_id, after=last) if int(m["id"]) > last]
+            for payload in page:
+                yield payload
+            if len(page) < _PAGE:
+                return
+            last = int(page[-1]["id"])
+
+    async def read_since(self, place: Place, since: datetime, limit: int) -> list[Message]:
+        channel = await self._directory.channel(place.thread or place.channel)
+        if channel is None or limit < 1:
+            return []
+        await self._directory.server(channel.server)  # Its roles tell a mention of the bot.
+        if channel.is_forum:
+            return await self._forum_posts(channel, since, limit)
+        messages: list[Message] = []
+        async for payload in self.after(channel.id, since):
+            messages += self._of_people([payload], channel)
+            if len(messages) == limit:
+                break
+        return messages
+
+    async def read_thread(self, message: Message, limit: int) -> list[Message]:
+        place = message.place
+        if not place.thread or limit < 1:
+            return []
+        if message.starts_thread:
+            earlier = await self._reply_chain(message)
+        else:
+            earlier = await self._thread_before(message)
+        return earlier[:1] + earlier[max(1, len(earlier) - limit + 1) :]
+
+    def note_files(self, payload: Payload) -> None:
+        for attachment in attachments_of(payload):
+            self._file_urls.put(str(attachment["id"]), attachment.get("url", ""))
+
+    async def download(self, message: Message, file: File, limit: int) -> bytes:
+        too_large = Refused(f"The file is larger than {limit:,} bytes.")
+        if file.size > limit:
+            raise too_large
+        content = await self._rest.fetch_file(await self._file_url(message, file))
+        if len(content) > limit:
+            raise too_large
+        return content
+
+    async def _file_url(self, message: Message, file: File) -> str:
+        """Links expire, so the message is fetched again."""
+        holder = await self._directory.holder(message.place, message.id)
+        try:
+            payload = await self._rest.call(
+                "GET", _MESSAGES + "/{id}", channel_id=holder, id=message.id
+            )
+        except Rejected as refusal:
+            # Without Read Message History, the link that came with the event is all there is.
+            if refusal.code != UNKNOWN_MESSAGE and (url := self._file_urls.get(file.id)):
+                return url
+            raise
+        for attachment in attachments_of(payload):
+            if str(attachment["id"]) == file.id:
+                return str(attachment["url"])
+        raise Refused("The file was removed from its message.")
+
+    async def _thread_before(self, message: Message) -> list[Message]:
+        place = message.place
+        thread = await self._directory.channel(place.thread)
+        if thread is None:
+            return []
+        payloads = await self._page(thread.id, before=message.id)
+        if len(payloads) == _PAGE:
+            payloads += await self._page(thread.id, after=int(thread.id) - 1)
+        earlier = self._of_people(payloads, thread)
+        parent = await self._directory.channel(place.channel)
+        if parent and not parent.is_forum:
+            earlier += self._of_people([await self._fetch(parent.id, thread.id)], parent)
+        by_id = {int(said.id): said for said in earlier}
+        return [by_id[id_] for id_ in sorted(by_id) if id_ < int(message.id)]
+
+    async def _reply_chain(self, message: Message) -> list[Message]:
+        """What a reply at the top of a channel answers, also through a reply of the bot's."""
+        channel = await self._directory.channel(message.place.channel)
+        if channel is None or channel.is_forum:
+            return []
+        chain: list[Payload] = []
+        payload = await self._fetch(channel.id, message.id)
+        while (target := replied_to(payload)) and len(chain) < _LONGEST_REPLY_CHAIN:
+            payload = payload.get("referenced_message") or await self._fetch(channel.id, target)
+            chain.insert(0, payload)
+        return self._of_people(chain, channel)
+
+    async def _forum_posts(self, forum: Channel, since: datetime, limit: int) -> list[Message]:
+        active = await self._rest.find("/guilds/{guild_id}/threads/active", guild_id=forum.server)
+        threads = list((active or {}).get("threads") or ())
+        with suppress(Rejected):
+            path = "/channels/{channel_id}/threads/archived/public"
+            threads += (await self._rest.call("GET", path, channel_id=forum.id))["threads"]
+        posts = {
+            int(post.id): post
+            for thread in threads
+            if (post := self._directory.note_channel(thread, forum.server))
+            and post.parent == forum.id
+            and int(post.id) >= time_snowflake(since)
+        }
+        messages = []
+        for _, post in sorted(posts.items())[:limit]:
+            messages += self._of_people([await self._fetch(post.id, post.id)], post)
+        return messages
+
+    async def _page(self, channel_id: str, **bound: object) -> list[Payload]:
+        page = await self._rest.find(_MESSAGES, {"limit": _PAGE, **bound}, channel_id=channel_id)
+        return sorted(page or (), key=lambda payload: int(payload["id"]))
+
+    async def _fetch(self, channel_id: str, message_id: str) -> Payload:
+        return (
+            await self._rest.find(_MESSAGES + "/{id}", channel_id=channel_id, id=message_id) or {}
+        )
+
+    def _of_people(self, payloads: list[Payload], channel: Channel) -> list[Message]:
+        return [
+            read_message(payload, channel, self._directory)
+            for payload in payloads
+            if is_from_person(payload, self._directory.bot_id)
+        ]

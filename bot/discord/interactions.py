@@ -1,0 +1,148 @@
+"""Commands, presses and submissions: acknowledged in time, acted on once, answered in private."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable
+
+from bot.desk.actions import OPENS_FORM, SHORTCUTS, Action, Form, Note
+from bot.desk.messages import Place
+from bot.desk.platform import Refused, Unreachable
+from bot.discord.components import MESSAGE_COMMAND, command_words, modal, values_by_id
+from bot.discord.directory import PLATFORM, Channel, Directory
+from bot.discord.members import Members
+from bot.discord.posting import NO_PINGS, NO_PREVIEWS
+from bot.discord.reading import author_of, plain_text, replied_to
+from bot.discord.rendering import render
+from bot.discord.rest import Payload, Rejected, Rest
+
+log = logging.getLogger(__name__)
+
+Act = Callable[[Action], Awaitable[Note | Form]]
+
+_COMMAND, _PRESS, _SUBMISSION = 2, 3, 5
+_RESPOND, _DEFER, _OPEN_MODAL = 4, 5, 9
+_EPHEMERAL = 1 << 6
+_FORM_SECONDS = 2.0  # Of the 3 s that Discord allows.
+_TRY_AGAIN = Note("Discord was too slow to answer just now. Please try again.")
+
+
+class Interactions:
+    def __init__(self, rest: Rest, directory: Directory, members: Members) -> None:
+        self._rest = rest
+        self._directory = directory
+        self._members = members
+
+    async def handle(self, payload: Payload, act: Act) -> None:
+        if payload["type"] not in (_COMMAND, _PRESS, _SUBMISSION):
+            return
+        server = str(payload.get("guild_id") or "")
+        self._members.note(server, _actor(payload), payload.get("member"))
+        try:
+            if payload["type"] != _SUBMISSION and _name(payload) in OPENS_FORM:
+                await self._act_then_acknowledge(payload, act)
+            elif await self._acknowledge(payload, _DEFER, {"flags": _EPHEMERAL}):
+                response, _ = await self._respond(payload, act)
+                await self._follow_up(payload, response)
+        except (Refused, Unreachable) as error:
+            log.warning("Could not show the response to %s. %s", _name(payload), error)
+
+    async def _act_then_acknowledge(self, payload: Payload, act: Act) -> None:
+        """A form must be the first response. Opening one changes nothing, so any replica may."""
+        responding = asyncio.ensure_future(self._respond(payload, act))
+        try:
+            await asyncio.wait([responding], timeout=_FORM_SECONDS)
+            if not responding.done():
+                if await self._acknowledge(payload, _DEFER, {"flags": _EPHEMERAL}):
+                    await self._follow_up(payload, (await responding)[0])
+                return
+        finally:
+            responding.cancel()
+        response, thread = responding.result()
+        if isinstance(response, Form):
+            await self._acknowledge(payload, _OPEN_MODAL, modal(response, thread))
+        elif await self._acknowledge(payload, _RESPOND, _private(response.text)[0]):
+            await self._follow_up(payload, response, shown=1)
+
+    async def _acknowledge(self, payload: Payload, kind: int, body: Payload) -> bool:
+        """Discord takes one acknowledgement, and so picks the replica that goes on."""
+        try:
+            await self._rest.call(
+                "POST",
+                "/interactions/{webhook_id}/{webhook_token}/callback",
+                {"type": kind, "data": body},
+                webhook_id=payload["id"],
+                webhook_token=payload["token"],
+            )
+        except Rejected as refusal:
+            another_replica = refusal.code in (40060, 10062)
+            level = logging.DEBUG if another_replica else logging.WARNING
+            log.log(level, "Left %s alone. %s", _name(payload), refusal)
+            return False
+        return True
+
+    async def _follow_up(self, payload: Payload, response: Note | Form, shown: int = 0) -> None:
+        note = response if isinstance(response, Note) else _TRY_AGAIN
+        try:
+            await self._show(payload, _private(note.text)[shown:])
+        finally:
+            if note.later:  # The work was asked for, whether or not the note got through.
+                await self._show(payload, _private(await note.later()))
+
+    async def _show(self, payload: Payload, bodies: list[Payload]) -> None:
+        for body in bodies:
+            await self._rest.call(
+                "POST",
+                "/webhooks/{webhook_id}/{webhook_token}",
+                body,
+                webhook_id=payload["application_id"],
+                webhook_token=payload["token"],
+            )
+
+    async def _respond(self, payload: Payload, act: Act) -> tuple[Note | Form, str]:
+        """The desk's response, and the thread that it is about."""
+        stated = payload.get("channel") or {}
+        try:
+            channel = self._directory.note_channel(
+                stated, str(payload.get("guild_id") or "")
+            ) or await self._directory.channel(str(payload.get("channel_id") or stated["id"]))
+        except (Refused, Unreachable):
+            channel = None
+        if channel is None:
+            return _TRY_AGAIN, ""
+        action = self._action(payload, channel)
+        return await act(action), action.place.thread
+
+    def _action(self, payload: Payload, channel: Channel) -> Action:
+        name, actor, details = _name(payload), _actor(payload), payload["data"]
+        ref, _, thread = details.get("custom_id", "").partition(":")[2].partition(":")
+        if payload["type"] == _SUBMISSION:
+            place = Place(PLATFORM, channel.place().channel, thread)
+            return Action(name, actor, place, ref, fields=values_by_id(details.get("components")))
+        if payload["type"] == _PRESS:
+            return Action(name, actor, channel.place(replied_to(payload.get("message") or {})), ref)
+        if details.get("type") == MESSAGE_COMMAND:
+            target = str(details["target_id"])
+            chosen = details["resolved"]["messages"][target]
+            question = replied_to(chosen) if author_of(chosen) == self._directory.bot_id else ""
+            text = plain_text(chosen, channel, self._directory)
+            return Action(name, actor, channel.place(question or target), target, text)
+        words = " ".join(command_words(details.get("options")))
+        return Action(name, actor, channel.place(), text=re.sub(r"<@!?(\d+)>", r"\1", words))
+
+
+def _actor(payload: Payload) -> str:
+    return str(((payload.get("member") or {}).get("user") or payload["user"])["id"])
+
+
+def _name(payload: Payload) -> str:
+    details = payload["data"]
+    label = str(details.get("name") or details["custom_id"].partition(":")[0])
+    return next((name for name, shown in SHORTCUTS.items() if shown == label), label)
+
+
+def _private(markdown: str) -> list[Payload]:
+    return [
+        {"content": part, "flags": _EPHEMERAL | NO_PREVIEWS, "allowed_mentions": NO_PINGS}
+        for part in render(markdown) or ["Done."]
+    ]

@@ -1,0 +1,88 @@
+"""Who is an admin, and who is staff."""
+
+from discord import Permissions
+
+from bot.desk.platform import Member
+from bot.discord.config import DiscordConfig
+from bot.discord.directory import Directory, Server
+from bot.discord.recent import Recent
+from bot.discord.rest import Payload, Rejected, Rest
+
+_INVITED = 1
+
+
+class Members:
+    def __init__(self, rest: Rest, directory: Directory, config: DiscordConfig) -> None:
+        self._rest = rest
+        self._directory = directory
+        self._config = config
+        self._owners: set[str] = set()
+        self._memberships: Recent[Payload] = Recent(5000, seconds=60)
+
+    def note_application(self, application: Payload) -> None:
+        team = application.get("team") or {}
+        owners = [application.get("owner") or {}, {"id": team.get("owner_user_id")}] + [
+            member.get("user") or {}
+            for member in team.get("members") or ()
+            if member.get("membership_state") != _INVITED and member.get("role") != "read_only"
+        ]
+        self._owners = {str(owner["id"]) for owner in owners if owner.get("id")}
+
+    def note(self, server: str, user: str, membership: Payload | None) -> None:
+        """Keeps what a message or an interaction says of its author, which spares a call."""
+        if membership is not None:
+            self._memberships.put(f"{server}:{user}", _essentials(membership))
+
+    def staff_role(self, server: Server) -> str:
+        """The staff role's id in that server; empty if it has none."""
+        wanted = self._config.staff_role.strip().removeprefix("@")
+        # The role that shares the server's id is @everyone.
+        names = {
+            id_: role.get("name", "") for id_, role in server.roles.items() if id_ != server.id
+        }
+        if wanted in names:
+            return wanted
+        if not wanted or server.id not in self._config.guilds:
+            return ""  # Anyone can give that name to a role in a server of their own.
+        alike = [id_ for id_, name in names.items() if name.casefold() == wanted.casefold()]
+        return min(alike, key=lambda id_: names[id_] != wanted, default="")
+
+    async def member(self, user: str) -> Member:
+        if not user.isdecimal():
+            return Member()
+        admin, staff = user in self._owners, False
+        with_staff = [
+            id_ for id_, known in self._directory.servers.items() if self.staff_role(known)
+        ]
+        for server_id in dict.fromkeys((*self._config.guilds, *with_staff)):
+            if not (membership := await self.membership(server_id, user)):
+                continue
+            server = await self._directory.server(server_id)
+            granted = Permissions(
+                server.permissions(user, membership["roles"]) | membership["permissions"]
+            )
+            if server_id in self._config.guilds:
+                admin = admin or granted.administrator or granted.manage_guild
+            staff = staff or self.staff_role(server) in membership["roles"]
+        return Member(admin=admin, staff=staff)
+
+    async def membership(self, server: str, user: str) -> Payload:
+        """Their `roles` and any `permissions` stated; empty if they are not in that server."""
+        key = f"{server}:{user}"
+        membership = self._memberships.get(key)
+        if membership is None:
+            path = "/guilds/{guild_id}/members/{user}"
+            try:
+                found = await self._rest.call("GET", path, guild_id=server, user=user)
+                membership = _essentials(found)
+            except Rejected:
+                membership = {}
+            self._memberships.put(key, membership)
+        return membership
+
+
+def _essentials(membership: Payload) -> Payload:
+    return {
+        "roles": [str(role) for role in membership.get("roles") or ()],
+        "permissions": int(membership.get("permissions") or 0),
+    }

@@ -1,0 +1,119 @@
+"""Turns Discord's message payloads into the desk's messages."""
+
+import re
+from datetime import datetime
+
+from discord.utils import snowflake_time
+
+from bot.desk.messages import File, Message
+from bot.discord.directory import Channel, Directory, Server
+from bot.discord.rest import Payload
+
+_ORDINARY, _REPLY = 0, 19
+_MARKUP = re.compile(r"<(@&|@|#)!?(\d+)>( ?)")
+_CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
+
+
+def author_of(payload: Payload) -> str:
+    return str((payload.get("author") or {}).get("id", ""))
+
+
+def replied_to(payload: Payload) -> str:
+    """The id of the message that this one replies to, if any. A forward is no reply."""
+    reference = payload.get("message_reference") or {}
+    return "" if reference.get("type") else str(reference.get("message_id") or "")
+
+
+def attachments_of(payload: Payload) -> list[Payload]:
+    return [file for part in _with_forwards(payload) for file in part.get("attachments") or ()]
+
+
+def is_from_person(payload: Payload, bot_id: str) -> bool:
+    author = payload.get("author") or {}
+    return (
+        payload.get("type", _ORDINARY) in (_ORDINARY, _REPLY)
+        and author_of(payload) not in ("", bot_id)
+        and not (author.get("bot") or author.get("system") or payload.get("webhook_id"))
+    )
+
+
+def read_message(payload: Payload, channel: Channel, directory: Directory) -> Message:
+    message_id, author = str(payload["id"]), author_of(payload)
+    own = _own_ids(channel, directory)
+    addressed = _addressed(payload)
+    text = plain_text(payload, channel, directory)
+    if channel.is_thread and message_id == channel.id:
+        text = f"{channel.name}\n\n{text}".strip()
+    return Message(
+        place=channel.place(message_id),
+        id=message_id,
+        author=author,
+        text=text,
+        sent_at=_sent_at(payload),
+        direct=channel.is_direct,
+        mentions_bot=bool(addressed & own),
+        for_someone_else=bool(addressed - own - {author} or payload.get("mention_everyone")),
+        files=tuple(map(_file, attachments_of(payload))),
+    )
+
+
+def plain_text(payload: Payload, channel: Channel, directory: Directory) -> str:
+    """The text with names in place of Discord's markup, and without the bot's mention."""
+    own = _own_ids(channel, directory)
+    names = {id_: role.get("name") for id_, role in _server(channel, directory).roles.items()}
+    for user in payload.get("mentions") or ():
+        names[str(user["id"])] = user.get("global_name") or user.get("username")
+
+    def spell(match: re.Match[str]) -> str:
+        sign, id_, space = match.groups()
+        if id_ in own:
+            return ""
+        named = directory.known(id_) if sign == "#" else None
+        return f"{sign[0]}{named.name if named else names.get(id_) or id_}{space}"
+
+    text = "\n\n".join(part.get("content") or "" for part in _with_forwards(payload))
+    return _CUSTOM_EMOJI.sub(r"\1", _MARKUP.sub(spell, text)).strip()
+
+
+def _with_forwards(payload: Payload) -> list[Payload]:
+    forwards = payload.get("message_snapshots") or ()
+    return [payload, *(forward.get("message") or {} for forward in forwards)]
+
+
+def _server(channel: Channel, directory: Directory) -> Server:
+    return directory.servers.get(channel.server) or Server(channel.server)
+
+
+def _own_ids(channel: Channel, directory: Directory) -> set[str]:
+    """The bot, and its role of the same name, which the @-picker often inserts instead."""
+    return {directory.bot_id} | {
+        id_
+        for id_, role in _server(channel, directory).roles.items()
+        if str((role.get("tags") or {}).get("bot_id")) == directory.bot_id
+    }
+
+
+def _addressed(payload: Payload) -> set[str]:
+    # The lists leave out a role that can't be pinged, and a reply with its ping turned off.
+    written = _MARKUP.findall(payload.get("content") or "")
+    return {
+        *(id_ for sign, id_, _ in written if sign != "#"),
+        *(str(user["id"]) for user in payload.get("mentions") or ()),
+        *map(str, payload.get("mention_roles") or ()),
+        author_of(payload.get("referenced_message") or {}),
+    } - {""}
+
+
+def _sent_at(payload: Payload) -> datetime:
+    made = snowflake_time(int(payload["id"]))
+    stamp = payload.get("timestamp")
+    return max(made, datetime.fromisoformat(stamp).astimezone(made.tzinfo)) if stamp else made
+
+
+def _file(attachment: Payload) -> File:
+    return File(
+        id=str(attachment["id"]),
+        name=attachment.get("filename") or "",
+        media_type=(attachment.get("content_type") or "").split(";")[0],
+        size=attachment.get("size") or 0,
+    )
