@@ -1,10 +1,31 @@
 """Settings from the environment and `.env`."""
 
+import difflib
+import io
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, SecretStr
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+ENV_FILE = Path(".env")
+_UNSET = SecretStr("")
+# What other programs call our settings.
+_OTHER_NAMES = {
+    "DISCORD_BOT_TOKEN": "DISCORD_TOKEN",
+    "OPENAI_API_BASE": "OPENAI_BASE_URL",
+    "OPENAI_KEY": "OPENAI_API_KEY",
+    "OPENAI_MODEL": "DESKHAND_MODEL",
+    "SEARXNG_URL": "DESKHAND_SEARXNG_URL",
+    "SLACK_TOKEN": "SLACK_BOT_TOKEN",
+}
 
 
 class SettingsError(Exception):
@@ -17,21 +38,66 @@ def _split_commas(value: object) -> object:
     return value
 
 
+def _url_check(*schemes: str) -> Callable[[str], str]:
+    def check(url: str) -> str:
+        try:
+            parts = urlsplit(url)
+            whole = parts.scheme in schemes and parts.hostname and parts.port != 0
+        except ValueError:
+            whole = False
+        if url and (not whole or " " in url):
+            raise ValueError(f"must be a whole URL, such as {schemes[0]}://example.com:8443/path")
+        return url
+
+    return check
+
+
+def _plain_postgres(url: SecretStr) -> SecretStr:
+    plain = re.sub(r"^postgres(ql)?(\+\w+)?://", "postgresql://", url.get_secret_value())
+    # A Unix socket has no host, so this is looser than the other URLs.
+    if plain and not re.match(r"postgresql://([^/]*@)?(\[.+\]|[^:/@?]*)(:\d+)?([/?]|$)", plain):
+        raise ValueError(
+            "must look like postgresql://USER:PASSWORD@HOST:5432/NAME; leave it unset for SQLite"
+        )
+    return SecretStr(plain)
+
+
+def _numbers(ids: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(each.isdecimal() for each in ids):
+        raise ValueError(
+            "must list server ids, which are numbers: turn on Developer Mode in Discord, "
+            "right-click the server and choose Copy Server ID"
+        )
+    return ids
+
+
+def _printable(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[ -~]*", token.get_secret_value()):
+        raise ValueError(
+            "holds a character that no token has, such as a curly quote: copy it again"
+        )
+    return token
+
+
 CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
-_UNSET = SecretStr("")
+HttpUrl = Annotated[str, AfterValidator(_url_check("https", "http"))]
+SocketUrl = Annotated[str, AfterValidator(_url_check("wss", "ws"))]
+LocalPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
+Token = Annotated[SecretStr, AfterValidator(_printable)]
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
 class Settings(BaseSettings):
     """Each field is its environment variable, in lower case."""
 
     model_config = SettingsConfigDict(
-        env_file=".env", env_ignore_empty=True, extra="ignore", frozen=True
+        env_ignore_empty=True, extra="ignore", frozen=True, allow_inf_nan=False
     )
 
-    deskhand_docs: Path | None = None
-    deskhand_data: Path = Path(".deskhand")
-    deskhand_config: Path | None = None
-    deskhand_docs_url: str = ""
+    deskhand_docs: LocalPath | None = None
+    deskhand_data: LocalPath = Path(".deskhand")
+    deskhand_config: LocalPath | None = None
+    deskhand_docs_url: HttpUrl = ""
     deskhand_docs_git: SecretStr = _UNSET
     deskhand_docs_git_branch: str = ""
     deskhand_docs_git_folder: str = ""
@@ -39,14 +105,14 @@ class Settings(BaseSettings):
     deskhand_chunk_size: int = Field(1000, ge=100, le=8000)
     deskhand_passages: int = Field(5, ge=1, le=20)
 
-    deskhand_models_dir: Path = Field(default_factory=lambda: Path.home() / ".cache/deskhand")
+    deskhand_models_dir: LocalPath = Field(default_factory=lambda: Path.home() / ".cache/deskhand")
     deskhand_embedder: str = ""
     deskhand_reranker: str = ""
-    deskhand_embeddings_url: str = ""
-    deskhand_embeddings_api_key: SecretStr = _UNSET
+    deskhand_embeddings_url: HttpUrl = ""
+    deskhand_embeddings_api_key: Token = _UNSET
 
-    openai_api_key: SecretStr = _UNSET
-    openai_base_url: str = ""
+    openai_api_key: Token = _UNSET
+    openai_base_url: HttpUrl = ""
     deskhand_model: str = "gpt-5.4-mini"
     deskhand_polish: bool = True
     deskhand_polish_model: str = ""
@@ -57,19 +123,21 @@ class Settings(BaseSettings):
     deskhand_tone: str = "friendly, plain and brief"
     deskhand_instructions: str = ""
 
-    deskhand_web: Literal["duckduckgo", "searxng", "serper", "off"] = "duckduckgo"
-    deskhand_searxng_url: str = ""
-    serper_api_key: SecretStr = _UNSET
+    deskhand_web: Annotated[Literal["duckduckgo", "searxng", "serper", "off"], AnyCase] = (
+        "duckduckgo"
+    )
+    deskhand_searxng_url: HttpUrl = ""
+    serper_api_key: Token = _UNSET
     deskhand_web_sites: CommaList = ()
 
-    slack_bot_token: SecretStr = _UNSET
-    slack_app_token: SecretStr = _UNSET
+    slack_bot_token: Token = _UNSET
+    slack_app_token: Token = _UNSET
     slack_signing_secret: SecretStr = _UNSET
-    deskhand_slack_api_url: str = "https://slack.com/api/"
-    discord_token: SecretStr = _UNSET
-    deskhand_discord_guilds: CommaList = ()
-    deskhand_discord_api_url: str = "https://discord.com/api/v10"
-    deskhand_discord_gateway_url: str = "wss://gateway.discord.gg/"
+    deskhand_slack_api_url: HttpUrl = "https://slack.com/api/"
+    discord_token: Token = _UNSET
+    deskhand_discord_guilds: Annotated[CommaList, AfterValidator(_numbers)] = ()
+    deskhand_discord_api_url: HttpUrl = "https://discord.com/api/v10"
+    deskhand_discord_gateway_url: SocketUrl = "wss://gateway.discord.gg/"
     deskhand_admins: CommaList = ()
 
     deskhand_questions_per_minute: int = Field(30, ge=1)
@@ -80,14 +148,100 @@ class Settings(BaseSettings):
     deskhand_retention_days: int = Field(90, ge=1)
     deskhand_catch_up_hours: float = Field(6, ge=0)
 
-    qdrant_url: str = ""
-    qdrant_api_key: SecretStr = _UNSET
+    qdrant_url: HttpUrl = ""
+    qdrant_api_key: Token = _UNSET
     deskhand_collection: str = "deskhand"
-    database_url: SecretStr = _UNSET
+    database_url: Annotated[SecretStr, AfterValidator(_plain_postgres)] = _UNSET
 
     port: int | None = Field(None, ge=1, le=65535)
     deskhand_host: str = "127.0.0.1"
-    deskhand_api_token: SecretStr = _UNSET
-    deskhand_insights_token: SecretStr = _UNSET
-    deskhand_log_format: Literal["json", "text"] | None = None
+    deskhand_api_token: Token = _UNSET
+    deskhand_insights_token: Token = _UNSET
+    deskhand_log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
     deskhand_log_text: bool = False
+
+
+def read_environment() -> dict[str, str]:
+    """Every variable that has a value. The real environment wins over `.env`."""
+    sources = (read_env_file(), os.environ)
+    return {name: text.strip() for s in sources for name, text in s.items() if text.strip()}
+
+
+def read_env_file() -> dict[str, str]:
+    if not ENV_FILE.exists() or ENV_FILE.is_dir():  # Some people call their virtualenv .env.
+        return {}
+    text = read_settings_file(ENV_FILE)
+    for line in parse_stream(io.StringIO(text)):
+        if line.error or (line.key and line.value is None):
+            blanks = line.original.string.removesuffix(line.original.string.lstrip()).count("\n")
+            raise SettingsError(
+                f"{ENV_FILE}, line {line.original.line + blanks}: "
+                "write NAME=value, and close any quotes."
+            )
+    return {name: value or "" for name, value in dotenv_values(stream=io.StringIO(text)).items()}
+
+
+def read_settings_file(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise SettingsError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def parse_settings(environment: Mapping[str, str]) -> Settings:
+    given = {
+        n.lower(): text for n, text in environment.items() if n.lower() in Settings.model_fields
+    }
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as invalid:
+        lines = (f"{str(e['loc'][0]).upper()} {explain(e)}" for e in invalid.errors())
+        raise SettingsError("\n".join(lines)) from None
+
+
+def explain(error: ErrorDetails) -> str:
+    """An error as the rest of a sentence. It doesn't repeat the value, which may be secret."""
+    cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    cause = cause.partition(", unable to")[0].replace("a valid boolean", "true or false") + "."
+    if error["type"] == "literal_error":
+        cause += did_you_mean(str(error["input"]), re.findall(r"'(\w+)'", error["msg"]))
+    return cause
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    nearest = difflib.get_close_matches(word.lower(), list(choices), n=1)
+    return f" Did you mean {nearest[0]}?" if nearest else ""
+
+
+def mistyped_settings(environment: Mapping[str, str], used: Collection[str] = ()) -> list[str]:
+    """A warning for each variable that was probably meant as a setting. `used` are known too."""
+    known = [name.upper() for name in Settings.model_fields]
+    unset = [name for name in known if name not in map(str.upper, environment)]
+    warnings = []
+    for name in sorted(environment):
+        upper = name.upper()
+        if upper in known or name in used or upper.startswith("DESKHAND_TEST_"):
+            continue
+        ours = upper.startswith("DESKHAND_")
+        meant = _nearest_of_ours(upper, known) if ours else _near_miss(upper, unset)
+        if ours or meant:
+            hint = f"Did you mean {meant}?" if meant else "See docs/settings.md."
+            warnings.append(f"{name} is not a setting, and is ignored. {hint}")
+    return warnings
+
+
+def _nearest_of_ours(name: str, known: list[str]) -> str:
+    # The shared prefix would make every name look like every other.
+    stems = {each.removeprefix("DESKHAND_"): each for each in known}
+    nearest = difflib.get_close_matches(name.removeprefix("DESKHAND_"), stems, n=1, cutoff=0.5)
+    return stems[nearest[0]] if nearest else ""
+
+
+def _near_miss(name: str, unset: list[str]) -> str:
+    """Strict, since the environment is full of other programs' variables."""
+    if _OTHER_NAMES.get(name) in unset:
+        return _OTHER_NAMES[name]
+    nearest = difflib.get_close_matches(name, unset, n=1, cutoff=0.9)
+    return nearest[0] if nearest else ""
