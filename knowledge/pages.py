@@ -31,6 +31,10 @@ class Page:
     """Other files whose text is in this page. If one is private, so is the page."""
     audience: str = ""
     """The one audience that may find the page; empty for all."""
+    untitled: bool = False
+    """The title is made from the file's name, so a rename changes it."""
+    undated: bool = False
+    """The date is the file's own, so it differs between copies of the file."""
 
 
 @dataclass(frozen=True)
