@@ -1,0 +1,100 @@
+"""Runs prepared BERT models on onnxruntime."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, Truncation
+
+from knowledge.encoders.embedder import Vectors, unit
+from knowledge.errors import KnowledgeError
+
+MAX_THREADS = 8
+# No token is longer, so the tokenizer need not see the rest of a pasted log.
+CHARACTERS_A_TOKEN = 16
+PAIR_TOKENS = 256
+
+
+class Bert:
+    """Runs each text alone, on one core. Nothing is padded, and a text's int8 rounding doesn't
+    depend on its neighbours in a batch: the same text always gives the same numbers."""
+
+    def __init__(self, folder: Path, max_tokens: int | None = None) -> None:
+        self.usage = json.loads((folder / "usage.json").read_bytes())
+        self._length: int = min(self.usage["length"], max_tokens or self.usage["length"])
+        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+        tokenizer.padding = None
+        tokenizer.truncation = Truncation(self._length)
+        self._tokenizer = tokenizer.compile()
+        # Mapped, so that only the words in use take memory.
+        self._words, self._scales, self._positions, self._segments = (
+            np.asarray(np.load(folder / f"{table}.npy", mmap_mode="r"))
+            for table in ("words", "scales", "positions", "segments")
+        )
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # No pool of its own, so nothing spins.
+        options.enable_mem_pattern = False
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            str(folder / "graph.onnx"), options, providers=["CPUExecutionProvider"]
+        )
+
+    def run(self, *texts: str) -> NDArray[np.float32]:
+        """One text, or a pair."""
+        cut = [
+            text[: self._length * CHARACTERS_A_TOKEN].encode(errors="replace").decode()
+            for text in texts
+        ]
+        encoding = self._tokenizer.encode(cut if len(cut) > 1 else cut[0])
+        ids = np.array(encoding.ids)
+        tokens = self._words[ids] * self._scales[ids, None]
+        tokens += self._positions[: len(ids)]
+        tokens += self._segments[encoding.type_ids]
+        return np.asarray(self._session.run(None, {"tokens": tokens[None]})[0][0])
+
+
+def core_pool(name: str) -> ThreadPoolExecutor:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return ThreadPoolExecutor(min(cores or 1, MAX_THREADS), name)
+
+
+class LocalEmbedder:
+    def __init__(self, name: str, folder: Path) -> None:
+        self._bert = Bert(folder)
+        if self._bert.usage["classifier"]:
+            raise KnowledgeError(f"{name} is a reranker. Choose an embedding model.")
+        # Two pools, so that a question never queues behind a sync's passages.
+        self._asking = core_pool("embed-question")
+        self._indexing = core_pool("embed-passage")
+
+    def questions(self, texts: Sequence[str]) -> Vectors:
+        return self._embed(self._asking, self._bert.usage["question_prompt"], texts)
+
+    def passages(self, texts: Sequence[str]) -> Vectors:
+        return self._embed(self._indexing, self._bert.usage["passage_prompt"], texts)
+
+    def _embed(self, pool: ThreadPoolExecutor, prompt: str, texts: Sequence[str]) -> Vectors:
+        return unit(np.array(list(pool.map(self._pooled, [prompt + text for text in texts]))))
+
+    def _pooled(self, text: str) -> NDArray[np.float32]:
+        states = self._bert.run(text)
+        return np.array(states[0] if self._bert.usage["first_token"] else states.mean(axis=0))
+
+
+class Reranker:
+    def __init__(self, name: str, folder: Path) -> None:
+        self._bert = Bert(folder, PAIR_TOKENS)
+        if not self._bert.usage["classifier"]:
+            raise KnowledgeError(f"{name} is no reranker. Choose a cross-encoder, or `off`.")
+        self._pool = core_pool("rerank")
+
+    def scores(self, question: str, texts: Sequence[str]) -> list[float]:
+        """The log-odds that each text answers the question."""
+        return list(
+            self._pool.map(lambda text: float(self._bert.run(question, text)[0, -1]), texts)
+        )

@@ -1,0 +1,121 @@
+"""Chooses the models that suit the docs, and loads each once."""
+
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from knowledge.config import KnowledgeConfig
+from knowledge.encoders.embedder import Embedder
+from knowledge.encoders.preparation import identify, prepare
+from knowledge.errors import KnowledgeError, Unpublished, Unreadable
+from knowledge.language import language_of
+from knowledge.manifest import Header
+from knowledge.pages import Listing, Source
+
+if TYPE_CHECKING:
+    from knowledge.encoders.bert import Reranker
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+SAMPLED_PAGES = 40
+NOTABLE_SHARE = 0.1
+
+
+def sample_languages(
+    source: Source, listing: Listing, stop: threading.Event | None = None
+) -> dict[str, int]:
+    paths = sorted(listing.stamps)
+    size = min(len(paths), SAMPLED_PAGES)
+    languages: Counter[str] = Counter()
+    for number in range(size):
+        if stop and stop.is_set():
+            break
+        with suppress(Unreadable, Unpublished):
+            page = source.read(paths[number * len(paths) // size])
+            languages[language_of("\n".join(section.text for section in page.sections))] += 1
+    return languages
+
+
+def suitable_embedder(languages: Mapping[str, int]) -> str:
+    return ENGLISH if _english_share(languages) > 1 - NOTABLE_SHARE else MULTILINGUAL
+
+
+def _english_share(languages: Mapping[str, int]) -> float:
+    return languages.get("en", 0) / sum(languages.values()) if languages else 1.0
+
+
+class Encoders:
+    def __init__(self, config: KnowledgeConfig) -> None:
+        if config.embeddings_url and not config.embedder:
+            raise KnowledgeError("An embeddings URL needs a model's name: set DESKHAND_EMBEDDER.")
+        self._config = config
+        self._lock = threading.Lock()
+        self._loading: dict[object, threading.Lock] = {}
+        self._embedders: dict[tuple[str, bool], Embedder] = {}
+        self._rerankers: dict[str, Reranker] = {}
+
+    def header_for(self, recipe: str, languages: Mapping[str, int]) -> Header:
+        name = self._config.embedder or suitable_embedder(languages)
+        header = Header(
+            recipe=recipe,
+            embedder=name,
+            remote=bool(self._config.embeddings_url),
+            weights=identify(name),
+            chosen=not self._config.embedder,
+            stemming=max(sorted(languages), key=languages.__getitem__, default="en"),
+        )
+        return header
+
+    def fit(self, header: Header) -> bool:
+        """The index was made with the embedder that the settings ask for."""
+        if not self._config.embedder and header.chosen:
+            return True
+        wanted = self.header_for(header.recipe, header.languages)
+        return (wanted.weights, wanted.remote) == (header.weights, header.remote)
+
+    def embedder(self, header: Header) -> Embedder:
+        """The one that made this index, which until a swap may not be the one in the settings."""
+        key = (header.weights, header.remote)
+        with self._guard(key):
+            if key not in self._embedders:
+                self._embedders[key] = self._load(header)
+            return self._embedders[key]
+
+    def reranker_name(self, languages: Mapping[str, int]) -> str:
+        if self._config.reranker:
+            return "" if self._config.reranker.lower() == "off" else self._config.reranker
+        return ENGLISH_RERANKER if _english_share(languages) >= NOTABLE_SHARE else ""
+
+    def reranker(self, header: Header, question_language: str) -> "Reranker | None":
+        name = self.reranker_name(header.languages)
+        if not name or (name == ENGLISH_RERANKER and question_language != "en"):
+            return None
+        from knowledge.encoders.bert import Reranker
+
+        with self._guard(name):
+            if name not in self._rerankers:
+                self._rerankers[name] = Reranker(name, prepare(name, self._config.models))
+            return self._rerankers[name]
+
+    def _guard(self, model: object) -> threading.Lock:
+        """A lock for each model: searches go on while a rebuild downloads another."""
+        with self._lock:
+            return self._loading.setdefault(model, threading.Lock())
+
+    def _load(self, header: Header) -> Embedder:
+        config = self._config
+        if not header.remote:
+            from knowledge.encoders.bert import LocalEmbedder
+
+            return LocalEmbedder(header.embedder, prepare(header.embedder, config.models))
+        if not config.embeddings_url:
+            raise KnowledgeError(
+                f"The index was made with {header.embedder} at an embeddings URL that is no longer "
+                "set. Run `deskhand index` to rebuild it."
+            )
+        from knowledge.encoders.remote import RemoteEmbedder
+
+        return RemoteEmbedder(config.embeddings_url, config.embeddings_api_key, header.embedder)

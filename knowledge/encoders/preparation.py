@@ -1,0 +1,79 @@
+"""Downloads and converts a model once. After that it needs no network."""
+
+import hashlib
+import logging
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from knowledge.errors import KnowledgeError
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+PATIENCE_SECONDS = 1800
+HUB_FILES = ["*.json", "model.safetensors"]
+
+
+def identify(name: str) -> str:
+    """A name that changes when a model's weights do."""
+    weights = Path(name).expanduser() / "model.safetensors"
+    if not weights.is_file():
+        return name
+    with weights.open("rb") as file:
+        file.seek(weights.stat().st_size // 2)
+        return hashlib.sha256(file.read(1 << 20)).hexdigest()[:16]
+
+
+def prepare(name: str, models: Path) -> Path:
+    """The folder of the converted model. `name` is a hub name or a folder."""
+    folder = models / (re.sub(r"[^\w.-]+", "--", identify(name)) + f"-int8-v{FORMAT}")
+    if folder.is_dir():
+        return folder
+    try:
+        models.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock", timeout=PATIENCE_SECONDS):
+            if not folder.is_dir():
+                _convert(name, folder)
+    except (OSError, Timeout, subprocess.TimeoutExpired) as error:
+        raise KnowledgeError(f"Can't prepare the model {name} in {models}: {error}") from error
+    return folder
+
+
+def _convert(name: str, folder: Path) -> None:
+    log.info("Preparing the model %s. This happens once.", name)
+    local = Path(name).expanduser()
+    source = local.resolve() if local.is_dir() else _download(name)
+    unfinished = Path(f"{folder}.unfinished").resolve()
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir()
+    run = subprocess.run(
+        [sys.executable, "-m", "knowledge.encoders.conversion", source, unfinished],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+    if run.returncode:
+        raise KnowledgeError(
+            f"Can't use the model {name}: {run.stderr.strip()[-300:]}. "
+            "Choose another, or serve it from an OpenAI-compatible endpoint."
+        )
+    unfinished.rename(folder)
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=HUB_FILES))
+    except Exception as error:  # The hub's client lets its HTTP library's errors through.
+        raise KnowledgeError(
+            f"Can't download the model {name} from the Hugging Face hub "
+            f"({type(error).__name__}). Check its name and the network, or copy the models folder "
+            "from a machine that has it."
+        ) from error

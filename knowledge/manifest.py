@@ -1,0 +1,81 @@
+"""What an index knows of itself and of each page. It is stored in the index, as points."""
+
+import hashlib
+import json
+import uuid
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from knowledge.pages import SourceKind
+from knowledge.stores.store import IndexDamaged
+
+LAYOUT_VERSION = 1
+"""Raise it when points hold other fields."""
+
+
+def digest(*parts: object) -> str:
+    """Shaped as a UUID, which is what Qdrant takes for a point's id."""
+    return str(uuid.UUID(bytes=hashlib.sha256(json.dumps(parts).encode()).digest()[:16]))
+
+
+@dataclass(frozen=True)
+class Header:
+    recipe: str
+    """The versions and settings that shaped the passages, the embedder aside."""
+    embedder: str
+    remote: bool
+    weights: str
+    """Tells apart two models in the same folder."""
+    chosen: bool
+    """The embedder was chosen from the docs, not named in a setting."""
+    stemming: str
+    languages: dict[str, int] = field(default_factory=dict)
+    """Passages in each."""
+    generation: str = ""
+    passages: int = 0
+    writing: bool = False
+    """A sync began to write and hasn't finished."""
+
+    @property
+    def language(self) -> str:
+        return max(sorted(self.languages), key=self.languages.__getitem__, default="en")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One file. Writing it commits a version: passages of any other version are ignored."""
+
+    kind: SourceKind
+    path: str
+    stamp: str = ""
+    includes: list[str] = field(default_factory=list)
+    problem: str = ""
+    """Why the file, as stamped, was skipped."""
+    version: str = ""
+    """A hash of the content; empty if none was ever readable."""
+    passages: int = 0
+    title: str = ""
+    untitled: bool = False
+    route: str = ""
+    language: str = ""
+    twin: str = ""
+    edition: str = ""
+    labels: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return digest(self.kind, self.path)
+
+    def passage_ids(self) -> list[str]:
+        page = self.id
+        return [digest(page, self.version, number) for number in range(self.passages)]
+
+
+Stored = TypeVar("Stored", Header, Entry)
+
+
+def restore(kind: type[Stored], payload: dict[str, Any]) -> Stored:
+    try:
+        return kind(**{item.name: payload[item.name] for item in fields(kind)})
+    except KeyError as error:
+        raise IndexDamaged("The index is damaged, or from another release.") from error

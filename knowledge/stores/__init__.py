@@ -1,0 +1,1 @@
+"""Where an index lives: Qdrant in this process, or on a server."""

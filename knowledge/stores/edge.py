@@ -1,0 +1,178 @@
+"""A store in this process, on Qdrant Edge."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import qdrant_edge as edge
+
+from knowledge.stores.store import (
+    INDEXED_FIELDS,
+    MEANING,
+    PAGE_WORDS,
+    WORDS,
+    Filter,
+    IndexDamaged,
+    Point,
+    Query,
+    StoreFailed,
+    Vector,
+)
+
+# Edge holds the GIL, so each call is kept to a few milliseconds.
+POINTS_A_WRITE = 32
+POINTS_A_READ = 256
+
+
+class EdgeStore:
+    def __init__(self, folder: Path, dimensions: int | None = None) -> None:
+        """Opens the store in `folder`, or with `dimensions` creates it."""
+        self.folder = folder
+        self._lock = threading.Lock()
+        self._closed = False
+        with self._call(IndexDamaged if dimensions is None else StoreFailed):
+            self._shard = _create(folder, dimensions) if dimensions else _load(folder)
+
+    def upsert(self, points: Sequence[Point]) -> None:
+        for start in range(0, len(points), POINTS_A_WRITE):
+            batch = [_edge_point(point) for point in points[start : start + POINTS_A_WRITE]]
+            self._update(edge.UpdateOperation.upsert_points(batch))
+
+    def amend(self, ids: Sequence[str], payload: dict[str, Any]) -> None:
+        for start in range(0, len(ids), POINTS_A_WRITE):
+            batch = ids[start : start + POINTS_A_WRITE]
+            self._update(edge.UpdateOperation.set_payload([*batch], payload))
+
+    def delete(self, ids: Sequence[str]) -> None:
+        for start in range(0, len(ids), POINTS_A_WRITE):
+            self._update(edge.UpdateOperation.delete_points([*ids[start : start + POINTS_A_WRITE]]))
+
+    def flush(self) -> None:
+        with self._call(StoreFailed):
+            self._shard.flush()
+
+    def query(self, queries: Sequence[Query]) -> list[list[Point]]:
+        return [self._nearest(query) for query in queries]
+
+    def fetch(self, ids: Sequence[str]) -> list[Point]:
+        with self._call(IndexDamaged):
+            return [_point(found) for found in self._shard.retrieve([*ids], True, False)]
+
+    def scroll(self, within: Filter, vector: str | None = None) -> Iterator[Point]:
+        offset = None
+        while True:
+            request = edge.ScrollRequest(
+                offset, POINTS_A_READ, _filter(within), True, [vector] if vector else False
+            )
+            with self._call(IndexDamaged):
+                records, offset = self._shard.scroll(request)
+            yield from map(_point, records)
+            if offset is None:
+                return
+
+    def count(self, within: Filter) -> int:
+        with self._call(IndexDamaged):
+            return self._shard.count(edge.CountRequest(True, _filter(within)))
+
+    def close(self) -> None:
+        with self._call(StoreFailed):
+            self._closed = True
+            self._shard.close()
+
+    def _nearest(self, query: Query) -> list[Point]:
+        request = edge.QueryRequest(
+            query.limit,
+            query=edge.Query.Nearest(_vector(query.vector), query.using),
+            filter=_filter(query.within),
+            params=edge.SearchParams(
+                idf=edge.IdfParams(_filter(query.corpus)) if query.corpus else None
+            ),
+            with_payload=False,
+            with_vector=[query.using] if query.with_vector else False,
+        )
+        with self._call(IndexDamaged):
+            return [_point(found, found.score) for found in self._shard.query(request)]
+
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        with self._call(StoreFailed):
+            self._shard.update(operation)
+
+    @contextmanager
+    def _call(self, failure: type[StoreFailed]) -> Iterator[None]:
+        # Searches wait on this lock, not on the GIL, where they would crowd out the event loop.
+        with self._lock:
+            if self._closed:
+                raise StoreFailed("The index is closed.")
+            try:
+                yield
+            except (KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as error:  # Edge raises bare Exceptions, and Rust's panics.
+                cause = str(error).partition("\n")[0]
+                raise failure(f"The index in {self.folder} failed: {cause}") from error
+            time.sleep(0)
+
+
+def _load(folder: Path) -> edge.EdgeShard:
+    return edge.EdgeShard.load(str(folder))
+
+
+def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
+    folder.mkdir()
+    weighted = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)
+    config = edge.EdgeConfig(
+        vectors={MEANING: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
+        sparse_vectors={WORDS: weighted, PAGE_WORDS: weighted},
+    )
+    shard = edge.EdgeShard.create(str(folder), config)
+    for name, kind in INDEXED_FIELDS.items():
+        schema = getattr(edge.PayloadSchemaType, kind.title())
+        shard.update(edge.UpdateOperation.create_field_index(name, schema))
+    return shard
+
+
+def _vector(vector: Vector) -> Any:
+    if isinstance(vector, dict):
+        return edge.SparseVector(list(vector), list(vector.values()))
+    return vector
+
+
+def _edge_point(point: Point) -> edge.Point:
+    vectors = {name: _vector(vector) for name, vector in point.vectors.items()}
+    return edge.Point(point.id, vectors, point.payload)
+
+
+def _point(found: Any, score: float = 0.0) -> Point:
+    vectors = {
+        name: dict(zip(vector.indices, vector.values, strict=True))
+        if isinstance(vector, edge.SparseVector)
+        else vector
+        for name, vector in (found.vector or {}).items()
+    }
+    return Point(str(found.id), found.payload or {}, vectors, score)
+
+
+def _filter(clauses: Filter) -> edge.Filter:
+    must, must_not = (
+        [_condition(condition) for condition in clauses.get(clause, ())] or None
+        for clause in ("must", "must_not")
+    )
+    return edge.Filter(must=must, must_not=must_not)
+
+
+def _condition(condition: Filter) -> Any:
+    match condition:
+        case {"key": key, "match": {"any": values}}:
+            return edge.FieldCondition(key, match=edge.MatchAny(values))
+        case {"key": key, "range": bounds}:
+            return edge.FieldCondition(key, range=edge.RangeFloat(**bounds))
+        case {"has_id": ids}:
+            return edge.HasIdCondition(set(ids))
+        case {"nested": {"key": key, "filter": clauses}}:
+            return edge.NestedCondition(key, _filter(clauses))
+        case {"must": _} | {"must_not": _}:
+            return _filter(condition)
+    raise ValueError(f"Not a condition that the embedded store knows: {condition}")
