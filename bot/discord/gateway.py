@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 MISSING_INTENT = (
     "The bot behind DISCORD_TOKEN lacks the Message Content intent. In the Developer Portal, open "
-    "the application's Bot page and turn on Message Content Intent under Privileged Gateway Intents."
+    "the application's Bot page and turn on Message Content Intent."
 )
 _FINAL_CLOSES = {
     4004: WRONG_TOKEN,

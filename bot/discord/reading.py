@@ -42,7 +42,8 @@ def read_message(payload: Payload, channel: Channel, directory: Directory) -> Me
     own = _own_ids(channel, directory)
     addressed = _addressed(payload)
     text = plain_text(payload, channel, directory)
-    if channel.is_thread and message_id == channel.id:
+    forum_post = channel.is_thread and message_id == channel.id
+    if forum_post:
         text = f"{channel.name}\n\n{text}".strip()
     return Message(
         place=channel.place(message_id),
@@ -54,6 +55,7 @@ def read_message(payload: Payload, channel: Channel, directory: Directory) -> Me
         mentions_bot=bool(addressed & own),
         for_someone_else=bool(addressed - own - {author} or payload.get("mention_everyone")),
         files=tuple(map(_file, attachments_of(payload))),
+        forum_post=forum_post,
     )
 
 
