@@ -31,8 +31,10 @@ _FINAL_CLOSES = {
     4011: "The bot behind DISCORD_TOKEN is in too many servers. Deskhand serves up to 2,500.",
     4014: MISSING_INTENT,
 }
+_SESSION_OVER = (4007, 4009)
+_SESSIONS_AN_HOUR = 20
 _CONNECT_SECONDS = 15
-_BROKEN = (OSError, aiohttp.ClientError, discord.ConnectionClosed, ReconnectWebSocket)
+_BROKEN = (OSError, ValueError, aiohttp.ClientError, discord.ConnectionClosed, ReconnectWebSocket)
 
 
 def make_client() -> discord.Client:
@@ -51,7 +53,7 @@ class Gateway:
         self._client = client
         self._url = URL(url)
         self._socket: DiscordWebSocket | None = None
-        self._identified_at: deque[float] = deque(maxlen=12)
+        self._identified_at: deque[float] = deque(maxlen=_SESSIONS_AN_HOUR)
         self._failures = 0
         self.online = False
         self.subscribe({"READY": lambda _: None, "RESUMED": lambda _: None})
@@ -73,7 +75,10 @@ class Gateway:
 
     async def probe(self) -> None:
         """Connects once, which is the only sure test of the intents."""
-        await self._converse(until=lambda: self.online)
+        try:
+            await asyncio.wait_for(self._converse(until=lambda: self.online), _CONNECT_SECONDS)
+        except TimeoutError:
+            raise Unreachable("Discord's gateway did not answer") from None
 
     def _guarded(self, event: str, handler: Callable[[Payload], None]) -> Callable[[Payload], None]:
         def handle(payload: Payload) -> None:
@@ -100,6 +105,8 @@ class Gateway:
             close_code = 4000  # 1000 would end the session, and with it the replay.
             if isinstance(error, discord.ConnectionClosed) and error.code in _FINAL_CLOSES:
                 raise Misconfigured(_FINAL_CLOSES[error.code]) from None
+            if socket and socket.socket.close_code in _SESSION_OVER:
+                socket.session_id = None
             raise Unreachable(f"No connection to Discord ({type(error).__name__})") from None
         finally:
             self.online = False
@@ -128,9 +135,10 @@ class Gateway:
         pause = min(0.1 * 2.0 ** min(self._failures, 10), 10) * random.uniform(0.5, 1)
         if self._socket and self._socket.session_id:
             return pause
-        # Discord resets the token after 1,000 new sessions in a day: 120 s apart makes 720.
         now = time.monotonic()
-        lately = [at for at in self._identified_at if now - at < 3600]
-        return (
-            max(pause, lately[-1] + min(2.0 ** (len(lately) - 2), 120) - now) if lately else pause
-        )
+        lately = sum(now - at < 3600 for at in self._identified_at)
+        if not lately:
+            return pause
+        # Discord resets the token after 1,000 new sessions in a day: 120 s apart makes 720.
+        spacing = 120 if lately == _SESSIONS_AN_HOUR else min(lately / 2, 5)
+        return max(pause, self._identified_at[-1] + spacing - now)
