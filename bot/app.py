@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
+import logging
 import os
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, closing, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+)
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, cast
 
 from agent.config import AgentConfig
 from agent.phrases import Phrases
 from bot import wiring
-from bot.config_file import ConfigFile, read_config_file
+from bot.config_file import ConfigFile, read_config_file, unmatched_paths
 from bot.desk.policy import Policy
 from bot.settings import (
     Settings,
@@ -25,11 +33,12 @@ from knowledge.config import KnowledgeConfig
 
 if TYPE_CHECKING:
     from agent.agent import Agent
-    from knowledge.base import KnowledgeBase
-
     from agent.memory import Memory
     from bot.desk.platform import Platform
     from bot.records.database import Records
+    from knowledge.base import KnowledgeBase
+
+log = logging.getLogger(__name__)
 
 CONFIG_FILE = Path("deskhand.toml")
 # Any one of these would send customers' messages to LangSmith.
@@ -67,6 +76,12 @@ class App:
     @property
     def knowledge_config(self) -> KnowledgeConfig:
         return wiring.knowledge_config(self.settings)
+
+    @property
+    def models_config(self) -> KnowledgeConfig:
+        """For fetching models, which is often done before there are any docs."""
+        docs = self.settings.deskhand_docs or Path(os.devnull)
+        return wiring.knowledge_config(self.settings.model_copy(update={"deskhand_docs": docs}))
 
     @property
     def agent_config(self) -> AgentConfig:
@@ -107,22 +122,46 @@ class App:
         return open_memory(self.database or self._sqlite_file("memory"))
 
     @contextmanager
-    def open_knowledge(self, records: Records) -> Iterator[KnowledgeBase]:
-        from knowledge.base import KnowledgeBase
+    def open_docs(self) -> Iterator[Source]:
+        """To look at. A git checkout is made afresh, since `serve` may be pulling its own."""
+        from knowledge.home import docs_source
 
+        with TemporaryDirectory(prefix="deskhand-") as scratch:
+            yield docs_source(replace(self.knowledge_config, data=Path(scratch)))
+
+    @contextmanager
+    def open_knowledge(self, records: Records) -> Iterator[KnowledgeBase]:
         from bot.desk.learned_pages import LearnedPages
+        from knowledge.base import KnowledgeBase
 
         config = self.knowledge_config
         self.data_folder()
-        with KnowledgeBase(config, [LearnedPages(records)]) as knowledge:
+        if self.policy.private and isinstance(config.docs, Path):
+            for path in unmatched_paths(self.policy.private, FolderSource(config.docs)):
+                log.warning("The private path %s matches no file, so it hides nothing.", path)
+        with closing(KnowledgeBase(config, [LearnedPages(records)])) as knowledge:
             yield knowledge
 
-    def open_agent(
-        self, knowledge: KnowledgeBase, memory: Memory
-    ) -> AbstractAsyncContextManager[Agent]:
+    @asynccontextmanager
+    async def open_agent(self, knowledge: KnowledgeBase, memory: Memory) -> AsyncIterator[Agent]:
         from agent.agent import open_agent
 
-        return open_agent(self.agent_config, knowledge, memory, self.phrases)
+        async with AsyncExitStack() as stack:
+            opening = open_agent(knowledge, self.agent_config, memory, self.phrases)
+            try:
+                agent = await stack.enter_async_context(opening)
+            except ValueError as error:
+                raise SettingsError(f"{CONFIG_FILE}: {error}") from None
+            yield agent
+
+    @asynccontextmanager
+    async def open_agent_to_check(self) -> AsyncIterator[Agent]:
+        """It can't answer: its checks must work while the index is held or the database down."""
+        from agent.memory import open_memory
+
+        no_index = cast("KnowledgeBase", None)
+        async with open_memory(":memory:") as memory, self.open_agent(no_index, memory) as agent:
+            yield agent
 
     def platforms(self) -> list[Platform]:
         """Those that are configured. Nothing is dialled yet."""

@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
 
@@ -19,6 +20,8 @@ from pydantic_core import ErrorDetails
 
 from bot.desk.policy import Mode
 from bot.settings import AnyCase, HttpUrl, SettingsError, did_you_mean, explain, read_settings_file
+from knowledge.errors import SourceUnavailable
+from knowledge.pages import Source
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 _SQL_PARAMETER = re.compile(r"(?<![:\w\\]):(\w+)(?![:\w])")
@@ -47,6 +50,23 @@ def docs_path(written: str) -> str:
     if not path.isprintable():
         raise ValueError(f"reads as {written!r}: write / between folders")
     return "/".join(parts)
+
+
+def unmatched_paths(paths: Iterable[str], docs: Source) -> list[str]:
+    """Those that name no page or snippet. Empty if the docs can't be listed now."""
+    try:
+        pages = [_folded(page) for page in docs.scan().stamps]
+    except SourceUnavailable:
+        return []
+    return [
+        path
+        for path in paths
+        if not docs.stamp(path) and not any(page.startswith(_folded(path)) for page in pages)
+    ]
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path.casefold()) + "/"
 
 
 ChannelId = Annotated[str, BeforeValidator(channel_id)]

@@ -58,6 +58,8 @@ def _limits(settings: Settings) -> Limits:
 
 
 def knowledge_config(settings: Settings) -> KnowledgeConfig:
+    if settings.deskhand_embeddings_url and not settings.deskhand_embedder:
+        raise SettingsError("DESKHAND_EMBEDDINGS_URL needs a model's name: set DESKHAND_EMBEDDER.")
     server = QdrantServer(
         settings.qdrant_url,
         settings.deskhand_collection,
@@ -159,6 +161,12 @@ def slack(settings: Settings, config: ConfigFile) -> Platform | None:
             staff_group=config.staff.slack_group,
         )
     )
+
+
+def slack_creation_link() -> str:
+    from bot.slack.manifest import creation_link
+
+    return creation_link()
 
 
 def discord(settings: Settings, config: ConfigFile) -> Platform | None:

@@ -1,0 +1,118 @@
+"""What `doctor` looks at. One part's failure hides nothing about the others."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator
+
+from bot.app import App
+from bot.cli.console import counted
+from bot.cli.failures import explain_expected
+from bot.config_file import unmatched_paths
+from bot.desk.platform import Check, Platform
+from knowledge.errors import IndexInUse, SourceUnavailable
+
+
+def run_checks(app: App) -> Iterator[Check]:
+    parts: dict[str, Callable[[App], Iterable[Check]]] = {
+        "Settings": _settings,
+        "Database": _database,
+        "Docs": _docs,
+        "Index": _index,
+        "Model and web search": lambda app: asyncio.run(_agent(app)),
+        "Platforms": lambda app: asyncio.run(_platforms(app)),
+    }
+    said = set()
+    for subject, part in parts.items():
+        try:
+            yield from part(app)
+        except Exception as error:
+            if not (expected := explain_expected(error)):
+                raise
+            cause = " ".join(expected[1].split())
+            yield Check(subject, False, "Mend the fault above first." if cause in said else cause)
+            said.add(cause)
+
+
+def _settings(app: App) -> Iterator[Check]:
+    yield from (Check("Settings", False, warning) for warning in app.warnings)
+    if not app.warnings:
+        yield Check("Settings", True, "All are understood.")
+
+
+def _database(app: App) -> Iterator[Check]:
+    with app.open_records():
+        kind = "PostgreSQL" if app.database else f"SQLite in {app.settings.deskhand_data}"
+    yield Check("Database", True, f"{kind}.")
+
+
+def _docs(app: App) -> Iterator[Check]:
+    with app.open_docs() as source:
+        try:
+            listing = source.scan()
+        except SourceUnavailable as error:
+            yield Check("Docs", False, f"{error} Check DESKHAND_DOCS or DESKHAND_DOCS_GIT.")
+            return
+        if listing.warnings:
+            yield Check("Docs", False, " ".join(listing.warnings))
+        elif not listing.stamps:
+            yield Check("Docs", False, "The folder has no pages. Add some, or check DESKHAND_DOCS.")
+        else:
+            yield Check("Docs", True, f"{counted(len(listing.stamps), 'file')}.")
+        remedy = "matches no file. Write it relative to the docs folder, in deskhand.toml."
+        for path in unmatched_paths(app.policy.private, source):
+            yield Check("Private paths", False, f"{path} hides nothing, as it {remedy}")
+        for channel, rule in app.policy.channels.items():
+            for path in unmatched_paths(rule.paths, source):
+                yield Check("Channel paths", False, f"{path}, for {channel}, {remedy}")
+
+
+def _index(app: App) -> Iterator[Check]:
+    app.knowledge_config  # noqa: B018 - without docs, say that
+    try:
+        with app.open_records() as records, app.open_knowledge(records) as knowledge:
+            knowledge.search("help")
+            passages = knowledge.passages
+    except IndexInUse:
+        yield Check("Index", True, "In use by a running deskhand, so it was not searched.")
+        return
+    if passages:
+        yield Check("Index", True, f"{counted(passages, 'passage')}, and a search works.")
+    else:
+        yield Check("Index", True, "Not built yet. `deskhand index` or `serve` builds it.")
+
+
+async def _agent(app: App) -> list[Check]:
+    model, web = app.agent_config.model, app.agent_config.web
+    async with app.open_agent_to_check() as agent:
+        model_fault, web_fault = await asyncio.gather(agent.check_model(), agent.check_web())
+    no_model = "None, so answers quote the docs. Set OPENAI_API_KEY or OPENAI_BASE_URL for one."
+    model_found = f"{model.name} answers." if model else no_model
+    web_found = f"{web.engine} answers." if web else "Off."
+    return [
+        Check("Model", not model_fault, model_fault or model_found),
+        Check("Web search", not web_fault, web_fault or web_found),
+    ]
+
+
+async def _platforms(app: App) -> list[Check]:
+    platforms, staff = app.platforms(), app.policy.staff_channel
+    lines = await asyncio.gather(*(_platform(app, platform) for platform in platforms))
+    checks = [check for found in lines for check in found]
+    if not platforms:
+        checks.append(Check("Platforms", True, "None. `deskhand init` sets up Slack or Discord."))
+    elif not staff:
+        none = "None, so hand-offs only give the contact. Set staff.channel in deskhand.toml."
+        checks.append(Check("Staff channel", True, none))
+    if staff and staff.platform not in [platform.name for platform in platforms]:
+        cause = f"{staff.channel} is on {staff.platform.title()}, which has no token."
+        checks.append(Check("Staff channel", False, f"{cause} Set one, or change staff.channel."))
+    return checks
+
+
+async def _platform(app: App, platform: Platform) -> list[Check]:
+    staff = app.policy.staff_channel
+    try:
+        return await platform.check(
+            staff.channel if staff and staff.platform == platform.name else ""
+        )
+    finally:
+        await platform.close()

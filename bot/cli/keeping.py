@@ -1,0 +1,49 @@
+"""`export`, `forget`, `backup` and `restore`: what is kept. None of them needs the docs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.console import show_result
+from bot.cli.failures import WrongCall
+from bot.cli.options import Docs, Json, check_writable, load_app
+
+if TYPE_CHECKING:
+    from bot.app import App
+
+
+def backup_command(
+    file: Annotated[Path, typer.Argument(help="The archive to write.")],
+    docs: Docs = None,
+    as_json: Json = False,
+) -> None:
+    app = _on_sqlite(load_app(docs), "pg_dump")
+    check_writable("FILE", file)
+    from bot.records.backup import back_up
+
+    names = back_up(app.settings.deskhand_data, file)
+    fields = {"file": file, "databases": names}
+    show_result(as_json, fields, f"Backed up {' and '.join(names)} to {file}.")
+
+
+def restore_command(
+    file: Annotated[Path, typer.Argument(help="An archive that `backup` wrote.")],
+    docs: Docs = None,
+    as_json: Json = False,
+) -> None:
+    app = _on_sqlite(load_app(docs), "pg_dump and pg_restore")
+    from bot.records.backup import restore
+
+    with app.serve_lock():
+        kept = restore(app.data_folder(), file)
+    text = f"Restored {file}." + (f" What it replaced is kept in {kept}." if kept else "")
+    show_result(as_json, {"file": file, "replaced": kept}, text)
+
+
+def _on_sqlite(app: App, instead: str) -> App:
+    if app.database:
+        raise WrongCall(f"DATABASE_URL is set, so the data is in PostgreSQL. Use {instead}.")
+    return app
