@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from bot.desk.platform import Platform
     from bot.records.database import Records
     from knowledge.base import KnowledgeBase
+    from knowledge.pages import Source
 
 log = logging.getLogger(__name__)
 
@@ -133,6 +134,7 @@ class App:
     def open_knowledge(self, records: Records) -> Iterator[KnowledgeBase]:
         from bot.desk.learned_pages import LearnedPages
         from knowledge.base import KnowledgeBase
+        from knowledge.sources.folder import FolderSource
 
         config = self.knowledge_config
         self.data_folder()
