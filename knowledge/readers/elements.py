@@ -23,6 +23,10 @@ UNSHOWN_TAGS = frozenset(
     "audio canvas datalist dialog head iframe noscript object script select style svg template "
     "textarea title video".split()
 )
+HTML_TAGS = (BLOCK_TAGS | UNSHOWN_TAGS) | frozenset(
+    "a abbr b big br button cite code col colgroup del dfn em font i img input ins kbd label mark "
+    "meta picture q s samp small source span strike strong sub sup time tt u var wbr".split()
+)
 _CODE_TAGS = frozenset(("code", "kbd", "samp", "tt"))
 _MARKS = {"b": "**", "strong": "**", "em": "*", "i": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)

@@ -1,6 +1,7 @@
 """The files that a page pulls in."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
@@ -64,7 +65,7 @@ class Includes:
         if target.startswith(("/", "@site/")):
             places = from_project
         else:
-            places = [*from_project, beside] if from_top else [beside]
+            places = [*from_project, beside, f"_includes/{top}"] if from_top else [beside]
         paths = dict.fromkeys(map(posixpath.normpath, places))
         return [path for path in paths if path.split("/")[0] not in ("", ".", "..")]
 
@@ -78,3 +79,20 @@ def _published_text(path: str, content: bytes) -> str:
     if PurePosixPath(path).suffix.lower() in (".yaml", ".yml"):
         return text
     return "" if front.draft else body
+
+
+def numbered_lines(text: str, ranges: str) -> str:
+    """Ranges such as `1-3,7,10:`, counted from 1."""
+    lines = text.split("\n")
+    kept = []
+    for first, dash, last in re.findall(r"(?=[\d:-])(\d*)([:-]?)(\d*)", ranges)[:20]:
+        kept += lines[max(int(first or 1), 1) - 1 : int(last or len(lines)) if dash else int(first)]
+    return "\n".join(kept)
+
+
+def between(text: str, start: str, end: str) -> str:
+    """Nothing if a mark is missing. An empty mark is the text's own start or end."""
+    text = text.partition(start)[2] if start else text
+    if end:
+        text = text[: max(text.find(end), 0)]
+    return text

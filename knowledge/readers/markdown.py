@@ -8,16 +8,12 @@ from dataclasses import replace
 import pyromark
 
 from knowledge.readers import elements
+from knowledge.readers.dialects.commonmark import to_commonmark
 from knowledge.readers.document import Block, Document, Heading, outline
 from knowledge.readers.front_matter import split_front_matter
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import decode
 
-_KNOWN_TAGS = (
-    elements.BLOCK_TAGS
-    | elements.UNSHOWN_TAGS
-    | frozenset("a b code del em i kbd s span strong sub sup u".split())
-)
 _VOID_TAGS = frozenset(("br", "hr", "img", "wbr", "li", "p", "td", "th", "tr"))
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*)[^<>]*>")
 _CLOSING_TAG = re.compile(r"</([^\s<>]+)\s*>")
@@ -27,8 +23,9 @@ _NOT_IN_SLUG = re.compile(r"[^\w -]")
 
 def read(content: bytes, includes: Includes) -> Document:
     front, body = split_front_matter(decode(content))
-    options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_GFM
-    root = elements.parse(_escape_placeholders(pyromark.html(body, options=options)))
+    body = to_commonmark(body, includes, mdx=includes.page.lower().endswith(".mdx"))
+    page = pyromark.html(body, options=pyromark.Options.ENABLE_TABLES)
+    root = elements.parse(_escape_placeholders(page))
     elements.drop_hidden(root)
     return outline(_anchored(list(elements.Renderer(keep_lines=True).blocks(root))), front)
 
@@ -39,11 +36,10 @@ def _escape_placeholders(page: str) -> str:
 
     def escape(tag: re.Match[str]) -> str:
         name = tag[2].lower()
-        if name in _VOID_TAGS or tag[0].endswith("/>"):
-            return tag[0] if name not in elements.UNSHOWN_TAGS else ""
-        if name in closed and name in _KNOWN_TAGS:
-            return tag[0]
-        if name in _KNOWN_TAGS - elements.UNSHOWN_TAGS and "=" in tag[0]:
+        if name in elements.UNSHOWN_TAGS and tag[0].endswith("/>"):
+            return ""
+        is_markup = name in closed or ("=" in tag[0] and name not in elements.UNSHOWN_TAGS)
+        if name in _VOID_TAGS or (name in elements.HTML_TAGS and is_markup):
             return tag[0]
         return html.escape(tag[0])
 

@@ -1,0 +1,113 @@
+"""Applies the rewritings in order."""
+
+import re
+
+from knowledge.readers import prose
+from knowledge.readers.dialects.containers import OPENER, titled, unwrap_containers
+from knowledge.readers.dialects.jsx import LOOKS_LIKE_MDX, attributes, strip_jsx, title_of
+from knowledge.readers.dialects.shield import Shield
+from knowledge.readers.dialects.snippets import expand_snippets
+from knowledge.readers.includes import Includes
+from knowledge.readers.sphinx import CODE_DIRECTIVES, included_part, is_shown, role_label
+
+_ANY_DIALECT = re.compile(
+    r"\{(?:[{%*/#!:.a-z]| [.#\w]+[=. }-])|<(?:!--|<<|[A-Z]|head|div|details|table|section|figure)|-8<"
+    r"|\[(?:[!/]|TOC|\[toc|comment)|:(?:material|octicons|fontawesome)-"
+    r"|\n[ \t]*(?::::|///|!!!|\?\?\?|===|import |export )|mdx-code-block"
+)
+_TEMPLATE_TAG = re.compile(
+    r"(?:\{\{[<%]|\{%-?)\s*(?P<name>/?[\w-]+)(?P<rest>[^{}]{0,1000}?)(?:[>%]\}\}|-?%\})"
+)
+_TEMPLATE_CODE = re.compile(r"(?:\{\{[<%]|\{%) *(?:/|end)?highlight\b *(\w*)[^{}\n]*\}\}?")
+_CLUTTER = re.compile(
+    r"""^[ \t]*(?:\[TOC\]|\[\[toc\]\]|\[(?://|comment)\]:\ .*|\{:[^{}\n]*\}|\([\w-]+\)=)[ \t]*$
+    | ^[*+-]\ TOC\n\{:toc\} | ^\*\[[^\]\n]+\]:.*
+    | (?<=[)\]\x03*])\{(?::|\ *\.|\ *[\w-]+=)[^{}\n]*\}
+    | :(?:material|octicons|fontawesome)-[\w-]+:(?:\{[^{}\n]*\})?""",
+    re.VERBOSE | re.MULTILINE,
+)
+_ALERT = re.compile(r"^([ \t>]*>[ \t]*)\[!(\w+)\][+-]?(.*)", re.MULTILINE)
+_COMMENTED_ID = re.compile(r"\{/\* *(#[\w-]+) *\*/\}")
+_ROLE = re.compile("(?<![\\w/])\\{([a-z][\\w:-]*)\\}(\x02\\d+\x03)")
+_TERMINAL_COLOURS = re.compile(r"</?(?:span|font|b|u)(?: (?:style|color)=[^<>]*)?>")
+_DEEPEST = 12
+
+
+def to_commonmark(text: str, includes: Includes, *, mdx: bool, depth: int = 0) -> str:
+    if depth > _DEEPEST:
+        return ""
+    if not mdx and not _ANY_DIALECT.search(f"\n{text}"):
+        return text
+    return _Rewriting(includes, mdx, depth).apply(text)
+
+
+class _Rewriting:
+    def __init__(self, includes: Includes, mdx: bool, depth: int) -> None:
+        self._includes = includes
+        self._mdx = mdx
+        self._depth = depth
+        self._shield = Shield()
+
+    def apply(self, text: str) -> str:
+        text = _TEMPLATE_CODE.sub(r"```\1", _without_mdx_fences(text))
+        text = self._shield.cover(text, self._code_block)
+        self._mdx = self._mdx or bool(LOOKS_LIKE_MDX.search(text))
+        text = expand_snippets(text, self._includes, self._included)
+        text = _TEMPLATE_TAG.sub(_template_tag, _COMMENTED_ID.sub(r"{\1}", text))
+        text = _ROLE.sub(lambda role: self._role(role[1], role[2]), _CLUTTER.sub("", text))
+        if self._mdx:
+            text = strip_jsx(text, self._partial)
+        text = _ALERT.sub(lambda it: f"{it[1]}**{titled(it[2], it[3].strip())}**\n{it[1]}", text)
+        return self._shield.uncover(unwrap_containers(text)).replace(OPENER, "")
+
+    def _inner(self, text: str) -> str:
+        return to_commonmark(text, self._includes, mdx=self._mdx, depth=self._depth + 1)
+
+    def _included(self, text: str) -> str:
+        return self._shield.block(self._inner(text))
+
+    def _partial(self, target: str) -> str:
+        with self._includes.opened(target) as text:
+            return self._included(text)
+
+    def _role(self, name: str, mark: str) -> str:
+        label, is_code = role_label(name, self._shield.uncover(mark).strip("`"))
+        return self._shield.span(prose.code_span(label) if is_code else label)
+
+    def _code_block(self, fence: str, info: str, code: str) -> str:
+        if directive := re.fullmatch(r"\{([a-z][\w:-]*)\}(.*)", info):
+            return self._directive(directive[1], directive[2].strip(), code)
+        if info == "console" and re.search("<(?:span style|font color)=", code):
+            code = _TERMINAL_COLOURS.sub("", code)
+        language = re.match(r"[{ .]*([\w+#-]*)(?![\w=])|", info)
+        code = expand_snippets(code, self._includes)
+        return prose.code_block(code, language and language[1] or "") if code.strip() else ""
+
+    def _directive(self, name: str, argument: str, body: str) -> str:
+        """MyST writes Sphinx's directives as fences."""
+        if name in ("include", "literalinclude"):
+            options = dict(re.findall(r"^:([\w-]+): *(.*)", body, re.MULTILINE))
+            with self._includes.opened(argument) as whole:
+                text = included_part(whole, options)
+                return self._inner(text) if name == "include" else prose.code_block(text)
+        if name in CODE_DIRECTIVES:
+            return prose.code_block(re.sub(r"\A(?::[\w-]+:.*\n)+", "", body), argument)
+        return self._inner(f":::{name} {argument}\n{body}") if is_shown(name, argument) else ""
+
+
+def _without_mdx_fences(text: str) -> str:
+    """Docusaurus unwraps these before it parses, and a tag may open in one and close in another."""
+    if "mdx-code-block" not in text:
+        return text
+    return re.sub(r"(?ms)^(`{3,})mdx-code-block\n(.*?)(?:^\1[ \t]*$|\Z)", r"\2", text)
+
+
+def _template_tag(tag: re.Match[str]) -> str:
+    """Hugo's shortcodes, and the tags of Liquid, GitBook and Markdoc."""
+    before = tag.string[max(0, tag.start() - 200) : tag.start()].rpartition("\n")[2]
+    if before.strip() or tag["name"].startswith(("/", "end")):
+        return ""
+    given = attributes(tag["rest"])
+    if tag["name"] == "tab" and (label := re.match(r'\s*"([^"]*)"', tag["rest"])):
+        given["title"] = label[1]
+    return f"{OPENER}{title_of(tag['name'], given)}\n{before}"

@@ -1,0 +1,182 @@
+"""Word documents, as they read with all changes accepted and without comments or hidden text."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import docx
+from lxml import etree
+
+from knowledge.readers.document import Document, outline
+from knowledge.readers.elements import Element, Renderer
+from knowledge.readers.includes import Includes
+from knowledge.readers.limits import check_office_file
+from knowledge.readers.prose import visible
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+# A fallback repeats its text box for older programs.
+_UNSHOWN = (f"{_W}del", f"{_W}moveFrom", "{*}Fallback")
+_CHARACTERS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-", f"{_W}br": "\n", f"{_W}cr": "\n"}
+_CODE_STYLE = re.compile(r"code|preformatted|verbatim")
+_OFF = ("0", "false", "off")
+
+
+def read(content: bytes, includes: Includes) -> Document:
+    check_office_file(content)
+    word = docx.Document(io.BytesIO(content))
+    body = word.element.body
+    etree.strip_elements(body, *_UNSHOWN)
+    root = etree.Element("div")
+    converter = _Converter(word)
+    converter.convert(body, root)
+    converter.add_notes(root)
+    return outline(list(Renderer(keep_lines=True).blocks(root)))
+
+
+def _value(element: Element | None, path: str) -> str | None:
+    found = None if element is None else element.find(_W + path.replace("/", f"/{_W}"))
+    return None if found is None else found.get(f"{_W}val", "")
+
+
+def _within(parent: Element, *names: str) -> Iterator[Element]:
+    """The outermost such elements, also inside content controls, links and insertions."""
+    for child in parent:
+        if child.tag in [_W + name for name in names]:
+            yield child
+        else:
+            yield from _within(child, *names)
+
+
+class _Converter:
+    def __init__(self, word: Any) -> None:
+        self._relations = word.part.rels
+        self._styles = {style.get(f"{_W}styleId"): style for style in word.styles.element}
+        self._numbering = self._part("numbering")
+        self._counts: dict[str, Counter[int]] = {}
+        self._cited_notes: list[tuple[str, str]] = []
+
+    def convert(self, source: Element, parent: Element) -> None:
+        for block in _within(source, "p", "tbl"):
+            if block.tag == f"{_W}tbl":
+                self._table(block, etree.SubElement(parent, "table"))
+                continue
+            self._paragraph(block, parent)
+            for run in filter(self._is_shown, _within(block, "r")):
+                for box in _within(run, "txbxContent"):
+                    self.convert(box, parent)
+
+    def add_notes(self, parent: Element) -> None:
+        notes = {
+            (kind, note.get(f"{_W}id")): note
+            for kind in ("footnote", "endnote")
+            for note in self._part(f"{kind}s")
+        }
+        for cited in dict.fromkeys(self._cited_notes):
+            if cited in notes:
+                etree.strip_elements(notes[cited], *_UNSHOWN)
+                self.convert(notes[cited], parent)
+
+    def _part(self, name: str) -> Element:
+        for relation in self._relations.values():
+            if relation.reltype.endswith(f"/{name}") and not relation.is_external:
+                return etree.fromstring(relation.target_part.blob)
+        return etree.Element("none")
+
+    def _property(self, element: Element, path: str, style_path: str = "pPr/pStyle") -> str | None:
+        """Set on the element, or inherited from its style."""
+        value, style = _value(element, path), self._styles.get(_value(element, style_path) or "")
+        for _ in range(10):
+            if value is not None or style is None:
+                break
+            value, style = _value(style, path), self._styles.get(_value(style, "basedOn") or "")
+        return value
+
+    def _is_shown(self, run: Element) -> bool:
+        hidden = self._property(run, "rPr/vanish", "rPr/rStyle")
+        if hidden is None:
+            hidden = self._property(next(run.iterancestors(f"{_W}p")), "rPr/vanish")
+        return hidden is None or hidden in _OFF
+
+    def _paragraph(self, paragraph: Element, parent: Element) -> None:
+        style = (self._property(paragraph, "name") or "").lower()
+        content = etree.Element("p")
+        self._runs(paragraph, content)
+        text = "".join(map(str, content.itertext()))
+        if not text.strip() or style.startswith("toc "):
+            return
+        named = re.fullmatch(r"heading ?([1-9])", style)
+        level = int(
+            self._property(paragraph, "pPr/outlineLvl") or (int(named[1]) - 1 if named else 9)
+        )
+        if style == "title" or level < 9:
+            # Under a title, Word's first heading level is the second.
+            has_title = parent.find("h1[@class]") is not None
+            content.tag = "h1" if style == "title" else f"h{min(level + 1 + has_title, 6)}"
+            if style == "title":
+                content.set("class", "title")
+            parent.append(content)
+        elif _CODE_STYLE.search(style):
+            code = parent[-1] if len(parent) and parent[-1].tag == "pre" else None
+            code = etree.SubElement(parent, "pre") if code is None else code
+            etree.SubElement(code, "span").text = f"{text}\n"
+        else:
+            self._list_item(paragraph, parent).append(content)
+
+    def _runs(self, paragraph: Element, content: Element) -> None:
+        for run in filter(self._is_shown, _within(paragraph, "r")):
+            link = next(run.iterancestors(f"{_W}hyperlink"), None)
+            relation = None if link is None else self._relations.get(link.get(_RELATION))
+            url = relation.target_ref if relation is not None and relation.is_external else ""
+            if not len(content) or content[-1].get("href") != url:
+                etree.SubElement(content, "a", href=url)
+            for part in run:
+                if part.tag in (f"{_W}footnoteReference", f"{_W}endnoteReference"):
+                    kind = etree.QName(part).localname.removesuffix("Reference")
+                    self._cited_notes.append((kind, part.get(f"{_W}id", "")))
+                text = part.text if part.tag == f"{_W}t" else _CHARACTERS.get(str(part.tag))
+                content[-1].text = (content[-1].text or "") + visible(text or "")
+
+    def _list_item(self, paragraph: Element, parent: Element) -> Element:
+        """Where the paragraph goes: a new list item, or `parent` if it is in no list."""
+        list_id = self._property(paragraph, "pPr/numPr/numId") or "0"
+        if list_id == "0":
+            return parent
+        depth = int(self._property(paragraph, "pPr/numPr/ilvl") or 0)
+        level = self._level(list_id, depth)
+        tag = "ul" if _value(level, "numFmt") in ("bullet", "none", None) else "ol"
+        counts = self._counts.setdefault(list_id, Counter())
+        for deeper in range(depth + 1, 9):
+            counts[deeper] = 0
+        for _ in range(depth):
+            if len(parent) and parent[-1].tag in ("ul", "ol"):
+                parent = parent[-1][-1]
+        if not len(parent) or parent[-1].tag != tag or not counts[depth]:
+            start = int(_value(level, "start") or 1) + counts[depth]
+            etree.SubElement(parent, tag, start=str(start))
+        counts[depth] += 1
+        return etree.SubElement(parent[-1], "li")
+
+    def _level(self, list_id: str, depth: int) -> Element | None:
+        numbering = self._numbering.find(f"{_W}num[@{_W}numId='{int(list_id)}']")
+        shape = int(_value(numbering, "abstractNumId") or 0)
+        return self._numbering.find(
+            f"{_W}abstractNum[@{_W}abstractNumId='{shape}']/{_W}lvl[@{_W}ilvl='{depth}']"
+        )
+
+    def _table(self, source: Element, table: Element) -> None:
+        above: dict[int, Element] = {}
+        for source_row in _within(source, "tr"):
+            row = etree.SubElement(table, "tr")
+            tag = "td" if _value(source_row, "trPr/tblHeader") in (None, *_OFF) else "th"
+            column = 0
+            for source_cell in _within(source_row, "tc"):
+                width = _value(source_cell, "tcPr/gridSpan") or "1"
+                if _value(source_cell, "tcPr/vMerge") in ("", "continue") and column in above:
+                    above[column].set("rowspan", str(int(above[column].get("rowspan", 1)) + 1))
+                else:
+                    above[column] = etree.SubElement(row, tag, colspan=width)
+                    self.convert(source_cell, above[column])
+                column += int(width)

@@ -1,0 +1,74 @@
+"""Web pages, without their navigation."""
+
+import re
+
+from knowledge.readers import elements, prose
+from knowledge.readers.document import Document, outline
+from knowledge.readers.elements import Element
+from knowledge.readers.front_matter import front_matter, split_front_matter
+from knowledge.readers.includes import Includes
+
+_AROUND_CONTENT = (
+    ".//nav | .//button[not(ancestor::h2 | ancestor::h3 | ancestor::h4 | @aria-expanded)]"
+    " | .//*[self::header or self::footer][not(ancestor::article | ancestor::section)]"
+    " | .//aside[not(ancestor::article | ancestor::main | ancestor::section)]"
+)
+_ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"))
+_NAMES = re.compile(
+    r"(?:(?:site|page|main|top|side|left|right|global|docs?|theme-doc|md|wy)[-_]?)?"
+    r"(?:nav|navbar|navigation|menu|sidebar|sphinxsidebar|breadcrumbs?|footer|toc|pagination"
+    r"|table-of-contents|skip-?link|skip-to-content|cookie[-_]?(?:banner|consent|notice|bar))",
+    re.IGNORECASE,
+)
+
+
+def read(content: bytes, includes: Includes) -> Document:
+    front, text = split_front_matter(prose.decode(content))
+    root = elements.parse(text)
+    title = prose.one_line(root.findtext("head/title") or "")
+    meta = {
+        tag.get("name", tag.get("property", "")).lower(): tag.get("content", "")
+        for tag in root.iter("meta")
+    }
+    if front == front_matter({}):
+        dated = meta.get("article:modified_time") or meta.get("article:published_time")
+        front = front_matter({"date": dated or meta.get("date"), "tags": meta.get("keywords")})
+    elements.drop_hidden(root)
+    main = _main(root)
+    _drop_navigation(main)
+    return outline(list(elements.Renderer().blocks(main)), front, title)
+
+
+def _main(root: Element) -> Element:
+    for place in ("//main | //*[@role='main']", "//article"):
+        found: list[Element] = root.xpath(place)
+        if len(found) == 1 and elements.plain_text(found[0]).strip():
+            if found[0].find(".//h1") is None and (top := root.find(".//h1")) is not None:
+                top.tail = None
+                found[0].insert(0, top)
+            return found[0]
+    return root
+
+
+def _drop_navigation(main: Element) -> None:
+    marked = [part for part in main.xpath(".//*[@role or @class or @id]") if _is_navigation(part)]
+    titles = main.findall(".//h1")
+    half = len(elements.plain_text(main)) / 2
+    for part in main.xpath(_AROUND_CONTENT) + marked:
+        title = part.find(".//h1")
+        if title is not None and part.tag != "header" and len(elements.plain_text(part)) > half:
+            continue  # A wrapper around the whole page, named after its layout.
+        elements.drop(part)
+        if title is not None and len(titles) == 1:
+            part.append(title)
+
+
+def _is_navigation(part: Element) -> bool:
+    if part.get("role") in _ROLES:
+        return True
+    if part.tag not in ("div", "ul", "ol", "aside", "a", "p", "table", "td"):
+        return False
+    # An id is often made from a heading, and a section may well be about navigation.
+    is_section = "section" in part.get("class", "") or part.xpath("h2 | h3") and part.xpath("p")
+    names = [*part.get("class", "").split(), "" if is_section else part.get("id", "")]
+    return any(map(_NAMES.fullmatch, names))

@@ -1,0 +1,92 @@
+"""reStructuredText, with Sphinx's additions."""
+
+import re
+import threading
+
+from docutils import nodes
+from docutils.core import publish_doctree
+from lxml import etree
+
+from knowledge.readers import prose
+from knowledge.readers.document import Document, outline
+from knowledge.readers.elements import Element, Renderer
+from knowledge.readers.front_matter import front_matter, split_front_matter
+from knowledge.readers.includes import Includes
+from knowledge.readers.limits import MAX_TEXT_BYTES
+from knowledge.readers.rst_directives import register_markup, split_fields
+
+_SETTINGS = {
+    "_disable_config": True,
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "report_level": 5,
+    "halt_level": 5,
+    "doctitle_xform": False,
+    "docinfo_xform": False,
+    "syntax_highlight": "none",
+    "line_length_limit": MAX_TEXT_BYTES,
+}
+_TAGS = {
+    **dict.fromkeys(("literal_block", "doctest_block"), "pre"),
+    **dict.fromkeys(("bullet_list", "field_list", "option_list"), "ul"),
+    **dict.fromkeys(("list_item", "field", "option_list_item"), "li"),
+    **dict.fromkeys(("title", "rubric", "term", "field_name"), "dt"),
+    **dict.fromkeys(("literal", "option_group"), "code"),
+    **{name: name for name in ("table", "thead", "tbody", "strong")},
+    "enumerated_list": "ol",
+    "emphasis": "em",
+    "superscript": "sup",
+    "reference": "a",
+    "row": "tr",
+    "entry": "td",
+}
+_UNSHOWN = (
+    *(nodes.comment, nodes.system_message, nodes.substitution_definition, nodes.raw),
+    *(nodes.image, nodes.colspec, nodes.pending, nodes.footnote_reference, nodes.label),
+)
+# docutils keeps its roles and directives in module variables.
+_DOCUTILS = threading.Lock()
+
+
+def read(content: bytes, includes: Includes) -> Document:
+    front, text = split_front_matter(prose.decode(content))
+    fields, text = split_fields(text)
+    with _DOCUTILS:
+        register_markup(text)
+        tree = publish_doctree(text, settings_overrides={**_SETTINGS, "includes": includes})
+    root = etree.Element("div")
+    _convert(tree, root, 0)
+    etree.strip_tags(root, "tgroup")
+    return outline(list(Renderer().blocks(root)), front_matter(fields) if fields else front)
+
+
+def _convert(node: nodes.Node, parent: Element, level: int) -> None:
+    if isinstance(node, nodes.problematic):
+        # Mostly a substitution or a link that is defined in conf.py.
+        name = re.sub(r"^\|:.*:\|$|^\|(?:br|nbsp)\|$", " ", node.astext())
+        etree.SubElement(parent, "span").text = re.sub(r"^[|`]|(?:\||`|\b)_*$|_+$", "", name)
+    elif isinstance(node, nodes.Text):
+        etree.SubElement(parent, "span").text = node.astext()
+    elif isinstance(node, nodes.Element) and not isinstance(node, _UNSHOWN):
+        element = _element(node, parent, level)
+        for child in node.children:
+            _convert(child, element, level + isinstance(node, nodes.section))
+
+
+def _element(node: nodes.Element, parent: Element, level: int) -> Element:
+    if isinstance(node, nodes.title) and isinstance(node.parent, nodes.section):
+        return etree.SubElement(parent, f"h{min(level, 6)}", id=node.parent["ids"][-1])
+    if isinstance(node, nodes.title) and isinstance(node.parent, nodes.table):
+        return etree.SubElement(parent, "caption")
+    if isinstance(node, nodes.tgroup):
+        return etree.SubElement(parent, "tgroup")
+    is_inline = isinstance(node, nodes.Inline) or isinstance(node.parent, nodes.option_group)
+    tag = _TAGS.get(node.tagname or "", "span" if is_inline else "div")
+    attributes = {
+        "href": node.get("refuri", ""),
+        "class": f"language-{node['language']}" if node.get("language") else "",
+        "start": str(node.get("start", 1)),
+        "colspan": str(node.get("morecols", 0) + 1),
+        "rowspan": str(node.get("morerows", 0) + 1),
+    }
+    return etree.SubElement(parent, tag, attributes)
