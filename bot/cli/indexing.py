@@ -30,7 +30,7 @@ def index_command(
     as_json: Json = False,
 ) -> None:
     app = load_app(docs)
-    with _opened(app) as (records, knowledge), _only_sync(records):
+    with _opened(app) as (records, knowledge), _only_sync(app, records):
         from bot.desk.sync_log import record_sync
 
         report = _sync(app, knowledge, full)
@@ -86,11 +86,26 @@ def _opened(app: App) -> Iterator[tuple[Records, KnowledgeBase]]:
 
 
 @contextmanager
-def _only_sync(records: Records) -> Iterator[None]:
-    """On SQLite, holding the index is what keeps other syncs out."""
-    if not records.shared:
-        yield
-        return
+def _only_sync(app: App, records: Records) -> Iterator[None]:
+    if records.shared:
+        yield from _database_lock(records)
+    elif app.knowledge_config.server:
+        yield from _data_folder_lock(app)
+    else:
+        yield  # An embedded index is open in one process at a time.
+
+
+def _data_folder_lock(app: App) -> Iterator[None]:
+    from bot.app import DataInUse
+
+    try:
+        with app.serve_lock():
+            yield
+    except DataInUse:
+        raise Failed("A running deskhand already syncs this collection. Use /reindex.") from None
+
+
+def _database_lock(records: Records) -> Iterator[None]:
     for waited in range(SYNC_WAIT_SECONDS):
         with records.try_lock("sync") as held:
             if held:

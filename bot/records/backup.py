@@ -94,7 +94,7 @@ def _unpack_database(packed: zipfile.ZipFile, path: Path) -> Path:
         shutil.copyfileobj(source, target)
     with closing(sqlite3.connect(path)) as database:
         (verdict,) = database.execute("PRAGMA integrity_check(1)").fetchone()
-    if verdict != "ok":
+    if verdict != "ok" or (path.name == RECORDS and not path.stat().st_size):
         raise sqlite3.DatabaseError(f"{path.name} fails its integrity check")
     return path
 

@@ -1,0 +1,104 @@
+import os
+
+import pytest
+
+from agent.config import McpServer, SqlLookup
+from bot.app import App
+from bot.desk.messages import Place
+from bot.desk.policy import ChannelRule
+from tests.bot.cli.conftest import write
+
+LOOKUP = (
+    '[[lookups]]\nname = "orders"\ndescription = "d"\ndatabase = "sqlite://"\nquery = "q :me"\n'
+)
+
+
+def load(text):
+    write("deskhand.toml", text)
+    return App.load()
+
+
+def test_every_table_reaches_its_room():
+    write(".env", "TOKEN=abc")
+    app = load(
+        '\ufeffdm_mode = "Draft"\n'
+        '[channels.42]\nmode = "auto"\npaths = ["./a/"]\nweb = false\n'
+        "[staff]\nchannel = 7\ndiscord_role = 8\nping = true\n"
+        '[handoff]\ncontact = "$${TOKEN}"\ntopics = ["refund"]\nreminder_minutes = 5\n'
+        f'{LOOKUP}asker_parameter = "me"\n'
+        '[[mcp_servers]]\nname = "m"\nallow = ["t"]\nurl = "http://127.0.0.1/mcp"\n'
+        'headers = { Key = "Bearer ${TOKEN}" }\nchannels = [42, "C1"]\n'
+        '[phrases.helpful]\nen = "Great"\n'
+    )
+    policy = app.policy
+    assert (policy.dm_mode, policy.channels) == (
+        "draft",
+        {"42": ChannelRule("auto", ("a",), False)},
+    )
+    assert (policy.staff_channel, policy.ping_staff) == (Place("discord", "7"), True)
+    assert (policy.contact, policy.handoff_topics) == ("${TOKEN}", ("refund",))
+    assert (policy.scope().tools, policy.scope("42").tools) == ({"orders"}, {"orders", "m"})
+    assert app.agent_config.lookups == (SqlLookup("orders", "d", "sqlite://", "q :me", {}, "me"),)
+    assert app.agent_config.mcp_servers == (
+        McpServer("m", ("t",), url="http://127.0.0.1/mcp", headers={"Key": "Bearer abc"}),
+    )
+    assert app.phrases.say("helpful", "en") == "Great"
+
+
+@pytest.mark.parametrize("path", ["a/b", "./a/b/", "a\\b\\", "a/b/**", " a//b ", ".\\a\\b\\**"])
+def test_paths_are_normalised(path):
+    assert load(f"[[private]]\npath = '{path}'").policy.scope().hidden == ("a/b",)
+
+
+def test_entries_for_one_path_are_merged():
+    app = load("private = [{path='a', channels=['C1']}, {path='A/', channels=['C2']}]")
+    assert app.policy.private == {"a": ("C1", "C2")}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[[privat]]\npath = 'a'", "privat is not a key. Did you mean private?"),
+        ("[[Private]]\npath = 'a'", "Did you mean private?"),
+        ("[private]\npath = 'a'", "must be written [[private]]"),
+        ("[[private]]\npaths = ['a']", "private[1].paths is not a key. Did you mean path?"),
+        ("private = ['a']", "private[1] must be a table"),
+        ("[staff]\nprivate = []", "belongs at the top"),
+        ("[[private]]\npath = 'a/*.md'", "can't be a pattern"),
+        ("[[private]]\npath = '/srv/docs/a'", "relative to it"),
+        ("[[private]]\npath = '../a'", "inside the docs folder"),
+        ("[[private]]\npath = ''", "inside the docs folder"),
+        ('[[private]]\npath = "a\\team"', "write / between folders"),
+        ("[[private]]\npath = 'a'\nchannels = ['#staff']", "Copy Channel ID"),
+        ("[[private]]\npath = 'a'\nchannels = ['']", "must be a channel's id"),
+        ("[[private]]\npath = 'a'\nchannels = 'C1'", "must be a list"),
+        ("[channels.general]", "channels.general must be a channel's id"),
+        ("[channels.#general]", "Name a channel by its id"),
+        ("[channels.C1]\nmode = 'automatic'", "Did you mean auto?"),
+        ("[channels.C1]\ncolour = 1", "Choose from mode, paths, web"),
+        ("[channels.C1]\nmode = 'draft'", "needs staff.channel"),
+        ("default_mode = mention", "line 1"),
+        ("[handoff]\nwebhook = '${NOT_SET}'", "handoff.webhook reads ${NOT_SET}"),
+        ("[handoff]\nwebhook = 'example.com'", "whole URL"),
+        (LOOKUP + LOOKUP, "are named orders"),
+        (LOOKUP + "asker_parameter = 'you'", "no :you in its query"),
+        (LOOKUP + "asker_parameter = 'me'\nparameters = {me = 'x'}", "keep one"),
+        ("[[mcp_servers]]\nname = 'm'\nallow = []", "either a command or a url"),
+        ("[phrases.helpfull]\nen = 'x'", "there is no phrase 'helpfull'"),
+    ],
+)
+def test_a_mistake_stops_the_command_and_is_named(deskhand, text, said):
+    write("deskhand.toml", text)
+    error = deskhand("search", "salaries", "--docs", ".", "--json", status=2).json["error"]
+    assert "deskhand.toml" in error and said in error
+
+
+def test_a_named_file_must_exist(deskhand):
+    os.environ["DESKHAND_CONFIG"] = "gone.toml"
+    assert "gone.toml" in deskhand("index", status=2).err
+
+
+@pytest.mark.parametrize("stray", ["docs/deskhand.toml", "deskhand.toml.txt", "deskhand.yaml"])
+def test_a_misplaced_file_is_not_passed_over_in_silence(docs, stray):
+    write(stray, "")
+    assert App.load().warnings[0].startswith(f"{stray} is ignored")
