@@ -9,7 +9,7 @@ from knowledge.pages import Page
 CHUNKER_VERSION = 1
 """Raise it when a reader or the chunker gives other text for the same file."""
 
-_FENCE = re.compile(r"( *(?:(?:[-*+]|\d+[.)]) +)*)(`{3,}(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r"( *(?:(?:[-*+]|\d+[.)]) +)*)(`{3,}(?![^\n]*`)|~{3,})")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) +")
 _TABLE_HEAD = re.compile(r"[^\n]*\|[^\n]*\n[ |:-]*-[ |:-]*\n")
 _SEAMS = (

@@ -1,6 +1,6 @@
 """What every reader gives, and the outline that gathers its sections."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from knowledge.pages import Section
@@ -43,6 +43,9 @@ class Anchor:
 
 Block = str | Heading | Anchor
 
+NO_TITLE = Heading(1, "")
+"""Put first, it keeps the next heading from being taken for the title."""
+
 
 def outline(
     blocks: list[Block], front: FrontMatter | None = None, spare_title: str = ""
@@ -53,7 +56,18 @@ def outline(
     title = front.title or (top.text if top else spare_title)
     if top and top.text.casefold() == title.casefold():
         blocks = [block for block in blocks if block is not top]
-    return Document(title[:MAX_HEADING], _sections(blocks), front)
+    sections = _sections(blocks or ([top.text] if top else []))
+    return Document(title[:MAX_HEADING], sections, front)
+
+
+def without_stubs(document: Document) -> Document:
+    """Drops headings such as "Properties" under which only a site's build would put text."""
+    sections = tuple(
+        section
+        for section in document.sections
+        if (section.text,) != section.headings[-1:] or len(section.text.split()) > 3
+    )
+    return replace(document, sections=sections or document.sections)
 
 
 def _top_heading(blocks: list[Block]) -> Heading | None:

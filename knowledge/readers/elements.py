@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import zip_longest
 
 from lxml import etree
 
@@ -37,6 +36,7 @@ _HIDING_CLASSES = frozenset(
 _ABSOLUTE = re.compile(r"https?://|mailto:|tel:", re.IGNORECASE)
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-([\w+#-]+)")
 _WHITESPACE = re.compile(r"\s+")
+_OPENERS = ("``", "- ", "1.")
 _BREAK = "\x01"
 
 
@@ -148,9 +148,7 @@ class Renderer:
         cells = self._spread(rows)
         depth = next((index for index, row in enumerate(rows) if not _is_header(row)), 1)
         if depth:
-            columns = zip_longest(*cells[:depth], fillvalue="")
-            names = [" ".join(filter(None, dict.fromkeys(column))) for column in columns]
-            yield from tables.named_rows(names, cells[depth:])
+            yield from tables.named_rows(tables.column_names(cells[:depth]), cells[depth:])
         elif rows[0] and rows[0][0].tag == "th":
             labelled = ([f"{row[0].rstrip(':')}:", *row[1:]] for row in cells if row)
             yield from tables.named_rows([], labelled)
@@ -217,6 +215,8 @@ def _paragraphs(run: list[str]) -> list[str]:
 
 def _item_text(texts: list[str]) -> str:
     joined = texts[0]
+    if len(texts) > 1 and re.fullmatch(r"\*\*[^*]+:\*\*", joined) and texts[1][:2] not in _OPENERS:
+        joined, texts = f"{joined} {texts[1]}", texts[1:]  # A label and its value.
     for text in texts[1:]:
         joined += ("\n" if text.startswith(("- ", "1. ")) else "\n\n") + text
     return joined

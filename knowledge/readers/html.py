@@ -69,6 +69,6 @@ def _is_navigation(part: Element) -> bool:
     if part.tag not in ("div", "ul", "ol", "aside", "a", "p", "table", "td"):
         return False
     # An id is often made from a heading, and a section may well be about navigation.
-    is_section = "section" in part.get("class", "") or part.xpath("h2 | h3") and part.xpath("p")
+    is_section = "section" in part.get("class", "") or part.xpath("(h2 or h3) and p")
     names = [*part.get("class", "").split(), "" if is_section else part.get("id", "")]
     return any(map(_NAMES.fullmatch, names))

@@ -9,7 +9,7 @@ import pyromark
 
 from knowledge.readers import elements
 from knowledge.readers.dialects.commonmark import to_commonmark
-from knowledge.readers.document import Block, Document, Heading, outline
+from knowledge.readers.document import Block, Document, Heading, outline, without_stubs
 from knowledge.readers.front_matter import split_front_matter
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import decode
@@ -27,7 +27,8 @@ def read(content: bytes, includes: Includes) -> Document:
     page = pyromark.html(body, options=pyromark.Options.ENABLE_TABLES)
     root = elements.parse(_escape_placeholders(page))
     elements.drop_hidden(root)
-    return outline(_anchored(list(elements.Renderer(keep_lines=True).blocks(root))), front)
+    blocks = list(elements.Renderer(keep_lines=True).blocks(root))
+    return without_stubs(outline(_anchored(blocks), front))
 
 
 def _escape_placeholders(page: str) -> str:

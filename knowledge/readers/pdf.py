@@ -30,7 +30,10 @@ def read(content: bytes, includes: Includes) -> Document:
     levels = {size: level for level, size in enumerate(larger, 1)}
     blocks: list[Block] = []
     for number, page in enumerate(pages, 1):
-        blocks += [Anchor(anchor := f"page={number}"), *_blocks(page, levels, anchor)]
+        anchor = f"page={number}"
+        blocks += [Anchor(anchor), *_blocks(page, levels, anchor)]
+    if isinstance(blocks[1], Heading):
+        blocks[1] = Heading(1, blocks[1].text)
     if not any(isinstance(block, str) for block in blocks):
         blocks += [block.text for block in blocks if isinstance(block, Heading)]
     title = prose.one_line(prose.visible(title))
@@ -44,7 +47,9 @@ def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
     for number, page in enumerate(pages, 1):
         kept.append([])
         for line in page:
-            if line.in_margin and len(line.spans) < 3:
+            if (line.in_margin or (line is page[-1] and line.text == str(number))) and len(
+                line.spans
+            ) < 3:
                 shape = re.sub(rf"\b{number}\b", "#", line.text)
                 if shape in seen or re.fullmatch(r"(?i)(?:page )?#(?: (?:of|/) \d+)?", shape):
                     continue
@@ -105,7 +110,7 @@ def _joined(lines: list[Line]) -> str:
     widest = max(line.spans[-1].right - line.spans[0].left for line in lines)
     text = ""
     for line in lines:
-        is_full = line.spans[-1].right - line.spans[0].left > widest * 0.85 > line.size * 14
+        is_full = line.spans[-1].right - line.spans[0].left > widest * 0.85 > line.size * 20
         text += line.text + (" " if is_full and line.text[-1].isascii() else "\n")
     return prose.unwrap(_BROKEN_WORD.sub(_mended, text))
 
@@ -123,7 +128,7 @@ def _table(lines: list[Line], start: int) -> tuple[int, list[tables.Row]] | None
         return None
     rows = [[span.text for span in header]]
     end = start + 1
-    while end < len(lines) and 0 < (drop := lines[end - 1].baseline - lines[end].baseline):
+    while end < len(lines) and (drop := lines[end - 1].baseline - lines[end].baseline) > 0:
         line = lines[end]
         columns = [_column(span, header) for span in line.spans]
         if drop > line.size * 3.5 or None in columns or len(set(columns)) < len(columns):

@@ -9,7 +9,7 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
 from knowledge.readers import prose, tables
-from knowledge.readers.document import Block, Document, Heading, outline
+from knowledge.readers.document import NO_TITLE, Block, Document, Heading, outline
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_PAGES, check_count, check_office_file
 
@@ -33,13 +33,9 @@ def read(content: bytes, includes: Includes) -> Document:
             blocks.append(Heading(1, title))
             texts = texts or [title]
         elif title or texts:
-            blocks.append(Heading(2, title or f"Slide {number}"))
+            blocks += [NO_TITLE] * (not blocks) + [Heading(2, title or f"Slide {number}")]
         blocks += texts
-    return outline(blocks if blocks[:1] and _is_title(blocks[0]) else [Heading(1, ""), *blocks])
-
-
-def _is_title(block: Block) -> bool:
-    return isinstance(block, Heading) and block.level == 1
+    return outline(blocks)
 
 
 def _shown(shapes: Iterable[Any]) -> Iterator[Any]:
@@ -61,7 +57,7 @@ def _texts(shape: Any) -> list[str]:
         return []
     paragraphs = [paragraph for paragraph in shape.text_frame.paragraphs if _line(paragraph.text)]
     is_body = shape.is_placeholder and shape.placeholder_format.type in _BULLETED
-    lines = []
+    lines: list[str] = []
     step = 0
     for paragraph in paragraphs:
         marker = "- " * (is_body and len(paragraphs) > 1)

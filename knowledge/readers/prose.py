@@ -3,14 +3,15 @@
 import re
 from itertools import pairwise
 
-from charset_normalizer import from_bytes
+import chardet
 
 from knowledge.errors import Unreadable
 
-_ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "big5", "cp949"),
-]
+# The fewer the candidates, the surer the guess on a short file.
+_ENCODINGS = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp932 euc_jis_2004 "
+    "gb18030 big5hkscs cp949"
+).split()
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
@@ -21,13 +22,12 @@ _FULL_LINE = 55
 
 
 def decode(content: bytes) -> str:
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None:
-        raise Unreadable("not text in a known encoding; save it as UTF-8")
-    text = str(match)
-    if "\0" in text:
+    guess = chardet.detect(
+        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    if not guess["encoding"]:
         raise Unreadable("binary data, not text; save it as UTF-8 text")
-    return visible(text)
+    return visible(content.decode(guess["encoding"], errors="replace"))
 
 
 def visible(text: str) -> str:

@@ -8,7 +8,7 @@ from docutils.core import publish_doctree
 from lxml import etree
 
 from knowledge.readers import prose
-from knowledge.readers.document import Document, outline
+from knowledge.readers.document import Document, outline, without_stubs
 from knowledge.readers.elements import Element, Renderer
 from knowledge.readers.front_matter import front_matter, split_front_matter
 from knowledge.readers.includes import Includes
@@ -44,6 +44,8 @@ _UNSHOWN = (
     *(nodes.comment, nodes.system_message, nodes.substitution_definition, nodes.raw),
     *(nodes.image, nodes.colspec, nodes.pending, nodes.footnote_reference, nodes.label),
 )
+_SUBSTITUTION = re.compile(r"(?<![\w|])\|([\w-]{1,40})\|")
+_DEFINITION = re.compile(r"^ *(\.\. \|([\w-]+)\| replace:: [^{}\n]*)$", re.MULTILINE)
 # docutils keeps its roles and directives in module variables.
 _DOCUTILS = threading.Lock()
 
@@ -51,18 +53,31 @@ _DOCUTILS = threading.Lock()
 def read(content: bytes, includes: Includes) -> Document:
     front, text = split_front_matter(prose.decode(content))
     fields, text = split_fields(text)
+    text += _shared_substitutions(text, includes)
     with _DOCUTILS:
         register_markup(text)
         tree = publish_doctree(text, settings_overrides={**_SETTINGS, "includes": includes})
     root = etree.Element("div")
     _convert(tree, root, 0)
     etree.strip_tags(root, "tgroup")
-    return outline(list(Renderer().blocks(root)), front_matter(fields) if fields else front)
+    front = front_matter(fields) if fields else front
+    return without_stubs(outline(list(Renderer().blocks(root)), front))
+
+
+def _shared_substitutions(text: str, includes: Includes) -> str:
+    """Product names and the like, which Sphinx projects define in conf.py. It is never run."""
+    used = {name for name in _SUBSTITUTION.findall(text) if f".. |{name}|" not in text}
+    if not used:
+        return ""
+    with includes.opened("/conf.py") as settings:
+        return "".join(
+            f"\n\n{line}" for line, name in _DEFINITION.findall(settings) if name in used
+        )
 
 
 def _convert(node: nodes.Node, parent: Element, level: int) -> None:
     if isinstance(node, nodes.problematic):
-        # Mostly a substitution or a link that is defined in conf.py.
+        # Mostly a substitution or a link that is defined elsewhere.
         name = re.sub(r"^\|:.*:\|$|^\|(?:br|nbsp)\|$", " ", node.astext())
         etree.SubElement(parent, "span").text = re.sub(r"^[|`]|(?:\||`|\b)_*$|_+$", "", name)
     elif isinstance(node, nodes.Text):
@@ -71,6 +86,8 @@ def _convert(node: nodes.Node, parent: Element, level: int) -> None:
         element = _element(node, parent, level)
         for child in node.children:
             _convert(child, element, level + isinstance(node, nodes.section))
+        if isinstance(node, nodes.field_name):
+            etree.SubElement(element, "span").text = ":"
 
 
 def _element(node: nodes.Element, parent: Element, level: int) -> Element:

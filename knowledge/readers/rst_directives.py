@@ -52,7 +52,7 @@ def register_markup(text: str) -> None:
     for name in {name.lower() for name in _DIRECTIVE.findall(text)} - _LEFT_TO_DOCUTILS:
         directives.register_directive(name, _AnyDirective)
     for name in {name.lower() for name in _ROLE.findall(text)} - {"sup", "sub"}:
-        roles.register_local_role(name, _any_role)
+        roles.register_local_role(name, _any_role)  # type: ignore[arg-type]
 
 
 def _any_role(

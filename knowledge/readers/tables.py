@@ -1,8 +1,8 @@
-"""Tables as lists whose every row names its columns, so that a row can be found and quoted alone."""
+"""Tables as lists in which each row names its columns, so it can be found and quoted alone."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, MAX_TEXT_BYTES, check_count, check_size
 from knowledge.readers.prose import one_line, paragraph
@@ -25,6 +25,8 @@ def named_rows(names: Sequence[str], rows: Iterable[Row]) -> list[str]:
             for name, cell in zip_longest(names, row, fillvalue="")
             if cell
         ]
+        if len(cells) == 2 and not any(names) and re.fullmatch(r"\*\*[^*:：]+\*\*", cells[0]):
+            cells[0] += ":"
         if cells:
             lines.append("- " + _joined(cells))
             size += len(lines[-1])
@@ -35,19 +37,59 @@ def named_rows(names: Sequence[str], rows: Iterable[Row]) -> list[str]:
 
 def _joined(cells: list[str]) -> str:
     """A cell that ends in a colon is the label of the next."""
-    return "".join(cell + (" " if cell[-1] in ":：" else "; ") for cell in cells[:-1]) + cells[-1]
+    return (
+        "".join(
+            cell + (" " if cell.rstrip("*").endswith((":", "：")) else "; ") for cell in cells[:-1]
+        )
+        + cells[-1]
+    )
 
 
 def grid(rows: Iterable[Sequence[str]]) -> list[str]:
     """Cells with no marked header: maybe a title, notes, empty rows and several tables."""
     blocks: list[str] = []
-    for table in _tables(_trimmed(rows)):
-        start = _first_full_row(table)
-        blocks += [paragraph(" ".join(dict.fromkeys(filter(None, row)))) for row in table[:start]]
-        if body := table[start:]:
-            names = body.pop(0) if _could_be_header(body[0]) else []
-            blocks += named_rows(names, [row for row in body if row != names])
+    for band in _side_by_side(list(_trimmed(rows))):
+        for table in _tables(band):
+            start = _first_full_row(table)
+            notes = (" ".join(dict.fromkeys(filter(None, row))) for row in table[:start])
+            blocks += map(paragraph, notes)
+            if body := table[start:]:
+                header = _header(body)
+                rest = [row for row in body[len(header) :] if row not in header]
+                blocks += named_rows(column_names(header), rest)
     return blocks
+
+
+def column_names(header: list[Row]) -> Row:
+    """ "Price" merged above "Monthly" gives "Price Monthly"."""
+    columns = zip_longest(*header, fillvalue="")
+    return [" ".join(filter(None, dict.fromkeys(column))) for column in columns]
+
+
+def _header(body: list[Row]) -> list[Row]:
+    if not _could_be_header(body[0]):
+        return []
+    is_merged = any(left and left == right for left, right in pairwise(body[0]))
+    return body[: 2 if is_merged and len(body) > 2 and _could_be_header(body[1]) else 1]
+
+
+def _side_by_side(rows: list[Row]) -> list[list[Row]]:
+    """An empty column parts two tables, unless both sides start on the same row."""
+    filled: dict[int, set[int]] = {}
+    for number, row in enumerate(rows):
+        for column in (column for column, cell in enumerate(row) if cell):
+            filled.setdefault(column, set()).add(number)
+    starts = [0]
+    for left, right in pairwise(sorted(filled)):
+        is_wide = left - 1 in filled and right + 1 in filled
+        if right > left + 1 and is_wide and min(filled[right]) not in _tops(filled, left):
+            starts.append(right)
+    bands = pairwise([*starts, MAX_COLUMNS])
+    return [list(_trimmed(row[start:end] for row in rows)) for start, end in bands]
+
+
+def _tops(filled: dict[int, set[int]], last: int) -> set[int]:
+    return {min(numbers) for column, numbers in filled.items() if column <= last}
 
 
 def _trimmed(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
@@ -108,7 +150,7 @@ def _first_full_row(table: list[Row]) -> int:
 
 
 def _could_be_header(row: Row) -> bool:
-    if len(row) == 2 and row[0].rstrip("*").endswith((":", "：")):
+    if len(row) == 2 and row[0].rstrip("*").endswith((":", "：")) and row[1][-1] not in ":：":
         return False
     named = [cell for cell in row if cell]
     values = [cell for cell in named if _VALUE.fullmatch(cell) and not _YEAR.fullmatch(cell)]

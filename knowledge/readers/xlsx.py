@@ -11,7 +11,7 @@ from lxml import etree
 from openpyxl import load_workbook
 from openpyxl.worksheet.cell_range import CellRange
 
-from knowledge.readers.document import Block, Document, Heading, outline
+from knowledge.readers.document import NO_TITLE, Block, Document, Heading, outline
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count, check_office_file
 from knowledge.readers.prose import visible
@@ -32,7 +32,7 @@ def read(content: bytes, includes: Includes) -> Document:
             named = blocks or not _DEFAULT_NAME.fullmatch(sheet.title)
             blocks += [Heading(2, sheet.title)] * bool(named) + tables
     book.close()
-    return Document("", outline([Heading(1, ""), *blocks]).sections)
+    return outline([NO_TITLE, *blocks])
 
 
 class _Layout:
@@ -49,8 +49,8 @@ class _Layout:
                 cells = CellRange(reference)
                 self.merged[cells.min_row, cells.min_col] = cells
             elif hidden and tag.get("min"):
-                last = min(int(tag.get("max")), MAX_COLUMNS + 1)
-                self.hidden_columns.update(range(int(tag.get("min")), last + 1))
+                last = min(int(tag.attrib["max"]), MAX_COLUMNS + 1)
+                self.hidden_columns.update(range(int(tag.attrib["min"]), last + 1))
             elif hidden:
                 self.hidden_rows.add(int(tag.get("r", 0)))
             filled += tag.find("*/*") is not None

@@ -73,6 +73,8 @@ class FolderSource:
             route=page_route(path, front.slug, front.url),
             tags=front.tags,
             dated=front.dated or datetime.fromtimestamp(status.st_mtime, UTC).date(),
+            untitled=not document.title,
+            undated=front.dated is None,
             includes=tuple(source for source in sources if source and source != path),
         )
 

@@ -1,4 +1,4 @@
-"""Runs `git` unattended, and keeps a URL's credentials off its command line and out of its files."""
+"""Runs `git` unattended, with a URL's credentials off its command line and out of its files."""
 
 import os
 import re

@@ -11,7 +11,8 @@ from knowledge.readers.includes import Includes
 from knowledge.readers.sphinx import CODE_DIRECTIVES, included_part, is_shown, role_label
 
 _ANY_DIALECT = re.compile(
-    r"\{(?:[{%*/#!:.a-z]| [.#\w]+[=. }-])|<(?:!--|<<|[A-Z]|head|div|details|table|section|figure)|-8<"
+    r"\{(?:[{%*/#!:.a-z]| [.#\w]+[=. }-])|-8<|__[a-z]"
+    r"|<(?:!--|<<|[A-Z]|head|div|details|table|section|figure)"
     r"|\[(?:[!/]|TOC|\[toc|comment)|:(?:material|octicons|fontawesome)-"
     r"|\n[ \t]*(?::::|///|!!!|\?\?\?|===|import |export )|mdx-code-block"
 )
@@ -30,6 +31,7 @@ _ALERT = re.compile(r"^([ \t>]*>[ \t]*)\[!(\w+)\][+-]?(.*)", re.MULTILINE)
 _COMMENTED_ID = re.compile(r"\{/\* *(#[\w-]+) *\*/\}")
 _ROLE = re.compile("(?<![\\w/])\\{([a-z][\\w:-]*)\\}(\x02\\d+\x03)")
 _TERMINAL_COLOURS = re.compile(r"</?(?:span|font|b|u)(?: (?:style|color)=[^<>]*)?>")
+_DUNDER = re.compile(r"(?<![\w/.])__(?:init|main|name|all|file)__(?:\.py)?(?!\w)")
 _DEEPEST = 12
 
 
@@ -55,6 +57,7 @@ class _Rewriting:
         text = expand_snippets(text, self._includes, self._included)
         text = _TEMPLATE_TAG.sub(_template_tag, _COMMENTED_ID.sub(r"{\1}", text))
         text = _ROLE.sub(lambda role: self._role(role[1], role[2]), _CLUTTER.sub("", text))
+        text = _DUNDER.sub(r"`\g<0>`", text)
         if self._mdx:
             text = strip_jsx(text, self._partial)
         text = _ALERT.sub(lambda it: f"{it[1]}**{titled(it[2], it[3].strip())}**\n{it[1]}", text)
@@ -79,9 +82,9 @@ class _Rewriting:
             return self._directive(directive[1], directive[2].strip(), code)
         if info == "console" and re.search("<(?:span style|font color)=", code):
             code = _TERMINAL_COLOURS.sub("", code)
-        language = re.match(r"[{ .]*([\w+#-]*)(?![\w=])|", info)
+        language = re.findall(r"^[{ .]*([\w+#-]*)(?![\w=])|", info)[0]
         code = expand_snippets(code, self._includes)
-        return prose.code_block(code, language and language[1] or "") if code.strip() else ""
+        return prose.code_block(code, language) if code.strip() else ""
 
     def _directive(self, name: str, argument: str, body: str) -> str:
         """MyST writes Sphinx's directives as fences."""
