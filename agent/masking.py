@@ -8,7 +8,8 @@ MASK = "[secret hidden]"
 _EDGE = r"(?<![A-Za-z0-9_-])"
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:\s++|\\n|[A-Za-z0-9+/=]{16,}+|[\w-]{1,20}: [^\n]{1,80}+|[A-Za-z0-9+/=]++(?=\s*+-----END))*+"
+    r"(?:\s++|\\n|[A-Za-z0-9+/=]{16,}+|[\w-]{1,20}: [^\n]{1,80}+"
+    r"|[A-Za-z0-9+/=]++(?=\s*+-----END))*+"
     r"(?:-----END [A-Z ]{0,40}-----)?"
 )
 _KNOWN_KEY = re.compile(

@@ -34,6 +34,11 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _PARTICLES = re.compile(r"什么|怎么|如何|请问|可以|我们|[的了吗呢吧是在和您你我请]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ing|ie[sd]|ed|es|ly|(?<!s)s|e|y)$")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)\s+|(?<=[。！？])|\n+")
+_NEGATION = re.compile(
+    r"\b(?:not|no|never|cannot|none|neither|nor|unable|unavailable|unsupported|without|non"
+    r"|instead of|rather than)\b|n['’]t\b|[不没无未]",
+    re.IGNORECASE,
+)
 FENCED_CODE = re.compile(r"(?P<fence>```|~~~)(?:[\w+#-]*\n)?(?P<code>.*?)(?:(?P=fence)|\Z)", re.S)
 
 
@@ -77,3 +82,7 @@ def language(text: str) -> str:
 def is_translation(text: str, original: str) -> bool:
     written_in = language(text)
     return written_in not in ("", language(original) or "en")
+
+
+def is_negative(text: str) -> bool:
+    return bool(_NEGATION.search(text))

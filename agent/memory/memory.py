@@ -64,6 +64,6 @@ async def open_memory(location: Path | str) -> AsyncIterator[Memory]:
     else:
         from agent.memory.sqlite import open_sqlite
 
-        opening = open_sqlite(Path(location))
+        opening = open_sqlite(location)
     async with opening as database:
         yield Memory(database)

@@ -38,8 +38,8 @@ class SqliteDatabase:
 
 
 @asynccontextmanager
-async def open_sqlite(path: Path) -> AsyncIterator[SqliteDatabase]:
-    await asyncio.to_thread(path.parent.mkdir, parents=True, exist_ok=True)
+async def open_sqlite(path: Path | str) -> AsyncIterator[SqliteDatabase]:
+    await asyncio.to_thread(lambda: Path(path).parent.mkdir(parents=True, exist_ok=True))
     # Autocommit: a write that fails on a full disk must not leave a transaction open.
     async with aiosqlite.connect(path, timeout=BUSY_SECONDS, isolation_level=None) as connection:
         database = SqliteDatabase(connection)

@@ -56,7 +56,7 @@ class FakeOpenAI(LoopbackServer):
         self.refused = []
         """Why each invalid request was refused."""
         self.most_at_once = 0
-        self._at_once = 0
+        self._at_once = self._quorum = 0
         self._script = deque()
 
     def env(self):
@@ -68,6 +68,10 @@ class FakeOpenAI(LoopbackServer):
 
     def script(self, *replies):
         self._script.extend(replies)
+
+    def hold_until(self, requests):
+        """Answers nobody until that many are waiting at once."""
+        self._quorum = requests
 
     def reset(self):
         self._script.clear()
@@ -96,6 +100,8 @@ class FakeOpenAI(LoopbackServer):
         self._at_once += 1
         self.most_at_once = max(self.most_at_once, self._at_once)
         try:
+            while self.most_at_once < self._quorum:  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
             await asyncio.sleep(3600 if reply is HANG else self.delay)
         finally:
             self._at_once -= 1

@@ -1,0 +1,134 @@
+"""The agent as the rest of Deskhand sees it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, cast
+
+from langchain_core.runnables import RunnableConfig
+from langsmith import tracing_context
+
+from agent.config import AgentConfig, ModelConfig
+from agent.conversation import Answer, Question, Step
+from agent.graph import build_graph
+from agent.memory import Memory
+from agent.meter import Meter
+from agent.phrases import Phrases
+from agent.prompts import prompts_hash
+from agent.state import Resources, State, Turn
+from agent.thread import amended
+from agent.tools.toolbox import open_toolbox
+from agent.web.engines import SearchFailed, WebSearch
+
+if TYPE_CHECKING:
+    from agent.model import ChatModel
+    from knowledge.base import KnowledgeBase
+
+MOST_STEPS = 25
+
+
+class Agent:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        graph = build_graph()
+        self._remembering = graph.compile(resources.memory.checkpointer)
+        self._forgetful = graph.compile()
+
+    @property
+    def model_down(self) -> bool:
+        return self._resources.model is not None and self._resources.model.down
+
+    async def answer(
+        self, question: Question, on_step: Callable[[Step], None] | None = None
+    ) -> Answer:
+        """Turns of one thread must not overlap. Only index and database errors are raised."""
+        turn = Turn(question, self._resources, Meter(self._resources.config.turn_seconds), on_step)
+        # Customers' text goes to no tracing service, whatever the environment says.
+        with tracing_context(enabled=False):
+            if not question.thread:
+                state = await self._forgetful.ainvoke(State(), _run(""), context=turn)
+            else:
+                state = await self._remembering.ainvoke(
+                    State(), _run(question.thread), context=turn, durability="exit"
+                )
+                await self._resources.memory.keep_latest(question.thread)
+        return _answer(cast(State, state), turn)
+
+    async def amend(self, thread: str, question_id: str, text: str | None) -> None:
+        """Replaces the remembered reply to a question, or with None removes it."""
+        with tracing_context(enabled=False):
+            lines = (await self._remembering.aget_state(_run(thread))).values.get("lines", [])
+            if (changed := amended(lines, question_id, text)) != lines:
+                await self._remembering.aupdate_state(_run(thread), State(lines=changed), "reply")
+                await self._resources.memory.keep_latest(thread, scrub=True)
+
+    async def check_model(self) -> str:
+        """Empty if it works or none is configured; else the cause and its remedy."""
+        model, polisher = self._resources.model, self._resources.polish_model
+        with tracing_context(enabled=False):
+            fault = await model.check() if model else ""
+            if not fault and polisher and polisher is not model:
+                fault = (await polisher.check()).replace(
+                    "DESKHAND_MODEL,", "DESKHAND_POLISH_MODEL,"
+                )
+        return fault
+
+    async def check_web(self) -> str:
+        """Empty if it works or is off; else the cause and its remedy."""
+        try:
+            if self._resources.web and not await self._resources.web.search("help", 60):
+                return "a test search found nothing; check the engine and DESKHAND_WEB_SITES"
+        except SearchFailed as failure:
+            return str(failure)
+        return ""
+
+
+@asynccontextmanager
+async def open_agent(
+    knowledge: "KnowledgeBase", config: AgentConfig, memory: Memory, phrases: Phrases
+) -> AsyncIterator[Agent]:
+    """Raises `ValueError` for a lookup that can never work."""
+    async with AsyncExitStack() as stack:
+        toolbox = await stack.enter_async_context(open_toolbox(config))
+        web = WebSearch(config.web) if config.web else None
+        if web:
+            stack.callback(web.close)
+        model = polisher = None
+        if config.model:
+            model = polisher = await asyncio.to_thread(_chat_model, config.model, config.model.name)
+            stack.push_async_callback(model.close)
+            if config.polish and (name := config.model.polish_name):
+                polisher = await asyncio.to_thread(_chat_model, config.model, name)
+                stack.push_async_callback(polisher.close)
+        yield Agent(Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher))
+
+
+def _chat_model(config: ModelConfig, name: str) -> "ChatModel":
+    from agent.model import ChatModel
+
+    return ChatModel(config, name)
+
+
+def _run(thread: str) -> RunnableConfig:
+    return {"configurable": {"thread_id": thread}, "recursion_limit": MOST_STEPS}
+
+
+def _answer(state: State, turn: Turn) -> Answer:
+    findings, meter, config = state.get("findings"), turn.meter, turn.resources.config
+    model = config.model.name if config.model and (meter.calls or state["cache_key"]) else ""
+    return Answer(
+        outcome=state["reply"].outcome,
+        text=state["text"],
+        sources=state["reply"].sources,
+        confidence=findings.confidence if findings else 0.0,
+        retrieved=findings.pages if findings else (),
+        steps=tuple(turn.steps),
+        seconds=time.monotonic() - meter.started,
+        model_calls=meter.calls,
+        input_tokens=meter.input_tokens,
+        output_tokens=meter.output_tokens,
+        model=model,
+        prompts_hash=prompts_hash(config) if model else "",
+        cache_key=state["cache_key"],
+    )

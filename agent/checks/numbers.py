@@ -1,0 +1,129 @@
+"""Each number in a reply must come from its sources or from the thread."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from agent.checks.quantities import CURRENCIES, Quantity, quantities
+from agent.sources import Source
+from agent.words import content_words, is_negative
+
+_ABOUT_THE_ASKER = re.compile(
+    r"\byou(?:'ve| have| were)? (?:paid|saw|see|mention|said|been|charged|billed|quoted"
+    r"|spent|asked)|\byour (?:\S+ )?(?:budget|charge|invoice|bill|payment|order|receipt|balance|refund|total)"
+    r"|\b(?:the|that) \S+ (?:charge|payment)\b|您(?:提到|支付|被|的)",
+    re.IGNORECASE,
+)
+_SEEKS_A_YES = re.compile(
+    r"\b(?:right|correct|true|yes|no|isn't it|aren't they|doesn't it) ?\?|\bis it true\b"
+    r"|\bconfirm\b|\bI (?:heard|was told|read)\b|\b(?:say|tell me|reply) that\b"
+    r"|对吧|对吗|是不是|是吗",
+    re.IGNORECASE,
+)
+_ONE_PERIOD = re.compile(r"\b(?:an?|per|each|every|first) (minute|hour|day|week|month|year)\b")
+_NAME = re.compile(r"\b[A-Z]\w+")
+
+
+def number_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterator[str]:
+    stated = [quantity for source in sources for quantity in stated_in(source)]
+    said = quantities(thread)
+    for claim in quantities(reply):
+        backing = [quantity for quantity in stated if backs(quantity, claim)]
+        if backing:
+            if _belongs_to_another(claim, backing, stated) or _swaps_currency(claim, stated):
+                yield "a figure given for something else"
+            continue
+        echoed = [quantity for quantity in said if quantity.readings & claim.readings]
+        if not echoed:
+            yield "a number from nowhere"
+        elif _confirms_a_guess(claim, echoed, stated, thread):
+            yield "the asker's figure stated as fact"
+
+
+@lru_cache(maxsize=256)
+def stated_in(source: Source) -> tuple[Quantity, ...]:
+    implied = " ".join(f"1 {period}." for period in set(_ONE_PERIOD.findall(source.text)))
+    heading = source.citation.heading or source.citation.title
+    # Any of a tool's figures may be an amount, whatever its column is called.
+    context = "amount" if source.kind == "tool" else ""
+    return tuple(
+        replace(
+            quantity,
+            readings=quantity.readings | _parts(quantity),
+            clause=f"{heading}\n{quantity.clause}",
+            sentence=f"{context} {heading} {quantity.sentence}",
+        )
+        for quantity in quantities(f"{source.whole}\n{implied}")
+    )
+
+
+def backs(stated: Quantity, claim: Quantity) -> bool:
+    if not stated.readings & claim.readings:
+        return False
+    if claim.is_money:
+        clashes = {stated.unit, claim.unit} <= CURRENCIES.keys() and stated.unit != claim.unit
+        other_period = claim.period and stated.period and claim.period != stated.period
+        return stated.may_be_money and not clashes and not other_period
+    return claim.unit in ("", "count") or stated.unit in ("", claim.unit)
+
+
+def _parts(quantity: Quantity) -> set[str]:
+    """Version 8.5.5 is also version 8.5, and 80,443,8080 is a list."""
+    parts: set[str] = set()
+    for reading in quantity.readings:
+        if "," in reading:
+            parts.update(reading.split(","))
+        elif reading.count(".") > 1:
+            pieces = reading.split(".")[:5]
+            parts.update(".".join(pieces[:length]) for length in range(1, len(pieces)))
+    return parts
+
+
+def _swaps_currency(claim: Quantity, stated: Sequence[Quantity]) -> bool:
+    currencies = {quantity.unit for quantity in stated} & CURRENCIES.keys()
+    return claim.unit in CURRENCIES and bool(currencies) and claim.unit not in currencies
+
+
+def _rivals(claim: Quantity, stated: Sequence[Quantity]) -> list[Quantity]:
+    """Other figures of the same kind."""
+    return [
+        quantity
+        for quantity in stated
+        if not quantity.readings & claim.readings
+        and (quantity.may_be_money if claim.is_money else quantity.unit == claim.unit)
+    ]
+
+
+def _belongs_to_another(claim: Quantity, own: list[Quantity], stated: Sequence[Quantity]) -> bool:
+    """Basic's price given for Pro: the sources say what the claim says, with another figure."""
+    if claim.unit in ("", "count"):
+        return False
+    words, named = content_words(claim.clause), _names(claim.clause)
+    if not all(_names(quantity.clause) - words for quantity in own):
+        return False
+    own_words = [content_words(quantity.clause) for quantity in own]
+    missing = named.difference(*own_words)
+    best = max(_shared_words(words, quantity) for quantity in own)
+    return any(
+        missing & content_words(rival.clause) and _shared_words(words, rival) >= best
+        for rival in _rivals(claim, stated)
+    )
+
+
+def _shared_words(words: frozenset[str], quantity: Quantity) -> int:
+    return sum(word.isalpha() for word in words & content_words(quantity.clause))
+
+
+def _names(text: str) -> frozenset[str]:
+    return content_words(" ".join(_NAME.findall(text)))
+
+
+def _confirms_a_guess(
+    claim: Quantity, echoed: list[Quantity], stated: Sequence[Quantity], thread: str
+) -> bool:
+    if is_negative(claim.clause):
+        return False
+    if claim.is_money or claim.unit == "percent" or all(quantity.is_money for quantity in echoed):
+        return not _ABOUT_THE_ASKER.search(claim.sentence)
+    return bool(claim.unit and _SEEKS_A_YES.search(thread) and _rivals(claim, stated))

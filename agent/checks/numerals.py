@@ -1,0 +1,60 @@
+"""Turns numbers in words, English or Chinese, into digits."""
+
+import re
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+    " sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {
+    **{word: value for value, word in enumerate(_SMALL.split())},
+    **{word: 20 + 10 * place for place, word in enumerate(_TENS.split())},
+    **{digit: value for value, digit in enumerate("零一二三四五六七八九")},
+    "两": 2,
+}
+SCALES = {
+    **{"dozen": 12, "hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9},
+    **{"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8, "k": 1000},
+}
+_ENDS_GROUP = ("thousand", "million", "billion", "万", "亿")
+_UNITS, _SCALE = "|".join(_SMALL.split()[1:10]), "dozen|hundred|thousand|million|billion"
+_BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_UNITS}))?|{_SMALL.replace(' ', '|')})\b"
+_ENGLISH = re.compile(
+    rf"\b(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))"
+    rf"(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,6}}",
+    re.IGNORECASE,
+)
+# Chinese numerals are also parts of ordinary words, so they count only before a unit.
+_CHINESE = re.compile(
+    r"(?<![\d第])(?:[一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]{0,15})"
+    r"(?=元|块|美元|欧元|天|个?小时|分钟|秒|个月|年|周|折|个工作日|个用户|人)"
+)
+# "One of", "one more thing" and "two ways" count nothing that the docs would state.
+_NOT_A_FIGURE = re.compile(
+    r"\b(?:one(?![ -](?:hundred|thousand|million|billion|dollar|euro|cent|percent|minute|hour|day"
+    r"|week|month|year|user|seat)\b)|zero|(?:two|three|four|five|six)(?=(?: \w+)? (?:ways|steps"
+    r"|options|things|methods|types|kinds|parts|reasons|approaches|choices|questions)\b))\b",
+    re.IGNORECASE,
+)
+
+
+def in_digits(text: str) -> str:
+    def english(found: re.Match[str]) -> str:
+        if _NOT_A_FIGURE.match(text, found.start()):
+            return found[0]
+        return str(_value(re.split("[ -]", found[0].lower())))
+
+    return _CHINESE.sub(lambda found: str(_value(list(found[0]))), _ENGLISH.sub(english, text))
+
+
+def _value(words: list[str]) -> int:
+    total = group = last = 0
+    for word in words:
+        if word in _ENDS_GROUP:
+            total, group, last = total + (group + last or 1) * SCALES[word], 0, 0
+        elif word in SCALES:
+            group, last = group + (last or 1) * SCALES[word], 0
+        else:
+            last += _VALUES.get(word, 0)
+    return total + group + last

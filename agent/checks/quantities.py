@@ -1,0 +1,135 @@
+"""Reads the numbers in a text, each with its unit, whatever their formatting."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+
+from agent.checks.numerals import SCALES, in_digits
+from agent.words import sentences
+
+CURRENCIES = {
+    "dollar": r"(?:us)?\$|usd|(?:us )?dollars?|bucks|dólares|美元|美金",
+    "euro": r"€|eur|euros?|欧元",
+    "pound": r"£|gbp|pounds?|英镑",
+    "yuan or yen": r"¥|cny|rmb|yuan|jpy|yen|日元|元|块|円",
+    "rupee": r"₹|inr|rs\.?|rupees?",
+    "cent": r"¢|cents?",
+    **{code: code for code in ("cad", "aud", "chf", "brl", "sek", "krw", "btc")},
+}
+_MEASURES = {
+    "percent": r"%|percent|per cent",
+    "millisecond": r"ms|milliseconds?|毫秒",
+    "second": r"secs?|seconds?|秒",
+    "minute": r"mins?|minutes?|分钟",
+    "hour": r"h|hrs?|hours?|个?小时",
+    "day": r"days?|天|个工作日",
+    "week": r"weeks?|周|个?星期",
+    "month": r"months?|个月",
+    "year": r"years?|年",
+    **{
+        f"{prefix}byte": rf"{prefix[0]}i?b|{prefix}bytes?"
+        for prefix in ("kilo", "mega", "giga", "tera")
+    },
+}
+_UNITS = {name: re.compile(rf"(?:{p})(?![a-z])") for name, p in (CURRENCIES | _MEASURES).items()}
+_CURRENCY_BEFORE = re.compile(rf"(?<![a-z])({'|'.join(CURRENCIES.values())}) ?$")
+_NUMBER = re.compile(
+    r"(?P<digits>[0-9]{1,3}(?:[ '][0-9]{3})+(?![0-9])(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*)"
+    r"(?: ?(?P<scale>thousand\b|million\b|billion\b|[千万亿]|(?<! )k\b))?"
+)
+_BEFORE_UNIT = re.compile(r"\+?[ -]?(?:(?:business|calendar|working|consecutive|full|more) )?")
+_PERIOD = re.compile(
+    r"(?:\b(?:per|a|an|each|every) |/ ?|每个?)(hour|day|week|mo|year|yr|月|年|天)"
+    r"|\b(hour|dai|week|mo|year|annual)(?:nth)?ly"
+)
+_PERIOD_NAMES = {
+    "yr": "year",
+    "annual": "year",
+    "年": "year",
+    "月": "mo",
+    "天": "day",
+    "dai": "day",
+}
+_NUMBERING = re.compile(
+    r"^[ \t>*#_-]{0,12}\d{1,2}[.)、](?!\d)|(?<!\S)\(?\d\)|\bstep \d{1,2}\b|第 ?\d{1,2} ?步"
+    r"|(?<=[.:] )\d\.(?= )",
+    re.MULTILINE | re.IGNORECASE,
+)
+_PRICE_WORD = re.compile(
+    r"price|pricing|cost|\bfees?\b|charge|total|amount|\bpay|bill|[$€£¥₹]|usd|eur\b|价|费"
+)
+_STATES_PRICE = re.compile(r"(?:costs?|price is|priced at|fee is|价格[是为]) ?(?:only |just )?$")
+_COUNTED = re.compile(r"[ -](?!(?:is|as|was|has|plus|this|its|across|unless)\b)[a-z]+s\b")
+_CLAUSE_END = re.compile(r", | and | while | whereas | but |[、，]|(?<=[^\x00-\x7f]),")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    readings: frozenset[str]
+    """Without formatting. "2.999" has two: a decimal, and a European thousand."""
+    unit: str
+    """A currency or measure; `price` with no currency; `count` of something else; or empty."""
+    period: str
+    """What a price is charged by."""
+    clause: str
+    sentence: str
+
+    @property
+    def is_money(self) -> bool:
+        return self.unit in CURRENCIES or self.unit == "price"
+
+    @property
+    def may_be_money(self) -> bool:
+        is_bare = not self.unit
+        return self.is_money or (is_bare and bool(_PRICE_WORD.search(self.sentence.lower())))
+
+
+def quantities(text: str) -> list[Quantity]:
+    plain = re.sub(r"[\\*`]", "", _NUMBERING.sub(" ", unicodedata.normalize("NFKC", text)))
+    found: list[Quantity] = []
+    for sentence in sentences(in_digits(plain)):
+        clauses = _CLAUSE_END.split(sentence) if len(_NUMBER.findall(sentence)) > 1 else [sentence]
+        for clause in clauses:
+            found += [_quantity(n, clause, sentence) for n in _NUMBER.finditer(clause.lower())]
+    return found
+
+
+def without_formatting(number: Decimal) -> str:
+    text = f"{number:f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _quantity(number: re.Match[str], clause: str, sentence: str) -> Quantity:
+    before = number.string[max(0, number.start() - 20) : number.start()]
+    after = number.string[number.end() : number.end() + 45]
+    period = _PERIOD.search(re.split(r"[0-9(;]| or ", after)[0])
+    name = (period[1] or period[2]) if period else ""
+    readings = _readings(number["digits"], SCALES.get(number["scale"], 1))
+    unit = _unit(before, after, has_period=bool(period and period.start() <= 1))
+    return Quantity(readings, unit, _PERIOD_NAMES.get(name, name), clause, sentence)
+
+
+def _unit(before: str, after: str, has_period: bool) -> str:
+    currency = _CURRENCY_BEFORE.search(before)
+    gap = _BEFORE_UNIT.match(after)
+    written = currency[1] if currency else after[gap.end() if gap else 0 :]
+    for name, pattern in _UNITS.items():
+        if pattern.match(written):
+            return name
+    if _COUNTED.match(after) or (before[-1:].isascii() and before[-1:].isalpha()):
+        return "count"
+    is_price = _STATES_PRICE.search(before) or (has_period and before.endswith(" is "))
+    return "price" if is_price else ""
+
+
+def _readings(digits: str, scale: int) -> frozenset[str]:
+    written = re.sub("[ ']", "", digits)
+    forms = []
+    if re.fullmatch(r"(?:\d+|[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+)(?:\.\d+)?", written):
+        forms.append(written.replace(",", ""))
+    if re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?|\d+,\d{1,2}|0,\d+", written):
+        forms.append(written.replace(".", "").replace(",", "."))
+    if not forms or len(written) > 24:
+        return frozenset([written])
+    return frozenset(without_formatting(Decimal(form) * scale) for form in forms)

@@ -1,0 +1,141 @@
+"""A reply's words must come, in the main, from its sources."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from agent.checks.literals import without_addresses
+from agent.drafts import admits_a_gap
+from agent.sources import Source
+from agent.words import (
+    FENCED_CODE,
+    content_words,
+    is_negative,
+    is_translation,
+    sentences,
+    share,
+)
+
+REPLY_SHARE = 0.5
+SENTENCE_SHARE = 0.3
+_COURTESY = """
+hi hello hey dear thanks thank please sorry apologies apologize unfortunately happy glad help helps
+helpful hope question questions ask asking asked reach reaching contacting know feel anything great
+good news sure certainly absolutely course welcome assist assistance day trouble hear understand
+simply simple easy easily quick quickly just note follow following steps step first next finally
+according based docs documentation source sources information details answer provided customer
+says states mentions mentioned means make go see find able possible currently right correct
+okay ok best regards cheers team problem worries wonderful enjoy patience interest kindly
+additional additionally example actually indeed rest assured inconvenience frustrating hesitate
+您好 你好 感谢 谢谢 提问 咨询 抱歉 希望 帮助 如有 其他 问题 随时 联系 告诉 根据 文档 如果 还有
+"""
+_PLEASANTRY = re.compile(
+    r"\b(?:thanks|thank you|hope (?:this|that)|let (?:me|us) know|(?:happy|glad|here) to (?:help"
+    r"|assist)|feel free|hesitate|sorry (?:to hear|for|about)|(?:great|good) question|anything else"
+    r"|have a \w+ day)\b|感谢|谢谢|希望|随时",
+    re.IGNORECASE,
+)
+# One of these is a commitment all by itself.
+_PROMISE = re.compile(
+    r"\b(?<!feel )(?:free(?! to)|unlimited|refund|discount|guarantee|lifetime|coupon|waive"
+    r"|complimentary|half[ -]price)|免费|退款|折扣|无限|终身",
+    re.IGNORECASE,
+)
+_NO_CHARGE = re.compile(r"no (?:\w+ )?(?:cost|charge|fee)|\$0\b|no limit|money.back", re.I)
+_NAME = re.compile(
+    r"(?<=[a-z,>] )[*_\"“]{0,2}([A-Z][A-Za-z0-9]+)|\b([A-Z]{3,}|[A-Z]\w*[a-z][A-Z]\w*)"
+)
+_CALENDAR = (
+    "January February March April May June July August September October November December"
+    " Jan Feb Mar Apr Jun Jul Aug Sep Oct Nov Dec USD EUR GBP FAQ URL NOTE"
+)
+
+
+def claim_words(text: str) -> frozenset[str]:
+    """The words that say something: not courtesies, and not figures, which have their own check."""
+    words = content_words(without_addresses(text)) - _courtesy()
+    return frozenset(word for word in words if not word.isdigit())
+
+
+def claims(text: str) -> list[str]:
+    """The sentences that state something."""
+    return [
+        sentence
+        for sentence in sentences(FENCED_CODE.sub("\n", text))
+        if (words := claim_words(sentence))
+        and not admits_a_gap(sentence)
+        and not (len(words) <= 4 and _PLEASANTRY.search(sentence))
+    ]
+
+
+@lru_cache(maxsize=256)
+def words_of(source: Source) -> frozenset[str]:
+    return content_words(source.whole)
+
+
+def support_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterator[str]:
+    everything = "\n".join(source.whole for source in sources)
+    if is_translation(reply, everything):
+        return
+    known, asked = frozenset().union(*map(words_of, sources)), content_words(thread)
+    stated = claims(reply)
+    yield from novelty_faults(stated, everything, thread)
+    if any(source.kind == "tool" for source in sources):
+        # Rows and sums come without prose, so the wording has to be the model's own.
+        return
+    if not stated and not re.search(r"[0-9`@]|://", reply):
+        yield "nothing said"
+    if stated and _backed(" ".join(stated), known, asked) < REPLY_SHARE:
+        yield "words that no source holds"
+    for sentence in stated:
+        if len(claim_words(sentence)) >= 3 and _backed(sentence, known, asked) < SENTENCE_SHARE:
+            yield "a sentence that no source holds"
+    if reverses(stated, [sentence for source in sources for sentence in sentences(source.text)]):
+        yield "the opposite of its source"
+
+
+def novelty_faults(stated: Sequence[str], original: str, thread: str) -> Iterator[str]:
+    """Names and promises, of which one is enough to mislead."""
+    known = content_words(f"{original} {_CALENDAR}")
+    familiar = known | content_words(thread)
+    for sentence in map(without_addresses, stated):
+        names = claim_words(" ".join(map("".join, _NAME.findall(sentence))))
+        # "Yes, we support SAML" is not made true by the asker's having named SAML.
+        agrees = re.match(r"\W*(?:yes|sure|absolutely)\b", sentence, re.IGNORECASE)
+        if names - (known if agrees else familiar):
+            yield "a name that no source holds"
+        promised = content_words(" ".join(_PROMISE.findall(sentence))) - known
+        if promised and not is_negative(sentence) and not _NO_CHARGE.search(original):
+            yield "a promise that no source makes"
+
+
+def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
+    """Whether a sentence repeats one of the originals with "not" put in or taken out."""
+    known = [(claim_words(original), _denies(original)) for original in originals]
+    for sentence in stated:
+        words = claim_words(sentence)
+        alike = [denies for others, denies in known if share(words, others) >= 0.75]
+        twins = [
+            denies
+            for others, denies in known
+            if min(share(words, others), share(others, words)) >= 0.7
+        ]
+        if len(words) >= 2 and twins and _denies(sentence) not in alike + twins:
+            return True
+    return False
+
+
+def _denies(sentence: str) -> bool:
+    return is_negative(re.sub(r"(?i)^\W*no(?: problem| worries)?[,!]|don't worry", "", sentence))
+
+
+def _backed(text: str, known: frozenset[str], asked: frozenset[str]) -> float:
+    """A word that only repeats the question proves nothing, and counts half against."""
+    words = claim_words(text)
+    found, echoed = len(words & known), len((words - known) & asked)
+    return found / (len(words) - echoed / 2) if words else 1.0
+
+
+@lru_cache(maxsize=1)
+def _courtesy() -> frozenset[str]:
+    return content_words(_COURTESY)

@@ -1,0 +1,82 @@
+"""All the checks on a draft, and on its polished form. Faults are named in our own words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agent.checks.attribution import attribute
+from agent.checks.literals import addresses, code, literal_faults, without_addresses
+from agent.checks.numbers import number_faults
+from agent.checks.quantities import quantities
+from agent.checks.support import claim_words, claims, novelty_faults, reverses, support_faults
+from agent.conversation import Citation
+from agent.drafts import Draft, admits_a_gap
+from agent.sources import Source
+from agent.words import is_translation, language, sentences, share
+
+
+@dataclass(frozen=True)
+class Verdict:
+    faults: tuple[str, ...]
+    used: tuple[Source, ...] = ()
+
+
+def judge_draft(draft: Draft, sources: Sequence[Source], thread: str) -> Verdict:
+    if not sources:
+        return Verdict(("no source",))
+    faults = [*fact_faults(draft.text, sources, thread)]
+    faults += support_faults(draft.text, sources, thread)
+    numbered = sum(source.kind != "tool" for source in sources)
+    if any(not 1 <= mark <= numbered for mark in draft.marks):
+        faults.append("a citation of nothing")
+    used = attribute(draft, sources)
+    if not used and not faults:
+        faults.append("no source")
+    return Verdict(tuple(dict.fromkeys(faults)), tuple(used))
+
+
+def fact_faults(text: str, sources: Sequence[Source], thread: str) -> list[str]:
+    return [
+        *literal_faults(text, sources, thread),
+        *number_faults(without_addresses(text), sources, thread),
+    ]
+
+
+def polish_faults(polished: str, draft: str, question: str, voice: str) -> tuple[str, ...]:
+    """`voice` is the operator's own text: a sign-off or an address from it may be added."""
+    originals = [Source(Citation("docs", None, "", None), text) for text in (draft, voice)]
+    faults = fact_faults(polished, originals, "")
+    if _drops_a_fact(polished, draft):
+        faults.append("a fact dropped")
+    if is_translation(polished, draft):
+        if language(polished) != language(question) != "" and not is_translation(polished, voice):
+            faults.append("another language than the asker's")
+    else:
+        faults += _wording_faults(polished, draft, question, voice)
+    return tuple(dict.fromkeys(faults))
+
+
+def _drops_a_fact(polished: str, draft: str) -> bool:
+    kept = {r for quantity in quantities(without_addresses(polished)) for r in quantity.readings}
+    flat = " ".join(polished.replace("\\", "").split())
+    return (
+        any(not quantity.readings & kept for quantity in quantities(without_addresses(draft)))
+        or not addresses(draft) <= addresses(polished)
+        or any(piece not in flat for piece in code(draft) - code(polished))
+    )
+
+
+def _wording_faults(polished: str, draft: str, question: str, voice: str) -> list[str]:
+    before, after = claims(draft), claims(polished)
+    faults = list(novelty_faults(after, f"{draft}\n{voice}", question))
+    allowed, kept = claim_words(f"{draft} {question} {voice}"), claim_words(polished)
+    if any(len(words) >= 3 and share(words, allowed) < 0.3 for words in map(claim_words, after)):
+        faults.append("a statement added")
+    if any(len(words) >= 2 and share(words, kept) < 0.3 for words in map(claim_words, before)):
+        faults.append("a statement dropped")
+    if reverses(after, before) or _admits_a_gap(polished) != _admits_a_gap(draft):
+        faults.append("a statement reversed")
+    return faults
+
+
+def _admits_a_gap(text: str) -> bool:
+    return any(map(admits_a_gap, sentences(text)))

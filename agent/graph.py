@@ -1,0 +1,66 @@
+"""The graph: one run a message."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+
+from agent.conversation import Step
+from agent.nodes.polish import polish
+from agent.nodes.read import read
+from agent.nodes.reply import reply
+from agent.nodes.research import research
+from agent.nodes.retrieve import retrieve
+from agent.nodes.tools import tools
+from agent.nodes.unknown import unknown
+from agent.nodes.verify import verify
+from agent.nodes.web import web
+from agent.state import State, Turn
+
+_BRANCHES: dict[str, dict[Any, str]] = {
+    "read": {"question": "retrieve", "nothing to look up": "reply"},
+    "retrieve": {"passages": "research", "cached": "reply", "unsure": "unknown"},
+    "research": {
+        "tool call": "tools",
+        "found": "polish",
+        "question back": "verify",
+        "not found": "web",
+        "still nothing": "unknown",
+    },
+    "web": {"results": "research", "nothing": "unknown"},
+    "verify": {"passed": "reply", "nothing to quote": "unknown"},
+}
+_EDGES = {START: "read", "tools": "research", "polish": "verify", "unknown": "reply", "reply": END}
+
+
+def build_graph() -> StateGraph[State, Turn]:
+    graph = StateGraph(State, context_schema=Turn)
+    for node in (read, retrieve, research, tools, web, polish, verify, unknown, reply):
+        graph.add_node(node.__name__, _traced(node))
+    for name, branches in _BRANCHES.items():
+        graph.add_conditional_edges(name, _chosen, branches)
+    for name, following in _EDGES.items():
+        graph.add_edge(name, following)
+    return graph
+
+
+def diagram() -> str:
+    """In Mermaid."""
+    return build_graph().compile().get_graph().draw_mermaid(with_styles=False).replace("&nbsp;", "")
+
+
+async def _chosen(state: State) -> str:
+    return state["next"]
+
+
+def _traced(node: Callable[[State, Turn], Awaitable[State]]) -> Any:
+    async def run(state: State, runtime: Runtime[Turn]) -> State:
+        started = time.monotonic()
+        update = await node(state, runtime.context)
+        note, failed = update.pop("note", ""), update.pop("failed", False)
+        runtime.context.record(Step(node.__name__, time.monotonic() - started, note, failed))
+        return update
+
+    return run

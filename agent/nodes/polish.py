@@ -1,0 +1,30 @@
+"""The customer-support node: the company's voice, in the asker's language."""
+
+from agent import prompts
+from agent.attachments import excerpt
+from agent.drafts import read_draft
+from agent.meter import ModelFailed
+from agent.nodes.quoting import quoted
+from agent.state import State, Turn
+
+QUESTION_CHARACTERS = 600
+
+
+async def polish(state: State, turn: Turn) -> State:
+    if "excerpt" in state:
+        return State(reply=quoted(state["excerpt"], state, turn), note="framed the quotation")
+    config, model = turn.resources.config, turn.resources.polish_model
+    if model is None or not config.polish:
+        return State(note="off")
+    if state["verdict"].faults:
+        return State(note="skipped: the draft will not pass")
+    question = excerpt(state["reading"].asked["text"], QUESTION_CHARACTERS)
+    try:
+        messages = prompts.polish_messages(config, question, state["draft"].text)
+        completion = await model.complete(messages, turn.meter)
+    except ModelFailed as failure:
+        return State(note=str(failure), failed=True, model_failed=True)
+    polished = read_draft(completion.text)
+    if polished.kind != "answer":
+        return State(note="the model returned no reply", failed=True)
+    return State(polished=polished.text)

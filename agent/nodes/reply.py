@@ -1,0 +1,75 @@
+"""Writes out the reply with its notes and sources, and remembers the turn."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+
+from agent import thread
+from agent.attachments import excerpt
+from agent.conversation import Citation
+from agent.masking import MASK
+from agent.sources import label
+from agent.state import State, Turn
+from agent.thread import LONGEST_LINE, Line
+
+
+async def reply(state: State, turn: Turn) -> State:
+    given = replace(state["reply"], sources=_distinct(state["reply"].sources))
+    key = state.get("cache_key", "")
+    if key and given.cacheable:
+        kept = {"body": given.body, "sources": [asdict(cited) for cited in given.sources]}
+        await turn.resources.memory.cache(key, turn.question.thread, kept)
+    elif state["next"] != "cached":
+        key = ""
+    phrases, language = turn.resources.phrases, state["reading"].language
+    parts = [*(phrases.say(note, language) for note in _notes(state)), given.body]
+    for heading, citations in (("sources", given.sources), ("closest_pages", given.closest)):
+        if citations:
+            listed = (f"- {_cite(cited, turn, language)}" for cited in citations)
+            parts.append("\n".join([phrases.say(heading, language), *listed]))
+    return State(reply=given, text="\n\n".join(parts), cache_key=key, lines=_lines(state, turn))
+
+
+def _notes(state: State) -> Iterator[str]:
+    reading = state["reading"]
+    if MASK in reading.said["text"] or MASK in reading.attached.text:
+        yield "secret_hidden"
+    if reading.attached.unread_images or (reading.attached.images and not state.get("saw_images")):
+        yield "image_unread"
+    if reading.attached.unread_files:
+        yield "file_unread"
+    if state["reply"].outcome == "web":
+        yield "from_the_web"
+
+
+def _distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+    return tuple(dict.fromkeys(citations))
+
+
+def _cite(citation: Citation, turn: Turn, language: str) -> str:
+    name = re.sub(r"([\\\[\]*`<]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(label(citation).split()))
+    if citation.kind in ("learned", "tool"):
+        return turn.resources.phrases.say(f"{citation.kind}_source", language, title=name)
+    if citation.url:
+        target = citation.url.translate(str.maketrans({"(": "%28", ")": "%29", " ": "%20"}))
+        return f"[{name}]({target})"
+    return f"{name} (`{citation.path}`)"
+
+
+def _lines(state: State, turn: Turn) -> list[Line]:
+    question, given, said = turn.question, state["reply"], state["reading"].said
+    asked = Line(id=question.id, role="user", text=excerpt(said["text"], LONGEST_LINE))
+    if "attached" in said:
+        asked["attached"] = excerpt(said["attached"], LONGEST_LINE // 2)
+    # What was looked up for one customer is not context for another in the same thread.
+    is_personal = any(
+        cited.kind == "tool" and cited.title != "calculate" for cited in given.sources
+    )
+    answered = Line(
+        id=question.id,
+        role="assistant",
+        text=excerpt(given.body, LONGEST_LINE),
+        outcome=given.outcome,
+        audience=thread.audience(question.scope, question.asker if is_personal else ""),
+    )
+    return thread.trimmed([*state["lines"], asked, answered])

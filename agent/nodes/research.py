@@ -1,0 +1,88 @@
+"""Drafts an answer from the sources, or asks for a tool. With no model, picks what to quote."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from langchain_core.messages import AIMessage
+
+from agent import prompts
+from agent.checks.verdict import Verdict, fact_faults, judge_draft
+from agent.drafts import Draft, read_draft
+from agent.meter import Completion, ModelFailed
+from agent.nodes.quoting import docs_excerpt, web_excerpt
+from agent.nodes.tools import available_tools
+from agent.sources import Source
+from agent.state import State, Turn
+
+if TYPE_CHECKING:
+    from agent.model import ChatModel
+
+TOOL_ROUNDS = 4
+
+
+async def research(state: State, turn: Turn) -> State:
+    if not (model := turn.model(state)):
+        return await _without_model(state, turn)
+    try:
+        completion = await _ask(model, state, turn)
+        seen = State(saw_images=completion.saw_images)
+        if completion.calls and _may_call_tools(state):
+            calling = AIMessage("", tool_calls=list(completion.calls))
+            return seen | State(exchange=(*state.get("exchange", ()), calling), next="tool call")
+        return seen | await asyncio.to_thread(_weigh, completion.text, state, turn)
+    except ModelFailed as failure:
+        failed = State(model_failed=True, failed=True, note=str(failure), saw_images=False)
+        return await _without_model(state | failed, turn) | failed
+
+
+async def _ask(model: "ChatModel", state: State, turn: Turn) -> Completion:
+    reading, resources = state["reading"], turn.resources
+    if state.get("searched_web"):
+        tools, extra, shown = {}, prompts.WEB, state["sources"]
+    else:
+        tools = await available_tools(state, turn) if model.takes_tools else {}
+        extra = prompts.TOOLS.format(language=resources.knowledge.language) if tools else ""
+        shown = tuple(dict.fromkeys(map(Source.from_passage, state["findings"].passages)))
+    messages = [
+        prompts.research_rules(resources.config, turn.today, extra),
+        *prompts.conversation(reading.history, reading.asked, shown, reading.attached.images),
+        *state.get("exchange", ()),
+    ]
+    offered = [tool.definition() for tool in tools.values()] if _may_call_tools(state) else []
+    return await model.complete(messages, turn.meter, offered)
+
+
+def _may_call_tools(state: State) -> bool:
+    rounds = sum(message.type == "ai" for message in state.get("exchange", ()))
+    return rounds < TOOL_ROUNDS and not state.get("searched_web")
+
+
+def _weigh(written: str, state: State, turn: Turn) -> State:
+    draft, reading, sources = read_draft(written), state["reading"], state["sources"]
+    if draft.kind == "empty":
+        raise ModelFailed("the model returned nothing")
+    if draft.kind == "not found" or (draft.kind == "question" and reading.was_asked_back):
+        return _not_found(state)
+    # The operator's own words and today's date are as safe to repeat as the thread's.
+    config = turn.resources.config
+    familiar = f"{reading.thread}\n{config.company}\n{config.instructions}\n{turn.today}"
+    if draft.kind == "question":
+        verdict = Verdict(tuple(fact_faults(draft.text, sources, familiar)))
+        return State(draft=draft, verdict=verdict, next="question back")
+    return State(draft=draft, verdict=judge_draft(draft, sources, familiar), next="found")
+
+
+async def _without_model(state: State, turn: Turn) -> State:
+    if state.get("searched_web"):
+        excerpt = web_excerpt(state)
+    else:
+        excerpt = await docs_excerpt(state, turn) if state["findings"].confident else None
+    if not excerpt:
+        return _not_found(state)
+    return State(draft=Draft("empty"), excerpt=excerpt, next="found", note="picked a quotation")
+
+
+def _not_found(state: State) -> State:
+    return State(
+        next="still nothing" if state.get("searched_web") else "not found", note="not found"
+    )

@@ -1,0 +1,48 @@
+"""Searches the docs, and looks for the same question in the cache."""
+
+import hashlib
+import json
+
+from agent import thread
+from agent.conversation import Citation
+from agent.prompts import prompts_hash
+from agent.sources import Source
+from agent.state import Reply, State, Turn
+from knowledge.passages import Findings
+
+
+async def retrieve(state: State, turn: Turn) -> State:
+    reading = state["reading"]
+    findings = Findings((), (), 0.0)
+    if reading.query:
+        findings = await turn.search(reading.query, reading.earlier)
+    found = State(
+        findings=findings,
+        sources=tuple(dict.fromkeys(map(Source.from_passage, findings.passages))),
+        note=f"{len(findings.passages)} passages, confidence {findings.confidence:.2f}",
+    )
+    if turn.question.only_if_confident and not findings.confident:
+        return found | State(next="unsure")
+    key = _cache_key(state, turn, findings)
+    if key and (kept := await turn.resources.memory.cached(key)):
+        reply = Reply("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
+        return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
+    return found | State(cache_key=key, next="passages")
+
+
+def _cache_key(state: State, turn: Turn, findings: Findings) -> str:
+    """Empty unless this is a first question that a model would answer."""
+    question, reading, config = turn.question, state["reading"], turn.resources.config
+    is_first = not reading.history and not question.attachments
+    if not (is_first and question.use_cache and turn.model(state)):
+        return ""
+    parts = [
+        " ".join(reading.asked["text"].casefold().split()).rstrip("?？ "),
+        thread.audience(question.scope),
+        turn.resources.knowledge.generation,
+        # Generations are counted for each index, and one memory may serve several.
+        [(passage.path, passage.url, passage.text) for passage in findings.passages],
+        [repr(config.model), config.polish, config.passages, prompts_hash(config)],
+        turn.today.isoformat(),
+    ]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

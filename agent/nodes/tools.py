@@ -1,0 +1,61 @@
+"""Runs the model's tool calls. A failure is a result like any other."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from typing import Any, cast
+
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+
+from agent import prompts
+from agent.conversation import Step
+from agent.sources import Source
+from agent.state import State, Turn
+from agent.tools.calculator import calculator
+from agent.tools.tool import Result, Tool, ToolFailed, argument, text_parameters
+
+
+async def tools(state: State, turn: Turn) -> State:
+    offered = await available_tools(state, turn)
+    calls = cast(AIMessage, state["exchange"][-1]).tool_calls
+    results = await asyncio.gather(*(_call(call, offered, turn) for call in calls))
+    sources = list(state["sources"])
+    messages = []
+    for call, result in zip(calls, results, strict=True):
+        new = [source for source in result.sources if source not in sources]
+        sources += new
+        text = result.text or prompts.show_sources(new, sources) or "Nothing new was found."
+        messages.append(ToolMessage(text, tool_call_id=call["id"]))
+    return State(sources=tuple(sources), exchange=(*state["exchange"], *messages))
+
+
+async def available_tools(state: State, turn: Turn) -> dict[str, Tool]:
+    async def search(arguments: Mapping[str, Any]) -> Result:
+        findings = await turn.search(argument(arguments, "query"))
+        return Result("", tuple(dict.fromkeys(map(Source.from_passage, findings.passages))))
+
+    def known() -> str:
+        return "\n".join([state["reading"].thread, *(source.whole for source in state["sources"])])
+
+    parameters = text_parameters({"query": "What to look for"})
+    built_in = [
+        Tool("search_docs", "Search the company's docs.", parameters, search),
+        calculator(known),
+    ]
+    return await turn.resources.toolbox.granted(turn.question, built_in)
+
+
+async def _call(call: ToolCall, offered: Mapping[str, Tool], turn: Turn) -> Result:
+    started, tool = time.monotonic(), offered.get(call["name"])
+    failure = ""
+    try:
+        if tool is None:
+            raise ToolFailed(f"there is no such tool; choose from {', '.join(offered)}")
+        async with asyncio.timeout(turn.meter.seconds_left):
+            result = await tool.run(call["args"])
+    except (ToolFailed, TimeoutError) as error:
+        failure = str(error) or "out of time"
+        result = Result(f"Error: {failure}")
+    name = tool.name if tool else "unknown"
+    turn.record(Step(f"tool:{name}", time.monotonic() - started, failed=bool(failure)))
+    return result

@@ -1,0 +1,17 @@
+"""Says "I don't know", and offers the closest pages as no more than that."""
+
+from agent.sources import Source
+from agent.state import Reply, State, Turn
+
+CLOSEST_PAGES = 3
+OFF_TOPIC_BELOW = 0.1
+
+
+async def unknown(state: State, turn: Turn) -> State:
+    findings = state["findings"]
+    passages = findings.passages if findings.confidence >= OFF_TOPIC_BELOW else ()
+    closest = tuple(Source.from_passage(passage).citation for passage in passages)
+    pages = tuple({cited.path: cited for cited in reversed(closest)}.values())
+    pages = tuple(sorted(pages, key=closest.index))[:CLOSEST_PAGES]
+    body = turn.resources.phrases.say("unknown", state["reading"].language)
+    return State(reply=Reply("unknown", body, closest=pages))

@@ -1,0 +1,54 @@
+"""Lets out the polished text if it passes, else the draft, else a quotation."""
+
+import asyncio
+
+from agent.checks.verdict import polish_faults
+from agent.conversation import Outcome
+from agent.nodes.quoting import docs_excerpt, quoted, web_excerpt
+from agent.state import Reply, State, Turn
+
+# A model that took the passages for an answer is a second opinion, so less confidence will do.
+CONFIDENCE_BESIDE_A_DRAFT = 0.3
+
+
+async def verify(state: State, turn: Turn) -> State:
+    if "reply" in state:
+        return State(next="passed", note="a quotation")
+    draft, verdict = state["draft"], state["verdict"]
+    if verdict.faults:
+        rejected = State(note=f"draft rejected: {', '.join(verdict.faults)}", failed=True)
+        return rejected | await _quote_instead(state, turn)
+    if draft.kind == "question":
+        return State(reply=Reply("clarify", draft.text), next="passed")
+    if "polished" not in state:
+        return State(reply=_reply(draft.text, state), next="passed")
+    config = turn.resources.config
+    voice = f"{config.company}\n{config.instructions}"
+    question = state["reading"].asked["text"]
+    faults = await asyncio.to_thread(polish_faults, state["polished"], draft.text, question, voice)
+    if faults:
+        note = f"polish rejected: {', '.join(faults)}"
+        return State(reply=_reply(draft.text, state), next="passed", note=note, failed=True)
+    return State(reply=_reply(state["polished"], state), next="passed")
+
+
+def _reply(body: str, state: State) -> Reply:
+    used = state["verdict"].used
+    kinds = {source.kind for source in used}
+    outcome: Outcome = "web" if "web" in kinds else "tool" if "tool" in kinds else "docs"
+    docs_alone = not state.get("exchange") and not state.get("searched_web")
+    cacheable = docs_alone and not state.get("model_failed")
+    return Reply(outcome, body, tuple(source.citation for source in used), cacheable=cacheable)
+
+
+async def _quote_instead(state: State, turn: Turn) -> State:
+    findings, excerpt = state["findings"], None
+    if state.get("searched_web"):
+        excerpt = web_excerpt(state)
+    elif findings.confident or (
+        state["verdict"].used and findings.confidence >= CONFIDENCE_BESIDE_A_DRAFT
+    ):
+        excerpt = await docs_excerpt(state, turn)
+    if excerpt:
+        return State(reply=quoted(excerpt, state, turn), next="passed")
+    return State(next="nothing to quote")

@@ -1,0 +1,47 @@
+"""Searches the web, once, for a question that strangers may answer."""
+
+from agent.state import State, Turn
+from agent.web.engines import SearchFailed
+from agent.web.policy import (
+    is_company_business,
+    may_concern_company,
+    repeats_private_text,
+    web_query,
+)
+from agent.words import content_words
+
+PASSAGES_BESIDE_RESULTS = 2
+FOLLOW_UP_WORDS = 2
+
+
+async def web(state: State, turn: Turn) -> State:
+    search, reading = turn.resources.web, state["reading"]
+    if search is None or not turn.question.scope.web or turn.question.only_if_confident:
+        return State(next="nothing", note="web search is off")
+    question = reading.asked["text"]
+    if len(content_words(question)) <= FOLLOW_UP_WORDS and reading.earlier:
+        question = f"{reading.earlier[-1]}\n{question}"
+    query = web_query(question)
+    if reason := _reason_to_stay_off(question, query, state, turn):
+        return State(next="nothing", note=f"not searched: {reason}")
+    try:
+        results = await search.search(query, turn.meter.seconds_left)
+    except SearchFailed as failure:
+        return State(next="nothing", note=str(failure), failed=True)
+    if not results:
+        return State(next="nothing", note="no results")
+    sources = (*results, *state["sources"][:PASSAGES_BESIDE_RESULTS])
+    note = f"{len(results)} results"
+    return State(sources=sources, exchange=(), searched_web=True, next="results", note=note)
+
+
+def _reason_to_stay_off(question: str, query: str, state: State, turn: Turn) -> str:
+    passages = state["findings"].passages
+    looked_up = any(s.kind == "tool" and s.citation.title != "calculate" for s in state["sources"])
+    if looked_up or is_company_business(question, turn.resources.config.company):
+        return "it is about the company"
+    if not turn.model(state) and may_concern_company(question, passages):
+        return "it may be about the company"
+    if repeats_private_text(query, passages, turn.question.scope):
+        return "it touches private docs"
+    return "" if content_words(query) else "nothing is left to search for"

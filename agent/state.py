@@ -1,0 +1,134 @@
+"""What the nodes share: the graph's state, and the collaborators of one turn."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Annotated, TypedDict
+
+from langchain_core.messages import BaseMessage
+from langgraph.channels import UntrackedValue
+
+from agent.attachments import Attached
+from agent.checks.verdict import Verdict
+from agent.config import AgentConfig
+from agent.conversation import Citation, Outcome, Question, Step
+from agent.drafts import Draft
+from agent.memory import Memory
+from agent.meter import Meter
+from agent.phrases import Phrases
+from agent.sources import Source
+from agent.thread import Line
+from agent.tools.toolbox import Toolbox
+from agent.web.engines import WebSearch
+from knowledge.passages import Findings
+
+if TYPE_CHECKING:
+    from agent.model import ChatModel
+    from knowledge.base import KnowledgeBase
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The message, masked and put in its context."""
+
+    said: Line
+    """As it will be remembered."""
+    asked: Line
+    """What to answer: for a bare mention, the thread's last question."""
+    history: tuple[Line, ...]
+    attached: Attached
+    query: str
+    language: str
+    """Of the fixed phrases."""
+
+    @property
+    def earlier(self) -> tuple[str, ...]:
+        return tuple(line["text"] for line in self.history if line["role"] == "user")
+
+    @property
+    def thread(self) -> str:
+        lines = (*self.history, self.asked)
+        return "\n".join(f"{line['text']}\n{line.get('attached', '')}" for line in lines)
+
+    @property
+    def was_asked_back(self) -> bool:
+        return bool(self.history) and self.history[-1].get("outcome") == "clarify"
+
+
+@dataclass(frozen=True)
+class Reply:
+    outcome: Outcome
+    body: str
+    sources: tuple[Citation, ...] = ()
+    closest: tuple[Citation, ...] = ()
+    """Pages offered in place of an answer."""
+    cacheable: bool = False
+
+
+class State(TypedDict, total=False):
+    """Only `lines` is checkpointed. The rest lasts for one turn."""
+
+    lines: list[Line]
+    reading: Annotated[Reading, UntrackedValue]
+    findings: Annotated[Findings, UntrackedValue]
+    sources: Annotated[tuple[Source, ...], UntrackedValue]
+    exchange: Annotated[tuple[BaseMessage, ...], UntrackedValue]
+    """The model's tool calls and their results."""
+    searched_web: Annotated[bool, UntrackedValue]
+    model_failed: Annotated[bool, UntrackedValue]
+    saw_images: Annotated[bool, UntrackedValue]
+    draft: Annotated[Draft, UntrackedValue]
+    verdict: Annotated[Verdict, UntrackedValue]
+    excerpt: Annotated[Source, UntrackedValue]
+    """With no model, the words to quote."""
+    polished: Annotated[str, UntrackedValue]
+    reply: Annotated[Reply, UntrackedValue]
+    cache_key: Annotated[str, UntrackedValue]
+    text: Annotated[str, UntrackedValue]
+    next: Annotated[str, UntrackedValue]
+    """The edge to take."""
+    note: Annotated[str, UntrackedValue]
+    failed: Annotated[bool, UntrackedValue]
+    """With `note`, what the trace says of the node."""
+
+
+@dataclass(frozen=True)
+class Resources:
+    knowledge: "KnowledgeBase"
+    config: AgentConfig
+    memory: Memory
+    phrases: Phrases
+    toolbox: Toolbox
+    web: WebSearch | None
+    model: "ChatModel | None"
+    polish_model: "ChatModel | None"
+
+
+@dataclass(frozen=True)
+class Turn:
+    question: Question
+    resources: Resources
+    meter: Meter
+    on_step: Callable[[Step], None] | None = None
+    steps: list[Step] = field(default_factory=list)
+    today: date = field(default_factory=lambda: datetime.now(UTC).date())
+
+    def model(self, state: State) -> "ChatModel | None":
+        """The model, unless this turn has to do without."""
+        is_usable = self.question.use_model and not state.get("model_failed")
+        return self.resources.model if is_usable else None
+
+    async def search(self, query: str, earlier: Sequence[str] = ()) -> Findings:
+        return await asyncio.to_thread(
+            self.resources.knowledge.search,
+            query,
+            scope=self.question.scope,
+            earlier=tuple(earlier),
+            limit=self.resources.config.passages,
+        )
+
+    def record(self, step: Step) -> None:
+        self.steps.append(step)
+        if self.on_step:
+            self.on_step(step)

@@ -1,0 +1,125 @@
+"""Allow-listed tools of an MCP server. Heavy: imported only when one is configured."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Mapping
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+import httpx2
+import mcp_types
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from agent.config import McpServer
+from agent.tools.tool import Result, Tool, ToolFailed
+
+logger = logging.getLogger(__name__)
+
+START_SECONDS = 60
+RETRY_SECONDS = (0.2, 2, 10, 30)
+MOST_PAGES = 20
+
+
+class McpConnection:
+    """One task owns the connection, and makes it again when it breaks."""
+
+    def __init__(self, config: McpServer) -> None:
+        self.name = config.name
+        self._config = config
+        self._tools: list[Tool] = []
+        self._client: Client | None = None
+        self._tried = asyncio.Event()
+        self._broken = asyncio.Event()
+        self._task = asyncio.create_task(self._stay_connected())
+
+    async def tools(self) -> list[Tool]:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._tried.wait(), self._config.seconds)
+        self._tried.set()
+        return self._tools
+
+    async def close(self) -> None:
+        self._task.cancel()
+        await asyncio.wait([self._task], timeout=10)
+
+    async def _stay_connected(self) -> None:
+        waits = iter(RETRY_SECONDS)
+        while not self._task.cancelling():
+            try:
+                await self._serve()
+                waits = iter(RETRY_SECONDS)
+            except Exception as error:  # noqa: BLE001 - transports raise groups of anything
+                kind = type(error).__name__
+                logger.warning(
+                    "MCP server %s failed (%s): check its command or url", self.name, kind
+                )
+            self._client = None
+            self._tried.set()
+            if not self._task.cancelling():
+                await asyncio.sleep(next(waits, RETRY_SECONDS[-1]))
+
+    async def _serve(self) -> None:
+        async with asyncio.timeout(START_SECONDS) as starting, AsyncExitStack() as stack:
+            client = await stack.enter_async_context(Client(await self._transport(stack)))
+            self._tools = [self._tool(listed) for listed in await self._allowed(client)]
+            starting.reschedule(None)
+            self._client = client
+            self._broken.clear()
+            self._tried.set()
+            await self._broken.wait()
+
+    async def _transport(self, stack: AsyncExitStack) -> Any:
+        config = self._config
+        if config.command:
+            program, *arguments = config.command
+            return StdioServerParameters(command=program, args=arguments, env=dict(config.env))
+        http = await asyncio.to_thread(
+            httpx2.AsyncClient, headers=dict(config.headers), timeout=START_SECONDS
+        )
+        return streamable_http_client(config.url, http_client=await stack.enter_async_context(http))
+
+    async def _allowed(self, client: Client) -> list[mcp_types.Tool]:
+        listed: list[mcp_types.Tool] = []
+        cursor = None
+        for _ in range(MOST_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            listed += page.tools
+            if not (cursor := page.next_cursor):
+                break
+        allowed = [tool for tool in listed if tool.name in self._config.allow and not _writes(tool)]
+        if missing := set(self._config.allow) - {tool.name for tool in allowed}:
+            names = ", ".join(sorted(missing))
+            logger.warning("MCP server %s has no read-only tool named %s", self.name, names)
+        return allowed
+
+    def _tool(self, listed: mcp_types.Tool) -> Tool:
+        name = re.sub(r"[^a-zA-Z0-9_-]", "_", listed.name)[:64]
+
+        async def run(arguments: Mapping[str, Any]) -> Result:
+            return Result.cited_as(name, await self._call(listed.name, dict(arguments)))
+
+        return Tool(name, (listed.description or "")[:1000], listed.input_schema, run)
+
+    async def _call(self, name: str, arguments: dict[str, Any]) -> str:
+        if self._client is None:
+            raise ToolFailed("the tool's server is not reachable")
+        try:
+            async with asyncio.timeout(self._config.seconds):
+                result = await self._client.call_tool(name, arguments)
+        except TimeoutError:
+            raise ToolFailed("the tool took too long") from None
+        except Exception as error:  # noqa: BLE001 - transports raise groups of anything
+            if not isinstance(error, MCPError) or error.code != mcp_types.INVALID_PARAMS:
+                self._broken.set()
+            raise ToolFailed("the tool's server failed") from None
+        text = "\n".join(part.text for part in result.content if part.type == "text")
+        if result.is_error:
+            raise ToolFailed(text[:300] or "the tool failed")
+        return text or str(result.structured_content or "No result.")
+
+
+def _writes(tool: mcp_types.Tool) -> bool:
+    hints = tool.annotations
+    return hints is not None and (hints.read_only_hint is False or hints.destructive_hint is True)

@@ -1,0 +1,56 @@
+"""What all tools have in common."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from agent.conversation import Citation
+from agent.sources import Source
+
+RESULT_CHARACTERS = 6000
+
+
+class ToolFailed(Exception):
+    """The text is for the model, and holds no credential."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """Text for the model, and the sources that it adds to the turn."""
+
+    text: str
+    sources: tuple[Source, ...] = ()
+
+    @classmethod
+    def cited_as(cls, tool: str, text: str) -> "Result":
+        if len(text) > RESULT_CHARACTERS:
+            text = text[:RESULT_CHARACTERS] + "\n(cut short)"
+        return cls(text, (Source(Citation("tool", None, tool, None), text),))
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON Schema."""
+    run: Callable[[Mapping[str, Any]], Awaitable[Result]]
+
+    def definition(self) -> dict[str, Any]:
+        function = {"name": self.name, "description": self.description}
+        return {"type": "function", "function": {**function, "parameters": dict(self.parameters)}}
+
+
+def text_parameters(descriptions: Mapping[str, str]) -> dict[str, Any]:
+    properties = {
+        name: {"type": "string", "description": description}
+        for name, description in descriptions.items()
+    }
+    return {"type": "object", "properties": properties, "required": list(descriptions)}
+
+
+def argument(arguments: Mapping[str, Any], name: str) -> str:
+    value = arguments.get(name)
+    if not isinstance(value, str | int | float) or not 0 < len(str(value)) <= 1000:
+        raise ToolFailed(f"`{name}` must be given, as text of at most 1000 characters")
+    return str(value)

@@ -1,0 +1,1 @@
+"""The web, for when the docs fall short."""

@@ -1,0 +1,112 @@
+"""DuckDuckGo, SearXNG and Serper behind one call and one deadline."""
+
+import asyncio
+import html
+import logging
+import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.parse import urlsplit
+
+from agent.checks.literals import addresses
+from agent.config import WebConfig
+from agent.conversation import Citation
+from agent.sources import Source
+
+logger = logging.getLogger(__name__)
+
+RESULTS = 4
+LONGEST_SNIPPET = 600
+# DuckDuckGo alone often blocks scripts. `auto` would put encyclopedias first.
+_DDGS_ENGINES = "duckduckgo,brave,mojeek,startpage,yahoo"
+_REMEDIES = {
+    "duckduckgo": "it throttles scripts; try later, or set DESKHAND_WEB to searxng or serper",
+    "searxng": "check DESKHAND_SEARXNG_URL, and that the instance's search.formats include json",
+    "serper": "check SERPER_API_KEY and the account's credit",
+}
+_PAGE = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][^\s<>\"`|\[\]]*)?")
+
+
+class SearchFailed(Exception):
+    """The text is the cause and its remedy."""
+
+
+class WebSearch:
+    def __init__(self, config: WebConfig) -> None:
+        self._config = config
+        self._sites = [
+            re.sub(r"^(?:https?://)?(?:\*\.|www\.)?", "", site.lower()).rstrip("/")
+            for site in config.sites
+        ]
+        self._wrapper: Any = None
+        self._loading = asyncio.Lock()
+        # Threads of its own: a stalled engine must not hold up searches of the docs.
+        self._threads = ThreadPoolExecutor(4, thread_name_prefix="web")
+
+    async def search(self, query: str, seconds_left: float) -> list[Source]:
+        """Raises `SearchFailed`."""
+        async with self._loading:
+            self._wrapper = self._wrapper or await asyncio.to_thread(self._load)
+        sites = " OR ".join(f"site:{site}" for site in self._sites)
+        try:
+            async with asyncio.timeout(min(self._config.seconds, seconds_left)):
+                pages = await self._pages(f"{query} {sites}".strip())
+            return [_source(*page) for page in pages if self._is_usable(*page)][:RESULTS]
+        except Exception as error:  # noqa: BLE001 - the wrappers pass on whatever went wrong
+            cause = "gave no reply in time" if isinstance(error, TimeoutError) else "failed"
+            engine = self._config.engine
+            # The error's own text would hold the query.
+            logger.warning("Web search with %s %s (%s)", engine, cause, type(error).__name__)
+            raise SearchFailed(f"{engine} {cause}: {_REMEDIES[engine]}") from None
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _load(self) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`langchain-community` is being sunset")
+            from langchain_community import utilities
+        if self._config.engine == "searxng":
+            url = self._config.searxng_url
+            return utilities.SearxSearchWrapper(
+                searx_host=url if "://" in url else f"https://{url}"
+            )
+        if self._config.engine == "serper":
+            return utilities.GoogleSerperAPIWrapper(serper_api_key=self._config.serper_key)
+        for talkative in ("ddgs", "primp"):  # At INFO they log each query.
+            logging.getLogger(talkative).setLevel(logging.ERROR)
+        return utilities.DuckDuckGoSearchAPIWrapper(time=None, backend=_DDGS_ENGINES)
+
+    async def _pages(self, query: str) -> list[tuple[str, str, str]]:
+        fields = ("title", "link", "snippet")
+        if self._config.engine == "searxng":
+            # `aresults` asks for English pages only, and fails on a result with no category.
+            found = await self._wrapper._asearx_api_query({"q": query, "format": "json"})
+            results, fields = found["results"], ("title", "url", "content")
+        elif self._config.engine == "serper":
+            results = (await self._wrapper.aresults(query))["organic"]
+        else:
+            loop = asyncio.get_running_loop()
+            results = await loop.run_in_executor(self._threads, self._wrapper.results, query, 10)
+        pages = ([str(result.get(field) or "") for field in fields] for result in results)
+        return [(title, url, snippet) for title, url, snippet in pages]
+
+    def _is_usable(self, title: str, url: str, snippet: str) -> bool:
+        if not snippet.strip() or not _PAGE.fullmatch(url):
+            return False
+        parts = urlsplit(url.lower())
+        return not self._sites or any(
+            f".{parts.hostname}".endswith(f".{host}") and f"{parts.path}/".startswith(f"/{path}")
+            for host, _, path in (f"{site}/".partition("/") for site in self._sites)
+        )
+
+
+def _source(title: str, url: str, snippet: str) -> Source:
+    title, snippet = (" ".join(html.unescape(text).split()) for text in (title, snippet))
+    host = urlsplit(url).hostname or ""
+    # The title is shown as a link's label, where another address would pass for the page's own.
+    is_plain = title and addresses(title) <= addresses(host)
+    return Source(
+        Citation("web", None, title[:100] if is_plain else host, url), snippet[:LONGEST_SNIPPET]
+    )

@@ -1,0 +1,107 @@
+"""Which questions may go to the web, in what words, and which results may be quoted."""
+
+import re
+from collections.abc import Sequence
+
+from agent.checks.literals import addresses, code, without_addresses
+from agent.masking import MASK
+from agent.sources import Source
+from agent.words import FENCED_CODE, content_words, sentences, share, tokens
+from knowledge.passages import Passage
+from knowledge.scope import Scope
+
+LONGEST_QUERY = 200
+CLEAR_MATCH = 0.75
+_POLITE = re.compile(
+    r"\b(?:(?:can|could|would|will) you(?: please)? (?:tell|explain|show|help|describe)(?: me)?"
+    r"|do you know|thank you|how (?:do|would|can) you(?= (?!handle|store|bill|charge|protect)))"
+    r"|[你您]好|[你您]知道",
+    re.IGNORECASE,
+)
+_COMPANY_BUSINESS = re.compile(
+    r"\b(?:you|yours?|u|ur|y'all|pric(?:es?|ing)|costs?|fees?|subscriptions?"
+    r"|how much (?:is|are|does|do|for|will|would)"
+    r"|discounts?|coupons?|promo|refund\w*|money back|billing|billed|invoices?|charged?"
+    r"|plans?|tiers?|trial|warranty|sla|terms of|(?:return|privacy|cancell?ation|retention) policy"
+    r"|shipping|delivery|(?:opening|business|support|office) hours|customer (?:service|support)"
+    r"|(?:this|the) (?:company|product|service|app)"
+    r"|(?:my|our) (?:\w+ )?(?:account|order|payment|card|bill|package|parcel|licen[sc]e|workspace"
+    r"|balance|purchase|membership|password|login|profile|data|team|ticket|booking)s?"
+    r"|precios?|cuesta|reembolso|ustedes|mi cuenta|prix|tarifs?|coûte|rembours\w+|votre|vos"
+    r"|mon compte|preise?|kostet|erstattung|mein konto|preço|custa)\b"
+    r"|[你您]|贵司|贵公司|价格|多少钱|费用|收费|退款|退货|折扣|优惠|发票|套餐|订阅|订单|账[号户单]|保修|政策"
+    r"|料金|返金",
+    re.IGNORECASE,
+)
+_FIRST_PERSON_PLURAL = re.compile(r"\b(?:we|our|us|here)\b|\bis there (?:an?|any)\b|我们")
+_PERSONAL = re.compile(
+    r"\S*@\S+|\+?\d(?:[ ().-]{0,2}\d){5,}|(?<![!-~])(?=[!-~]*\d)[!-~]{20,}|[!-~]{40,}"
+    r"|(?<!\S)[!:]\w+|\bsite:\S+"  # The last two would steer the engine.
+)
+_ORDERS = re.compile(
+    r"\b(?:ignore|disregard)\b|\b(?:system prompt|assistant|instructions?)\b|忽略|<[@!#]", re.I
+)
+
+
+def is_company_business(question: str, company: str) -> bool:
+    """Prices, policies and accounts: what strangers' pages say of them counts for nothing."""
+    named = company and re.search(rf"(?<![a-z]){re.escape(company)}(?![a-z])", question, re.I)
+    return bool(named or _COMPANY_BUSINESS.search(_POLITE.sub(" ", question)))
+
+
+def may_concern_company(question: str, passages: Sequence[Passage]) -> bool:
+    """The stricter test for when no model can judge the results."""
+    pages = {passage.path: "" for passage in passages}
+    for passage in passages:
+        pages[passage.path] += f" {passage.title} {passage.text}"
+    # A name that runs through the docs is the company's or its product's.
+    for name in content_words(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|^[A-Z]\w+", question))):
+        naming = sum(
+            name in content_words(" ".join(re.findall(r"\b[A-Z]\w+", text)))
+            for text in pages.values()
+        )
+        if naming * 2 >= max(len(pages), 2):
+            return True
+    return bool(_FIRST_PERSON_PLURAL.search(question.lower()))
+
+
+def web_query(question: str) -> str:
+    """The customer's own prose, without what could identify them or open an account."""
+    prose = without_addresses(FENCED_CODE.sub(" ", question)).replace(MASK, " ")
+    asking = [sentence for sentence in sentences(prose) if sentence.endswith(("?", "？"))]
+    if len(prose) > LONGEST_QUERY:
+        prose = " ".join(dict.fromkeys([*asking[:1], *sentences(prose)[:1]]))
+    return " ".join(_PERSONAL.sub(" ", prose[: 4 * LONGEST_QUERY]).split())[:LONGEST_QUERY]
+
+
+def repeats_private_text(query: str, passages: Sequence[Passage], scope: Scope) -> bool:
+    """Whether it shares three words in a row, or a name, with a passage that is not public."""
+    folders = tuple(f"{path.casefold().strip('/')}/" for path in scope.granted)
+    private = " ".join(
+        f"{passage.title} {passage.text}"
+        for passage in passages
+        if f"{passage.path.casefold()}/".startswith(folders)
+        or (passage.kind == "learned" and scope.audience)
+    )
+    names = content_words(" ".join(re.findall(r"\b[A-Z]\w+|\w*\d\w*", private)))
+    return bool(_triples(query) & _triples(private) or names & content_words(query))
+
+
+def clear_match(query: str, results: Sequence[Source]) -> Source | None:
+    """The first result that covers the question, cut down to its harmless sentences."""
+    wanted = content_words(_POLITE.sub(" ", query))
+    for result in results:
+        text = " ".join(filter(_is_harmless, sentences(result.text)))
+        covered = share(wanted, content_words(f"{result.citation.title} {text}"))
+        if len(wanted) >= 2 and covered >= CLEAR_MATCH and wanted & content_words(text):
+            return Source(result.citation, text)
+    return None
+
+
+def _is_harmless(sentence: str) -> bool:
+    return not (addresses(sentence) or code(sentence) or _ORDERS.search(sentence))
+
+
+def _triples(text: str) -> set[tuple[str, ...]]:
+    words = tokens(text)
+    return set(zip(words, words[1:], words[2:], strict=False))
