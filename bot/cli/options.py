@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,7 @@ from bot.cli.failures import WrongCall
 
 if TYPE_CHECKING:
     from bot.app import App
+    from bot.records.database import Records
     from knowledge.scope import Scope
 
 Docs = Annotated[
@@ -35,6 +37,14 @@ def load_app(docs: Path | None) -> App:
     for warning in app.warnings:
         warn(warning)
     return app
+
+
+def stored_records(app: App) -> AbstractContextManager[Records]:
+    """Run from the wrong folder, a command would find nothing and seem to have worked."""
+    data = app.settings.deskhand_data
+    if not app.database and not (data / "records.sqlite").exists():
+        warn(f"There were no records in {data}. If you expected some, set DESKHAND_DATA.")
+    return app.open_records()
 
 
 def checked_channel(channel: str | None) -> str:

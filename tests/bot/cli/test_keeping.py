@@ -1,0 +1,56 @@
+"""`export` and `forget`, with no docs set and beside a running `serve`."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from bot.app import App
+from bot.records.tables import Learned, Turn, now
+from tests.bot.cli.conftest import write
+
+ANSWER = "Yes, charities get the Business plan for half the price."
+
+
+@pytest.fixture
+def records():
+    app = App.load()
+    with app.serve_lock(), app.open_records() as opened:
+        with opened.transaction() as session:
+            question = "Is there a discount for charities?"
+            session.add(Learned(question=question, answer=ANSWER, audience="", saved_by="U9"))
+            session.add_all([turn("U1", "C1", "my own words"), turn("U2", "C2", "theirs")])
+        yield opened
+
+
+def turn(author, channel, text):
+    where = {"lane": author, "platform": "slack", "channel": channel, "thread": "1"}
+    what = {"text": text, "outcome": "docs", "shown": True, "cue": "asked", "sent_at": now()}
+    return Turn(id=author, message_id="1", author=author, direct=False, **where, **what)
+
+
+def test_export_writes_pages_and_spares_edited_ones(deskhand, records):
+    (name,) = deskhand("export", "pages", "--json").json["written"]
+    assert ANSWER in Path("pages", name).read_text()
+    write(Path("pages", name), "Edited.")
+    assert f"{name}: left alone" in deskhand("export", "pages").out
+    assert "is a file" in deskhand("export", Path("pages", name), status=2).err
+
+
+def test_a_sync_from_the_terminal_keeps_staff_answers(deskhand, records):
+    write("docs/a.md", "# Hours\n\nWe open at nine.")
+    os.environ["DESKHAND_DOCS"] = "docs"
+    deskhand("index", "--full")
+    best = deskhand("search", "charity discount", "--json").json["passages"][0]
+    assert (best["kind"], best["text"]) == ("learned", ANSWER)
+
+
+def test_forget_erases_one_person_and_says_what(deskhand, records):
+    assert deskhand("forget", "U1", "--json").json["messages"] == 1
+    stored = b"".join(file.read_bytes() for file in Path(".deskhand").iterdir())
+    assert b"my own words" not in stored and b"theirs" in stored
+    assert "Nothing was found about U1" in deskhand("forget", "U1").err
+
+
+def test_the_wrong_folder_does_not_pass_for_success(deskhand):
+    assert "no records in .deskhand" in deskhand("forget", "U1").err
