@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent.conversation import Answer, Question, Remark
 from agent.words import STOP_WORDS, tokens
+from knowledge.scope import Scope
 
 if TYPE_CHECKING:
     from agent.agent import Agent
@@ -135,10 +136,10 @@ def _history(turns: object) -> tuple[Remark, ...]:
     return tuple(Remark(str(n), turn["role"], turn["content"]) for n, turn in enumerate(turns))
 
 
-async def evaluate(agent: "Agent", cases: Iterable[Case]) -> AsyncIterator[Row]:
+async def evaluate(agent: "Agent", cases: Iterable[Case], scope: Scope) -> AsyncIterator[Row]:
     """One at a time, so that each question's seconds are its own."""
     for case in cases:
-        question = Question("eval", "", case.question, earlier=case.history, use_cache=False)
+        question = Question("eval", "", case.question, scope, earlier=case.history, use_cache=False)
         yield Row(case, await agent.answer(question))
 
 

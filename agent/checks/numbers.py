@@ -11,7 +11,8 @@ from agent.words import content_words, is_negative
 
 _ABOUT_THE_ASKER = re.compile(
     r"\byou(?:'ve| have| were)? (?:paid|saw|see|mention|said|been|charged|billed|quoted"
-    r"|spent|asked)|\byour (?:\S+ )?(?:budget|charge|invoice|bill|payment|order|receipt|balance|refund|total)"
+    r"|spent|asked)|\byour (?:\S+ )?(?:budget|charge|invoice|bill|payment|order"
+    r"|receipt|balance|refund|total)"
     r"|\b(?:the|that) \S+ (?:charge|payment)\b|您(?:提到|支付|被|的)",
     re.IGNORECASE,
 )
