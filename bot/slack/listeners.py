@@ -1,0 +1,97 @@
+"""The Bolt app: which of Slack's payloads goes where."""
+
+import logging
+import re
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.desk.actions import SHORTCUTS
+from bot.desk.platform import Reception
+from bot.slack.api import Payload, SlackApi, sdk_logger
+from bot.slack.files import Files
+from bot.slack.login import Identity
+from bot.slack.reading import PLATFORM, deleted_id, read_message
+from bot.slack.requests import read_command, read_press, read_shortcut, read_submission
+from bot.slack.responding import Request, Responder
+from bot.slack.tasks import describe
+
+log = logging.getLogger(__name__)
+
+EVENTS = ("app_mention", "message")
+COMMANDS = ("/reindex", "/deskhand")
+
+_ANY = re.compile(".*")
+
+
+class Listeners:
+    def __init__(
+        self, reception: Reception, identity: Identity, responder: Responder, files: Files
+    ) -> None:
+        self._reception = reception
+        self._identity = identity
+        self._responder = responder
+        self._files = files
+
+    def build_app(self, api: SlackApi) -> AsyncApp:
+        app = AsyncApp(
+            name="deskhand",
+            client=api.client,
+            logger=sdk_logger(),
+            # Bolt's own would call auth.test on the first events, and reorder them.
+            authorize=_authorize,
+            process_before_response=True,
+            # Signatures are checked before the body is even parsed.
+            request_verification_enabled=False,
+            # `read_message` drops every bot's messages, ours included.
+            ignoring_self_events_enabled=False,
+            attaching_conversation_kwargs_enabled=False,
+        )
+        for event in EVENTS:
+            app.event(event)(self._on_message)
+        for command in COMMANDS:
+            app.command(command)(self._on_command)
+        for shortcut in SHORTCUTS:
+            app.message_shortcut(shortcut)(self._on_shortcut)
+        app.block_action(_ANY)(self._on_press)
+        app.view_submission(_ANY)(self._on_submission)
+        # Slack resends, and in the end stops sending, what is never acknowledged.
+        app.event(_ANY)(self._ignore)
+        app.error(self._on_error)
+        return app
+
+    async def _on_message(self, event: Payload) -> None:
+        channel = event.get("channel", "")
+        if deleted := deleted_id(event):
+            await self._reception.withdraw(PLATFORM, channel, deleted)
+        # Editing a mention sends app_mention again.
+        elif not event.get("edited") and (
+            message := read_message(event, channel, self._identity.user)
+        ):
+            self._files.remember(event)
+            await self._reception.receive(message)
+
+    async def _on_command(self, ack: AsyncAck, body: Payload) -> None:
+        await self._answer(ack, read_command(body), in_ack=True)
+
+    async def _on_press(self, ack: AsyncAck, body: Payload) -> None:
+        await self._answer(ack, read_press(body))
+
+    async def _on_shortcut(self, ack: AsyncAck, body: Payload) -> None:
+        await self._answer(ack, read_shortcut(body, self._identity.user))
+
+    async def _on_submission(self, ack: AsyncAck, body: Payload) -> None:
+        await self._answer(ack, read_submission(body))
+
+    async def _answer(self, ack: AsyncAck, request: Request, *, in_ack: bool = False) -> None:
+        await ack(await self._responder.respond(self._reception.act, request, in_ack=in_ack) or "")
+
+    async def _ignore(self) -> None:
+        pass
+
+    async def _on_error(self, error: Exception) -> None:
+        log.error("A Slack event was left unacknowledged: %s", describe(error))
+
+
+async def _authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:
+    return AuthorizeResult(enterprise_id=enterprise_id, team_id=team_id)

@@ -1,0 +1,122 @@
+"""Tries the tokens and scopes, for start-up and for `deskhand doctor`."""
+
+import re
+from dataclasses import dataclass
+
+from bot.desk.platform import Check, Misconfigured, Refused, Unreachable
+from bot.slack.api import SlackApi
+from bot.slack.config import SlackConfig
+from bot.slack.errors import ADD_SCOPES, COPY_BOT_TOKEN, Rejected
+from bot.slack.manifest import read_manifest
+from bot.slack.members import Members
+
+ESSENTIAL_SCOPES = frozenset({"app_mentions:read", "channels:history", "chat:write", "im:history"})
+
+_TOKEN = re.compile(r"[!-~]+")
+_MAKE_APP_TOKEN = (
+    "set it to an app-level token (xapp-) with the scope connections:write, from Basic "
+    "Information > App-Level Tokens, and turn Socket Mode on"
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Who the bot is, and where it is at home."""
+
+    user: str = ""
+    bot: str = ""
+    team: str = ""
+    team_name: str = ""
+    missing_scopes: frozenset[str] | None = None
+    """Of the manifest's; None if the server doesn't tell."""
+
+
+async def identify(api: SlackApi, config: SlackConfig) -> Identity:
+    if not re.fullmatch(r"https?://[^\s/]+(/\S*)?", config.api_url):
+        raise Misconfigured("DESKHAND_SLACK_API_URL must look like https://slack.com/api/.")
+    not_a_bot_token = Misconfigured(f"SLACK_BOT_TOKEN is not a bot token: {COPY_BOT_TOKEN}.")
+    if not _TOKEN.fullmatch(config.bot_token) or config.bot_token.startswith(("xapp-", "xoxp-")):
+        raise not_a_bot_token
+    try:
+        reply = await api.call("auth.test")
+    except Rejected as error:
+        raise Misconfigured(str(error)) from None
+    if not reply["user_id"]:
+        raise not_a_bot_token
+    granted = re.findall(r"[^,\s]+", reply.headers.get("x-oauth-scopes", ""))
+    wanted = frozenset(read_manifest()["oauth_config"]["scopes"]["bot"])
+    return Identity(
+        user=reply["user_id"],
+        bot=reply["bot_id"] or "",
+        team=reply["team_id"] or "",
+        team_name=reply["team"] or "",
+        missing_scopes=wanted.difference(granted) if granted else None,
+    )
+
+
+def scopes_remedy(missing: frozenset[str]) -> str:
+    return f"SLACK_BOT_TOKEN lacks scopes: add {', '.join(sorted(missing))} {ADD_SCOPES}."
+
+
+async def socket_url(api: SlackApi, app_token: str) -> str:
+    if not _TOKEN.fullmatch(app_token):
+        raise Misconfigured(f"SLACK_APP_TOKEN is not a token: {_MAKE_APP_TOKEN}.")
+    try:
+        reply = await api.call("apps.connections.open", app_token=app_token)
+    except Rejected as error:
+        raise Misconfigured(
+            f"Slack refused SLACK_APP_TOKEN ({error.code}): {_MAKE_APP_TOKEN}."
+        ) from None
+    return str(reply["url"])
+
+
+async def try_events(api: SlackApi, config: SlackConfig) -> str:
+    """Says how events will arrive."""
+    if config.app_token:
+        await socket_url(api, config.app_token)
+        return "Socket Mode"
+    if config.signing_secret:
+        return "over HTTP at /slack/events; only a request from Slack can prove the secret"
+    raise Misconfigured(
+        "Slack has no way to send events: set SLACK_APP_TOKEN for Socket Mode, "
+        "or SLACK_SIGNING_SECRET and PORT for HTTP events."
+    )
+
+
+async def run_checks(
+    api: SlackApi, config: SlackConfig, members: Members, staff_channel: str
+) -> list[Check]:
+    try:
+        identity = await identify(api, config)
+    except (Misconfigured, Unreachable) as error:
+        return [Check("Slack bot token", False, str(error))]
+    checks = [
+        Check("Slack bot token", True, f"logged in to {identity.team_name or identity.team}"),
+        _check_scopes(identity.missing_scopes),
+    ]
+    trials = {"Slack events": try_events(api, config)}
+    if config.staff_group:
+        trials["Slack staff group"] = _try_staff_group(members)
+    if staff_channel:
+        trials["Slack staff channel"] = _try_channel(api, staff_channel)
+    for subject, trial in trials.items():
+        try:
+            checks.append(Check(subject, True, await trial))
+        except (Misconfigured, Refused, Unreachable) as error:
+            checks.append(Check(subject, False, str(error)))
+    return checks
+
+
+def _check_scopes(missing: frozenset[str] | None) -> Check:
+    if missing:
+        return Check("Slack scopes", False, scopes_remedy(missing))
+    return Check("Slack scopes", True, "not reported" if missing is None else "all granted")
+
+
+async def _try_staff_group(members: Members) -> str:
+    return f"members: {len(await members.list_staff())}"
+
+
+async def _try_channel(api: SlackApi, channel: str) -> str:
+    await api.call("conversations.history", channel=channel, limit=1)
+    return f"the bot is in {channel}"

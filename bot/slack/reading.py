@@ -1,0 +1,129 @@
+"""Slack's messages and markup, as the desk's messages and Markdown."""
+
+import re
+from datetime import UTC, datetime
+
+from bot.desk.messages import File, Message, Place
+from bot.slack.api import Payload
+from bot.slack.rendering import ZERO_WIDTH
+
+PLATFORM = "slack"
+
+_SAID_BY_PEOPLE = (None, "", "file_share", "thread_broadcast", "me_message")
+_TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_CODE = re.compile(r"(```.+?```|`[^`\n]+`)", re.DOTALL)
+_STRESS = re.compile(r"(?<![^\s(\u200b])([*~])(?![\s*~])([^*~\n]+)(?<!\s)\1(?![A-Za-z0-9*~])")
+_SOMEONE = r"<(?:@|!(?:subteam|here|channel|everyone))[^<>]*>"
+_OPENER = r"hi|hey|hello|thanks|thank you|thx|ok|okay|sorry|yes|no|morning|你好|谢谢"
+_ADDRESSES_SOMEONE = re.compile(
+    rf"\A[\s*_]*(?:(?:{_OPENER})[\s,，!！]*)?{_SOMEONE}"  # Hey @ann, ...
+    rf"|\b(?:cc|fyi|ping|over to you)[\s:,]*{_SOMEONE}"  # ... cc @ann
+    rf"|[.?!,。？！，\n] ?{_SOMEONE}[\s.?!。？！]*\Z"  # Any idea, @ann?
+    rf"|\byou\b[^.?!<\n]{{0,80}}\b(?:this|that|it|look|help|please) {_SOMEONE}[\s?？]*\Z"
+    rf"|{_SOMEONE}[\s,:]*(?:(?:can|could|would|will|do|did|are|have) you|please)\b",
+    re.IGNORECASE,
+)
+
+
+def read_message(raw: Payload, channel: str, bot_user: str) -> Message | None:
+    """From an event or from history. None unless a person wrote it."""
+    author = raw.get("user")
+    if raw.get("subtype") not in _SAID_BY_PEOPLE or raw.get("bot_id") or raw.get("hidden"):
+        return None
+    if not author or author in (bot_user, "USLACKBOT") or not raw.get("ts"):
+        return None
+    text = raw.get("text") or ""
+    direct = _is_direct(raw, channel)
+    mentions_bot = raw.get("type") == "app_mention" or bool(_mention(bot_user).search(text))
+    return Message(
+        place=reply_place(raw, channel),
+        id=raw["ts"],
+        author=author,
+        text=to_markdown(text, bot_user),
+        sent_at=datetime.fromtimestamp(float(raw["ts"]), UTC),
+        direct=direct,
+        mentions_bot=mentions_bot,
+        for_someone_else=not (direct or mentions_bot) and bool(_ADDRESSES_SOMEONE.search(text)),
+        files=tuple(_file(file) for file in raw.get("files") or () if file.get("id")),
+    )
+
+
+def deleted_id(event: Payload) -> str:
+    """The id of the message that the event deletes, if it deletes one."""
+    if event.get("subtype") == "message_deleted":
+        return str(event.get("deleted_ts") or (event.get("previous_message") or {}).get("ts", ""))
+    # A deleted message that has replies is changed into a tombstone instead.
+    changed = event.get("message") or {}
+    return str(changed.get("ts", "")) if changed.get("subtype") == "tombstone" else ""
+
+
+def parent_thread(raw: Payload) -> str:
+    """Empty unless the message is a reply: a thread's first message names itself as its thread."""
+    thread = raw.get("thread_ts") or ""
+    return "" if thread == raw.get("ts") else thread
+
+
+def reply_place(raw: Payload, channel: str) -> Place:
+    top = "" if _is_direct(raw, channel) else raw.get("ts", "")
+    return Place(PLATFORM, channel, parent_thread(raw) or top)
+
+
+def to_markdown(mrkdwn: str, bot_user: str, *, bare_ids: bool = False) -> str:
+    pieces = _CODE.split(_without_bot(mrkdwn, bot_user))
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0:
+            piece = _STRESS.sub(r"\1\1\2\1\1", piece)
+        elif piece.startswith("```"):
+            # Slack's fences needn't stand on lines of their own; Markdown's must.
+            before, after = pieces[index - 1][-1:], pieces[index + 1][:1]
+            code = piece[3:-3].strip("\n")
+            piece = f"{_line_break(before)}```\n{code}\n```{_line_break(after)}"
+        pieces[index] = piece
+    return read_tokens("".join(pieces), bare_ids=bare_ids)
+
+
+def read_tokens(text: str, *, bare_ids: bool) -> str:
+    text = _TOKEN.sub(lambda token: _read_token(token[1], token[2] or "", bare_ids), text)
+    text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return text.replace(ZERO_WIDTH, "").strip()
+
+
+def _read_token(target: str, label: str, bare_ids: bool) -> str:
+    kind, name = target[0], target[1:]
+    if kind == "@" and bare_ids:
+        return name
+    if kind in "@#":
+        return kind + (label.removeprefix(kind) or name)
+    if kind == "!":
+        group = (label or name).removeprefix("subteam^").lstrip("@")
+        return label if name.startswith("date") else "@" + group
+    # Slack links what looks like an address, and keeps what was typed as the label.
+    if label and label in (target, target.partition(":")[2].removeprefix("//")):
+        return label
+    return f"[{label}]({target})" if label else target
+
+
+def _line_break(neighbour: str) -> str:
+    return "" if neighbour == "\n" else "\n"
+
+
+def _mention(user: str) -> re.Pattern[str]:
+    return re.compile(rf"<@{re.escape(user)}(?:\|[^<>]*)?>[,:，：]? ?")
+
+
+def _without_bot(text: str, bot_user: str) -> str:
+    return _mention(bot_user).sub("", text)
+
+
+def _is_direct(raw: Payload, channel: str) -> bool:
+    kind = raw.get("channel_type")
+    return kind == "im" if kind else channel.startswith("D")
+
+
+def _file(raw: Payload) -> File:
+    return File(
+        id=raw["id"],
+        name=raw.get("name") or raw.get("title") or raw["id"],
+        media_type=raw.get("mimetype") or "",
+        size=int(raw.get("size") or 0),
+    )

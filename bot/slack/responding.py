@@ -1,0 +1,135 @@
+"""Runs a person's action at the desk, and shows the response to that person alone."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+import aiohttp
+
+from bot.desk.actions import Action, Form, Note
+from bot.desk.platform import Refused, Unreachable
+from bot.slack.api import Payload, SlackApi
+from bot.slack.blocks import modal
+from bot.slack.rendering import render
+from bot.slack.tasks import Background, describe
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 1.5
+"""How long an acknowledgement waits for the desk. Slack allows 3 s, travel included."""
+
+_LONGEST_RETRY_SECONDS = 30
+_FORM_FAILED = "The form didn't open. Please try again."
+_WORK_FAILED = "That didn't finish. Deskhand's log says why."
+
+
+@dataclass(frozen=True)
+class Request:
+    """An action, and the ways back to its actor."""
+
+    action: Action
+    open_thread: str = ""
+    """The thread that the actor is looking at. A note in one with no replies would be hidden."""
+    response_url: str = ""
+    trigger: str = ""
+
+
+class Responder:
+    def __init__(self, api: SlackApi) -> None:
+        self._api = api
+        self._background = Background(most=1000)
+
+    async def respond(
+        self, act: Callable[[Action], Awaitable[Note | Form]], request: Request, *, in_ack: bool
+    ) -> Payload | None:
+        """Returns in time to acknowledge; if `in_ack`, with the note's start when that is ready."""
+        if self._background.full:
+            raise Unreachable("Too many Slack commands are still running.")
+        acting = self._background.start(_awaited(act(request.action)))
+        await asyncio.wait([acting], timeout=PATIENCE_SECONDS)
+        ready = acting.result() if in_ack and acting.done() else None
+        shown = render(ready.text)[:1] if isinstance(ready, Note) else []
+        self._background.start(self._follow_up(acting, request, len(shown)))
+        return _private(shown[0]) if shown else None
+
+    async def close(self) -> None:
+        await self._background.finish(2)
+
+    async def _follow_up(
+        self, acting: Awaitable[Note | Form], request: Request, parts_shown: int
+    ) -> None:
+        response = await acting
+        if isinstance(response, Form):
+            await self._open(response, request)
+            return
+        await self._show(render(response.text)[parts_shown:], request)
+        if response.later:
+            try:
+                result = await response.later()
+            except Exception as error:  # noqa: BLE001 - whatever broke, the actor is waiting
+                log.error("%s failed: %s", request.action.name, describe(error))
+                result = _WORK_FAILED
+            await self._show(render(result), request)
+
+    async def _open(self, form: Form, request: Request) -> None:
+        # A submission names no channel, and may reach another replica.
+        origin = {"ref": form.ref, "place": request.action.place.key, "in": request.open_thread}
+        try:
+            view = modal(form, json.dumps(origin))
+            await self._api.call("views.open", trigger_id=request.trigger, view=view)
+        except (Refused, Unreachable) as error:
+            log.warning("%s", error)
+            await self._show([_FORM_FAILED], request)
+
+    async def _show(self, parts: list[str], request: Request) -> None:
+        try:
+            for part in parts:
+                if not await self._use_response_url(part, request):
+                    await self._whisper(part, request)
+        except (Refused, Unreachable) as error:
+            log.warning("A private note was not shown. %s", error)
+
+    async def _use_response_url(self, part: str, request: Request) -> bool:
+        """Fails after five uses or half an hour."""
+        if not request.response_url:
+            return False
+        body = {**_private(part), "replace_original": False}
+        if request.open_thread:
+            body["thread_ts"] = request.open_thread
+        try:
+            async with self._api.session.post(
+                request.response_url, json=body, proxy=self._api.client.proxy
+            ) as response:
+                return response.ok
+        except (aiohttp.ClientError, OSError):
+            return False
+
+    async def _whisper(self, part: str, request: Request) -> None:
+        actor, channel = request.action.actor, request.action.place.channel
+        where = {"channel": channel, "user": actor, "thread_ts": request.open_thread or None}
+        try:
+            try:
+                await self._api.call("chat.postEphemeral", text=part, **where)
+            except Unreachable as error:
+                await asyncio.sleep(min(error.retry_after or 1, _LONGEST_RETRY_SECONDS))
+                await self._api.call("chat.postEphemeral", text=part, **where)
+        except Refused:
+            # Commands and shortcuts also work in channels that the bot is not in.
+            await self._api.call(
+                "chat.postMessage", channel=actor, text=part, unfurl_links=False, unfurl_media=False
+            )
+
+
+async def _awaited(response: Awaitable[Note | Form]) -> Note | Form:
+    return await response
+
+
+def _private(part: str) -> Payload:
+    return {
+        "response_type": "ephemeral",
+        "text": part,
+        "unfurl_links": False,
+        "unfurl_media": False,
+    }

@@ -1,0 +1,113 @@
+import asyncio
+import contextlib
+from dataclasses import replace
+
+import pytest
+
+from bot.desk.actions import Note
+from bot.desk.platform import Reception
+from bot.slack.config import SlackConfig
+from bot.slack.platform import SlackPlatform
+from tests.fakes.loopback import wait_until
+from tests.fakes.slack import FakeSlack
+
+
+async def until(condition, seconds=10):
+    return await asyncio.to_thread(wait_until, condition, "the adapter", seconds)
+
+
+class RecordingDesk:
+    def __init__(self):
+        self.messages, self.withdrawn, self.actions, self.connections = [], [], [], []
+        self.responses = []
+        self.failures = 0
+        self.open = asyncio.Event()
+        self.open.set()
+        self.reception = Reception(self.receive, self.withdraw, self.act, self.connections.append)
+
+    async def receive(self, message):
+        self.messages.append(message)
+        await self.open.wait()
+        if self.failures:
+            self.failures -= 1
+            raise OSError(f"disk full\nwhile storing {message.text}")
+
+    async def withdraw(self, *message):
+        self.withdrawn.append(message)
+
+    async def act(self, action):
+        self.actions.append(action)
+        await self.open.wait()
+        return self.responses.pop(0) if self.responses else Note("Done.")
+
+    async def heard(self, said):
+        return await until(lambda: next((m for m in self.messages if m.id == said.id), None))
+
+
+@pytest.fixture
+def slack():
+    with FakeSlack() as fake:
+        yield fake
+    assert fake.violations == []
+
+
+@pytest.fixture
+def desk():
+    return RecordingDesk()
+
+
+@pytest.fixture
+def user(slack):
+    return slack.add_user()
+
+
+@pytest.fixture
+def channel(slack):
+    return slack.add_channel()
+
+
+@pytest.fixture
+async def build(slack):
+    """Makes adapters for the fake, with these changes to their configuration."""
+    async with contextlib.AsyncExitStack() as stack:
+
+        def build(**changes):
+            env = slack.env()
+            config = SlackConfig(
+                env["SLACK_BOT_TOKEN"],
+                env.get("SLACK_APP_TOKEN", ""),
+                env.get("SLACK_SIGNING_SECRET", ""),
+                env["DESKHAND_SLACK_API_URL"],
+                slack.staff_group,
+            )
+            platform = SlackPlatform(replace(config, **changes))
+            stack.push_async_callback(platform.close)
+            return platform
+
+        yield build
+
+
+@pytest.fixture
+async def listen(slack, desk, build):
+    tasks = []
+
+    async def listen(platform):
+        before = slack.connections()
+        await platform.log_in()
+        tasks.append(asyncio.create_task(platform.listen(desk.reception)))
+        await until(
+            lambda: platform.online and (slack.delivery.http_url or slack.connections() > before)
+        )
+        return tasks[-1]
+
+    yield listen
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@pytest.fixture
+async def platform(build, listen):
+    platform = build()
+    await listen(platform)
+    return platform

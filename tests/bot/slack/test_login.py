@@ -1,0 +1,87 @@
+import json
+import re
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+import bot.slack
+from bot.desk.actions import SHORTCUTS, SUBCOMMANDS
+from bot.desk.platform import Misconfigured, Unreachable
+from bot.slack.listeners import COMMANDS, EVENTS
+from bot.slack.login import ESSENTIAL_SCOPES
+from bot.slack.manifest import creation_link, read_manifest
+from tests.fakes.slack.methods import HISTORY_SCOPES, SCOPES
+from tests.fakes.slack.workspace import APP_TOKEN, BOT_TOKEN
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"bot_token": "xoxb-wrong"}, "SLACK_BOT_TOKEN.*xoxb-"),
+        ({"bot_token": APP_TOKEN}, "SLACK_BOT_TOKEN.*xoxb-"),
+        ({"bot_token": "xoxb-two\nlines"}, "SLACK_BOT_TOKEN.*xoxb-"),
+        ({"app_token": "xapp-wrong"}, "SLACK_APP_TOKEN.*connections:write"),
+        ({"app_token": BOT_TOKEN}, "SLACK_APP_TOKEN.*xapp-"),
+        ({"app_token": ""}, "SLACK_APP_TOKEN.*SLACK_SIGNING_SECRET"),
+        ({"api_url": "no-scheme/api/"}, "DESKHAND_SLACK_API_URL"),
+    ],
+)
+async def test_a_wrong_setting_is_named(build, changes, words):
+    with pytest.raises(Misconfigured, match=words) as error:
+        await build(**changes).log_in()
+    assert not any(value and value in str(error.value) for value in changes.values())
+
+
+async def test_only_a_scope_known_to_be_missing_and_essential_stops_it(build, slack, caplog):
+    slack.space.scopes.remove("files:read")
+    await build().log_in()
+    assert "files:read" in caplog.text
+    slack.space.scopes.remove("chat:write")
+    with pytest.raises(Misconfigured, match=r"chat:write.*reinstall"):
+        await build().log_in()
+    slack.endpoints.reports_scopes = False
+    await build().log_in()
+
+
+async def test_an_outage_is_no_misconfiguration(build, slack):
+    slack.set_outage(True)
+    with pytest.raises(Unreachable):
+        await build().log_in()
+    assert [check.ok for check in await build().check("")] == [False]
+
+
+async def test_checks_give_a_line_each(build, slack, channel):
+    assert [check.ok for check in await build().check(channel)] == [True] * 5
+    slack.space.scopes.remove("commands")
+    checks = await build(app_token="xapp-wrong", staff_group="typo").check("#support")
+    assert [check.ok for check in checks] == [True, False, False, False, False]
+    remedies = ["commands", "SLACK_APP_TOKEN", "@typo", "channel's id"]
+    assert all(words in check.detail for words, check in zip(remedies, checks[1:], strict=True))
+
+
+def test_the_manifest_asks_for_just_the_scopes_that_the_code_uses():
+    source = "".join(path.read_text() for path in Path(bot.slack.__file__).parent.glob("*.py"))
+    methods = set(re.findall(r'"([a-z]+(?:\.[a-zA-Z]+)+)"', source))
+    methods -= {"bot.slack", "manifest.json", "apps.connections.open"}
+    assert methods == SCOPES.keys()
+    needed = {*filter(None, SCOPES.values()), *HISTORY_SCOPES.values()}
+    needed |= {"commands", "app_mentions:read"}
+    assert set(read_manifest()["oauth_config"]["scopes"]["bot"]) == needed >= ESSENTIAL_SCOPES
+
+
+def test_the_manifest_has_the_events_commands_and_shortcuts():
+    features, settings = read_manifest()["features"], read_manifest()["settings"]
+    events = settings["event_subscriptions"]["bot_events"]
+    assert {event.split(".")[0] for event in events} == set(EVENTS)
+    assert {"message." + scope.split(":")[0] for scope in HISTORY_SCOPES.values()} <= set(events)
+    commands = {command["command"]: command for command in features["slash_commands"]}
+    assert commands.keys() == set(COMMANDS)
+    assert commands["/deskhand"]["usage_hint"].split(" | ") == [each.name for each in SUBCOMMANDS]
+    assert {each["callback_id"]: each["name"] for each in features["shortcuts"]} == SHORTCUTS
+    assert settings["interactivity"]["is_enabled"] and features["app_home"]["messages_tab_enabled"]
+
+
+def test_the_creation_link_carries_the_manifest():
+    query = parse_qs(urlsplit(creation_link()).query)
+    assert json.loads(query["manifest_json"][0]) == read_manifest()

@@ -1,0 +1,111 @@
+import asyncio
+from dataclasses import replace
+
+import pytest
+from aiohttp import web
+
+from bot.desk.messages import Place, Post
+from bot.desk.platform import Member, Refused, Unreachable
+from bot.slack.cache import LookupCache
+from tests.fakes.loopback import LoopbackServer
+
+LOG = ("app.log", "text/plain", b"error 500\n" * 10)
+
+
+async def test_a_thread_is_read_as_its_first_and_latest(platform, slack, desk, user, channel):
+    slack.methods.page_size = 2
+    first = slack.say(user, channel, "0")
+    for number in "12345":
+        slack.say(user, channel, number, thread=first.id)
+    await platform.post(Place("slack", channel, first.id), Post("The bot's"), "key")
+    asked = await desk.heard(slack.say(user, channel, "and?", thread=first.id))
+    slack.say(user, channel, "afterwards", thread=first.id)
+    for limit, expected in [(0, ""), (1, "0"), (3, "045"), (50, "012345")]:
+        assert "".join(each.text for each in await platform.read_thread(asked, limit)) == expected
+
+
+@pytest.mark.parametrize("where", ["top", "thread", "dm"])
+async def test_history_gives_the_messages_that_events_gave(
+    platform, slack, desk, user, channel, where
+):
+    slack.methods.page_size = 2
+    channel = slack.dm(user) if where == "dm" else channel
+    old = slack.say(user, channel, "old")
+    thread = old.id if where == "thread" else ""
+    said = [slack.say(user, channel, text, thread=thread, mention=True) for text in "abcde"]
+    heard = [await desk.heard(each) for each in said]
+    place = Place("slack", channel, thread)
+    assert await platform.read_since(place, heard[0].sent_at, 50) == heard
+    assert await platform.read_since(place, heard[0].sent_at, 2) == heard[:2]
+
+
+async def test_rights(platform, slack):
+    assert await platform.member(slack.add_user(admin=True)) == Member(admin=True)
+    assert await platform.member(slack.add_user(outsider=True)) == Member()
+    assert await platform.member(slack.add_user()) == Member()
+    assert await platform.member("U0NOBODY") == Member()
+
+
+async def test_a_crowd_shares_its_lookups_and_a_failure_is_not_kept(platform, slack):
+    staff = slack.add_user(staff=True)
+    slack.endpoints.broken["users.info"] = (503, "text/plain", "")
+    with pytest.raises(Unreachable):
+        await platform.member(staff)
+    slack.endpoints.broken.clear()
+    slack.endpoints.calls.clear()
+    members = await asyncio.gather(*(platform.member(staff) for _ in range(100)))
+    assert set(members) == {Member(staff=True)}
+    assert slack.endpoints.calls == {"users.info": 1, "usergroups.users.list": 1}
+
+
+async def test_admins_are_known_without_the_user_group_scope(platform, slack):
+    slack.space.scopes.remove("usergroups:read")
+    assert await platform.member(slack.add_user(admin=True, staff=True)) == Member(admin=True)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "size", "asked"), [(60, 2, "ab"), (60, 1, "aba"), (0, 2, "aba")]
+)
+async def test_the_cache_is_bounded_in_age_and_size(seconds, size, asked):
+    lookups = []
+
+    async def look_up(key):
+        lookups.append(key)
+
+    cache = LookupCache(look_up, seconds, size)
+    for key in "aba":
+        await cache.get(key)
+    assert "".join(lookups) == asked
+
+
+async def test_a_file_downloads_also_after_a_restart(platform, build, slack, desk, user, channel):
+    message = await desk.heard(slack.say(user, channel, "", files=[LOG]))
+    (file,) = message.files
+    assert (file.name, file.media_type, file.size) == ("app.log", "text/plain", 100)
+    assert await platform.download(message, file, 100) == LOG[2]
+    assert await build().download(message, file, 100) == LOG[2]
+    for claimed in (file, replace(file, size=1)):
+        with pytest.raises(Refused, match="larger than 99"):
+            await platform.download(message, claimed, 99)
+    slack.space.scopes.remove("files:read")
+    with pytest.raises(Refused, match="files:read"):
+        await platform.download(message, file, 100)
+
+
+class OtherHost(LoopbackServer):
+    def add_routes(self, app):
+        self.visits = []
+        app.router.add_get("/file", self.serve)
+
+    async def serve(self, request):
+        self.visits.append(request.headers)
+        return web.Response(text="content")
+
+
+async def test_the_token_stays_with_slack(platform, build, slack, desk, user, channel):
+    message = await desk.heard(slack.say(user, channel, "", files=[LOG]))
+    with OtherHost() as other:
+        slack.space.files[message.files[0].id][0]["url_private_download"] = f"{other.url}/file"
+        with pytest.raises(Refused, match="not kept by Slack"):
+            await build().download(message, message.files[0], 100)
+        assert other.visits == []
