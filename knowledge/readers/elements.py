@@ -194,7 +194,11 @@ class Renderer:
 
 def _marked(element: Element, text: str) -> str:
     if mark := _MARKS.get(str(element.tag)):
-        return text if mark in text or _BREAK in text else f"{mark}{text}{mark}"
+        return (
+            text
+            if mark[0] in (text[0], text[-1]) or mark in text or _BREAK in text
+            else f"{mark}{text}{mark}"
+        )
     if element.tag == "a" and _ABSOLUTE.match(url := element.get("href", "").strip()):
         if url in (text, f"mailto:{text}", f"tel:{text}"):
             return text

@@ -9,8 +9,8 @@ from knowledge.errors import Unreadable
 
 # The fewer the candidates, the surer the guess on a short file.
 _ENCODINGS = (
-    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp932 euc_jis_2004 "
-    "gb18030 big5hkscs cp949"
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp932 "
+    "euc_jis_2004 gb18030 big5hkscs cp949"
 ).split()
 _INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")

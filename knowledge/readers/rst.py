@@ -31,7 +31,7 @@ _TAGS = {
     **dict.fromkeys(("bullet_list", "field_list", "option_list"), "ul"),
     **dict.fromkeys(("list_item", "field", "option_list_item"), "li"),
     **dict.fromkeys(("title", "rubric", "term", "field_name"), "dt"),
-    **dict.fromkeys(("literal", "option_group"), "code"),
+    "literal": "code",
     **{name: name for name in ("table", "thead", "tbody", "strong")},
     "enumerated_list": "ol",
     "emphasis": "em",
@@ -80,6 +80,8 @@ def _convert(node: nodes.Node, parent: Element, level: int) -> None:
         # Mostly a substitution or a link that is defined elsewhere.
         name = re.sub(r"^\|:.*:\|$|^\|(?:br|nbsp)\|$", " ", node.astext())
         etree.SubElement(parent, "span").text = re.sub(r"^[|`]|(?:\||`|\b)_*$|_+$", "", name)
+    elif isinstance(node, nodes.option_group):
+        etree.SubElement(parent, "code").text = node.astext()
     elif isinstance(node, nodes.Text):
         etree.SubElement(parent, "span").text = node.astext()
     elif isinstance(node, nodes.Element) and not isinstance(node, _UNSHOWN):
@@ -97,7 +99,7 @@ def _element(node: nodes.Element, parent: Element, level: int) -> Element:
         return etree.SubElement(parent, "caption")
     if isinstance(node, nodes.tgroup):
         return etree.SubElement(parent, "tgroup")
-    is_inline = isinstance(node, nodes.Inline) or isinstance(node.parent, nodes.option_group)
+    is_inline = isinstance(node, nodes.Inline)
     tag = _TAGS.get(node.tagname or "", "span" if is_inline else "div")
     attributes = {
         "href": node.get("refuri", ""),

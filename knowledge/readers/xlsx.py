@@ -94,7 +94,7 @@ def _formatted(number: Decimal, pattern: str) -> str:
     """Keeps the currency, the percent sign and the rounding: 0.2 may be $0.20 or 20%."""
     bare = _QUOTED.sub(lambda quoted: "\0" * len(quoted[0]), pattern)
     digits = _DIGITS.search(bare)
-    if not digits or digits[0].endswith(",") or re.search("[#0?]", bare[digits.end() :]):
+    if not digits or digits[0].endswith(",") or re.search("^,|[#0?]", bare[digits.end() :]):
         return f"{number:f}"
     before, after = (
         _QUOTED.sub(lambda quoted: quoted[1] or quoted[2] or quoted[3] or "", text)

@@ -53,6 +53,7 @@ class GitSource:
         return self._folder.read(path)
 
     def _pull(self) -> tuple[str, tuple[str, ...]]:
+        self._git.run("version")  # A git that can't run must not pass for a damaged repository.
         # We hold the only lock that counts, so these were left by a git that was killed.
         for lock in self._repository.rglob("*.lock"):
             lock.unlink()

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-# A password may hold a slash or an at sign that nobody percent-encoded.
-_WITH_CREDENTIALS = re.compile(r"(https?://)([^/]*|[^/:]*:(?!\d+/).*)@([^/]*)(.*)", re.IGNORECASE)
+_WITH_CREDENTIALS = re.compile(r"(https?://)([^/]*)@([^/]*)(.*)", re.IGNORECASE)
+_AMBIGUOUS = re.compile(r"[a-z+]+://[^/]+/.*@", re.IGNORECASE)
 _ANY_USER = re.compile(r"(?<=://)\S*@")
 _CREDENTIALS = (
     '!f() { printf \'username=%s\\npassword=%s\\n\' "$DOCS_GIT_USER" "$DOCS_GIT_PASSWORD"; }; f'
@@ -50,6 +50,7 @@ class GitProgram:
         self._variables = dict(_UNATTENDED)
         settings = list(_SETTINGS)
         url = url.strip()
+        self._is_ambiguous = bool(_AMBIGUOUS.match(url))
         self._secrets = [url.partition("?")[2]]
         if parts := _WITH_CREDENTIALS.fullmatch(url):
             scheme, credentials, host, path = parts.groups()
@@ -67,6 +68,11 @@ class GitProgram:
 
     def run(self, *arguments: str) -> str:
         """The remote is named `docs`. Raises `GitFailed`."""
+        if self._is_ambiguous:
+            # Part of a password would be taken for the host.
+            raise GitFailed(
+                "its URL has an @ after a /; write a / in a password as %2F, an @ in a path as %40"
+            )
         # The environment is passed on for git's own sake: its PATH, proxy and SSH agent.
         inherited = {
             name: value

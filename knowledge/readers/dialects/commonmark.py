@@ -11,7 +11,7 @@ from knowledge.readers.includes import Includes
 from knowledge.readers.sphinx import CODE_DIRECTIVES, included_part, is_shown, role_label
 
 _ANY_DIALECT = re.compile(
-    r"\{(?:[{%*/#!:.a-z]| [.#\w]+[=. }-])|-8<|__[a-z]"
+    r"\{(?:[{%*/#!:.a-z]| [.#\w]+[=. }-])|-8<|className=|__[a-z]"
     r"|<(?:!--|<<|[A-Z]|head|div|details|table|section|figure)"
     r"|\[(?:[!/]|TOC|\[toc|comment)|:(?:material|octicons|fontawesome)-"
     r"|\n[ \t]*(?::::|///|!!!|\?\?\?|===|import |export )|mdx-code-block"

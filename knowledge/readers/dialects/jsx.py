@@ -8,7 +8,7 @@ from knowledge.readers.elements import HTML_TAGS
 
 ADMONITIONS = ("note", "tip", "info", "warning", "caution", "danger", "important")
 LOOKS_LIKE_MDX = re.compile(
-    r"""^import [\w{*][^\n]{0,300}\bfrom ['"]|^export const |<\w+ className=|^<head>"""
+    r"""^import [\w{*][^\n]{0,300}\bfrom ['"]|^export const |<\w+ (?:className=|\w+=\{(?!\{ ))|^<head>"""
     r"|^[ \t]*<(?:Tabs|TabItem|Admonition|Callout|Accordion|Steps|Note|Tip|Info|Warning)[\s>]",
     re.MULTILINE,
 )
@@ -41,7 +41,11 @@ def strip_jsx(text: str, partial: Callable[[str], str]) -> str:
         end = _end(text, start.end(), is_tag=is_tag)
         if end and is_tag:
             parts.append(components.rewrite(start, end))
-        elif end and text[end : end + 1] in "\n" and not _LITERAL.search(text, end - 200, end):
+        elif (
+            end
+            and text[end : end + 1] in "\n"
+            and not _LITERAL.fullmatch(text, start.end() - 1, end)
+        ):
             pass  # An expression on lines of its own: only a build could say what it shows.
         else:
             end = start.end()
