@@ -42,6 +42,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 CONFIG_FILE = Path("deskhand.toml")
+_PROCFILE_HOSTS = ("DYNO", "RAILWAY_ENVIRONMENT_NAME", "RENDER", "SCALINGO_APPLICATION_ID")
 # Any one of these would send customers' messages to LangSmith.
 _TRACING = [f"{a}_TRACING{b}" for a in ("LANGSMITH", "LANGCHAIN") for b in ("", "_V2")]
 
@@ -92,6 +93,11 @@ class App:
     def database(self) -> str | None:
         """A plain postgresql:// URL; None for SQLite."""
         return self.settings.database_url.get_secret_value() or None
+
+    @property
+    def on_procfile_host(self) -> bool:
+        """Heroku, Dokku and their like, whose disks are wiped at each restart."""
+        return any(name in os.environ for name in _PROCFILE_HOSTS)
 
     def data_folder(self) -> Path:
         """Made on first use, for its owner only."""

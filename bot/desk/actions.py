@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from bot.desk.messages import Place
+from bot.desk.splitting import split_markdown
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,14 @@ SUBCOMMANDS = (
     Subcommand("open", "List the open hand-offs"),
     Subcommand("gaps", "List the most asked unanswered questions"),
     Subcommand("stats", "Show volume, outcomes, votes and hand-offs", "how many days back"),
-    Subcommand("learned", "List the saved answers", "remove NUMBER: delete one"),
+    Subcommand("learned", "List the saved answers", "words to look for; or: remove NUMBER"),
     Subcommand("forget", "Erase everything stored about a person", "their id; empty for yourself"),
 )
 
 SHORTCUTS = {"correct": "Correct this answer", "save": "Save as answer"}
 """The actions on a message's menu, with their labels."""
 
-OPENS_FORM = frozenset({"correct", "save", "reply", "edit_draft"})
+OPENS_FORM = frozenset({"correct", "save", "save_reply", "reply", "edit_draft"})
 """Actions that may respond with a form. Discord can't defer these."""
 
 
@@ -83,3 +84,23 @@ class Form:
     title: str
     """At most 24 characters."""
     fields: tuple[Field, ...]
+
+
+_MOST_TEXT_FIELDS = 3
+
+
+def text_fields(label: str, text: str, *, required: bool = True) -> tuple[Field, ...]:
+    """Fields that hold a text to edit: one as a rule, more if it is too long for one."""
+    first, *rest = split_markdown(text, FIELD_CHARACTERS)[:_MOST_TEXT_FIELDS] or [""]
+    return (
+        Field("text", label, first, required),
+        *(Field(f"text{n}", "Continued", part, False) for n, part in enumerate(rest, start=2)),
+    )
+
+
+def text_from(action: Action) -> str:
+    """The text that was submitted in `text_fields`."""
+    parts = (
+        value.strip() for name, value in sorted(action.fields.items()) if name.startswith("text")
+    )
+    return "\n\n".join(filter(None, parts))

@@ -55,6 +55,8 @@ class Reception:
     """
     withdraw: Callable[[str, str, str], Awaitable[None]]
     """A message was deleted: platform, channel (as in `Place`) and message id."""
+    withdraw_thread: Callable[[Place], Awaitable[None]]
+    """A whole thread was deleted."""
     act: Callable[[Action], Awaitable[Note | Form]]
     """Checks rights and stores the effect. Never raises; may wait on `Platform.member`."""
     connected: Callable[[str], None]

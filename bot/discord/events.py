@@ -92,11 +92,14 @@ class Events:
     def _on_thread_deletion(self, event: Payload) -> None:
         thread_id = str(event["id"])
         if thread := self._directory.known(thread_id) or self._directory.note_channel(event):
-            self.start(self._deliver(partial(self._withdraw, thread_id), thread))
+            self.start(self._deliver(self._withdraw_thread, thread))
         self._directory.drop_channel(thread_id)
 
     async def _withdraw(self, message_id: str, channel: Channel) -> None:
         await self._reception.withdraw(PLATFORM, channel.place().channel, message_id)
+
+    async def _withdraw_thread(self, thread: Channel) -> None:
+        await self._reception.withdraw_thread(thread.place())
 
     def _in_order(self, event: Payload, delivery: Delivery) -> None:
         channel_id = str(event["channel_id"])

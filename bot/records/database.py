@@ -75,6 +75,18 @@ class Records:
         with self.transaction(writes=writes) as session:
             return work(session), session.info.get("lanes", set())
 
+    def queue_engine(self) -> Engine:
+        """For DBOS. On SQLite it gets a file of its own, since each file has one writer."""
+        url = self.engine.url
+        if self.shared:
+            return _open_postgres(url.render_as_string(hide_password=False))
+        path = Path(url.database or "").with_name("queue.sqlite")
+        engine = create_engine(url.set(database=str(path)), connect_args={"timeout": 20})
+        # The queue is rebuilt from the records, so its commits need not wait for the disk.
+        pragmas = ("PRAGMA journal_mode=WAL", "PRAGMA synchronous=NORMAL", "PRAGMA foreign_keys=ON")
+        event.listen(engine, "connect", partial(_set_up, pragmas))
+        return engine
+
     def scrub(self) -> None:
         """Empties SQLite's log, where deleted text would linger. Blocks."""
         if not self.shared:

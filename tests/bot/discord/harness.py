@@ -20,7 +20,12 @@ class RecordingDesk:
     def __init__(self):
         self.messages, self.withdrawn, self.actions, self.connections = [], [], [], []
         self.response, self.act_seconds, self.failures = Note("Noted."), 0, 0
-        self.reception = Reception(self.receive, self.withdraw, self.act, self.connections.append)
+        self.reception = Reception(
+            self.receive, self.withdraw, self.withdraw_thread, self.act, self.connections.append
+        )
+
+    async def withdraw_thread(self, place):
+        self.withdrawn.append(place)
 
     async def receive(self, message):
         if self.failures:

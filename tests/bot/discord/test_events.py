@@ -88,7 +88,8 @@ async def test_deletions_name_the_parent_channel(fake, desk, user, channel):
     fake.delete_thread(thread)
     await until(lambda: len(desk.withdrawn) == 4)
     assert desk.withdrawn == [
-        ("discord", channel, id_) for id_ in (one.id, two.id, three.id, thread)
+        *(("discord", channel, id_) for id_ in (one.id, two.id, three.id)),
+        Place("discord", channel, thread),
     ]
 
 

@@ -23,7 +23,12 @@ class RecordingDesk:
         self.failures = 0
         self.open = asyncio.Event()
         self.open.set()
-        self.reception = Reception(self.receive, self.withdraw, self.act, self.connections.append)
+        self.reception = Reception(
+            self.receive, self.withdraw, self.withdraw_thread, self.act, self.connections.append
+        )
+
+    async def withdraw_thread(self, place):
+        self.withdrawn.append(place)
 
     async def receive(self, message):
         self.messages.append(message)

@@ -1,0 +1,44 @@
+"""Tells staff once when something is wrong, and once when it is over."""
+
+import logging
+from typing import Literal
+from uuid import uuid4
+
+from sqlalchemy.orm import Session
+
+from bot.desk.outbox import say
+from bot.desk.policy import Policy
+from bot.records.marks import read_mark, set_mark
+
+logger = logging.getLogger(__name__)
+
+Trouble = Literal["model", "sync", "spend"]
+
+_WORDING: dict[Trouble, tuple[str, str]] = {
+    "model": (
+        "**The model is down.** Customers get quotations from the docs meanwhile.",
+        "**The model is back.**",
+    ),
+    "sync": (
+        "**Syncs keep failing.** Answers come from the last good docs. `/reindex` shows why.",
+        "**Syncs work again.**",
+    ),
+    "spend": (
+        "**Today's model spend is reached.** Customers get quotations until midnight UTC.",
+        "**The model is in use again:** spend is below the day's limit.",
+    ),
+}
+
+
+def is_raised(session: Session, trouble: Trouble) -> bool:
+    return bool(read_mark(session, f"alert:{trouble}"))
+
+
+def report(session: Session, policy: Policy, trouble: Trouble, present: bool) -> None:
+    if is_raised(session, trouble) == present:
+        return
+    if set_mark(session, f"alert:{trouble}", "raised" if present else ""):
+        text = _WORDING[trouble][0 if present else 1]
+        logger.warning("%s", text.replace("*", ""))
+        if policy.staff_channel:
+            say(session, f"alert:{uuid4().hex}", policy.staff_channel, text)

@@ -1,0 +1,180 @@
+"""From a batch of waiting messages to a stored answer."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from dataclasses import replace
+from datetime import timedelta
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from agent.conversation import Answer, Attachment, Question, Remark
+from agent.masking import mask_secrets
+from agent.memory import Memory
+from bot.desk.batches import Batch, combine, joined_text
+from bot.desk.consulting import Consultant
+from bot.desk.handoffs import handoff_reason
+from bot.desk.log_once import LogOnce
+from bot.desk.messages import File, Message
+from bot.desk.metrics import Metrics
+from bot.desk.platform import Refused, Unreachable
+from bot.desk.policy import ATTACHMENT_BYTES, ATTACHMENTS, MESSAGE_CHARACTERS, Policy
+from bot.desk.roster import Roster
+from bot.desk.settling import Result, Settler
+from bot.desk.turns import message_of, place_of, turn_id
+from bot.records.database import Records, insert_new
+from bot.records.tables import Overheard, Turn, now
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_EARLIER_MESSAGES = 30
+_AT_ONCE_FOR_ONE_PERSON = 4
+_PATIENCE = timedelta(seconds=30)
+"""How long a message waits for a lookup that keeps failing, before it does without."""
+_MOST_ATTEMPTS = 8
+"""A message that has been in work during this many crashes is taken to be their cause."""
+
+
+class Answerer:
+    def __init__(
+        self,
+        records: Records,
+        policy: Policy,
+        roster: Roster,
+        consultant: Consultant,
+        settler: Settler,
+        memory: Memory,
+        metrics: Metrics,
+    ) -> None:
+        self._records = records
+        self._policy = policy
+        self._roster = roster
+        self._consultant = consultant
+        self._settler = settler
+        self._memory = memory
+        self._metrics = metrics
+        self._log = LogOnce(logger)
+        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    async def take(self, batch: Batch) -> None:
+        """Raises `Unreachable` to be called again later."""
+        lead = batch.lead
+        by_staff = await self._is_staff_stepping_in(batch)
+        if by_staff or lead.cue == "aside" or batch.taken_over or batch.mode == "off":
+            await self._records.write(self._settler.pass_over, batch, by_staff=by_staff)
+            return
+        share = self._shares.setdefault(lead.author, asyncio.Semaphore(_AT_ONCE_FOR_ONE_PERSON))
+        async with share:
+            result = await self._work_out(batch)
+        if await self._records.write(self._settler.settle, batch, result):
+            self._metrics.observe(result.answer, lead.platform)
+        elif await self._records.read(_any_erased, batch):
+            await self._memory.forget(place_of(lead).key)
+
+    async def _is_staff_stepping_in(self, batch: Batch) -> bool:
+        # Staff who ask the bot something themselves are askers like any other.
+        if batch.addressed or (batch.from_asker and not batch.unasked):
+            return False
+        lead = batch.lead
+        return await self._patiently(lead, self._roster.is_staff(lead.platform, lead.author), True)
+
+    async def _work_out(self, batch: Batch) -> Result:
+        lead = batch.lead
+        reason = handoff_reason(batch.text, self._policy)
+        answer = Answer("handoff", "") if reason else await self._ask_agent(batch)
+        may_make_card = answer.outcome in ("handoff", "unknown") or batch.mode == "draft"
+        has_staff = self._policy.staff_channel or self._policy.ticket_webhook
+        link = (
+            await self._roster.link(place_of(lead), lead.message_id)
+            if may_make_card and has_staff
+            else ""
+        )
+        small_talk = answer.outcome == "chat"
+        notice = "" if small_talk else await self._consultant.notice_for(batch.text, batch.notices)
+        return Result(answer, notice, reason, link)
+
+    async def _ask_agent(self, batch: Batch) -> Answer:
+        lead = batch.lead
+        earlier = await self._earlier(batch)
+        if lead.attempts >= _MOST_ATTEMPTS:
+            logger.error("Gave up a message after %d interrupted attempts", lead.attempts)
+            return self._consultant.apology(batch.text)
+        await self._records.write(_begin, lead, earlier)
+        docs_only = replace(batch.scope, web=False, tools=frozenset())
+        answers = []
+        for turns in batch.questions():
+            question = Question(
+                id=turns[0].id,
+                thread=place_of(lead).key,
+                text=joined_text(turns),
+                scope=docs_only if batch.unasked else batch.scope,
+                asker=lead.author,
+                earlier=tuple(_remark(message) for message in earlier),
+                attachments=await self._attachments(turns),
+                use_model=batch.use_model,
+                only_if_confident=batch.unasked,
+            )
+            answers.append(await self._consultant.answer(question))
+        return combine(answers)
+
+    async def _earlier(self, batch: Batch) -> list[Message]:
+        lead = batch.lead
+        if lead.direct or not any(turn.mentions_bot for turn in batch.turns):
+            return []
+        return await self._patiently(lead, self._read_thread(message_of(lead)), [])
+
+    async def _read_thread(self, message: Message) -> list[Message]:
+        platform = self._roster.platform(message.place.platform)
+        return await platform.read_thread(message, _EARLIER_MESSAGES)
+
+    async def _attachments(self, turns: list[Turn]) -> tuple[Attachment, ...]:
+        files = [(turn, file) for turn in turns for file in message_of(turn).files]
+        attachments = []
+        for count, (turn, file) in enumerate(files):
+            allowed = count < ATTACHMENTS and file.size <= ATTACHMENT_BYTES
+            content = (
+                await self._patiently(turn, self._download(turn, file), None) if allowed else None
+            )
+            attachments.append(Attachment(file.name, file.media_type, content))
+        return tuple(attachments)
+
+    async def _download(self, turn: Turn, file: File) -> bytes | None:
+        platform = self._roster.platform(turn.platform)
+        return await platform.download(message_of(turn), file, ATTACHMENT_BYTES)
+
+    async def _patiently(self, turn: Turn, lookup: Awaitable[T], without: T) -> T:
+        try:
+            return await lookup
+        except Unreachable as failure:
+            if now() - turn.sent_at + timedelta(seconds=failure.retry_after) < _PATIENCE:
+                raise
+            self._log.warning(f"Went on without a lookup on {turn.platform}: {failure}")
+        except Refused as refusal:
+            self._log.warning(f"Went on without a lookup on {turn.platform}: {refusal}")
+        except Exception:
+            logger.exception("Went on without a lookup on %s", turn.platform)
+        return without
+
+
+def _id_of(message: Message) -> str:
+    return turn_id(message.place.platform, message.place.channel, message.id)
+
+
+def _remark(message: Message) -> Remark:
+    return Remark(_id_of(message), "user", mask_secrets(message.text[:MESSAGE_CHARACTERS]))
+
+
+def _begin(session: Session, lead: Turn, earlier: list[Message]) -> None:
+    session.execute(update(Turn).where(Turn.id == lead.id).values(attempts=Turn.attempts + 1))
+    for message in earlier:
+        insert_new(
+            session, Overheard, id=_id_of(message), place=place_of(lead).key, author=message.author
+        )
+
+
+def _any_erased(session: Session, batch: Batch) -> bool:
+    return any(session.get_one(Turn, turn.id).erased for turn in batch.turns)

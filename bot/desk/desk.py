@@ -1,0 +1,177 @@
+"""The desk: its features put together, and the jobs that keep it running."""
+
+import logging
+from functools import partial
+from uuid import uuid4
+
+from sqlalchemy.orm import Session
+
+from agent.agent import Agent
+from agent.memory import Memory
+from agent.phrases import Phrases
+from bot.desk import alerts
+from bot.desk.answering import Answerer
+from bot.desk.catch_up import CatchUp
+from bot.desk.commands import Commands
+from bot.desk.consulting import Consultant
+from bot.desk.courier import Courier
+from bot.desk.direct_line import DirectLine
+from bot.desk.drafts import Drafts
+from bot.desk.erasure import Erasure
+from bot.desk.feedback import Feedback
+from bot.desk.gap_grouping import GapGrouper
+from bot.desk.handoffs import Handoffs
+from bot.desk.indexing import Indexing
+from bot.desk.intake import Intake
+from bot.desk.lanes import LaneWorker, due_lanes, queue_depth
+from bot.desk.log_once import LogOnce
+from bot.desk.messages import Message
+from bot.desk.metrics import Metrics
+from bot.desk.offers import Offers
+from bot.desk.platform import Platform, Reception
+from bot.desk.policy import Policy
+from bot.desk.queue import LaneQueue
+from bot.desk.reception import Receptionist
+from bot.desk.replaying import Replayer
+from bot.desk.replicas import Heartbeat
+from bot.desk.roster import Roster
+from bot.desk.settling import Settler
+from bot.desk.spend import spend_reached
+from bot.desk.stats import post_digest_if_due
+from bot.desk.switchboard import Switchboard
+from bot.desk.sync_log import last_sync
+from bot.desk.tickets import send_tickets
+from bot.desk.voice import Voice
+from bot.records.database import Records, RecordsError
+from bot.records.tables import now
+from knowledge.base import KnowledgeBase
+from scheduler.jobs import Job
+
+logger = logging.getLogger(__name__)
+
+_ONLY_REPLICA = "local"
+"""On SQLite the id is fixed, so that a restart takes up its own unfinished work at once."""
+
+
+class Desk:
+    def __init__(
+        self,
+        records: Records,
+        policy: Policy,
+        phrases: Phrases,
+        knowledge: KnowledgeBase,
+        agent: Agent,
+        memory: Memory,
+    ) -> None:
+        self.records, self.policy = records, policy
+        self._log = LogOnce(logger, seconds=60)
+        self._model_was_down: bool | None = None
+        self.taking_work = False
+
+        voice = Voice(phrases)
+        roster = self.roster = Roster(policy.admins)
+        metrics = self._metrics = Metrics()
+        handoffs = self._handoffs = Handoffs(policy, voice)
+        drafts = Drafts(policy, voice)
+        consultant = self._consultant = Consultant(agent, knowledge, voice)
+        replayer = Replayer(records, policy, knowledge, agent)
+        grouper = GapGrouper(records, knowledge, replayer)
+        offers = Offers(records, policy, voice, replayer)
+        self._erasure = Erasure(records, memory)
+        self.indexing = Indexing(records, policy, knowledge, replayer, grouper, offers)
+        self.feedback = Feedback(records, policy, roster, voice, handoffs, memory)
+        self.direct_line = DirectLine(records, policy, consultant, handoffs, metrics)
+        commands = Commands(records, policy, self.indexing, grouper, self._erasure)
+        self._switchboard = Switchboard(
+            records, roster, voice, commands, self.feedback, drafts, offers
+        )
+
+        self._receptionist = Receptionist(records, roster, Intake(policy, voice))
+        self._catch_up = CatchUp(records, policy, roster, self._receptionist.store)
+        settler = Settler(policy, voice, handoffs, drafts)
+        answerer = Answerer(records, policy, roster, consultant, settler, memory, metrics)
+        self._worker = LaneWorker(
+            records, policy, answerer, Courier(records, roster), self._catch_up, agent, memory
+        )
+        replica = uuid4().hex if records.shared else _ONLY_REPLICA
+        self._heartbeat = Heartbeat(records, replica)
+        self._queue = LaneQueue(records.queue_engine(), replica, self._worker.attend)
+        records.on_work = self._queue.nudge
+
+    async def listen(self, platform: Platform) -> None:
+        """Stores a logged-in platform's events until cancelled."""
+        self.roster.add(platform)
+        await self._catch_up.prepare(platform.name)
+        await platform.listen(
+            Reception(
+                receive=self._receive,
+                withdraw=self._erasure.withdraw,
+                withdraw_thread=self._erasure.withdraw_thread,
+                act=self._switchboard.act,
+                connected=self._catch_up.request,
+            )
+        )
+
+    async def _receive(self, message: Message) -> None:
+        try:
+            await self._receptionist.store(message)
+        except RecordsError as failure:
+            self._log.warning(f"{failure} New questions are picked up once it is back.")
+            self._catch_up.request(message.place.platform)
+            raise
+
+    async def open(self) -> None:
+        """Starts answering. Until then, questions are only stored."""
+        await self._heartbeat.beat()
+        await self._queue.start()
+        self.taking_work = True
+
+    async def close(self, seconds: float) -> None:
+        """Finishes the answers in hand for that long, and leaves the rest to whoever comes next."""
+        self.taking_work = self._worker.taking_questions = False
+        self._catch_up.stop()
+        self.indexing.syncs.stop()
+        await self._queue.stop(seconds)
+        try:
+            await self._heartbeat.leave()
+        except RecordsError as failure:
+            logger.warning("%s", failure)
+
+    def jobs(self) -> list[Job]:
+        expire = partial(self._erasure.expire, self.policy.limits.retention_days)
+        jobs = [
+            Job("sweep the queue", 2, self._sweep),
+            Job("note what was heard", 5, self._catch_up.tick),
+            Job("take in saved answers", 1, self.indexing.take_in_learned),
+            Job("review gaps and sources", 2, self.indexing.review),
+            Job("tell staff what is due", 2, self._tell_staff),
+            Job("delete old conversations", 3600, expire),
+        ]
+        if webhook := self.policy.ticket_webhook:
+            jobs.append(Job("send tickets", 1, partial(send_tickets, self.records, webhook)))
+        return jobs
+
+    async def _sweep(self) -> None:
+        is_dead = await self._heartbeat.beat()
+        await self._queue.sweep(await self.records.read(due_lanes), is_dead)
+
+    async def _tell_staff(self) -> None:
+        model_down = self._consultant.model_down
+        # Only a change is reported, or replicas that disagree would keep contradicting each other.
+        news = model_down if model_down != self._model_was_down else None
+        await self.records.write(self._post_due, news)
+        self._model_was_down = model_down
+
+    def _post_due(self, session: Session, model_down: bool | None) -> None:
+        if model_down is not None:
+            alerts.report(session, self.policy, "model", model_down)
+        alerts.report(session, self.policy, "spend", spend_reached(session, self.policy.limits))
+        self._handoffs.remind(session)
+        post_digest_if_due(session, self.policy)
+
+    async def metrics(self) -> bytes:
+        self._metrics.queue_depth.set(await self.records.read(queue_depth))
+        sync = await self.records.read(last_sync)
+        age = (now() - sync.good_at).total_seconds() if sync and sync.good_at else float("inf")
+        self._metrics.sync_age.set(age)
+        return self._metrics.render()

@@ -1,0 +1,92 @@
+"""The safe trial: an answer goes to staff, and the customer sees only what they send."""
+
+from sqlalchemy.orm import Session
+
+from bot.desk.actions import Action, Form, Note, text_fields, text_from
+from bot.desk.messages import Button
+from bot.desk.outbox import revise, say
+from bot.desk.policy import Policy
+from bot.desk.quoting import block, inline, open_link
+from bot.desk.turns import find_turn, question_of, replace_reply
+from bot.desk.voice import Voice
+from bot.records.tables import Conversation, DraftState, Turn
+
+_LABELS = {"send_draft": "Send", "edit_draft": "Edit", "discard_draft": "Discard"}
+_DECIDED = Note("That draft has already been dealt with.")
+
+
+class Drafts:
+    def __init__(self, policy: Policy, voice: Voice) -> None:
+        self._policy = policy
+        self._voice = voice
+
+    def offer(self, session: Session, turn: Turn, link: str) -> None:
+        assert self._policy.staff_channel, "without one, draft mode counts as off"
+        turn.draft = "open"
+        text = _card(session, turn, f"**Draft** for {inline(turn.author)}{open_link(link)}")
+        buttons = [Button(action, turn.id, label) for action, label in _LABELS.items()]
+        say(
+            session,
+            _key(turn),
+            self._policy.staff_channel,
+            text,
+            buttons,
+            turn_id=turn.id,
+            is_card=True,
+        )
+
+    def send(self, session: Session, action: Action) -> Note:
+        turn = _open_draft(session, action)
+        return _DECIDED if turn is None else self._send(session, action, turn, "sent")
+
+    def edit_form(self, session: Session, action: Action) -> Note | Form:
+        turn = _open_draft(session, action)
+        if turn is None:
+            return _DECIDED
+        return Form("send_edited", turn.id, "Edit and send", text_fields("Answer", turn.reply))
+
+    def send_edited(self, session: Session, action: Action) -> Note:
+        turn = _open_draft(session, action)
+        if turn is None:
+            return _DECIDED
+        text = text_from(action)
+        if not text:
+            return Note("The answer was empty, so nothing was sent.")
+        if text.split() == turn.reply.split():
+            return self._send(session, action, turn, "sent")
+        replace_reply(session, turn, text)
+        turn.waiting = False
+        return self._send(session, action, turn, "edited")
+
+    def discard(self, session: Session, action: Action) -> Note:
+        turn = _open_draft(session, action)
+        if turn is None:
+            return _DECIDED
+        _decide(session, action, turn, "discarded")
+        replace_reply(session, turn, "")
+        return Note("Discarded. The customer saw nothing.")
+
+    def _send(self, session: Session, action: Action, turn: Turn, state: DraftState) -> Note:
+        _decide(session, action, turn, state)
+        session.get_one(Conversation, turn.lane).joined = True
+        self._voice.reply(session, turn, "reviewed_mark")
+        return Note("Sent to the customer.")
+
+
+def _key(turn: Turn) -> str:
+    return f"draft:{turn.id}"
+
+
+def _card(session: Session, turn: Turn, heading: str) -> str:
+    return f"{heading}\n\n{block(question_of(session, turn), 1000)}\n\n{turn.reply}"
+
+
+def _open_draft(session: Session, action: Action) -> Turn | None:
+    turn = find_turn(session, action.ref)
+    return turn if turn and turn.draft == "open" else None
+
+
+def _decide(session: Session, action: Action, turn: Turn, state: DraftState) -> None:
+    turn.draft = state
+    done = "edited and sent" if state == "edited" else state
+    revise(session, _key(turn), _card(session, turn, f"**Draft {done}** by {inline(action.actor)}"))

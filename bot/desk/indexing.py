@@ -1,0 +1,125 @@
+"""The desk's side of a sync: its lock, its record, and the checks that follow a change."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+
+from sqlalchemy.orm import Session
+
+from bot.desk import alerts
+from bot.desk.gap_grouping import GapGrouper
+from bot.desk.learned_pages import learned_state
+from bot.desk.log_once import LogOnce
+from bot.desk.offers import Offers
+from bot.desk.policy import Policy
+from bot.desk.replaying import Replayer
+from bot.desk.self_check import check_sources
+from bot.desk.sync_log import record_sync
+from bot.records.database import Records, RecordsError
+from bot.records.marks import read_mark, set_mark
+from knowledge.base import KnowledgeBase
+from knowledge.errors import KnowledgeError
+from knowledge.report import SyncReport
+from scheduler.syncs import Syncs
+
+logger = logging.getLogger(__name__)
+
+_FAILURES_BEFORE_ALERT = 3
+_LOCK_TRIES = 7200
+_LOCK_PAUSE = 0.5
+_REVIEWED = "reviewed_generation"
+
+
+class Indexing:
+    def __init__(
+        self,
+        records: Records,
+        policy: Policy,
+        knowledge: KnowledgeBase,
+        replayer: Replayer,
+        grouper: GapGrouper,
+        offers: Offers,
+    ) -> None:
+        self._records = records
+        self._policy = policy
+        self._knowledge = knowledge
+        self._replayer = replayer
+        self._grouper = grouper
+        self._offers = offers
+        self.syncs = Syncs(knowledge, self._among_replicas, self._synced)
+        self._log = LogOnce(logger)
+        self._failures = 0
+        self._learned: tuple[int, int] | None = None
+        self._checking = asyncio.Lock()
+        self._checked = self._reviewed = ""
+
+    async def reindex(self, *, fresh: bool = False) -> SyncReport:
+        report = await self.syncs.sync(fresh=fresh)
+        await self._check_sources()
+        return report
+
+    async def take_in_learned(self) -> None:
+        """Each replica looks for itself, since each may have an index of its own."""
+        state = await self._records.read(learned_state)
+        if state != self._learned and not (await self.syncs.sync_learned()).warnings:
+            self._learned = state
+
+    async def review(self) -> None:
+        """Groups new gaps and, if the index has changed, looks for filled gaps and lost sources."""
+        await self._grouper.group_new()
+        generation = self._knowledge.generation
+        if self.syncs.busy or generation == self._reviewed:
+            return
+        if generation != await self._records.read(read_mark, _REVIEWED):
+            await self._check_sources()
+            await self._offers.find_filled()
+            await self._records.write(set_mark, _REVIEWED, generation)
+        self._reviewed = generation
+
+    async def _check_sources(self) -> None:
+        async with self._checking:
+            generation = self._knowledge.generation
+            if generation != self._checked:
+                await check_sources(self._records, self._policy, self._replayer)
+                self._checked = generation
+
+    @asynccontextmanager
+    async def _among_replicas(self) -> AsyncIterator[None]:
+        if not self._records.shared:
+            yield
+            return
+        for _ in range(_LOCK_TRIES):
+            held = ExitStack()
+            try:
+                if await asyncio.to_thread(held.enter_context, self._records.try_lock("sync")):
+                    yield
+                    return
+            finally:
+                await asyncio.to_thread(held.close)
+            await asyncio.sleep(_LOCK_PAUSE)
+        raise KnowledgeError("Another replica has been syncing for an hour. Try again later.")
+
+    async def _synced(self, report: SyncReport | None) -> None:
+        self._failures = 0 if report and not report.warnings else self._failures + 1
+        if report:
+            self._log_report(report)
+        try:
+            await self._records.write(self._record, report)
+        except RecordsError as error:
+            self._log.warning(str(error))
+
+    def _log_report(self, report: SyncReport) -> None:
+        for warning in report.warnings:
+            self._log.warning(warning)
+        for skipped in report.skipped[:20]:
+            self._log.warning(f"Skipped {skipped.path}: {skipped.reason}")
+        if report.changed:
+            counts = len(report.added), len(report.updated), len(report.removed), report.passages
+            logger.info("Synced: %d added, %d updated, %d removed; %d passages", *counts)
+
+    def _record(self, session: Session, report: SyncReport | None) -> None:
+        if report:
+            record_sync(session, report)
+        if self._failures == 0 or self._failures >= _FAILURES_BEFORE_ALERT:
+            alerts.report(session, self._policy, "sync", self._failures > 0)

@@ -1,0 +1,27 @@
+"""People's words inside the desk's own messages, where they must stay plain text."""
+
+_INLINE_CHARACTERS = 120
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def inline(text: str, limit: int = _INLINE_CHARACTERS) -> str:
+    one_line = " ".join(text.replace("`", "'").split())
+    return f"`{shorten(one_line, limit) or '(no text)'}`"
+
+
+def block(text: str, limit: int) -> str:
+    body = shorten(text.replace("`", "'").replace("~~~", "~ ~ ~").strip(), limit)
+    return f"```\n{body or '(no text)'}\n```"
+
+
+def open_link(url: str) -> str:
+    """A card's link to the conversation, to follow its heading."""
+    return f" · [Open the conversation]({url})" if url else ""
+
+
+def bullets(lines: list[str], limit: int) -> str:
+    more = [f"… and {len(lines) - limit} more"] if len(lines) > limit else []
+    return "\n".join(f"- {line}" for line in lines[:limit] + more)

@@ -1,0 +1,26 @@
+"""What the model has cost today, by the UTC clock."""
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from bot.desk.policy import Limits
+from bot.records.database import insert_new
+from bot.records.tables import Spend, now
+
+
+def add_spend(session: Session, tokens: int, cost: float) -> None:
+    if not tokens:
+        return
+    today = now().date()
+    insert_new(session, Spend, day=today)
+    session.execute(
+        update(Spend)
+        .where(Spend.day == today)
+        .values(tokens=Spend.tokens + tokens, cost=Spend.cost + cost)
+    )
+
+
+def spend_reached(session: Session, limits: Limits) -> bool:
+    today = session.get(Spend, now().date()) or Spend(tokens=0, cost=0.0)
+    over_cost = limits.daily_spend is not None and today.cost >= limits.daily_spend
+    return over_cost or today.tokens >= limits.daily_tokens

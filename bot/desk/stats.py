@@ -1,0 +1,77 @@
+"""Volume, outcomes, votes and hand-offs, and the weekly digest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, func, select
+from sqlalchemy.orm import Session
+
+from bot.desk.gaps import gaps_text
+from bot.desk.outbox import say
+from bot.desk.policy import Policy
+from bot.records.marks import read_mark, set_mark
+from bot.records.tables import Handoff, Turn, Vote, now
+
+_DIGEST_MARK = "digest"
+_DIGEST_HOUR = 9
+_MOST_DAYS = 3650
+
+
+@dataclass(frozen=True)
+class Tally:
+    outcomes: dict[str, int]
+    helpful_votes: int
+    unhelpful_votes: int
+    handoffs: int
+    open_handoffs: int
+
+    @property
+    def questions(self) -> int:
+        return sum(self.outcomes.values())
+
+
+def tally(session: Session, where: Sequence[ColumnElement[bool]]) -> Tally:
+    """Over the turns that meet the conditions."""
+    by_outcome = (
+        select(Turn.outcome, func.count()).where(Turn.outcome != "", *where).group_by(Turn.outcome)
+    )
+    by_vote = (
+        select(Vote.helpful, func.count())
+        .join(Turn, Turn.id == Vote.turn_id)
+        .where(*where)
+        .group_by(Vote.helpful)
+    )
+    handed_off = (
+        select(func.count(Handoff.id), func.count(Handoff.resolved_at))
+        .join(Turn, Turn.id == Handoff.turn_id)
+        .where(*where)
+    )
+    votes = dict(session.execute(by_vote).all())
+    handoffs, resolved = session.execute(handed_off).one()
+    outcomes = dict(session.execute(by_outcome.order_by(func.count().desc(), Turn.outcome)).all())
+    return Tally(outcomes, votes.get(True, 0), votes.get(False, 0), handoffs, handoffs - resolved)
+
+
+def stats_text(session: Session, argument: str) -> str:
+    number = argument.casefold().removesuffix("days").removesuffix("d").strip() or "7"
+    if not (number.isdecimal() and len(number) < 5 and 1 <= int(number) <= _MOST_DAYS):
+        return f"Give a number of days from 1 to {_MOST_DAYS}, such as `/deskhand stats 30`."
+    figures = tally(session, [Turn.sent_at >= now() - timedelta(days=int(number))])
+    outcomes = ", ".join(f"{count} {name}" for name, count in figures.outcomes.items())
+    return (
+        f"**The last {int(number)} days**\n"
+        f"- Questions: {figures.questions}\n"
+        f"- Outcomes: {outcomes or 'none'}\n"
+        f"- Votes: {figures.helpful_votes} helpful, {figures.unhelpful_votes} not helpful\n"
+        f"- Hand-offs: {figures.handoffs}, of which {figures.open_handoffs} open"
+    )
+
+
+def post_digest_if_due(session: Session, policy: Policy) -> None:
+    """Mondays at 09:00 UTC, or as soon after that as the bot is running."""
+    week = f"{now() - timedelta(hours=_DIGEST_HOUR):%G-W%V}"
+    last = read_mark(session, _DIGEST_MARK)
+    if week > last and set_mark(session, _DIGEST_MARK, week) and last and policy.staff_channel:
+        text = f"**Weekly digest**\n\n{stats_text(session, '7')}\n\n{gaps_text(session)}"
+        say(session, f"digest:{week}", policy.staff_channel, text)

@@ -1,0 +1,88 @@
+"""Between a message, its row in the `turns` table, and its answer."""
+
+import hashlib
+from contextvars import ContextVar
+from dataclasses import asdict
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent.conversation import Answer
+from bot.desk.messages import File, Message, Place
+from bot.desk.policy import Limits
+from bot.desk.spend import add_spend
+from bot.records.database import wake
+from bot.records.tables import Turn
+
+current_turn: ContextVar[str] = ContextVar("current_turn", default="")
+"""The id that log lines carry."""
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:20]
+
+
+def turn_id(platform: str, channel: str, message_id: str) -> str:
+    return digest(platform, channel, message_id)
+
+
+def lane_of(place: Place) -> str:
+    return digest(place.key)
+
+
+def place_of(turn: Turn) -> Place:
+    return Place(turn.platform, turn.channel, turn.thread)
+
+
+def message_of(turn: Turn) -> Message:
+    files = tuple(File(**file) for file in turn.files)
+    return Message(
+        place_of(turn),
+        turn.message_id,
+        turn.author,
+        turn.text,
+        turn.sent_at,
+        turn.direct,
+        files=files,
+    )
+
+
+def find_turn(session: Session, id: str) -> Turn | None:
+    """The turn, locked for this transaction, unless it was erased."""
+    turn = session.get(Turn, id, with_for_update=True)
+    return None if turn is None or turn.erased else turn
+
+
+def merged_turns(session: Session, turn: Turn) -> list[Turn]:
+    later = select(Turn).where(Turn.lane == turn.lane, Turn.merged_into == turn.id)
+    return list(session.scalars(later.order_by(Turn.sent_at)))
+
+
+def question_of(session: Session, turn: Turn) -> str:
+    """Everything that this turn's reply answered."""
+    return "\n".join(part.text for part in (turn, *merged_turns(session, turn)) if part.text)
+
+
+def record_answer(session: Session, turn: Turn, answer: Answer, limits: Limits) -> None:
+    turn.todo = ""
+    turn.outcome = answer.outcome
+    turn.reply = answer.text
+    turn.confidence = answer.confidence
+    turn.sources = [asdict(source) for source in answer.sources]
+    turn.steps = [asdict(step) for step in answer.steps]
+    turn.seconds = answer.seconds
+    turn.model = answer.model
+    turn.prompts_hash = answer.prompts_hash
+    turn.model_calls = answer.model_calls
+    turn.input_tokens = answer.input_tokens
+    turn.output_tokens = answer.output_tokens
+    turn.cost = limits.cost(answer.input_tokens, answer.output_tokens)
+    turn.cache_key = answer.cache_key
+    add_spend(session, answer.input_tokens + answer.output_tokens, turn.cost)
+
+
+def replace_reply(session: Session, turn: Turn, text: str) -> None:
+    """Has the thread's memory hold this text in place of the agent's; empty for no reply."""
+    turn.reply = text
+    turn.todo = "amend"
+    wake(session, turn.lane)

@@ -1,0 +1,166 @@
+"""`deskhand serve`, from logging in to shutting down."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import signal
+import sys
+from contextlib import AsyncExitStack, suppress
+from typing import TYPE_CHECKING
+
+from pydantic import SecretStr
+
+from bot.app import App
+from bot.desk.log_once import LogOnce
+from bot.desk.platform import Platform, Unreachable
+from bot.logs import log_to_stderr
+from bot.records.database import RecordsError
+from bot.settings import SettingsError
+from knowledge.errors import KnowledgeError
+from scheduler.jobs import Job, Schedule
+
+if TYPE_CHECKING:
+    from bot.desk.desk import Desk
+    from knowledge.base import KnowledgeBase
+
+logger = logging.getLogger(__name__)
+
+_FINISH_SECONDS = 15.0
+"""For the answers in hand. With the rest of the shutdown it stays within 25 s."""
+_STALE_INDEX_SECONDS = 10.0
+"""How long answers wait for the first sync when there is an older index to answer from."""
+_LOGIN_WAIT_SECONDS = 5.0
+_LONGEST_LOGIN_PAUSE = 30.0
+
+
+def serve(app: App) -> None:
+    settings = app.settings
+    log_to_stderr(
+        as_json=(settings.deskhand_log_format or ("text" if sys.stderr.isatty() else "json"))
+        == "json",
+        with_text=settings.deskhand_log_text,
+        secrets=[value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)],
+    )
+    asyncio.run(_until_signalled(app))
+
+
+async def _until_signalled(app: App) -> None:
+    server = asyncio.create_task(Server(app).run())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(
+            number, lambda: server.cancelling() or server.cancel()
+        )
+    with suppress(asyncio.CancelledError):
+        await server
+    logger.info("Stopped")
+
+
+class Server:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._log = LogOnce(logger, seconds=60)
+
+    async def run(self) -> None:
+        platforms = self._app.platforms()
+        if not platforms and not self._app.settings.port:
+            raise SettingsError(
+                "There is nothing to serve. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, DISCORD_TOKEN "
+                "or PORT; `deskhand init` leads you through it."
+            )
+        async with AsyncExitStack() as stack:
+            for platform in platforms:
+                stack.push_async_callback(platform.close)
+            knowledge, desk = await self._open(stack)
+            await self._listen_on_port(stack, desk, platforms)
+            stack.push_async_callback(desk.close, _FINISH_SECONDS)
+            async with asyncio.TaskGroup() as tasks:
+                logins = [tasks.create_task(self._log_in(platform)) for platform in platforms]
+                for platform, login in zip(platforms, logins, strict=True):
+                    tasks.create_task(self._listen(desk, platform, login))
+                if logins:
+                    # A wrong token ends the process here, before it can take anyone's work.
+                    await asyncio.wait(logins, timeout=_LOGIN_WAIT_SECONDS)
+                await self._first_sync(desk, knowledge)
+                await desk.open()
+                await self._run_jobs(desk)
+
+    async def _open(self, stack: AsyncExitStack) -> tuple[KnowledgeBase, Desk]:
+        """Blocks the loop here and there, which is harmless before anything is connected."""
+        from bot.desk.desk import Desk
+
+        app = self._app
+        if app.database is None:
+            stack.enter_context(app.serve_lock())
+            if app.on_procfile_host:
+                logger.warning(
+                    "This host's disk does not last: conversations and saved answers in SQLite "
+                    "are lost at each restart. Set DATABASE_URL to a PostgreSQL database."
+                )
+        records = stack.enter_context(app.open_records())
+        knowledge = stack.enter_context(app.open_knowledge(records))
+        memory = await stack.enter_async_context(app.open_memory())
+        agent = await stack.enter_async_context(app.open_agent(knowledge, memory))
+        return knowledge, Desk(records, app.policy, app.phrases, knowledge, agent, memory)
+
+    async def _listen_on_port(
+        self, stack: AsyncExitStack, desk: Desk, platforms: list[Platform]
+    ) -> None:
+        pass
+
+    async def _log_in(self, platform: Platform) -> None:
+        """One platform's outage must not keep the other from starting, so this waits it out."""
+        pause = 1.0
+        while True:
+            try:
+                await platform.log_in()
+            except Unreachable as failure:
+                self._log.warning(
+                    f"Can't reach {platform.name} yet, and will keep trying: {failure}"
+                )
+                await asyncio.sleep(max(pause, failure.retry_after))
+                pause = min(2 * pause, _LONGEST_LOGIN_PAUSE)
+            else:
+                break
+        logger.info("Logged in to %s", platform.name)
+        if link := getattr(platform, "invite_link", ""):
+            print(f"Invite the bot to your Discord server: {link}", flush=True)
+
+    async def _listen(self, desk: Desk, platform: Platform, login: asyncio.Task[None]) -> None:
+        await login
+        await desk.listen(platform)
+
+    async def _first_sync(self, desk: Desk, knowledge: KnowledgeBase) -> None:
+        patience = _STALE_INDEX_SECONDS if knowledge.passages else None
+        if patience is None:
+            logger.info("Indexing the docs. Questions are stored until that is done.")
+        try:
+            await asyncio.wait_for(desk.indexing.syncs.sync(), patience)
+        except TimeoutError:
+            logger.info("Answering from the index as it is, while the sync goes on")
+        except KnowledgeError as error:
+            if patience is None:
+                raise
+            logger.warning("The sync failed, so answers come from the index as it is: %s", error)
+        with suppress(KnowledgeError):
+            # Loads the models now, so that the first customer doesn't wait for them.
+            await asyncio.to_thread(knowledge.search, "How do I get started?")
+
+    async def _run_jobs(self, desk: Desk) -> None:
+        seconds = self._app.settings.deskhand_sync_seconds
+        sync = Job("sync the docs", seconds, desk.indexing.syncs.sync, first_after=seconds)
+        schedule = Schedule([sync, *desk.jobs()], self._job_failed)
+        schedule.start()
+        logger.info("Ready")
+        try:
+            await asyncio.Event().wait()
+        finally:
+            schedule.stop()
+
+    def _job_failed(self, job: Job, error: Exception) -> None:
+        if isinstance(error, RecordsError):
+            self._log.warning(str(error))
+        elif isinstance(error, KnowledgeError):
+            self._log.warning(f"Could not {job.name}: {error}")
+        else:
+            logger.error("Could not %s", job.name, exc_info=error)
