@@ -17,9 +17,22 @@ if TYPE_CHECKING:
     from bot.records.database import Records
     from knowledge.scope import Scope
 
+
+def _named_folder(written: str) -> Path:
+    # An unset shell variable would otherwise publish the working directory.
+    if not written.strip():
+        raise WrongCall("--docs is empty. Name a folder.")
+    return Path(written)
+
+
 Docs = Annotated[
     Path | None,
-    typer.Option("--docs", metavar="DIR", help="The docs folder, instead of DESKHAND_DOCS."),
+    typer.Option(
+        "--docs",
+        metavar="DIR",
+        parser=_named_folder,
+        help="The docs folder, instead of DESKHAND_DOCS.",
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 AsChannel = Annotated[

@@ -97,6 +97,10 @@ def test_vision_is_assumed_only_of_openai(environment, vision):
     assert load(**environment).agent_config.model.vision is vision
 
 
+def test_a_procfile_host_is_recognised():
+    assert not load().on_procfile_host and load(DYNO="web.1").on_procfile_host
+
+
 def test_tracing_stays_off():
     load(LANGSMITH_TRACING="true", LANGCHAIN_TRACING_V2="true")
     assert os.environ["LANGSMITH_TRACING"] == os.environ["LANGCHAIN_TRACING_V2"] == "false"
