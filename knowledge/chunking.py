@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from knowledge.pages import Page
 
-CHUNKER_VERSION = 1
+CHUNKER_VERSION = 2
 """Raise it when a reader or the chunker gives other text for the same file."""
 
 _FENCE = re.compile(r"( *(?:(?:[-*+]|\d+[.)]) +)*)(`{3,}(?![^\n]*`)|~{3,})")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) +")
-_TABLE_HEAD = re.compile(r"[^\n]*\|[^\n]*\n[ |:-]*-[ |:-]*\n")
+_TABLE_HEAD = re.compile(r"[^\n|]*\|.*\n[ |:]*-[ |:-]*\n")
 _SEAMS = (
     re.compile(r"(?<=\n)"),
     re.compile(r"(?<=[^\d\s][.!?] )(?![a-z])|(?<=\w\d[.!?] )(?=[A-Z])|(?<=[。！？])(?![”’」』）])"),

@@ -254,13 +254,12 @@ def _language(pre: Element) -> str:
 
 
 def _anchor(heading: Element) -> str:
-    for place in (
-        "@id",
-        ".//a/@name | .//*/@id",
-        "preceding-sibling::*[1][self::a][not(normalize-space())]/@*[name()='id' or name()='name']",
-        "self::*[not(preceding-sibling::*[normalize-space()])]/parent::*"
-        "[self::section or contains(@class, 'section')]/@id",
-    ):
-        if found := heading.xpath(place):
-            return str(found[0])
-    return ""
+    """Its own id, that of an empty link just before it, or that of the section it opens."""
+    places = [*heading.iter()]
+    before, parent = heading.getprevious(), heading.getparent()
+    if before is not None and before.tag == "a" and not before.text:
+        places.append(before)
+    if parent is not None and (parent.tag == "section" or "section" in parent.get("class", "")):
+        is_first = not any(map(plain_text, heading.itersiblings(preceding=True)))
+        places += [parent] * is_first
+    return next((name for place in places if (name := place.get("id") or place.get("name"))), "")

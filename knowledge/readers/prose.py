@@ -1,6 +1,7 @@
 """Plain text into Markdown that reads the same."""
 
 import re
+import unicodedata
 from itertools import pairwise
 
 import chardet
@@ -12,7 +13,9 @@ _ENCODINGS = (
     "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252 cp932 "
     "euc_jis_2004 gb18030 big5hkscs cp949"
 ).split()
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]"
+)
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s")
 _LOOKS_EMPHASISED = re.compile(r"(?<![\w*`/.=-])(_{1,2}|\*)[^\s`*_][^\s`]{0,80}?\1(?![\w*`/])")
@@ -31,7 +34,9 @@ def decode(content: bytes) -> str:
 
 
 def visible(text: str) -> str:
-    return _INVISIBLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    """Composed, with one kind of line end, and without control characters or terminal colours."""
+    text = _INVISIBLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return unicodedata.normalize("NFC", text)
 
 
 def one_line(text: str) -> str:

@@ -12,7 +12,7 @@ from knowledge.readers.document import Document, outline, without_stubs
 from knowledge.readers.elements import Element, Renderer
 from knowledge.readers.front_matter import front_matter, split_front_matter
 from knowledge.readers.includes import Includes
-from knowledge.readers.limits import MAX_TEXT_BYTES
+from knowledge.readers.limits import MAX_RST_LINE, MAX_TEXT_BYTES, check_count
 from knowledge.readers.rst_directives import register_markup, split_fields
 
 _SETTINGS = {
@@ -54,6 +54,7 @@ def read(content: bytes, includes: Includes) -> Document:
     front, text = split_front_matter(prose.decode(content))
     fields, text = split_fields(text)
     text += _shared_substitutions(text, includes)
+    check_count(max(map(len, text.split("\n"))), MAX_RST_LINE, "characters in a line")
     with _DOCUTILS:
         register_markup(text)
         tree = publish_doctree(text, settings_overrides={**_SETTINGS, "includes": includes})

@@ -70,7 +70,12 @@ def _header(body: list[Row]) -> list[Row]:
     if not _could_be_header(body[0]):
         return []
     is_merged = any(left and left == right for left, right in pairwise(body[0]))
-    return body[: 2 if is_merged and len(body) > 2 and _could_be_header(body[1]) else 1]
+    if len(body) < 3 or not _could_be_header(body[1]):
+        return body[:1]
+    # Units, or the halves of a merged name, stand over numbers and leave the first cell empty.
+    named = {column for column, cell in enumerate(body[1]) if cell}
+    is_units = not body[1][0] and named <= set(_values(body[2]))
+    return body[: 2 if is_merged or is_units else 1]
 
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from lxml import etree
 from openpyxl import load_workbook
+from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet.cell_range import CellRange
 
 from knowledge.readers.document import NO_TITLE, Block, Document, Heading, outline
@@ -36,12 +37,13 @@ def read(content: bytes, includes: Includes) -> Document:
 
 
 class _Layout:
-    """What is hidden and merged, which openpyxl doesn't tell while it streams a sheet."""
+    """What is filled, hidden and merged, which openpyxl doesn't tell while it streams a sheet."""
 
     def __init__(self, source: IO[bytes]) -> None:
         self.hidden_rows: set[int] = set()
         self.hidden_columns: set[int] = set()
         self.merged: dict[tuple[int, int], CellRange] = {}
+        self.width = 1
         filled = 0
         for _, tag in etree.iterparse(source, tag=("{*}row", "{*}col", "{*}mergeCell")):
             hidden = tag.get("hidden") in ("1", "true")
@@ -53,8 +55,16 @@ class _Layout:
                 self.hidden_columns.update(range(int(tag.attrib["min"]), last + 1))
             elif hidden:
                 self.hidden_rows.add(int(tag.get("r", 0)))
-            filled += tag.find("*/*") is not None
+            if cells_with_values := tag.findall("*[@r]/*/.."):
+                filled += 1
+                self.width = max(
+                    self.width, coordinate_to_tuple(cells_with_values[-1].attrib["r"])[1]
+                )
+            elif tag.find("*/*") is not None:  # Cells need not name their place.
+                filled += 1
+                self.width = max(self.width, len(tag))
             check_count(filled, MAX_ROWS, "rows")
+            check_count(self.width, MAX_COLUMNS, "columns")
             tag.clear()
 
 
@@ -63,14 +73,13 @@ def _rows(sheet: Any) -> Iterator[Row]:
         layout = _Layout(source)
     sheet.reset_dimensions()  # Some programs declare a wrong size.
     spreading: dict[int, tuple[int, str]] = {}
-    for number, cells in enumerate(sheet.iter_rows(), 1):
+    for number, cells in enumerate(sheet.iter_rows(max_col=layout.width), 1):
         check_count(number, _EXCEL_ROWS, "rows")
         row = {
             column: _shown(cell.value, cell.number_format or "")
             for column, cell in enumerate(cells, 1)
             if cell.value is not None
         }
-        check_count(max(row, default=0), MAX_COLUMNS, "columns")
         for column, text in row.items():
             if merged := layout.merged.get((number, column)):
                 covered = range(column, min(merged.max_col, MAX_COLUMNS) + 1)

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
 
@@ -35,7 +36,7 @@ class IgnoreRules:
             return False
         for prefix, spec in self._specs_of(folder):
             path = posixpath.join(folder, name).removeprefix(prefix) + "/" * is_folder
-            if (ignored := spec.check_file(path.lower()).include) is not None:
+            if (ignored := spec.check_file(normalize("NFC", path.lower())).include) is not None:
                 return not ignored
         return True
 

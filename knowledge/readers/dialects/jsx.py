@@ -8,7 +8,8 @@ from knowledge.readers.elements import HTML_TAGS
 
 ADMONITIONS = ("note", "tip", "info", "warning", "caution", "danger", "important")
 LOOKS_LIKE_MDX = re.compile(
-    r"""^import [\w{*][^\n]{0,300}\bfrom ['"]|^export const |<\w+ (?:className=|\w+=\{(?!\{ ))|^<head>"""
+    r"""^import [\w{*][^\n]{0,300}\bfrom ['"]|^export const """
+    r"|<\w+ (?:className=|\w+=\{(?!\{ ))|^<head>"
     r"|^[ \t]*<(?:Tabs|TabItem|Admonition|Callout|Accordion|Steps|Note|Tip|Info|Warning)[\s>]",
     re.MULTILINE,
 )
@@ -26,6 +27,7 @@ _HIDDEN = re.compile(r"""\shidden(?![\w-]|=\{false)|display: *['"]?none""")
 _LITERAL = re.compile("""\\{(?:'([^'\n]*)'|"([^"\n]*)"|(\x02\\d+\x03))\\}""")
 _TITLES = ("title", "label", "header", "summary", "name", "path", "caption")
 _LONGEST_TAG = 5000
+_MOST_UNCLOSED = 500
 
 
 def strip_jsx(text: str, partial: Callable[[str], str]) -> str:
@@ -34,11 +36,12 @@ def strip_jsx(text: str, partial: Callable[[str], str]) -> str:
     text = _STATEMENT.sub("", text)
     components = _Components(text, files, partial)
     parts = []
-    position = 0
-    while start := _START.search(text, position):
+    position = unclosed = 0
+    while unclosed < _MOST_UNCLOSED and (start := _START.search(text, position)):
         parts.append(text[position : start.start()])
         is_tag = start[2] is not None
         end = _end(text, start.end(), is_tag=is_tag)
+        unclosed += not end
         if end and is_tag:
             parts.append(components.rewrite(start, end))
         elif (

@@ -81,6 +81,7 @@ CLEANED = [
     ("<details>\n<summary>Why?</summary>\n- a\n- b\n</details>", "**Why?**\n\n- a\n- b"),
     ("```\n:::note\nimport a from 'b'\n<Tabs>\n```", None),
     ("> ```\n> <!-- x -->\n> ```", "```\n<!-- x -->\n```"),
+    ("\x1b[32mCafe\u0301\x1b[0m", "Café"),
     ("import os and go on", None),
     ("$10<sup>1</sup>, not ~~$20~~", "$10^1, not ~~$20~~"),
 ]

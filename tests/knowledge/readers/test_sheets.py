@@ -36,6 +36,10 @@ def test_tables_below_and_beside_each_other(text_of):
     )
 
 
+def test_a_row_of_units_joins_the_header(text_of):
+    assert text_of("a.csv", "Plan,Price\n,USD\nPro,2") == "- Plan: Pro; Price USD: 2"
+
+
 def test_an_open_quotation_mark_is_named(read):
     with pytest.raises(Unreadable, match="line 2 "):
         read("a.csv", 'a,b\n1,"2\n3,4\n')
