@@ -106,7 +106,10 @@ class Server:
     async def _listen_on_port(
         self, stack: AsyncExitStack, desk: Desk, platforms: list[Platform]
     ) -> None:
-        pass
+        if self._app.settings.port:
+            from bot.api.listener import listening
+
+            await stack.enter_async_context(listening(self._app.settings, desk, platforms))
 
     async def _log_in(self, platform: Platform) -> None:
         """One platform's outage must not keep the other from starting, so this waits it out."""

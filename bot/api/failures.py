@@ -1,0 +1,68 @@
+"""Every failure as a status and `{"error": why}`."""
+
+import errno
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from bot.desk.direct_line import Paused
+from bot.records.database import RecordsError
+from knowledge.errors import KnowledgeError
+
+logger = logging.getLogger(__name__)
+
+_KNOWN = (HTTPException, RequestValidationError, ClientDisconnect, OSError)
+_PASSING = (Paused, RecordsError, KnowledgeError)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Failure(BaseModel):
+    error: str
+
+
+def documented(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Failure, "description": text} for status, text in meanings.items()}
+
+
+def explain(error: BaseException) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        # FastAPI calls it the caller's fault when an upload can't be spooled.
+        if isinstance(error.__cause__, OSError):
+            return explain(error.__cause__)
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        return 422, " ".join(dict.fromkeys(map(_sentence, error.errors())))
+    if isinstance(error, ClientDisconnect):
+        return 400, "The request was cut short."
+    if isinstance(error, _PASSING):
+        return 503, str(error)
+    if isinstance(error, OSError):
+        status = 507 if error.errno in _NO_ROOM else 503
+        return status, f"Deskhand can't use its disk: {error.strerror or type(error).__name__}."
+    return 500, f"Deskhand has a bug ({type(error).__name__}). Its log has the traceback."
+
+
+def handle_failures(application: FastAPI) -> None:
+    for kind in (*_KNOWN, *_PASSING, Exception):
+        application.add_exception_handler(kind, _respond)
+
+
+async def _respond(request: Request, error: Exception) -> JSONResponse:
+    status, why = explain(error)
+    return JSONResponse({"error": why}, status, getattr(error, "headers", None))
+
+
+def _sentence(fault: dict[str, Any]) -> str:
+    """It never repeats the value, which may be large or private."""
+    if fault["type"] == "json_invalid":
+        return "The body is not valid JSON."
+    if len(fault["loc"]) < 2:
+        return "Send a JSON object, with Content-Type: application/json."
+    cause = "it is blank" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
+    return f"{fault['loc'][1]}: {cause.removeprefix('Value error, ').removesuffix('.')}."

@@ -1,0 +1,86 @@
+"""What a request must pass before its body is read, and the bounds on that body."""
+
+import asyncio
+import base64
+import hashlib
+import hmac
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
+from starlette.types import Message, Receive
+
+MB = 2**20
+_SILENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Token:
+    setting: str
+    secret: str = field(repr=False)
+    for_browsers: bool = False
+    """Also taken as the password of Basic authentication."""
+
+    def check(self, authorization: str) -> None:
+        if not self.secret:
+            raise HTTPException(404, f"This route is off. Set {self.setting} to turn it on.")
+        # Digests, so that the time taken doesn't tell the length either.
+        offered = hashlib.sha256(self._offered(authorization)).digest()
+        if hmac.compare_digest(offered, hashlib.sha256(self.secret.encode()).digest()):
+            return
+        remedy = f"Send {self.setting} as `Authorization: Bearer TOKEN`"
+        if self.for_browsers:
+            challenge = {"WWW-Authenticate": 'Basic realm="Deskhand insights"'}
+            raise HTTPException(401, f"{remedy}, or as the password with any name.", challenge)
+        raise HTTPException(401, f"{remedy}.", {"WWW-Authenticate": "Bearer"})
+
+    def _offered(self, authorization: str) -> bytes:
+        scheme, _, credentials = authorization.partition(" ")
+        if scheme.lower() == "bearer":
+            return credentials.strip().encode()
+        if scheme.lower() == "basic" and self.for_browsers:
+            try:
+                return base64.b64decode(credentials).partition(b":")[2]
+            except ValueError:
+                return b""
+        return b""
+
+
+def guarded(token: Token | None = None, *, body_bytes: int = MB) -> type[APIRoute]:
+    """A route class, since FastAPI reads the whole body before it runs a dependency."""
+
+    class GuardedRoute(APIRoute):
+        def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+            handle = super().get_route_handler()
+
+            async def guard(request: Request) -> Response:
+                if token:
+                    token.check(request.headers.get("authorization", ""))
+                return await handle(Request(request.scope, _bounded(request, body_bytes)))
+
+            return guard
+
+    return GuardedRoute
+
+
+def _bounded(request: Request, limit: int) -> Receive:
+    too_large = HTTPException(413, f"The request is over the limit of {limit // MB} MB.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS):
+                message = await request.receive()
+        except TimeoutError:
+            raise HTTPException(408, "The rest of the request never came.") from None
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise too_large
+        return message
+
+    return receive
