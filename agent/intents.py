@@ -37,6 +37,10 @@ _VAGUE_CHINESE = re.compile(
     r"[你您]好|请问|帮帮?[我忙]|帮助|求助|救命|不能用|用不了|不行|不工作|坏了|出错|报错|怎么办|怎么回事"
     r"|为什么|有个?|问题|这个|那个|一下|它"
 )
+_REFERS_BACK = re.compile(
+    r"^\W*(?:and|but|also|so|(?:what|how) about|what if)\b|\b(?:it|that|this|those|them)\b|[那它呢]",
+    re.IGNORECASE,
+)
 
 
 def small_talk(text: str) -> str:
@@ -61,3 +65,9 @@ def is_vague(text: str) -> bool:
         return False
     subject = _VAGUE_CHINESE.sub(" ", text)
     return content_words(subject) <= content_words(_VAGUE)
+
+
+def is_follow_up(text: str) -> bool:
+    """Whether it leans on what was asked before."""
+    words = len(content_words(text))
+    return words <= 2 or (words <= 6 and bool(_REFERS_BACK.search(text)))

@@ -3,6 +3,8 @@
 import re
 
 MASK = "[secret hidden]"
+READ_AGAIN = 200
+"""How much of a harmless value is searched for another label."""
 
 # Every pattern starts at a token's edge, and its repeats are bounded or possessive: linear time.
 _EDGE = r"(?<![A-Za-z0-9_-])"
@@ -74,6 +76,8 @@ def _mask_labelled(text: str) -> str:
         if _is_secret(found, value):
             kept += [text[done:position], MASK]
             done = position = position + len(value)
+        elif len(value) > READ_AGAIN:
+            position += len(value) - READ_AGAIN
     return "".join(kept) + text[done:]
 
 

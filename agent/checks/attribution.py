@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent.checks.literals import addresses
+from agent.checks.literals import addresses, with_shorter_forms
 from agent.checks.numbers import backs, stated_in
 from agent.checks.quantities import quantities
 from agent.checks.support import claim_words, claims, words_of
@@ -15,7 +15,8 @@ def attribute(draft: Draft, sources: Sequence[Source]) -> list[Source]:
     numbered = [source for source in sources if source.kind != "tool"]
     marked = [numbered[mark - 1] for mark in draft.marks if 1 <= mark <= len(numbered)]
     results = [source for source in sources if source.kind == "tool"]
-    if is_translation(draft.text, "\n".join(source.text for source in numbered)) and marked:
+    is_foreign = is_translation(draft.text, "\n".join(source.text for source in numbered))
+    if is_foreign and marked:
         return [*dict.fromkeys(marked), *results]
     used: list[Source] = []
     blocks = [block["code"] for block in FENCED_CODE.finditer(draft.text)]
@@ -23,7 +24,7 @@ def attribute(draft: Draft, sources: Sequence[Source]) -> list[Source]:
         fits = {source: _fit(sentence, source) for source in sources}
         # A source that is marked or already cited wins a near tie, and then the better ranked.
         best = max(sources, key=lambda s: fits[s] + 0.2 * (s in marked) + 0.15 * (s in used))
-        if fits[best] > 0.25 and best not in used:
+        if fits[best] > (0 if is_foreign else 0.5 if results else 0.25) and best in numbered:
             used.append(best)
     if results:
         # A sum rests on the passage that gave its figures.
@@ -35,6 +36,6 @@ def _fit(sentence: str, source: Source) -> float:
     words = claim_words(sentence)
     figures = [any(backs(q, claim) for q in stated_in(source)) for claim in quantities(sentence)]
     links = addresses(sentence)
-    held = addresses(f"{source.text} {source.citation.url or ''}") & links if links else set()
+    held = links and links & with_shorter_forms(addresses(f"{source.text} {source.citation.url}"))
     found = len(words & words_of(source)) + 3 * (sum(figures) + len(held))
     return found / (len(words) + 3 * (len(figures) + len(links)) or 1)

@@ -13,7 +13,7 @@ EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", r
 _LINK_TARGET = re.compile(r"(?:\]\(\s*<?|^ {0,3}\[[^\]\n]{1,80}\]: *<?|href=.)([^\s>\"]+)", re.M)
 # Chat clients turn a bare domain into a link, and a file name looks the same.
 _DOTTED = re.compile(
-    r"(?<![a-zA-Z0-9_.-])(?:[a-zA-Z0-9_-]{1,63}\.){1,8}(?:[a-z]{2,24}|[A-Z]{2,6}|Com|Net|Org)"
+    r"(?<![a-zA-Z0-9_.-])(?:[a-zA-Z0-9_-]{1,63}\.){1,8}(?:[a-z]{2,24}|(?i:com|net|org|io|co|xyz|app|dev|info|ru|cn))"
     r"(?![a-zA-Z0-9])(?:/[!-~]*)?"
 )
 _FILE = re.compile(r"[\w.-]+\.(?:log|txt|json|ya?ml|toml|js|csv|pdf|png|jpe?g|xml|conf|ini|env)")
@@ -30,7 +30,7 @@ def literal_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterat
     trusted = "\n".join(source.whole for source in sources if source.kind != "web")
     own = "\n".join(f"{s.citation.url or ''} {s.citation.path or ''}" for s in sources)
     mentioned = _flat("\n".join([thread, *(source.whole for source in sources)])).casefold()
-    known = _with_shorter_forms(addresses(f"{trusted}\n{own}"))
+    known = with_shorter_forms(addresses(f"{trusted}\n{own}"))
     for address in addresses(reply) - known:
         if not (_FILE.fullmatch(address) and address in mentioned):
             yield "an e-mail address from nowhere" if "@" in address else "a link from nowhere"
@@ -39,8 +39,8 @@ def literal_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterat
         is_a_name = " " not in piece and piece.casefold() in mentioned
         if not is_a_name and not _holds(flat, piece):
             yield "code from nowhere"
-    for name in _IDENTIFIER.findall(without_addresses(reply)):
-        if not _holds(mentioned, name.casefold()):
+    for name in _IDENTIFIER.findall(_flat(without_addresses(reply))):
+        if not re.search(rf"{re.escape(name.casefold())}(?![a-z0-9])", mentioned):
             yield "an identifier from nowhere"
 
 
@@ -74,14 +74,14 @@ def _one_spelling(address: str) -> str:
     return (host.casefold() + slash + path).rstrip("/")
 
 
-def _with_shorter_forms(known: set[str]) -> set[str]:
+def with_shorter_forms(known: set[str]) -> set[str]:
     """A source's link vouches for its page and its site too."""
     pages = {address.partition("#")[0].rstrip("/") for address in known}
     return known | pages | {address.partition("/")[0] for address in known}
 
 
 def _flat(text: str) -> str:
-    return " ".join(re.sub(r"[\\`]", "", unicodedata.normalize("NFKC", text)).split())
+    return " ".join(re.sub(r"\\(?![A-Za-z0-9])|`", "", unicodedata.normalize("NFKC", text)).split())
 
 
 def _holds(text: str, piece: str) -> bool:

@@ -9,6 +9,7 @@ from agent.checks.quantities import CURRENCIES, Quantity, quantities
 from agent.sources import Source
 from agent.words import content_words, is_negative
 
+DOCS_DISAGREE = "a figure from the web that the docs contradict"
 _ABOUT_THE_ASKER = re.compile(
     r"\byou(?:'ve| have| were)? (?:paid|saw|see|mention|said|been|charged|billed|quoted"
     r"|spent|asked)|\byour (?:\S+ )?(?:budget|charge|invoice|bill|payment|order"
@@ -28,12 +29,15 @@ _NAME = re.compile(r"\b[A-Z]\w+")
 
 def number_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterator[str]:
     stated = [quantity for source in sources for quantity in stated_in(source)]
+    in_docs = [q for source in sources if source.kind != "web" for q in stated_in(source)]
     said = quantities(thread)
     for claim in quantities(reply):
         backing = [quantity for quantity in stated if backs(quantity, claim)]
         if backing:
             if _belongs_to_another(claim, backing, stated) or _swaps_currency(claim, stated):
                 yield "a figure given for something else"
+            elif _docs_disagree(claim, in_docs):
+                yield DOCS_DISAGREE
             continue
         echoed = [quantity for quantity in said if quantity.readings & claim.readings]
         if not echoed:
@@ -110,6 +114,13 @@ def _belongs_to_another(claim: Quantity, own: list[Quantity], stated: Sequence[Q
         missing & content_words(rival.clause) and _shared_words(words, rival) >= best
         for rival in _rivals(claim, stated)
     )
+
+
+def _docs_disagree(claim: Quantity, in_docs: Sequence[Quantity]) -> bool:
+    if claim.unit in ("", "count") or any(backs(quantity, claim) for quantity in in_docs):
+        return False
+    words = frozenset(filter(str.isalpha, content_words(claim.clause)))
+    return any(_shared_words(words, rival) >= 0.7 * len(words) for rival in _rivals(claim, in_docs))
 
 
 def _shared_words(words: frozenset[str], quantity: Quantity) -> int:

@@ -52,13 +52,15 @@ _PERIOD_NAMES = {
     "dai": "day",
 }
 _NUMBERING = re.compile(
-    r"^[ \t>*#_-]{0,12}\d{1,2}[.)、](?!\d)|(?<!\S)\(?\d\)|\bstep \d{1,2}\b|第 ?\d{1,2} ?步"
-    r"|(?<=[.:] )\d\.(?= )",
+    r"^[ \t>*#_-]{0,12}\d{1,2}[.)、](?!\d|$)|\bstep \d{1,2}\b|第 ?\d{1,2} ?步"
+    r"|\b[2-9](?= (?:ways|steps|options)\b)",
     re.MULTILINE | re.IGNORECASE,
 )
+_INLINE_ITEM = re.compile(r"(?<!\S)\(?(\d{1,2})[.)](?= \S)")
 _PRICE_WORD = re.compile(
     r"price|pricing|cost|\bfees?\b|charge|total|amount|\bpay|bill|[$€£¥₹]|usd|eur\b|价|费"
 )
+_MARKED_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€元]")
 _STATES_PRICE = re.compile(r"(?:costs?|price is|priced at|fee is|价格[是为]) ?(?:only |just )?$")
 _COUNTED = re.compile(r"[ -](?!(?:is|as|was|has|plus|this|its|across|unless)\b)[a-z]+s\b")
 _CLAUSE_END = re.compile(r", | and | while | whereas | but |[、，]|(?<=[^\x00-\x7f]),")
@@ -81,12 +83,13 @@ class Quantity:
 
     @property
     def may_be_money(self) -> bool:
-        is_bare = not self.unit
+        """A bare figure may, in talk of prices, unless the price beside it has a currency."""
+        is_bare = not self.unit and not _MARKED_PRICE.search(self.sentence)
         return self.is_money or (is_bare and bool(_PRICE_WORD.search(self.sentence.lower())))
 
 
 def quantities(text: str) -> list[Quantity]:
-    plain = re.sub(r"[\\*`]", "", _NUMBERING.sub(" ", unicodedata.normalize("NFKC", text)))
+    plain = re.sub(r"[\\*`]", "", _without_numbering(unicodedata.normalize("NFKC", text)))
     found: list[Quantity] = []
     for sentence in sentences(in_digits(plain)):
         clauses = _CLAUSE_END.split(sentence) if len(_NUMBER.findall(sentence)) > 1 else [sentence]
@@ -98,6 +101,16 @@ def quantities(text: str) -> list[Quantity]:
 def without_formatting(number: Decimal) -> str:
     text = f"{number:f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def _without_numbering(text: str) -> str:
+    """Within a line, "2." numbers an item only if it is part of a run from 1."""
+    items, run = {int(number) for number in _INLINE_ITEM.findall(text)}, 0
+    while run + 1 in items:
+        run += 1
+    if run > 1:
+        text = _INLINE_ITEM.sub(lambda item: " " if int(item[1]) <= run else item[0], text)
+    return _NUMBERING.sub(" ", text)
 
 
 def _quantity(number: re.Match[str], clause: str, sentence: str) -> Quantity:

@@ -10,6 +10,7 @@ from agent.sources import Source
 from agent.words import (
     FENCED_CODE,
     content_words,
+    denied_words,
     is_negative,
     is_translation,
     sentences,
@@ -29,6 +30,13 @@ okay ok best regards cheers team problem worries wonderful enjoy patience intere
 additional additionally example actually indeed rest assured inconvenience frustrating hesitate
 您好 你好 感谢 谢谢 提问 咨询 抱歉 希望 帮助 如有 其他 问题 随时 联系 告诉 根据 文档 如果 还有
 """
+_AROUND_RESULTS = """
+total totals sum result equals comes cost costs price amount pay altogether times plus minus
+calculate difference cheaper save status state order account record shows listed marked checked
+looked found arrive expected estimated due date scheduled delivery tracking number placed contains
+includes items balance remaining left reports running moment today
+"""
+_STATES = "shipped dispatched cancelled delayed expired approved rejected suspended resolved"
 _PLEASANTRY = re.compile(
     r"\b(?:thanks|thank you|hope (?:this|that)|let (?:me|us) know|(?:happy|glad|here) to (?:help"
     r"|assist)|feel free|hesitate|sorry (?:to hear|for|about)|(?:great|good) question|anything else"
@@ -43,7 +51,7 @@ _PROMISE = re.compile(
 )
 _NO_CHARGE = re.compile(r"no (?:\w+ )?(?:cost|charge|fee)|\$0\b|no limit|money.back", re.I)
 _NAME = re.compile(
-    r"(?<=[a-z,>] )[*_\"“]{0,2}([A-Z][A-Za-z0-9]+)|\b([A-Z]{3,}|[A-Z]\w*[a-z][A-Z]\w*)"
+    r"(?<=[a-z,>] )[*_\"“]{0,2}([A-Z][A-Za-z0-9]+)|\b([A-Z]{3,}|[A-Z]\w*[a-z][A-Z]\w*)\b"
 )
 _CALENDAR = (
     "January February March April May June July August September October November December"
@@ -55,6 +63,11 @@ def claim_words(text: str) -> frozenset[str]:
     """The words that say something: not courtesies, and not figures, which have their own check."""
     words = content_words(without_addresses(text)) - _courtesy()
     return frozenset(word for word in words if not word.isdigit())
+
+
+def names(text: str) -> frozenset[str]:
+    """Words whose capitals are not owed to the start of a sentence."""
+    return claim_words(" ".join(map("".join, _NAME.findall(text))))
 
 
 def claims(text: str) -> list[str]:
@@ -81,8 +94,11 @@ def support_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterat
     stated = claims(reply)
     yield from novelty_faults(stated, everything, thread)
     if any(source.kind == "tool" for source in sources):
-        # Rows and sums come without prose, so the wording has to be the model's own.
-        return
+        affirmed = " ".join(sentence for sentence in stated if not is_negative(sentence))
+        if content_words(affirmed) & content_words(_STATES) - known:
+            yield "a state that no tool reported"
+        # Rows and sums come without prose, so the model has to supply some.
+        known |= asked | content_words(_AROUND_RESULTS)
     if not stated and not re.search(r"[0-9`@]|://", reply):
         yield "nothing said"
     if stated and _backed(" ".join(stated), known, asked) < REPLY_SHARE:
@@ -99,10 +115,9 @@ def novelty_faults(stated: Sequence[str], original: str, thread: str) -> Iterato
     known = content_words(f"{original} {_CALENDAR}")
     familiar = known | content_words(thread)
     for sentence in map(without_addresses, stated):
-        names = claim_words(" ".join(map("".join, _NAME.findall(sentence))))
         # "Yes, we support SAML" is not made true by the asker's having named SAML.
         agrees = re.match(r"\W*(?:yes|sure|absolutely)\b", sentence, re.IGNORECASE)
-        if names - (known if agrees else familiar):
+        if names(sentence) - (known if agrees else familiar):
             yield "a name that no source holds"
         promised = content_words(" ".join(_PROMISE.findall(sentence))) - known
         if promised and not is_negative(sentence) and not _NO_CHARGE.search(original):
@@ -110,23 +125,18 @@ def novelty_faults(stated: Sequence[str], original: str, thread: str) -> Iterato
 
 
 def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
-    """Whether a sentence repeats one of the originals with "not" put in or taken out."""
-    known = [(claim_words(original), _denies(original)) for original in originals]
+    """Whether a sentence repeats the originals with "not" put in or taken out."""
+    known = [(content_words(original), denied_words(original)) for original in originals]
     for sentence in stated:
-        words = claim_words(sentence)
-        alike = [denies for others, denies in known if share(words, others) >= 0.75]
-        twins = [
-            denies
-            for others, denies in known
-            if min(share(words, others), share(others, words)) >= 0.7
+        words, denied = claim_words(sentence), denied_words(sentence)
+        clashes = [
+            bool(denied & others if not refused else not denied and refused & words)
+            for others, refused in known
+            if len(words) >= 2 and share(words, others) >= 0.75
         ]
-        if len(words) >= 2 and twins and _denies(sentence) not in alike + twins:
+        if clashes and all(clashes):
             return True
     return False
-
-
-def _denies(sentence: str) -> bool:
-    return is_negative(re.sub(r"(?i)^\W*no(?: problem| worries)?[,!]|don't worry", "", sentence))
 
 
 def _backed(text: str, known: frozenset[str], asked: frozenset[str]) -> float:

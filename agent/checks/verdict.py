@@ -1,5 +1,6 @@
 """All the checks on a draft, and on its polished form. Faults are named in our own words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,11 +8,20 @@ from agent.checks.attribution import attribute
 from agent.checks.literals import addresses, code, literal_faults, without_addresses
 from agent.checks.numbers import number_faults
 from agent.checks.quantities import quantities
-from agent.checks.support import claim_words, claims, novelty_faults, reverses, support_faults
+from agent.checks.support import (
+    claim_words,
+    claims,
+    names,
+    novelty_faults,
+    reverses,
+    support_faults,
+)
 from agent.conversation import Citation
 from agent.drafts import Draft, admits_a_gap
 from agent.sources import Source
 from agent.words import is_translation, language, sentences, share
+
+_NAMES_A_LANGUAGE = re.compile(r"\bin [A-Z]\w+(?:ese|ish|an|ch)\b|[中英日]文")
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,8 @@ def polish_faults(polished: str, draft: str, question: str, voice: str) -> tuple
     if _drops_a_fact(polished, draft):
         faults.append("a fact dropped")
     if is_translation(polished, draft):
-        if language(polished) != language(question) != "" and not is_translation(polished, voice):
+        wanted = language(question) in ("", language(polished)) or _NAMES_A_LANGUAGE.search(voice)
+        if not wanted:
             faults.append("another language than the asker's")
     else:
         faults += _wording_faults(polished, draft, question, voice)
@@ -57,7 +68,7 @@ def polish_faults(polished: str, draft: str, question: str, voice: str) -> tuple
 
 def _drops_a_fact(polished: str, draft: str) -> bool:
     kept = {r for quantity in quantities(without_addresses(polished)) for r in quantity.readings}
-    flat = " ".join(polished.replace("\\", "").split())
+    flat = " ".join(polished.split())
     return (
         any(not quantity.readings & kept for quantity in quantities(without_addresses(draft)))
         or not addresses(draft) <= addresses(polished)
@@ -73,6 +84,9 @@ def _wording_faults(polished: str, draft: str, question: str, voice: str) -> lis
         faults.append("a statement added")
     if any(len(words) >= 2 and share(words, kept) < 0.3 for words in map(claim_words, before)):
         faults.append("a statement dropped")
+    lost = (names(f"{draft}\n{question}") & claim_words(draft)) - kept
+    if lost and claim_words(" ".join(re.findall(r"\b[A-Z]\w+", " ".join(after)))) - allowed:
+        faults.append("a name changed")
     if reverses(after, before) or _admits_a_gap(polished) != _admits_a_gap(draft):
         faults.append("a statement reversed")
     return faults

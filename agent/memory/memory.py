@@ -1,6 +1,7 @@
 """Threads and cached answers, on either database."""
 
 import json
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -57,7 +58,7 @@ class Memory:
 async def open_memory(location: Path | str) -> AsyncIterator[Memory]:
     """`location` is an SQLite file or a postgresql:// URL."""
     opening: AbstractAsyncContextManager[Database]
-    if isinstance(location, str) and location.startswith("postgres") and "://" in location:
+    if isinstance(location, str) and re.match(r"postgres\S*://", location):
         from agent.memory.postgres import open_postgres
 
         opening = open_postgres(location)

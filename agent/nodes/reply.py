@@ -1,7 +1,7 @@
 """Writes out the reply with its notes and sources, and remembers the turn."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 from agent import thread
@@ -14,7 +14,7 @@ from agent.thread import LONGEST_LINE, Line
 
 
 async def reply(state: State, turn: Turn) -> State:
-    given = replace(state["reply"], sources=_distinct(state["reply"].sources))
+    given = replace(state["reply"], sources=tuple(dict.fromkeys(state["reply"].sources)))
     key = state.get("cache_key", "")
     if key and given.cacheable:
         kept = {"body": given.body, "sources": [asdict(cited) for cited in given.sources]}
@@ -40,10 +40,6 @@ def _notes(state: State) -> Iterator[str]:
         yield "file_unread"
     if state["reply"].outcome == "web":
         yield "from_the_web"
-
-
-def _distinct(citations: Iterable[Citation]) -> tuple[Citation, ...]:
-    return tuple(dict.fromkeys(citations))
 
 
 def _cite(citation: Citation, turn: Turn, language: str) -> str:

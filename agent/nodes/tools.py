@@ -25,7 +25,7 @@ async def tools(state: State, turn: Turn) -> State:
         new = [source for source in result.sources if source not in sources]
         sources += new
         text = result.text or prompts.show_sources(new, sources) or "Nothing new was found."
-        messages.append(ToolMessage(text, tool_call_id=call["id"]))
+        messages.append(ToolMessage(text, tool_call_id=call["id"], name=call["name"]))
     return State(sources=tuple(sources), exchange=(*state["exchange"], *messages))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from agent.checks.numbers import DOCS_DISAGREE
 from agent.checks.verdict import polish_faults
 from agent.conversation import Outcome
 from agent.nodes.quoting import docs_excerpt, quoted, web_excerpt
@@ -43,7 +44,7 @@ def _reply(body: str, state: State) -> Reply:
 
 async def _quote_instead(state: State, turn: Turn) -> State:
     findings, excerpt = state["findings"], None
-    if state.get("searched_web"):
+    if state.get("searched_web") and DOCS_DISAGREE not in state["verdict"].faults:
         excerpt = web_excerpt(state)
     elif findings.confident or (
         state["verdict"].used and findings.confidence >= CONFIDENCE_BESIDE_A_DRAFT

@@ -1,5 +1,6 @@
 """Searches the web, once, for a question that strangers may answer."""
 
+from agent.intents import is_follow_up
 from agent.state import State, Turn
 from agent.web.engines import SearchFailed
 from agent.web.policy import (
@@ -11,7 +12,6 @@ from agent.web.policy import (
 from agent.words import content_words
 
 PASSAGES_BESIDE_RESULTS = 2
-FOLLOW_UP_WORDS = 2
 
 
 async def web(state: State, turn: Turn) -> State:
@@ -19,7 +19,7 @@ async def web(state: State, turn: Turn) -> State:
     if search is None or not turn.question.scope.web or turn.question.only_if_confident:
         return State(next="nothing", note="web search is off")
     question = reading.asked["text"]
-    if len(content_words(question)) <= FOLLOW_UP_WORDS and reading.earlier:
+    if reading.earlier and is_follow_up(question):
         question = f"{reading.earlier[-1]}\n{question}"
     query = web_query(question)
     if reason := _reason_to_stay_off(question, query, state, turn):
@@ -37,8 +37,10 @@ async def web(state: State, turn: Turn) -> State:
 
 def _reason_to_stay_off(question: str, query: str, state: State, turn: Turn) -> str:
     passages = state["findings"].passages
-    looked_up = any(s.kind == "tool" and s.citation.title != "calculate" for s in state["sources"])
-    if looked_up or is_company_business(question, turn.resources.config.company):
+    called = {message.name for message in state.get("exchange", ()) if message.type == "tool"}
+    if called & turn.question.scope.tools or is_company_business(
+        question, turn.resources.config.company
+    ):
         return "it is about the company"
     if not turn.model(state) and may_concern_company(question, passages):
         return "it may be about the company"

@@ -46,7 +46,8 @@ class Lookup:
                 if not asker:
                     raise ToolFailed("the customer is not identified here")
                 values[self._config.asker_parameter] = asker
-            return Result.cited_as(self.name, await self._look_up(values))
+            rows = await self._look_up(values)
+            return Result.cited_as(self.name, rows) if rows else Result("No rows found.")
 
         return Tool(self.name, self._config.description, text_parameters(self._filled), run)
 
@@ -78,9 +79,7 @@ class Lookup:
             "; ".join(f"{column}: {str(value)[:LONGEST_VALUE]}" for column, value in row.items())
             for row in rows[:limit]
         ]
-        return (
-            "\n".join(lines + ["(more rows not shown)"] * (len(rows) > limit)) or "No rows found."
-        )
+        return "\n".join(lines + ["(more rows not shown)"] * (len(rows) > limit))
 
 
 def _engine(config: SqlLookup) -> Engine:

@@ -1,5 +1,5 @@
-import itertools
 from contextlib import AsyncExitStack
+from uuid import uuid4
 
 import pytest
 
@@ -82,12 +82,9 @@ async def memory(tmp_path):
 class Asker:
     def __init__(self, agent):
         self.agent = agent
-        self._ids = itertools.count(1)
 
     async def __call__(self, text, thread="", id=None, **fields):
-        return await self.agent.answer(
-            Question(id or f"q{next(self._ids)}", thread, text, **fields)
-        )
+        return await self.agent.answer(Question(id or uuid4().hex, thread, text, **fields))
 
 
 @pytest.fixture
@@ -96,7 +93,9 @@ async def start(knowledge, memory):
     async with AsyncExitStack() as stack:
 
         async def start(model=None, engine=None, chat=(), base=knowledge, kept=memory, **fields):
-            if model:
+            if isinstance(model, ModelConfig):
+                fields["model"] = model
+            elif model:
                 fields["model"] = ModelConfig("fake", model.key, f"{model.url}/v1", **dict(chat))
             if engine:
                 fields["web"] = WebConfig("searxng", engine.url)

@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from tests.fakes.loopback import LoopbackServer
+from tests.fakes.openai_responses import as_chat, as_response
 
 HANG = object()
 EMPTY = ""
+FILLER = "question what does you your with have the how can and for are who why not that this"
 
 
 @dataclass(frozen=True)
@@ -85,10 +87,16 @@ class FakeOpenAI(LoopbackServer):
         return json.dumps(self.requests, ensure_ascii=False)
 
     def add_routes(self, app):
-        app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post("/v1/chat/completions", self._chat)
+        app.router.add_post("/v1/responses", self._responses)
 
-    async def _complete(self, request):
-        body = await request.json()
+    async def _chat(self, request):
+        return await self._complete(request, await request.json(), _completion)
+
+    async def _responses(self, request):
+        return await self._complete(request, as_chat(await request.json()), _response)
+
+    async def _complete(self, request, body, render):
         self.requests.append(body)
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return _error(Status(401, "Incorrect API key provided"))
@@ -107,7 +115,7 @@ class FakeOpenAI(LoopbackServer):
             self._at_once -= 1
         if isinstance(reply, int | Status):
             return _error(Status(reply) if isinstance(reply, int) else reply)
-        return web.json_response(_completion(body, default_reply(body) if reply is None else reply))
+        return web.json_response(render(body, default_reply(body) if reply is None else reply))
 
     def _fault(self, body):
         if not body.get("model") or not body.get("messages"):
@@ -162,7 +170,7 @@ def default_reply(body):
     source = re.compile(r"<source ([^\n]*)>\n(.*?)\n</source>", re.DOTALL)
     if not (first := source.search(said)):
         return "NOT_FOUND"
-    asked = _words(source.sub("", said)) - {"ques", "cust", "what", "does", "your", "with", "have"}
+    asked = _words(source.sub("", said)) - _words(FILLER)
     if not asked & _words(first[1] + " " + first[2]):
         return "NOT_FOUND"
     prose = re.sub(r"```.*?```|^#.*?$", "", first[2], flags=re.DOTALL | re.MULTILINE)
@@ -172,7 +180,7 @@ def default_reply(body):
 
 
 def _words(text):
-    return {word[:4] for word in re.findall(r"[a-z]{4,}|[\u4e00-\u9fff]", text.lower())}
+    return {word[:4] for word in re.findall(r"[a-z]{3,}|[\u4e00-\u9fff]", text.lower())}
 
 
 def _completion(body, reply):
@@ -196,6 +204,10 @@ def _completion(body, reply):
             "total_tokens": read + written,
         },
     }
+
+
+def _response(body, reply):
+    return as_response(_completion(body, reply))
 
 
 def _tool_call(call):
