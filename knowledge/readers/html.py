@@ -9,7 +9,10 @@ from knowledge.readers.front_matter import front_matter, split_front_matter
 from knowledge.readers.includes import Includes
 
 _AROUND_CONTENT = (
-    ".//nav | .//button[not(ancestor::h2 | ancestor::h3 | ancestor::h4 | @aria-expanded)]"
+    ".//nav"
+    # A button in a sentence is named by it, and one that unfolds an answer is its question.
+    " | .//button[not(ancestor::h2 | ancestor::h3 | ancestor::h4 | ancestor::p | parent::li"
+    " | @aria-expanded)][not(contains(., '?') or contains(., '？'))]"
     " | .//*[self::header or self::footer][not(ancestor::article | ancestor::section)]"
     " | .//aside[not(ancestor::article | ancestor::main | ancestor::section)]"
 )
@@ -36,6 +39,12 @@ def read(content: bytes, includes: Includes) -> Document:
     elements.drop_hidden(root)
     main = _main(root)
     _drop_navigation(main)
+    if main is root:
+        _drop_menus(root)
+    for part in main.xpath(".//div[not(ancestor::pre)]/span"):
+        part.tail = part.tail or " "  # Set apart by CSS alone, "$20" and "5 seats" would join.
+    for line in main.xpath(".//pre//div[not(.//div | .//br)]"):
+        line.tail = line.tail or ("" if elements.plain_text(line).endswith("\n") else "\n")
     return outline(list(elements.Renderer().blocks(main)), front, title)
 
 
@@ -61,6 +70,15 @@ def _drop_navigation(main: Element) -> None:
         elements.drop(part)
         if title is not None and len(titles) == 1:
             part.append(title)
+
+
+def _drop_menus(root: Element) -> None:
+    """On a page that marks nothing, a list of nothing but links into the site is a menu."""
+    for menu in root.xpath(
+        "//ul[count(li) > 2][not(.//text()[normalize-space()][not(ancestor::a)])]"
+    ):
+        if not any("://" in link.get("href", "") for link in menu.iter("a")):
+            elements.drop(menu)
 
 
 def _is_navigation(part: Element) -> bool:

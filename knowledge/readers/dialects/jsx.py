@@ -19,7 +19,7 @@ _STATEMENT = re.compile(
     re.MULTILINE,
 )
 _START = re.compile(r"<(/?)([A-Za-z][\w.-]*|(?=>))(?=[\s/>])|^[ \t]*\{(?![{%*#:!.])", re.MULTILINE)
-_SYNTAX = re.compile(r""""[^"]*"|'[^'\n]*'|[{}<>]""")
+_SYNTAX = re.compile(r""""[^"]*"|(?<!\w)'[^'\n]*'|[{}<>]""")
 _ATTRIBUTE = re.compile(r"""([\w-]+)=\{?(?:"([^"]*)"|'([^']*)')""")
 _TAB_LABEL = re.compile(r"""\{[^{}]*\blabel: *['"]([^'"]*)[^{}]*\}""")
 _TAB_VALUE = re.compile(r"""\bvalue: *['"]([^'"]*)""")

@@ -38,6 +38,20 @@ def test_tables(text_of, rows, clean):
     assert text_of("a.html", f"<table>{rows}</table>") == clean
 
 
+@pytest.mark.parametrize(
+    ("source", "clean"),
+    [
+        ("<ul>" + "<li><a href=/a>Menu</a>" * 3 + "</ul><p>Text", "Text"),
+        ("<p>Press <button>Save</button>.</p><button>Copy</button>", "Press Save."),
+        ("<button>How long?</button><div>A day.</div>", "How long?\n\nA day."),
+        ("<div><span>$20</span><span>5 seats</span></div>", "$20 5 seats"),
+        ("<pre><div>one</div><div>two</div></pre>", "```\none\ntwo\n```"),
+    ],
+)
+def test_pages_that_lean_on_their_style_sheet(text_of, source, clean):
+    assert text_of("a.html", source) == clean
+
+
 def test_text_is_not_silently_lost_to_deep_nesting(read):
     with pytest.raises(Unreadable, match="nested"):
         read("a.html", "<div>a" * 1000 + "end")

@@ -124,7 +124,7 @@ export const Badge = ({children}) => (
   <p>secret</p>
 )}
 
-<Video id="1" />
+<Video caption={<>It's <a href={url('a')}>here</a></>} />
 """
     assert text_of(name, source) == (
         "**macOS**\n\nRun this in <your-folder>:\n\n```sh\nbrew install x\n```\n\n"
