@@ -1,0 +1,52 @@
+"""`report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.console import show_result
+from bot.cli.failures import WrongCall
+from bot.cli.options import (
+    Docs,
+    Json,
+    Since,
+    Until,
+    check_writable,
+    checked_channel,
+    day_range,
+    load_app,
+    stored_records,
+)
+
+
+def report_command(
+    since: Since = None,
+    until: Until = None,
+    channel: Annotated[str | None, typer.Option(metavar="ID", help="Only this channel.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Instead of deskhand-report.html or .csv.")
+    ] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Write a row for each answer.")] = False,
+    docs: Docs = None,
+    as_json: Json = False,
+) -> None:
+    from bot.insights.export import answers_csv
+    from bot.insights.page import insights_page
+    from bot.insights.selection import Selection
+
+    try:
+        selection = Selection.of(*day_range(since, until), checked_channel(channel))
+    except ValueError as error:
+        raise WrongCall(str(error)) from None
+    file = out or Path("deskhand-report.csv" if csv else "deskhand-report.html")
+    check_writable("--out", file)
+    app = load_app(docs)
+    with stored_records(app) as records:
+        if csv or file.suffix.lower() == ".csv":
+            text = "".join(answers_csv(records, selection))
+        else:
+            text = insights_page(records, selection, app.settings.deskhand_company, served=False)
+    file.touch(mode=0o600)  # It quotes customers.
+    file.write_bytes(text.encode())
+    show_result(as_json, {"file": file}, f"Wrote {file}.")
