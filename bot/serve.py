@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
+import os
 import signal
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING
 
@@ -13,7 +17,7 @@ from pydantic import SecretStr
 
 from bot.app import App
 from bot.desk.log_once import LogOnce
-from bot.desk.platform import Platform, Unreachable
+from bot.desk.platform import Misconfigured, Platform, Unreachable
 from bot.logs import log_to_stderr
 from bot.records.database import RecordsError
 from bot.settings import SettingsError
@@ -28,10 +32,15 @@ logger = logging.getLogger(__name__)
 
 _FINISH_SECONDS = 15.0
 """For the answers in hand. With the rest of the shutdown it stays within 25 s."""
+_EXIT_SECONDS = 23.0
+"""Then it exits regardless, which loses nothing: a call to a dead database can hang."""
+_THREADS = 160
+"""Each thread being answered may wait for a search, and name lookups must get past them."""
 _STALE_INDEX_SECONDS = 10.0
 """How long answers wait for the first sync when there is an older index to answer from."""
 _LOGIN_WAIT_SECONDS = 5.0
 _LONGEST_LOGIN_PAUSE = 30.0
+_REJECTED_PAUSE = 300.0
 
 
 def serve(app: App) -> None:
@@ -46,14 +55,23 @@ def serve(app: App) -> None:
 
 
 async def _until_signalled(app: App) -> None:
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     server = asyncio.create_task(Server(app).run())
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(
-            number, lambda: server.cancelling() or server.cancel()
-        )
+        loop.add_signal_handler(number, _stop, server)
     with suppress(asyncio.CancelledError):
         await server
     logger.info("Stopped")
+
+
+def _stop(server: asyncio.Task[None]) -> None:
+    if not server.cancelling():
+        logger.info("Stopping, once the answers in hand are posted")
+        server.cancel()
+        deadline = threading.Timer(_EXIT_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
 
 
 class Server:
@@ -62,6 +80,8 @@ class Server:
         self._log = LogOnce(logger, seconds=60)
 
     async def run(self) -> None:
+        # The libraries' objects are never garbage: looking at them slows the start by a fifth.
+        gc.disable()
         platforms = self._app.platforms()
         if not platforms and not self._app.settings.port:
             raise SettingsError(
@@ -73,7 +93,11 @@ class Server:
                 stack.push_async_callback(platform.close)
             knowledge, desk = await self._open(stack)
             await self._listen_on_port(stack, desk, platforms)
+            gc.freeze()
+            gc.enable()
             stack.push_async_callback(desk.close, _FINISH_SECONDS)
+            for platform in platforms:
+                await desk.expect(platform.name)
             async with asyncio.TaskGroup() as tasks:
                 logins = [tasks.create_task(self._log_in(platform)) for platform in platforms]
                 for platform, login in zip(platforms, logins, strict=True):
@@ -131,7 +155,15 @@ class Server:
 
     async def _listen(self, desk: Desk, platform: Platform, login: asyncio.Task[None]) -> None:
         await login
-        await desk.listen(platform)
+        while True:
+            try:
+                await desk.listen(platform)
+            except Misconfigured as failure:
+                if platform.name not in desk.has_connected:
+                    raise
+                # A token revoked on one platform is no reason to leave the other.
+                logger.error("%s has shut the bot out. %s", platform.name.title(), failure)
+                await asyncio.sleep(_REJECTED_PAUSE)
 
     async def _first_sync(self, desk: Desk, knowledge: KnowledgeBase) -> None:
         patience = _STALE_INDEX_SECONDS if knowledge.passages else None

@@ -17,3 +17,15 @@ def no_outside_settings():
             if name.lower() in Settings.model_fields and name != "DESKHAND_MODELS_DIR":
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A running cluster. `postgres.new_database()` gives the URL of an empty database."""
+    from tests.postgres import Postgres, postgres_programs
+
+    if not postgres_programs():
+        required = os.environ.get("DESKHAND_TEST_REQUIRE_SERVICES") == "1"
+        (pytest.fail if required else pytest.skip)("PostgreSQL's initdb is not installed")
+    with Postgres() as cluster:
+        yield cluster

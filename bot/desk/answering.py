@@ -103,10 +103,12 @@ class Answerer:
         if lead.attempts >= _MOST_ATTEMPTS:
             logger.error("Gave up a message after %d interrupted attempts", lead.attempts)
             return self._consultant.apology(batch.text)
+        # Before the attempt is counted: a download that is retried is no crash.
+        attached = [await self._attachments(turns) for turns in batch.questions()]
         await self._records.write(_begin, lead, earlier)
         docs_only = replace(batch.scope, web=False, tools=frozenset())
         answers = []
-        for turns in batch.questions():
+        for turns, attachments in zip(batch.questions(), attached, strict=True):
             question = Question(
                 id=turns[0].id,
                 thread=place_of(lead).key,
@@ -114,7 +116,7 @@ class Answerer:
                 scope=docs_only if batch.unasked else batch.scope,
                 asker=lead.author,
                 earlier=tuple(_remark(message) for message in earlier),
-                attachments=await self._attachments(turns),
+                attachments=attachments,
                 use_model=batch.use_model,
                 only_if_confident=batch.unasked,
             )

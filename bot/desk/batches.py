@@ -65,7 +65,7 @@ def _is_whole(turn: Turn) -> bool:
 def next_batch(session: Session, policy: Policy, lane: str) -> Batch | None:
     waiting = select(Turn).where(Turn.lane == lane, Turn.todo == "answer")
     turns = _one_persons(
-        session.scalars(waiting.order_by(Turn.sent_at).limit(_MOST_MESSAGES)).all()
+        session.scalars(waiting.order_by(Turn.sent_at, Turn.message_id).limit(_MOST_MESSAGES)).all()
     )
     if not turns:
         return None

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -14,28 +15,36 @@ from bot.desk.messages import Message, Place
 from bot.desk.platform import Refused, Unreachable
 from bot.desk.policy import Policy, channel_place
 from bot.desk.roster import Roster
+from bot.desk.turns import place_of
 from bot.records.database import Records, RecordsError
 from bot.records.marks import read_mark, set_mark
-from bot.records.tables import Channel, Conversation, now
+from bot.records.tables import Channel, Conversation, Turn, now
 
 logger = logging.getLogger(__name__)
 
 _UNNOTICED = timedelta(minutes=2)
 """A socket can be dead for this long before anyone knows."""
+_RESENT_WITHIN = timedelta(minutes=10)
+"""Slack goes on sending an unacknowledged event for five minutes or so."""
 _THREADS_ACTIVE_WITHIN = timedelta(days=3)
 _MOST_PLACES = 300
 """Of channels and DMs, and of threads."""
 _MOST_MESSAGES = 500
+_REMEMBERED_THREADS = 2000
 _AT_ONCE = 4
-_TRIES = 5
+_TRIES = 6
 _LONGEST_WAIT = 60.0
-_LONGEST_HOLD = 5.0
+_LONGEST_HOLD = 15.0
 
 
 @dataclass
-class _Round:
+class _Gap:
+    """A time in which messages may have been missed, and how far it has been read."""
+
     since: datetime
-    readings: dict[Place, asyncio.Task[None]] = field(default_factory=dict)
+    until: datetime
+    swept: bool = False
+    readings: dict[Place, asyncio.Task[Unreachable | None]] = field(default_factory=dict)
     waited_for: set[Place] = field(default_factory=set)
 
 
@@ -51,96 +60,128 @@ class CatchUp:
         self._policy = policy
         self._roster = roster
         self._store = store
+        self._window = timedelta(hours=policy.limits.catch_up_hours)
         self._log = LogOnce(logger)
         self._complete_to: dict[str, datetime] = {}
         """For each platform, the time before which no message was missed."""
-        self._owed: set[str] = set()
-        self._rounds: dict[str, _Round] = {}
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._gaps: dict[str, _Gap] = {}
+        self._sweeps: dict[str, asyncio.Task[None]] = {}
+        self._checked_to: dict[Place, datetime] = {}
 
     async def prepare(self, platform: str) -> None:
         """Call it before listening."""
         self._complete_to[platform] = await self._records.write(_last_heard, platform)
-        self._owed.add(platform)
+        self.note_gap(platform)
 
-    def request(self, platform: str) -> None:
-        self._owed.add(platform)
-        if platform not in self._tasks and self._roster.platform(platform).online:
-            self._owed.discard(platform)
-            window = timedelta(hours=self._policy.limits.catch_up_hours)
-            self._rounds[platform] = _Round(max(self._complete_to[platform], now() - window))
-            self._tasks[platform] = asyncio.create_task(self._run(platform))
+    def note_gap(self, platform: str) -> None:
+        """Messages up to now may have been missed."""
+        if self._window:
+            since = max(self._complete_to[platform], now() - self._window)
+            self._gaps[platform] = _Gap(since, now())
+
+    def connected(self, platform: str) -> None:
+        self.note_gap(platform)
+        self._start_sweep(platform)
 
     async def tick(self) -> None:
-        for name in list(self._complete_to):
-            if name in self._owed:
-                self.request(name)
-            elif name not in self._tasks and self._roster.platform(name).online:
+        for name, platform in list(self._roster.platforms.items()):
+            gap = self._gaps.get(name)
+            if gap and not gap.swept:
+                self._start_sweep(name)
+            elif platform.online:
+                if gap and now() - gap.until > _RESENT_WITHIN:
+                    del self._gaps[name]
                 moment = max(self._complete_to[name], now() - _UNNOTICED)
                 await self._records.write(set_mark, _mark(name), moment.isoformat())
                 self._complete_to[name] = moment
 
-    async def read_first(self, place: Place) -> bool:
+    async def read_first(self, turns: Sequence[Turn]) -> bool:
         """Whether it had to. A missed message must not be overtaken in its own thread."""
-        round = self._rounds.get(place.platform)
-        if round is None or place in round.waited_for:
-            return False
-        round.waited_for.add(place)
-        await asyncio.wait([self._reading(round, place)], timeout=_LONGEST_HOLD)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_HOLD):
+                return await self._read_gap(turns[0]) or await self._read_others_share(turns[-1])
         return True
 
     def stop(self) -> None:
-        readings = [task for round in self._rounds.values() for task in round.readings.values()]
-        for task in (*self._tasks.values(), *readings):
+        readings = [task for gap in self._gaps.values() for task in gap.readings.values()]
+        for task in (*self._sweeps.values(), *readings):
             task.cancel()
 
-    async def _run(self, platform: str) -> None:
-        round = self._rounds[platform]
+    async def _read_gap(self, turn: Turn) -> bool:
+        place, gap = place_of(turn), self._gaps.get(turn.platform)
+        if gap is None or place in gap.waited_for:
+            return False
+        gap.waited_for.add(place)
+        if turn.message_id == turn.thread and turn.sent_at > gap.until:
+            return False
+        # A thread's first message is in its channel, and decides what the later ones mean.
+        for holder in (Place(place.platform, place.channel), place):
+            await asyncio.shield(self._reading(gap, holder))
+        return True
+
+    async def _read_others_share(self, latest: Turn) -> bool:
+        """An earlier message may have gone to a replica that is slow, or died before storing it."""
+        place = place_of(latest)
+        if not (self._records.shared and self._roster.platform(place.platform).splits_events):
+            return False
+        since = self._checked_to.get(place, latest.sent_at - min(_RESENT_WITHIN, self._window))
+        if since >= latest.sent_at:
+            return False
+        self._checked_to.pop(place, None)
+        self._checked_to[place] = latest.sent_at
+        if len(self._checked_to) > _REMEMBERED_THREADS:
+            del self._checked_to[next(iter(self._checked_to))]
+        await self._read(place, since)
+        return True
+
+    def _start_sweep(self, name: str) -> None:
+        gap = self._gaps.get(name)
+        if gap and name not in self._sweeps and self._roster.platform(name).online:
+            self._sweeps[name] = asyncio.create_task(self._sweep(name, gap))
+
+    async def _sweep(self, platform: str, gap: _Gap) -> None:
         try:
-            if self._policy.limits.catch_up_hours:
-                # Threads are listed after the channels are read, to include those found there.
-                for places in (_channels, _threads):
-                    await self._read_all(
-                        round, await self._records.read(places, self._policy, platform)
-                    )
-        except RecordsError as failure:
+            # Threads are listed after the channels are read, to include those found there.
+            for listing in (_channels, _threads):
+                places = await self._records.read(listing, self._policy, platform)
+                for start in range(0, len(places), _AT_ONCE):
+                    some = places[start : start + _AT_ONCE]
+                    await asyncio.gather(*(self._read_patiently(gap, place) for place in some))
+            gap.swept = True
+        except (RecordsError, Unreachable) as failure:
             self._log.warning(f"Catching up on {platform} will be tried again: {failure}")
-            self._owed.add(platform)
         finally:
-            del self._tasks[platform], self._rounds[platform]
+            del self._sweeps[platform]
 
-    async def _read_all(self, round: _Round, places: list[Place]) -> None:
-        for start in range(0, len(places), _AT_ONCE):
-            readings = [self._reading(round, place) for place in places[start : start + _AT_ONCE]]
-            await asyncio.gather(*readings)
+    async def _read_patiently(self, gap: _Gap, place: Place) -> None:
+        """Gives up a place that keeps failing, unless its whole platform is down."""
+        for attempt in range(_TRIES):
+            if (failure := await self._reading(gap, place)) is None:
+                return
+            gap.readings.pop(place, None)
+            if not self._roster.platform(place.platform).online:
+                raise failure
+            await asyncio.sleep(min(failure.retry_after or 2**attempt, _LONGEST_WAIT))
+        self._log.warning(f"Gave up catching up on {place.platform} {place.channel}: {failure}")
 
-    def _reading(self, round: _Round, place: Place) -> asyncio.Task[None]:
-        if place not in round.readings:
-            round.readings[place] = asyncio.create_task(self._read(place, round.since))
-        return round.readings[place]
+    def _reading(self, gap: _Gap, place: Place) -> asyncio.Task[Unreachable | None]:
+        if place not in gap.readings:
+            gap.readings[place] = asyncio.create_task(self._read(place, gap.since))
+        return gap.readings[place]
 
-    async def _read(self, place: Place, since: datetime) -> None:
+    async def _read(self, place: Place, since: datetime) -> Unreachable | None:
+        """Tries once, and returns a failure that is worth another try."""
         try:
-            for message in await self._history(place, since):
+            platform = self._roster.platform(place.platform)
+            for message in await platform.read_since(place, since, _MOST_MESSAGES):
                 await self._store(message)
-        except (Refused, Unreachable) as failure:
-            if (
-                isinstance(failure, Unreachable)
-                and not self._roster.platform(place.platform).online
-            ):
-                self._owed.add(place.platform)
-            self._log.warning(f"Could not catch up on {place.platform} {place.channel}: {failure}")
+        except Unreachable as failure:
+            return failure
+        except Refused as refusal:
+            self._log.warning(f"Could not catch up on {place.platform} {place.channel}: {refusal}")
         except RecordsError:
-            self._owed.add(place.platform)
-
-    async def _history(self, place: Place, since: datetime) -> list[Message]:
-        platform = self._roster.platform(place.platform)
-        for attempt in range(1, _TRIES):
-            try:
-                return await platform.read_since(place, since, _MOST_MESSAGES)
-            except Unreachable as failure:
-                await asyncio.sleep(min(failure.retry_after or attempt, _LONGEST_WAIT))
-        return await platform.read_since(place, since, _MOST_MESSAGES)
+            self.note_gap(place.platform)
+        return None
 
 
 def _mark(platform: str) -> str:

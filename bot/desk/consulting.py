@@ -9,6 +9,7 @@ from agent.agent import Agent
 from agent.conversation import Answer, Question, Step
 from bot.desk.notices import notices_about
 from bot.desk.voice import Voice
+from bot.records.database import RecordsError, is_outage
 from knowledge.base import KnowledgeBase
 
 logger = logging.getLogger(__name__)
@@ -33,14 +34,20 @@ class Consultant:
     async def answer(
         self, question: Question, on_step: Callable[[Step], None] | None = None
     ) -> Answer:
-        """A turn's boundary: whatever breaks behind it, the customer is told."""
+        """A turn's boundary: whatever breaks behind it, the customer is told.
+
+        A database that is down or full raises `RecordsError` instead, so the question can wait.
+        """
         for is_last_try in (False, True):
             try:
                 answer = await self._agent.answer(question, on_step)
                 self._model_was_seen |= answer.output_tokens > 0
                 return answer
-            except Exception:
-                logger.exception("The agent failed")
+            except Exception as error:
+                if not is_outage(error):
+                    logger.exception("The agent failed")
+                elif is_last_try:
+                    raise RecordsError.caused_by(error) from error
                 if not is_last_try:
                     # A database that has restarted fails each old connection once.
                     await asyncio.sleep(_SECOND_TRY_SECONDS)

@@ -67,6 +67,7 @@ class Desk:
         self._log = LogOnce(logger, seconds=60)
         self._model_was_down: bool | None = None
         self.taking_work = False
+        self.has_connected: set[str] = set()
 
         voice = Voice(phrases)
         roster = self.roster = Roster(policy.admins)
@@ -98,26 +99,33 @@ class Desk:
         self._queue = LaneQueue(records.queue_engine(), replica, self._worker.attend)
         records.on_work = self._queue.nudge
 
+    async def expect(self, platform: str) -> None:
+        """Comes before `listen`. What is said from now on is picked up, however late that is."""
+        await self._catch_up.prepare(platform)
+
     async def listen(self, platform: Platform) -> None:
         """Stores a logged-in platform's events until cancelled."""
         self.roster.add(platform)
-        await self._catch_up.prepare(platform.name)
         await platform.listen(
             Reception(
                 receive=self._receive,
                 withdraw=self._erasure.withdraw,
                 withdraw_thread=self._erasure.withdraw_thread,
                 act=self._switchboard.act,
-                connected=self._catch_up.request,
+                connected=self._connected,
             )
         )
+
+    def _connected(self, platform: str) -> None:
+        self.has_connected.add(platform)
+        self._catch_up.connected(platform)
 
     async def _receive(self, message: Message) -> None:
         try:
             await self._receptionist.store(message)
         except RecordsError as failure:
             self._log.warning(f"{failure} New questions are picked up once it is back.")
-            self._catch_up.request(message.place.platform)
+            self._catch_up.note_gap(message.place.platform)
             raise
 
     async def open(self) -> None:
@@ -140,6 +148,7 @@ class Desk:
     def jobs(self) -> list[Job]:
         expire = partial(self._erasure.expire, self.policy.limits.retention_days)
         jobs = [
+            Job("show that this replica is alive", 2, self._heartbeat.beat),
             Job("sweep the queue", 2, self._sweep),
             Job("note what was heard", 5, self._catch_up.tick),
             Job("take in saved answers", 1, self.indexing.take_in_learned),
@@ -152,8 +161,7 @@ class Desk:
         return jobs
 
     async def _sweep(self) -> None:
-        is_dead = await self._heartbeat.beat()
-        await self._queue.sweep(await self.records.read(due_lanes), is_dead)
+        await self._queue.sweep(await self.records.read(due_lanes), self._heartbeat.dead_among)
 
     async def _tell_staff(self) -> None:
         model_down = self._consultant.model_down

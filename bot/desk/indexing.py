@@ -50,6 +50,7 @@ class Indexing:
         self.syncs = Syncs(knowledge, self._among_replicas, self._synced)
         self._log = LogOnce(logger)
         self._failures = 0
+        self._was_failing: bool | None = None
         self._learned: tuple[int, int] | None = None
         self._checking = asyncio.Lock()
         self._checked = self._reviewed = ""
@@ -104,8 +105,14 @@ class Indexing:
         self._failures = 0 if report and not report.warnings else self._failures + 1
         if report:
             self._log_report(report)
+        failing = (
+            self._was_failing if 0 < self._failures < _FAILURES_BEFORE_ALERT else self._failures > 0
+        )
+        # Only a change is reported, or replicas that disagree would keep contradicting each other.
+        news = failing if failing != self._was_failing else None
         try:
-            await self._records.write(self._record, report)
+            await self._records.write(self._record, report, news)
+            self._was_failing = failing
         except RecordsError as error:
             self._log.warning(str(error))
 
@@ -118,8 +125,8 @@ class Indexing:
             counts = len(report.added), len(report.updated), len(report.removed), report.passages
             logger.info("Synced: %d added, %d updated, %d removed; %d passages", *counts)
 
-    def _record(self, session: Session, report: SyncReport | None) -> None:
+    def _record(self, session: Session, report: SyncReport | None, news: bool | None) -> None:
         if report:
             record_sync(session, report)
-        if self._failures == 0 or self._failures >= _FAILURES_BEFORE_ALERT:
-            alerts.report(session, self._policy, "sync", self._failures > 0)
+        if news is not None:
+            alerts.report(session, self._policy, "sync", news)

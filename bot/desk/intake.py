@@ -131,6 +131,8 @@ def _follow(
             started_at=message.sent_at,
         )
         session.add(conversation)
+    # A thread's first question can arrive after its second: resent, or read from history.
+    conversation.started_at = min(conversation.started_at, message.sent_at)
     conversation.active_at = now()
     if cue == "asked":
         conversation.joined = True

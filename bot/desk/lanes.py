@@ -71,7 +71,7 @@ class LaneWorker:
                     await self._amend(turn)
                 case Batch() as batch if self.taking_questions:
                     current_turn.set(batch.lead.id)
-                    if not await self._catch_up.read_first(place_of(batch.lead)):
+                    if not await self._catch_up.read_first(batch.turns):
                         await self._answerer.take(batch)
                 case _:
                     return None

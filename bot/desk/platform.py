@@ -70,6 +70,10 @@ class Platform(Protocol):
     def name(self) -> str: ...
 
     @property
+    def splits_events(self) -> bool:
+        """Whether each event goes to one replica, rather than to all of them."""
+
+    @property
     def online(self) -> bool:
         """Whether events are arriving."""
 

@@ -9,11 +9,17 @@ import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
 
 from dbos import DBOS, DBOSConfig, Queue, SetEnqueueOptions, WorkflowStatus
 from sqlalchemy import Engine
 
+from bot.desk.log_once import LogOnce
+from bot.records.database import RecordsError, explained
+
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 # Work that one release accepted is found by the next under these names. They never change.
 _QUEUE = "lanes"
@@ -21,11 +27,14 @@ _WORKFLOW = "attend"
 _VERSION = "1"
 
 _AT_ONCE = 128
+_POLL_SECONDS = 0.5
+_CLOSE_SECONDS = 2.0
 _ACTIVE = ["ENQUEUED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 Attend = Callable[[str], Awaitable[float | None]]
 """Works through a lane, and returns the seconds after which to come back, if any."""
+DeadAmong = Callable[[set[str]], Awaitable[set[str]]]
 
 
 class LaneQueue:
@@ -33,6 +42,8 @@ class LaneQueue:
         self.replica = replica
         self._engine = engine
         self._attend = attend
+        self._log = LogOnce(logger, seconds=60)
+        self._callers = ThreadPoolExecutor(2, "queue")
         self._nudged: dict[str, None] = {}
         self._has_nudges = asyncio.Event()
         self._working: dict[str, asyncio.Task[None]] = {}
@@ -41,31 +52,17 @@ class LaneQueue:
         self._unattended: set[str] = set()
         self._feeder: asyncio.Task[None] | None = None
         self._closing = False
+        loop = asyncio.get_running_loop()
 
         @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
         async def workflow(lane: str) -> None:
-            await self._run(lane)
+            # DBOS runs this on a loop of its own.
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._run(lane), loop))
 
         self._workflow = workflow
 
     async def start(self) -> None:
-        config = DBOSConfig(
-            name="deskhand",
-            system_database_url=self._engine.url.render_as_string(hide_password=False),
-            system_database_engine=self._engine,
-            application_version=_VERSION,
-            executor_id=self.replica,
-            use_listen_notify=False,
-            max_executor_threads=_AT_ONCE + 32,
-            log_level="WARNING",
-        )
-        DBOS(config=config)
-        # Launched in the loop's own thread, since workflows run on the loop that launch finds.
-        DBOS.launch()
-        queue = await DBOS.register_queue_async(
-            _QUEUE, partition_concurrency=1, worker_concurrency=_AT_ONCE, polling_interval_sec=0.5
-        )
-        self._feeder = asyncio.create_task(self._feed(queue))
+        self._feeder = asyncio.create_task(self._feed(await self._call(self._launch)))
 
     def nudge(self, lane: str) -> None:
         """Has the lane attended to soon. A nudge lost in a crash is made up for by `sweep`."""
@@ -77,61 +74,92 @@ class LaneQueue:
         self._nudged[lane] = None
         self._has_nudges.set()
 
-    async def sweep(self, due: Collection[str], dead: Callable[[str], bool]) -> None:
+    async def sweep(self, due: Collection[str], dead_among: DeadAmong) -> None:
         """Queues due lanes that nobody has, and takes over those of dead replicas."""
-        active = await _list(_ACTIVE)
-        taken = {workflow.queue_partition_key for workflow in active}
+        workflows = await self._call(_tidy)
+        taken = {workflow.queue_partition_key for workflow in workflows}
         for lane in due:
             if lane not in taken and lane not in self._resting:
                 self.nudge(lane)
-        running = [workflow for workflow in active if workflow.status == "PENDING"]
-        if gone := {w.executor_id for w in running if w.executor_id and dead(w.executor_id)}:
+        running = [workflow for workflow in workflows if workflow.status == "PENDING"]
+        if gone := await dead_among({w.executor_id for w in running if w.executor_id}):
             logger.warning("Taking over the work of %d stopped replica(s)", len(gone))
-            await DBOS.recover_workflows_async(sorted(gone))
+            await self._call(lambda: DBOS.recover_workflows(sorted(gone)))
             DBOS.wake_queue(_QUEUE)
-        finished = [workflow.workflow_id for workflow in await _list(_ENDED)]
-        if spent := [*finished, *self._stuck(running)]:
-            await DBOS.delete_workflows_async(spent)
-
-    def _stuck(self, running: list[WorkflowStatus]) -> set[str]:
-        """Ours, and with no worker at two sweeps running: a full disk swallowed its end."""
-        before, self._unattended = (
-            self._unattended,
-            {
-                workflow.workflow_id
-                for workflow in running
-                if workflow.executor_id == self.replica
-                and workflow.queue_partition_key not in self._working
-            },
-        )
-        return before & self._unattended
+        if stuck := self._stuck(running):
+            await self._call(lambda: DBOS.delete_workflows(sorted(stuck)))
 
     async def stop(self, seconds: float) -> None:
         """Lets the work in hand finish for that long. The rest stays in the tables."""
         self._closing = True
         for timer in self._resting.values():
             timer.cancel()
-        if self._feeder is None:
-            return
-        self._feeder.cancel()
+        if self._feeder:
+            self._feeder.cancel()
         if self._working:
             _, unfinished = await asyncio.wait(self._working.values(), timeout=seconds)
             for task in unfinished:
                 task.cancel()
-        # Not on the default executor: that is DBOS's own, and is shut down by this call.
-        with ThreadPoolExecutor(1) as executor:
-            await asyncio.get_running_loop().run_in_executor(executor, DBOS.destroy)
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.to_thread(DBOS.destroy), _CLOSE_SECONDS)
+        self._callers.shutdown(wait=False, cancel_futures=True)
+
+    async def _call(self, work: Callable[[], T]) -> T:
+        """Raises `RecordsError`."""
+
+        def checked() -> T:
+            with explained():
+                # DBOS would wait out an outage, with pauses that last long after it is over.
+                self._engine.connect().close()
+                return work()
+
+        return await asyncio.get_running_loop().run_in_executor(self._callers, checked)
+
+    def _launch(self) -> Queue:
+        config = DBOSConfig(
+            name="deskhand",
+            system_database_url=self._engine.url.render_as_string(hide_password=False),
+            system_database_engine=self._engine,
+            application_version=_VERSION,
+            executor_id=self.replica,
+            use_listen_notify=False,
+            max_executor_threads=4,
+            log_level="ERROR",  # It warns at every poll while the database is down.
+        )
+        DBOS(config=config)
+        DBOS.launch()
+        return DBOS.register_queue(
+            _QUEUE,
+            partition_concurrency=1,
+            worker_concurrency=_AT_ONCE,
+            polling_interval_sec=_POLL_SECONDS,
+        )
+
+    def _stuck(self, running: list[WorkflowStatus]) -> set[str]:
+        """Ours, and with no worker at two sweeps running: a full disk swallowed its end."""
+        before = self._unattended
+        self._unattended = {
+            workflow.workflow_id
+            for workflow in running
+            if workflow.executor_id == self.replica
+            and workflow.queue_partition_key not in self._working
+        }
+        return before & self._unattended
 
     async def _feed(self, queue: Queue) -> None:
+        def enqueue() -> None:
+            for lane in lanes:
+                with SetEnqueueOptions(queue_partition_key=lane):
+                    queue.enqueue(self._workflow, lane)
+                DBOS.wake_queue(_QUEUE)
+
         while await self._has_nudges.wait():
             self._has_nudges.clear()
             lanes, self._nudged = self._nudged, {}
             try:
-                for lane in lanes:
-                    with SetEnqueueOptions(queue_partition_key=lane):
-                        await queue.enqueue_async(self._workflow, lane)
-                    DBOS.wake_queue(_QUEUE)
+                await self._call(enqueue)
+            except RecordsError as failure:
+                self._log.warning(f"{failure} Stored questions wait until it is back.")
             except Exception:
                 logger.exception("Could not queue stored work; the next sweep will")
 
@@ -154,13 +182,21 @@ class LaneQueue:
                 rest = await self._attend(lane)
         finally:
             del self._working[lane]
+        if timer := self._resting.pop(lane, None):
+            timer.cancel()
         if rest is not None and not self._closing:
-            if timer := self._resting.get(lane):
-                timer.cancel()
-            self._resting[lane] = asyncio.get_running_loop().call_later(rest, self.nudge, lane)
+            self._resting[lane] = asyncio.get_running_loop().call_later(rest, self._wake, lane)
+
+    def _wake(self, lane: str) -> None:
+        del self._resting[lane]
+        self.nudge(lane)
 
 
-async def _list(statuses: list[str]) -> list[WorkflowStatus]:
-    return await DBOS.list_workflows_async(
-        status=statuses, queue_name=_QUEUE, limit=5000, load_input=False, load_output=False
+def _tidy() -> list[WorkflowStatus]:
+    """Deletes the workflows that have ended, and returns the others."""
+    workflows = DBOS.list_workflows(
+        status=_ACTIVE + _ENDED, queue_name=_QUEUE, limit=5000, load_input=False, load_output=False
     )
+    if ended := [workflow.workflow_id for workflow in workflows if workflow.status in _ENDED]:
+        DBOS.delete_workflows(ended)
+    return [workflow for workflow in workflows if workflow.status in _ACTIVE]

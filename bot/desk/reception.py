@@ -24,8 +24,10 @@ class Receptionist:
 
     async def store(self, message: Message) -> None:
         # Taken before the first await, so that a thread's messages are stored as they arrived.
-        lock = self._locks.setdefault(message.place.key, asyncio.Lock())
-        async with lock:
+        thread = self._locks.setdefault(message.place.key, asyncio.Lock())
+        # One person's flood then has one place in the database's queue, and others pass it.
+        author = self._locks.setdefault(message.author, asyncio.Lock())
+        async with thread, author:
             too_long = len(message.text) > MESSAGE_CHARACTERS
             masked = replace(
                 message,

@@ -33,6 +33,7 @@ _ENDPOINT_SET = (
 
 class DiscordPlatform:
     name = PLATFORM
+    splits_events = False
 
     def __init__(self, config: DiscordConfig) -> None:
         self._config = config

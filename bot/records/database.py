@@ -1,6 +1,7 @@
 """Transactions on SQLite or PostgreSQL, off the event loop."""
 
 import asyncio
+import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,10 +21,29 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _POSTGRES_OPTIONS = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 20}
+_SQLITE_OUTAGES = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 
 
 class RecordsError(Exception):
     """The database failed. The text names the cause and holds nothing that was being stored."""
+
+    @classmethod
+    def caused_by(cls, error: BaseException) -> "RecordsError":
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        first_line = str(cause).partition("\n")[0]
+        return cls(
+            f"The database failed: {first_line}. Check that it is running (DATABASE_URL) "
+            "and that its disk has room (DESKHAND_DATA)."
+        )
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether a driver's own error says that its database is down, busy or full."""
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorcode", 0) & 0xFF in _SQLITE_OUTAGES
+    import psycopg
+
+    return isinstance(error, psycopg.OperationalError)
 
 
 class Records:
@@ -31,8 +51,9 @@ class Records:
         """Opens an SQLite file or a PostgreSQL URL. Call `migrate` before anything else."""
         self.shared = isinstance(location, str)
         self.engine = (
-            _open_postgres(location) if isinstance(location, str) else _open_sqlite(location)
+            _open_postgres(location, 8) if isinstance(location, str) else _open_sqlite(location)
         )
+        self._writing_engine = self.engine.execution_options(deskhand_writes=True)
         # SQLite takes one writer at a time, and a queue is fairer than its sleeping retries.
         self._writers = ThreadPoolExecutor(4 if self.shared else 1, "records-write")
         self._readers = ThreadPoolExecutor(2, "records-read")
@@ -49,8 +70,8 @@ class Records:
     @contextmanager
     def transaction(self, *, writes: bool = True) -> Iterator[Session]:
         """Blocks. Rows stay readable after it ends."""
-        engine = self.engine.execution_options(deskhand_writes=writes)
-        with _explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+        engine = self._writing_engine if writes else self.engine
+        with explained(), Session(engine, expire_on_commit=False) as session, session.begin():
             yield session
 
     async def write(
@@ -79,7 +100,7 @@ class Records:
         """For DBOS. On SQLite it gets a file of its own, since each file has one writer."""
         url = self.engine.url
         if self.shared:
-            return _open_postgres(url.render_as_string(hide_password=False))
+            return _open_postgres(url.render_as_string(hide_password=False), 5)
         path = Path(url.database or "").with_name("queue.sqlite")
         engine = create_engine(url.set(database=str(path)), connect_args={"timeout": 20})
         # The queue is rebuilt from the records, so its commits need not wait for the disk.
@@ -90,14 +111,14 @@ class Records:
     def scrub(self) -> None:
         """Empties SQLite's log, where deleted text would linger. Blocks."""
         if not self.shared:
-            with _explained(), self.engine.connect() as connection:
+            with explained(), self.engine.connect() as connection:
                 driver = connection.connection
                 driver.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
     def try_lock(self, name: str) -> Iterator[bool]:
         """A PostgreSQL lock among replicas, which ends with its holder's connection. Blocks."""
-        with _explained(), self.engine.connect() as connection:
+        with explained(), self.engine.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             held = bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))))
             try:
@@ -142,22 +163,19 @@ def _lock_number(name: str) -> int:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
-    except SQLAlchemyError as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        first_line = str(cause).partition("\n")[0]
-        raise RecordsError(
-            f"The database failed: {first_line}. Check that it is running (DATABASE_URL) "
-            "and that its disk has room (DESKHAND_DATA)."
-        ) from error
+    except (SQLAlchemyError, sqlite3.Error) as error:
+        raise RecordsError.caused_by(error) from error
 
 
-def _open_postgres(url: str) -> Engine:
+def _open_postgres(url: str, connections: int) -> Engine:
     engine = create_engine(
         postgres_url(url),
         connect_args=_POSTGRES_OPTIONS,
+        pool_size=connections,
+        max_overflow=0,
         pool_pre_ping=True,
         pool_timeout=10,
         hide_parameters=True,

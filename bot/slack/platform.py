@@ -32,6 +32,7 @@ _REACTION_SECONDS = 3
 
 class SlackPlatform:
     name = PLATFORM
+    splits_events = True
 
     def __init__(self, config: SlackConfig) -> None:
         self._config = config
