@@ -1,6 +1,7 @@
 """What a sync did."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from knowledge.pages import Skipped
 
@@ -23,3 +24,17 @@ class SyncReport:
     @property
     def changed(self) -> bool:
         return bool(self.added or self.updated or self.removed)
+
+    def as_json(self) -> dict[str, Any]:
+        """The public form, shared by `index --json` and `POST /reindex`."""
+        return {
+            "added": len(self.added),
+            "updated": len(self.updated),
+            "removed": len(self.removed),
+            "unchanged": self.unchanged,
+            "skipped": [asdict(file) for file in self.skipped],
+            "passages": self.passages,
+            "embedded": self.embedded,
+            "commit": self.commit or None,
+            "warnings": list(self.warnings),
+        }

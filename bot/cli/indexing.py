@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,18 +35,7 @@ def index_command(
         report = _sync(app, knowledge, full)
         with records.transaction() as session:
             record_sync(session, report)
-    fields = {
-        "added": len(report.added),
-        "updated": len(report.updated),
-        "removed": len(report.removed),
-        "unchanged": report.unchanged,
-        "skipped": [asdict(file) for file in report.skipped],
-        "passages": report.passages,
-        "embedded": report.embedded,
-        "commit": report.commit or None,
-        "warnings": report.warnings,
-    }
-    show_result(as_json, fields, _summary(report))
+    show_result(as_json, report.as_json(), _summary(report))
 
 
 def fetch_models_command(docs: Docs = None, as_json: Json = False) -> None:
