@@ -114,8 +114,12 @@ def _typed_messages() -> Iterator[str]:
 
 def _read_line(prompt: str) -> str:
     """Blocks the loop, which has nothing else to do. Its own Ctrl-C would wait for Enter."""
+    import asyncio
+
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise KeyboardInterrupt  # It was pressed just before.
         return input(prompt)
     finally:
         signal.signal(signal.SIGINT, previous)

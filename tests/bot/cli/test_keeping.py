@@ -1,4 +1,4 @@
-"""`export` and `forget`, with no docs set and beside a running `serve`."""
+"""`export`, `forget` and `report`, with no docs set and beside a running `serve`."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 
 from bot.app import App
 from bot.records.tables import Learned, Turn, now
-from tests.bot.cli.conftest import write
+from tests.bot.cli.conftest import mode, write
 
 ANSWER = "Yes, charities get the Business plan for half the price."
 
@@ -54,3 +54,14 @@ def test_forget_erases_one_person_and_says_what(deskhand, records):
 
 def test_the_wrong_folder_does_not_pass_for_success(deskhand):
     assert "no records in .deskhand" in deskhand("forget", "U1").err
+
+
+def test_report_writes_a_page_or_rows_for_a_channel_and_days(deskhand, records):
+    page = Path(deskhand("report", "--json").json["file"])
+    assert "</html>" in page.read_text() and "my own words" in page.read_text()
+    assert mode(page) == 0o600
+    deskhand("report", "--csv", "--channel", "C2")
+    rows = Path("deskhand-report.csv").read_text()
+    assert "theirs" in rows and "my own words" not in rows and "<html" not in rows
+    deskhand("report", "--out", "old.CSV", "--since", "2020-01-01", "--until", "2020-01-31")
+    assert len(Path("old.CSV").read_text().splitlines()) == 1
