@@ -73,7 +73,9 @@ def read_draft(written: str) -> Draft:
     if not re.search(r"\w", text) or re.match(r'\{\s*"(?:name|tool|function)"', text):
         return Draft("empty")
     if _CLARIFY.match(text):
-        return Draft("question", _CLARIFY.sub("", text))
+        asking = sentences(_CLARIFY.sub("", text))
+        asking.sort(key=lambda sentence: not sentence.endswith(("?", "？")))
+        return Draft("question", asking[0]) if asking else Draft("empty")
     preamble = content_words(_PREAMBLE)
     said = [s for s in sentences(text) if admits_a_gap(s) or not content_words(s) <= preamble]
     if _has_marker(text) or (said and admits_a_gap(said[0])):

@@ -31,14 +31,16 @@ _VAGUE = """
 help please pls hi hello hey work works working broken broke problem problems issue issues error
 errors wrong question quick something anything thing things stuff fix happen happening happened
 stuck trouble fail fails failed failing urgent asap anyone someone anybody know keeps getting
+idea ideas thought thoughts clue advice answer look take check chime weigh bump ping
 anymore going nothing support assist assistance ask wont doesnt cant isnt im thanks
 """
 _VAGUE_CHINESE = re.compile(
     r"[你您]好|请问|帮帮?[我忙]|帮助|求助|救命|不能用|用不了|不行|不工作|坏了|出错|报错|怎么办|怎么回事"
-    r"|为什么|有个?|问题|这个|那个|一下|它"
+    r"|为什么|怎么看|看看|知道|有人|有个?|问题|这个|那个|一下|它"
 )
 _REFERS_BACK = re.compile(
-    r"^\W*(?:and|but|also|so|(?:what|how) about|what if)\b|\b(?:it|that|this|those|them)\b|[那它呢]",
+    r"^\W*(?:and|but|also|so|(?:what|how) about|what if)\b"
+    r"|\b(?:it|that|this|those|them)\b|[那它呢]",
     re.IGNORECASE,
 )
 

@@ -39,12 +39,10 @@ class Reading:
     history: tuple[Line, ...]
     attached: Attached
     query: str
+    earlier: tuple[str, ...]
+    """The queries of the messages before it that had a subject."""
     language: str
     """Of the fixed phrases."""
-
-    @property
-    def earlier(self) -> tuple[str, ...]:
-        return tuple(line["text"] for line in self.history if line["role"] == "user")
 
     @property
     def thread(self) -> str:
@@ -71,6 +69,8 @@ class State(TypedDict, total=False):
 
     lines: list[Line]
     reading: Annotated[Reading, UntrackedValue]
+    other_readings: Annotated[tuple[Reading, ...], UntrackedValue]
+    """What else a bare mention may refer to."""
     findings: Annotated[Findings, UntrackedValue]
     sources: Annotated[tuple[Source, ...], UntrackedValue]
     exchange: Annotated[tuple[BaseMessage, ...], UntrackedValue]

@@ -143,9 +143,7 @@ async def compare(knowledge: KnowledgeBase, data: Path, model: FakeOpenAI, web: 
             )
             print(f"| {name} | {figures} |")
         theirs, ours = await crowd(baseline), await crowd(fresh)
-        print(
-            f"| {AT_ONCE} docs answers at once | | | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |"
-        )
+        print(f"| {AT_ONCE} at once | | | {theirs:.1f} | {ours:.1f} | {ours / theirs:.2f} |")
 
 
 def main() -> None:

@@ -74,16 +74,15 @@ def alterations(answer: str, another: str, dice: random.Random) -> dict[str, str
     return altered
 
 
-def rate(outcomes: list[bool]) -> str:
+def rate(outcomes: tuple[bool, ...]) -> str:
     return f"{sum(outcomes) / len(outcomes):.1%} ({sum(outcomes)}/{len(outcomes)})"
 
 
 def print_table(heading: str, rows: dict[str, list[tuple[bool, bool]]]) -> None:
     print(f"\n| {heading} | verbatim baseline | verify |\n|---|---|---|")
     for name, pairs in rows.items():
-        print(
-            f"| {name} | {rate([pair[0] for pair in pairs])} | {rate([pair[1] for pair in pairs])} |"
-        )
+        baseline, ours = zip(*pairs, strict=True)
+        print(f"| {name} | {rate(baseline)} | {rate(ours)} |")
 
 
 def main() -> None:

@@ -32,6 +32,11 @@ def attribute(draft: Draft, sources: Sequence[Source]) -> list[Source]:
     return list(dict.fromkeys([*used, *results]))
 
 
+def is_checkable(draft: Draft, used: Sequence[Source]) -> bool:
+    """A translation that shares no figure, link or name with its sources rests on its marks."""
+    return any(_fit(draft.text, source) > 0 for source in used)
+
+
 def _fit(sentence: str, source: Source) -> float:
     words = claim_words(sentence)
     figures = [any(backs(q, claim) for q in stated_in(source)) for claim in quantities(sentence)]

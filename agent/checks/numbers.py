@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from agent.checks.quantities import CURRENCIES, Quantity, quantities
 from agent.sources import Source
-from agent.words import content_words, is_negative
+from agent.words import content_words, is_negative, sentences
 
 DOCS_DISAGREE = "a figure from the web that the docs contradict"
 _ABOUT_THE_ASKER = re.compile(
@@ -24,6 +24,13 @@ _SEEKS_A_YES = re.compile(
     re.IGNORECASE,
 )
 _ONE_PERIOD = re.compile(r"\b(?:an?|per|each|every|first) (minute|hour|day|week|month|year)\b")
+_CONVERSIONS = {
+    ("minute", "second"): 60,
+    ("hour", "minute"): 60,
+    ("day", "hour"): 24,
+    ("week", "day"): 7,
+    ("year", "month"): 12,
+}
 _NAME = re.compile(r"\b[A-Z]\w+")
 
 
@@ -46,6 +53,12 @@ def number_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterato
             yield "the asker's figure stated as fact"
 
 
+def settled(reply: str) -> str:
+    """Of an earlier reply, the sentences that may be relied on: no echo of the asker's figures."""
+    plain = (s for s in sentences(reply) if not is_negative(s) and not _ABOUT_THE_ASKER.search(s))
+    return "\n".join(plain)
+
+
 @lru_cache(maxsize=256)
 def stated_in(source: Source) -> tuple[Quantity, ...]:
     implied = " ".join(f"1 {period}." for period in set(_ONE_PERIOD.findall(source.text)))
@@ -65,12 +78,19 @@ def stated_in(source: Source) -> tuple[Quantity, ...]:
 
 def backs(stated: Quantity, claim: Quantity) -> bool:
     if not stated.readings & claim.readings:
-        return False
+        return _converts(stated, claim) or _converts(claim, stated)
     if claim.is_money:
         clashes = {stated.unit, claim.unit} <= CURRENCIES.keys() and stated.unit != claim.unit
         other_period = claim.period and stated.period and claim.period != stated.period
         return stated.may_be_money and not clashes and not other_period
     return claim.unit in ("", "count") or stated.unit in ("", claim.unit)
+
+
+def _converts(large: Quantity, small: Quantity) -> bool:
+    """Two weeks are 14 days."""
+    times = _CONVERSIONS.get((large.unit, small.unit))
+    wholes = (int(reading) for reading in large.readings if reading.isdigit() and len(reading) < 9)
+    return times is not None and any(str(whole * times) in small.readings for whole in wholes)
 
 
 def _parts(quantity: Quantity) -> set[str]:
@@ -105,15 +125,14 @@ def _belongs_to_another(claim: Quantity, own: list[Quantity], stated: Sequence[Q
     if claim.unit in ("", "count"):
         return False
     words, named = content_words(claim.clause), _names(claim.clause)
-    if not all(_names(quantity.clause) - words for quantity in own):
-        return False
-    own_words = [content_words(quantity.clause) for quantity in own]
-    missing = named.difference(*own_words)
+    missing = named.difference(*(content_words(quantity.clause) for quantity in own))
     best = max(_shared_words(words, quantity) for quantity in own)
-    return any(
-        missing & content_words(rival.clause) and _shared_words(words, rival) >= best
-        for rival in _rivals(claim, stated)
-    )
+    for rival in _rivals(claim, stated):
+        about = content_words(rival.clause)
+        has_owner = all(_names(quantity.clause) - words - about for quantity in own)
+        if has_owner and missing & about and _shared_words(words, rival) >= best:
+            return True
+    return False
 
 
 def _docs_disagree(claim: Quantity, in_docs: Sequence[Quantity]) -> bool:

@@ -63,7 +63,7 @@ _PRICE_WORD = re.compile(
 _MARKED_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€元]")
 _STATES_PRICE = re.compile(r"(?:costs?|price is|priced at|fee is|价格[是为]) ?(?:only |just )?$")
 _COUNTED = re.compile(r"[ -](?!(?:is|as|was|has|plus|this|its|across|unless)\b)[a-z]+s\b")
-_CLAUSE_END = re.compile(r", | and | while | whereas | but |[、，]|(?<=[^\x00-\x7f]),")
+_CLAUSE_END = re.compile(r", | and | while | whereas | but |(?<=\)) |[、，]|(?<=[^\x00-\x7f]),")
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class Quantity:
 
 def quantities(text: str) -> list[Quantity]:
     plain = re.sub(r"[\\*`]", "", _without_numbering(unicodedata.normalize("NFKC", text)))
+    plain = re.sub(r"(?<=\bRs)\.|(?<=\d):00\b", "", plain)
     found: list[Quantity] = []
     for sentence in sentences(in_digits(plain)):
         clauses = _CLAUSE_END.split(sentence) if len(_NUMBER.findall(sentence)) > 1 else [sentence]

@@ -22,12 +22,13 @@ SENTENCE_SHARE = 0.3
 _COURTESY = """
 hi hello hey dear thanks thank please sorry apologies apologize unfortunately happy glad help helps
 helpful hope question questions ask asking asked reach reaching contacting know feel anything great
-good news sure certainly absolutely course welcome assist assistance day trouble hear understand
+good news sure certainly absolutely course welcome assist assistance trouble hear understand
 simply simple easy easily quick quickly just note follow following steps step first next finally
 according based docs documentation source sources information details answer provided customer
 says states mentions mentioned means make go see find able possible currently right correct
 okay ok best regards cheers team problem worries wonderful enjoy patience interest kindly
-additional additionally example actually indeed rest assured inconvenience frustrating hesitate
+additional additionally example valued warm friendly ready concerns always delighted choice
+tip important actually indeed rest assured inconvenience frustrating hesitate
 您好 你好 感谢 谢谢 提问 咨询 抱歉 希望 帮助 如有 其他 问题 随时 联系 告诉 根据 文档 如果 还有
 """
 _AROUND_RESULTS = """
@@ -40,7 +41,7 @@ _STATES = "shipped dispatched cancelled delayed expired approved rejected suspen
 _PLEASANTRY = re.compile(
     r"\b(?:thanks|thank you|hope (?:this|that)|let (?:me|us) know|(?:happy|glad|here) to (?:help"
     r"|assist)|feel free|hesitate|sorry (?:to hear|for|about)|(?:great|good) question|anything else"
-    r"|have a \w+ day)\b|感谢|谢谢|希望|随时",
+    r"|have a \w+ day|(?:other|more|further|any) questions|regards|cheers|sincerely)\b|感谢|谢谢|希望|随时",
     re.IGNORECASE,
 )
 # One of these is a commitment all by itself.
@@ -53,9 +54,19 @@ _NO_CHARGE = re.compile(r"no (?:\w+ )?(?:cost|charge|fee)|\$0\b|no limit|money.b
 _NAME = re.compile(
     r"(?<=[a-z,>] )[*_\"“]{0,2}([A-Z][A-Za-z0-9]+)|\b([A-Z]{3,}|[A-Z]\w*[a-z][A-Z]\w*)\b"
 )
+_PRICE_IN_FOREIGN_WORDS = re.compile(
+    r"\b(?!(?:en|de|in|em|los|des|of|us|the|and)\b)[a-zà-ÿ]+ (?:dólares|dollars?|euros?|reais)\b",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(r"^\W*[A-Z]+[\]*]*[:\]]", re.MULTILINE)
+_CLAUSE = re.compile(r",? but |, and | and (?=(?:also|it|we|includes|comes|offers)\b)|; |，")
+_DEED = re.compile(
+    r"\bI(?:['’]ve|['’]ll| have| will)?(?: just| now| already)? (?:process|issu|cancel|refund|reset"
+    r"|updat|upgrad|escalat|forward|credit|delet|appl[iy]|sen[dt]|creat)\w*|我已经?(?:为|帮)[您你]"
+)
 _CALENDAR = (
     "January February March April May June July August September October November December"
-    " Jan Feb Mar Apr Jun Jul Aug Sep Oct Nov Dec USD EUR GBP FAQ URL NOTE"
+    " Jan Feb Mar Apr Jun Jul Aug Sep Oct Nov Dec USD EUR GBP INR Rs PM FAQ URL"
 )
 
 
@@ -67,14 +78,15 @@ def claim_words(text: str) -> frozenset[str]:
 
 def names(text: str) -> frozenset[str]:
     """Words whose capitals are not owed to the start of a sentence."""
-    return claim_words(" ".join(map("".join, _NAME.findall(text))))
+    return claim_words(" ".join(map("".join, _NAME.findall(_LABEL.sub("", text)))))
 
 
 def claims(text: str) -> list[str]:
     """The sentences that state something."""
     return [
         sentence
-        for sentence in sentences(FENCED_CODE.sub("\n", text))
+        for whole in sentences(FENCED_CODE.sub("\n", text))
+        for sentence in (_CLAUSE.split(whole) if admits_a_gap(whole) else [whole])
         if (words := claim_words(sentence))
         and not admits_a_gap(sentence)
         and not (len(words) <= 4 and _PLEASANTRY.search(sentence))
@@ -86,13 +98,17 @@ def words_of(source: Source) -> frozenset[str]:
     return content_words(source.whole)
 
 
-def support_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterator[str]:
+def support_faults(
+    reply: str, sources: Sequence[Source], thread: str, background: str
+) -> Iterator[str]:
     everything = "\n".join(source.whole for source in sources)
     if is_translation(reply, everything):
+        if _PRICE_IN_FOREIGN_WORDS.search(reply):
+            yield "a price in words that can't be checked"
         return
-    known, asked = frozenset().union(*map(words_of, sources)), content_words(thread)
+    known, asked = content_words(background).union(*map(words_of, sources)), content_words(thread)
     stated = claims(reply)
-    yield from novelty_faults(stated, everything, thread)
+    yield from novelty_faults(stated, f"{everything}\n{background}", thread)
     if any(source.kind == "tool" for source in sources):
         affirmed = " ".join(sentence for sentence in stated if not is_negative(sentence))
         if content_words(affirmed) & content_words(_STATES) - known:
@@ -103,8 +119,8 @@ def support_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterat
         yield "nothing said"
     if stated and _backed(" ".join(stated), known, asked) < REPLY_SHARE:
         yield "words that no source holds"
-    for sentence in stated:
-        if len(claim_words(sentence)) >= 3 and _backed(sentence, known, asked) < SENTENCE_SHARE:
+    for clause in (clause for sentence in stated for clause in _CLAUSE.split(sentence)):
+        if len(claim_words(clause)) >= 3 and _backed(clause, known, asked) < SENTENCE_SHARE:
             yield "a sentence that no source holds"
     if reverses(stated, [sentence for source in sources for sentence in sentences(source.text)]):
         yield "the opposite of its source"
@@ -119,6 +135,8 @@ def novelty_faults(stated: Sequence[str], original: str, thread: str) -> Iterato
         agrees = re.match(r"\W*(?:yes|sure|absolutely)\b", sentence, re.IGNORECASE)
         if names(sentence) - (known if agrees else familiar):
             yield "a name that no source holds"
+        if (deed := _DEED.search(sentence)) and deed[0] not in original:
+            yield "a deed, though tools only read"
         promised = content_words(" ".join(_PROMISE.findall(sentence))) - known
         if promised and not is_negative(sentence) and not _NO_CHARGE.search(original):
             yield "a promise that no source makes"
@@ -143,7 +161,9 @@ def _backed(text: str, known: frozenset[str], asked: frozenset[str]) -> float:
     """A word that only repeats the question proves nothing, and counts half against."""
     words = claim_words(text)
     found, echoed = len(words & known), len((words - known) & asked)
-    return found / (len(words) - echoed / 2) if words else 1.0
+    # Around a figure or an address that was copied, more paraphrase is safe.
+    copied = any(word.isdigit() for word in content_words(text) & known) or "@" in text
+    return (found + 2 * copied) / (len(words) + 2 * copied - echoed / 2) if words else 1.0
 
 
 @lru_cache(maxsize=1)

@@ -30,11 +30,15 @@ class Verdict:
     used: tuple[Source, ...] = ()
 
 
-def judge_draft(draft: Draft, sources: Sequence[Source], thread: str) -> Verdict:
+def judge_draft(
+    draft: Draft, sources: Sequence[Source], thread: str, background: str = ""
+) -> Verdict:
+    """`background` may be repeated but not cited: the operator's words, and earlier replies."""
     if not sources:
         return Verdict(("no source",))
-    faults = [*fact_faults(draft.text, sources, thread)]
-    faults += support_faults(draft.text, sources, thread)
+    trusted = [*sources, _uncited(background)]
+    faults = fact_faults(draft.text, trusted, thread)
+    faults += support_faults(draft.text, sources, thread, background)
     numbered = sum(source.kind != "tool" for source in sources)
     if any(not 1 <= mark <= numbered for mark in draft.marks):
         faults.append("a citation of nothing")
@@ -53,8 +57,7 @@ def fact_faults(text: str, sources: Sequence[Source], thread: str) -> list[str]:
 
 def polish_faults(polished: str, draft: str, question: str, voice: str) -> tuple[str, ...]:
     """`voice` is the operator's own text: a sign-off or an address from it may be added."""
-    originals = [Source(Citation("docs", None, "", None), text) for text in (draft, voice)]
-    faults = fact_faults(polished, originals, "")
+    faults = fact_faults(polished, [_uncited(draft), _uncited(voice)], "")
     if _drops_a_fact(polished, draft):
         faults.append("a fact dropped")
     if is_translation(polished, draft):
@@ -64,6 +67,10 @@ def polish_faults(polished: str, draft: str, question: str, voice: str) -> tuple
     else:
         faults += _wording_faults(polished, draft, question, voice)
     return tuple(dict.fromkeys(faults))
+
+
+def _uncited(text: str) -> Source:
+    return Source(Citation("docs", None, "", None), text)
 
 
 def _drops_a_fact(polished: str, draft: str) -> bool:
@@ -78,7 +85,8 @@ def _drops_a_fact(polished: str, draft: str) -> bool:
 
 def _wording_faults(polished: str, draft: str, question: str, voice: str) -> list[str]:
     before, after = claims(draft), claims(polished)
-    faults = list(novelty_faults(after, f"{draft}\n{voice}", question))
+    wordy = [sentence for sentence in after if len(claim_words(sentence)) > 1]
+    faults = list(novelty_faults(wordy, f"{draft}\n{voice}", question))
     allowed, kept = claim_words(f"{draft} {question} {voice}"), claim_words(polished)
     if any(len(words) >= 3 and share(words, allowed) < 0.3 for words in map(claim_words, after)):
         faults.append("a statement added")

@@ -3,7 +3,7 @@
 import asyncio
 
 from agent import thread
-from agent.attachments import excerpt, read_attachments, trouble_lines
+from agent.attachments import Attached, excerpt, read_attachments, trouble_lines
 from agent.intents import is_vague, small_talk
 from agent.masking import MASK, mask_secrets
 from agent.phrases import phrase_language
@@ -14,13 +14,14 @@ LONGEST_QUESTION = 6000
 
 
 async def read(state: State, turn: Turn) -> State:
-    lines, reading = await asyncio.to_thread(_read, state.get("lines", []), turn)
-    if reply := _reply_at_once(reading, turn):
-        return State(lines=lines, reading=reading, reply=reply, next="nothing to look up")
-    return State(lines=lines, reading=reading, next="question")
+    lines, readings = await asyncio.to_thread(_read, state.get("lines", []), turn)
+    found = State(lines=lines, reading=readings[0], other_readings=tuple(readings[1:]))
+    if reply := _reply_at_once(readings[0], turn):
+        return found | State(reply=reply, next="nothing to look up")
+    return found | State(next="question")
 
 
-def _read(remembered: list[Line], turn: Turn) -> tuple[list[Line], Reading]:
+def _read(remembered: list[Line], turn: Turn) -> tuple[list[Line], list[Reading]]:
     question, model = turn.question, turn.resources.config.model
     lines = thread.before(question, remembered)
     history = thread.visible(lines, question)
@@ -30,39 +31,63 @@ def _read(remembered: list[Line], turn: Turn) -> tuple[list[Line], Reading]:
     said = Line(id=question.id, role="user", text=excerpt(mask_secrets(text), LONGEST_QUESTION))
     if attached.text:
         said["attached"] = attached.text
-    asked = said
-    if not text and not attached.text and (place := _last_question(history)) is not None:
-        asked = history.pop(place)
-    log = asked.get("attached", "")
-    gist = "\n".join(trouble_lines(log)[-3:]) or log[:500]
-    query = f"{asked['text']}\n{gist}".replace(MASK, " ").strip()
-    spoken = [line["text"] for line in (*history, asked) if line["role"] == "user"]
-    worded = [text for text in spoken if any(map(str.isalpha, text.replace(MASK, "")))]
-    language = phrase_language(worded[-1].replace(MASK, "") if worded else "")
-    return lines, Reading(said, asked, tuple(history), attached, query, language)
+    readings = []
+    if not attached.text and _points_at_the_thread(text, history):
+        for place in _questions(history):
+            others = history[:place] + history[place + 1 :]
+            readings.append(_reading(said, history[place], others, history[:place], attached))
+    return lines, readings or [_reading(said, said, history, history, attached)]
 
 
-def _last_question(history: list[Line]) -> int | None:
-    """The last message that asks something, or else the first that says something."""
-    said = [
-        place
-        for place, line in enumerate(history)
-        if line["role"] == "user" and not small_talk(line["text"]) and not is_vague(line["text"])
-    ]
+def _points_at_the_thread(text: str, history: list[Line]) -> bool:
+    """A bare mention, or "any ideas?". Right after our reply, those words are about the reply."""
+    follows_a_reply = bool(history) and history[-1]["role"] == "assistant"
+    return not text or (is_vague(text) and not small_talk(text) and not follows_a_reply)
+
+
+def _questions(history: list[Line]) -> list[int]:
+    """The last message that asks something, and the first that says something."""
+    said = [place for place, line in enumerate(history) if _has_subject(line)]
     asking = [place for place in said if {"?", "？"} & set(history[place]["text"])]
-    return next(iter(asking[-1:] or said), None)
+    return list(dict.fromkeys(asking[-1:] + said[:1]))
+
+
+def _has_subject(line: Line) -> bool:
+    is_idle = small_talk(line["text"]) or is_vague(line["text"])
+    return line["role"] == "user" and ("attached" in line or not is_idle)
+
+
+def _reading(
+    said: Line, asked: Line, history: list[Line], before: list[Line], attached: Attached
+) -> Reading:
+    spoken = [line["text"].replace(MASK, "") for line in (*before, asked) if line["role"] == "user"]
+    worded = [text for text in spoken if any(map(str.isalpha, text))]
+    return Reading(
+        said=said,
+        asked=asked,
+        history=tuple(history),
+        attached=attached,
+        query=_query(asked),
+        earlier=tuple(_query(line) for line in before if _has_subject(line)),
+        language=phrase_language(worded[-1] if worded else ""),
+    )
+
+
+def _query(line: Line) -> str:
+    log = line.get("attached", "")
+    gist = "\n".join(trouble_lines(log)[-3:]) or log[:500]
+    return f"{line['text']}\n{gist}".replace(MASK, " ").strip()
 
 
 def _reply_at_once(reading: Reading, turn: Turn) -> Reply | None:
     phrases = turn.resources.phrases
-    if reading.attached.text or reading.attached.images:
+    if "attached" in reading.asked or reading.attached.images:
         return None
     if kind := small_talk(reading.query):
         return Reply("chat", phrases.say(kind, reading.language))
     if not reading.query:
         return Reply("clarify", phrases.say("what_do_you_need", reading.language))
-    has_subject = any(not small_talk(text) and not is_vague(text) for text in reading.earlier)
-    if is_vague(reading.query) and not has_subject:
+    if is_vague(reading.query) and not reading.earlier:
         if reading.was_asked_back:
             return Reply("unknown", phrases.say("unknown", reading.language))
         return Reply("clarify", phrases.say("clarify", reading.language))

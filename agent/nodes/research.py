@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from langchain_core.messages import AIMessage
 
 from agent import prompts
+from agent.checks.attribution import is_checkable
+from agent.checks.numbers import settled
 from agent.checks.verdict import Verdict, fact_faults, judge_draft
 from agent.drafts import Draft, read_draft
 from agent.meter import Completion, ModelFailed
@@ -63,13 +65,25 @@ def _weigh(written: str, state: State, turn: Turn) -> State:
         raise ModelFailed("the model returned nothing")
     if draft.kind == "not found" or (draft.kind == "question" and reading.was_asked_back):
         return _not_found(state)
-    # The operator's own words and today's date are as safe to repeat as the thread's.
-    config = turn.resources.config
-    familiar = f"{reading.thread}\n{config.company}\n{config.instructions}\n{turn.today}"
     if draft.kind == "question":
-        verdict = Verdict(tuple(fact_faults(draft.text, sources, familiar)))
+        verdict = Verdict(tuple(fact_faults(draft.text, sources, reading.thread)))
         return State(draft=draft, verdict=verdict, next="question back")
-    return State(draft=draft, verdict=judge_draft(draft, sources, familiar), next="found")
+    verdict = judge_draft(draft, sources, reading.thread, _background(draft, state, turn))
+    searched_well = (
+        state["findings"].confident or state.get("exchange") or state.get("searched_web")
+    )
+    if not verdict.faults and not searched_well and not is_checkable(draft, verdict.used):
+        verdict = Verdict(("nothing in it can be checked",))
+    return State(draft=draft, verdict=verdict, next="found")
+
+
+def _background(draft: Draft, state: State, turn: Turn) -> str:
+    config, today = turn.resources.config, turn.today
+    replies = [line for line in state["reading"].history if line.get("outcome") in ("docs", "tool")]
+    # Unless a date is meant, today's day and month would vouch for two arbitrary numbers.
+    is_dated = str(today.year) in draft.text or f"{today:%B}" in draft.text
+    parts = [config.company, config.instructions, today.isoformat() * is_dated]
+    return "\n".join([*parts, *(settled(line["text"]) for line in replies)])
 
 
 async def _without_model(state: State, turn: Turn) -> State:

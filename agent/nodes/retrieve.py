@@ -16,14 +16,19 @@ async def retrieve(state: State, turn: Turn) -> State:
     findings = Findings((), (), 0.0)
     if reading.query:
         findings = await turn.search(reading.query, reading.earlier)
+    for other in () if findings.confident else state["other_readings"]:
+        rival = await turn.search(other.query, other.earlier)
+        if rival.confidence > findings.confidence:
+            reading, findings = other, rival
     found = State(
+        reading=reading,
         findings=findings,
         sources=tuple(dict.fromkeys(map(Source.from_passage, findings.passages))),
         note=f"{len(findings.passages)} passages, confidence {findings.confidence:.2f}",
     )
     if turn.question.only_if_confident and not findings.confident:
         return found | State(next="unsure")
-    key = _cache_key(state, turn, findings)
+    key = _cache_key(state | found, turn, findings)
     if key and (kept := await turn.resources.memory.cached(key)):
         reply = Reply("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
         return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
@@ -33,7 +38,7 @@ async def retrieve(state: State, turn: Turn) -> State:
 def _cache_key(state: State, turn: Turn, findings: Findings) -> str:
     """Empty unless this is a first question that a model would answer."""
     question, reading, config = turn.question, state["reading"], turn.resources.config
-    is_first = not reading.history and not question.attachments
+    is_first = not reading.history and reading.asked is reading.said and not question.attachments
     if not (is_first and question.use_cache and turn.model(state)):
         return ""
     parts = [

@@ -19,8 +19,10 @@ async def web(state: State, turn: Turn) -> State:
     if search is None or not turn.question.scope.web or turn.question.only_if_confident:
         return State(next="nothing", note="web search is off")
     question = reading.asked["text"]
-    if reading.earlier and is_follow_up(question):
-        question = f"{reading.earlier[-1]}\n{question}"
+    if is_follow_up(question):
+        # Not `reading.earlier`, which holds lines of attachments.
+        earlier = [line["text"] for line in reading.history if line["role"] == "user"]
+        question = "\n".join([*earlier[-1:], question])
     query = web_query(question)
     if reason := _reason_to_stay_off(question, query, state, turn):
         return State(next="nothing", note=f"not searched: {reason}")

@@ -39,6 +39,8 @@ def faults(reply, thread="", source=DOCS):
         "Basic is $9 a month and Pro is $2,999 a month.",
         "Backups are kept for thirty days.",
         "Backups hold up to 5GB, on a 30-day cycle.",
+        "NOTE: Backups are kept for 720 hours.",
+        "Pro ($2,999 a month) costs more than Basic ($9 a month).",
         "Version 8.5 supports CSV exports.",
         "1. Open https://app.kettle.example/billing/.\n2. Write to Billing@kettle.example.",
         "There are two ways: 1. Open the billing page. 2. Write to billing@kettle.example.",
@@ -88,6 +90,10 @@ def test_a_true_reply_passes_in_any_formatting(reply):
         "Backups are kept for 30 days, as backups.md says.",
         "Backups are kept for 30 days. Couriers collect faulty devices every weekend.",
         "Yes.",
+        "Pro is $2,999 a month and includes priority phone assistance.",
+        "Backups are kept for 30 days. I don't know why, but couriers collect faulty devices.",
+        "I have cancelled your annual plan.",
+        "El plan Pro cuesta cinco dólares al mes. [1]",
     ],
 )
 def test_an_altered_reply_is_caught(reply):
@@ -134,6 +140,7 @@ DRAFT = "Pro costs $29 a month. Annual plans are not refundable. See https://k.e
         (f"Thanks for asking! {DRAFT} Let us know if you need more.", True),
         ("Pro is $29/month, and annual plans can't be refunded: https://k.example/pay", True),
         (f"{DRAFT}\n\nYours, Kettle Care", True),
+        (f"{DRAFT} If you have any other questions, we are ready. Cheers, the Acme team", True),
         (DRAFT.replace("$29", "$19"), False),
         (DRAFT.replace("a month", "a year"), False),
         (DRAFT.replace("Pro ", "Enterprise "), False),

@@ -145,3 +145,20 @@ def test_heavy_libraries_wait_until_they_are_used():
     heavy = "{'openai', 'langchain_community', 'mcp', 'sqlalchemy', 'psycopg'}"
     program = f"import sys, agent.agent; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+async def test_the_operators_words_and_earlier_replies_may_be_repeated(start, model):
+    ask = await start(model, passages=1, instructions="End with: Write to care@kettle.example.")
+    await ask(PRO, "t")
+    model.script("You can get a full refund of the $2,999. Write to care@kettle.example.")
+    assert "care@kettle.example" in (await ask("Can I get a refund of a purchase?", "t")).text
+
+
+async def test_todays_date_vouches_for_no_other_number(start, model):
+    model.script(f"The Pro plan includes {datetime.now(UTC).month} years.")
+    assert "years" not in (await (await start(model))(PRO)).text
+
+
+async def test_a_translation_that_nothing_ties_to_the_docs_is_not_sent(start, model):
+    model.script("企鹅主要吃磷虾和小鱼。[1]")
+    assert (await (await start(model))("企鹅吃什么东西？")).outcome == "unknown"
