@@ -41,7 +41,8 @@ _STATES = "shipped dispatched cancelled delayed expired approved rejected suspen
 _PLEASANTRY = re.compile(
     r"\b(?:thanks|thank you|hope (?:this|that)|let (?:me|us) know|(?:happy|glad|here) to (?:help"
     r"|assist)|feel free|hesitate|sorry (?:to hear|for|about)|(?:great|good) question|anything else"
-    r"|have a \w+ day|(?:other|more|further|any) questions|regards|cheers|sincerely)\b|感谢|谢谢|希望|随时",
+    r"|have a \w+ day|(?:other|more|further|any) questions"
+    r"|regards|cheers|sincerely)\b|感谢|谢谢|希望|随时",
     re.IGNORECASE,
 )
 # One of these is a commitment all by itself.
@@ -108,7 +109,7 @@ def support_faults(
         return
     known, asked = content_words(background).union(*map(words_of, sources)), content_words(thread)
     stated = claims(reply)
-    yield from novelty_faults(stated, f"{everything}\n{background}", thread)
+    yield from novelty_faults(stated, f"{everything}\n{background}", known, thread)
     if any(source.kind == "tool" for source in sources):
         affirmed = " ".join(sentence for sentence in stated if not is_negative(sentence))
         if content_words(affirmed) & content_words(_STATES) - known:
@@ -122,13 +123,15 @@ def support_faults(
     for clause in (clause for sentence in stated for clause in _CLAUSE.split(sentence)):
         if len(claim_words(clause)) >= 3 and _backed(clause, known, asked) < SENTENCE_SHARE:
             yield "a sentence that no source holds"
-    if reverses(stated, [sentence for source in sources for sentence in sentences(source.text)]):
+    if reverses(stated, [source.text for source in sources]):
         yield "the opposite of its source"
 
 
-def novelty_faults(stated: Sequence[str], original: str, thread: str) -> Iterator[str]:
-    """Names and promises, of which one is enough to mislead."""
-    known = content_words(f"{original} {_CALENDAR}")
+def novelty_faults(
+    stated: Sequence[str], original: str, known: frozenset[str], thread: str
+) -> Iterator[str]:
+    """Names and promises, of which one is enough to mislead. `known` is the original's words."""
+    known |= content_words(_CALENDAR)
     familiar = known | content_words(thread)
     for sentence in map(without_addresses, stated):
         # "Yes, we support SAML" is not made true by the asker's having named SAML.
@@ -144,7 +147,7 @@ def novelty_faults(stated: Sequence[str], original: str, thread: str) -> Iterato
 
 def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
     """Whether a sentence repeats the originals with "not" put in or taken out."""
-    known = [(content_words(original), denied_words(original)) for original in originals]
+    known = [profile for original in originals for profile in _profiles(original)]
     for sentence in stated:
         words, denied = claim_words(sentence), denied_words(sentence)
         clashes = [
@@ -155,6 +158,11 @@ def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
         if clashes and all(clashes):
             return True
     return False
+
+
+@lru_cache(maxsize=64)
+def _profiles(text: str) -> list[tuple[frozenset[str], frozenset[str]]]:
+    return [(content_words(sentence), denied_words(sentence)) for sentence in sentences(text)]
 
 
 def _backed(text: str, known: frozenset[str], asked: frozenset[str]) -> float:

@@ -19,7 +19,7 @@ from agent.checks.support import (
 from agent.conversation import Citation
 from agent.drafts import Draft, admits_a_gap
 from agent.sources import Source
-from agent.words import is_translation, language, sentences, share
+from agent.words import content_words, is_translation, language, sentences, share
 
 _NAMES_A_LANGUAGE = re.compile(r"\bin [A-Z]\w+(?:ese|ish|an|ch)\b|[中英日]文")
 
@@ -86,7 +86,8 @@ def _drops_a_fact(polished: str, draft: str) -> bool:
 def _wording_faults(polished: str, draft: str, question: str, voice: str) -> list[str]:
     before, after = claims(draft), claims(polished)
     wordy = [sentence for sentence in after if len(claim_words(sentence)) > 1]
-    faults = list(novelty_faults(wordy, f"{draft}\n{voice}", question))
+    original = f"{draft}\n{voice}"
+    faults = list(novelty_faults(wordy, original, content_words(original), question))
     allowed, kept = claim_words(f"{draft} {question} {voice}"), claim_words(polished)
     if any(len(words) >= 3 and share(words, allowed) < 0.3 for words in map(claim_words, after)):
         faults.append("a statement added")

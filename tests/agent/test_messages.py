@@ -47,8 +47,8 @@ async def test_a_bare_mention_answers_the_threads_question(start):
 @pytest.mark.parametrize("text", ["any idea?", "^", "can you take a look at this?", "thoughts?"])
 async def test_a_nudge_after_much_chatter_answers_the_first_message(start, text):
     chatter = [Remark(str(n), "user", "Who ordered pizza for lunch?") for n in range(30)]
-    earlier = (Remark("first", "user", "What does ERR_CONN_42 mean"), *chatter)
-    assert "proxy refused" in (await (await start())(text, "t", earlier=earlier)).text
+    earlier = (Remark("first", "user", "I need to reset my password"), *chatter)
+    assert "app.kettle.example/reset" in (await (await start())(text, "t", earlier=earlier)).text
 
 
 async def test_fixed_phrases_follow_the_askers_language(start):

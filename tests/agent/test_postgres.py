@@ -28,6 +28,7 @@ async def test_replicas_that_start_together_share_threads_and_cache(start, model
         one, other = [await start(model, kept=memory) for memory in memories]
         await one(PRO, "t", id="1")
         assert (await other(PRO)).model_calls == 0
+        model.script("NOT_FOUND")
         await other("And refunds?", "t")
         assert thread_sent(model)[0] == PRO
 
