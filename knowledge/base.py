@@ -1,6 +1,5 @@
 """The knowledge base as the rest of Deskhand sees it."""
 
-import logging
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,9 +11,14 @@ from knowledge.encoders.choice import Encoders
 from knowledge.encoders.embedder import Vectors
 from knowledge.home import docs_source, open_shelf
 from knowledge.index import read_header
+from knowledge.keywords import Keywords
+from knowledge.language import language_of
 from knowledge.manifest import Header, digest
 from knowledge.pages import Source, SourceKind
 from knowledge.passages import Filters, Findings, Quotation
+from knowledge.question import read_question
+from knowledge.quoting import quote
+from knowledge.rarity import Rarity
 from knowledge.report import SyncReport
 from knowledge.scope import Scope
 from knowledge.search import NOTHING, Search
@@ -22,8 +26,6 @@ from knowledge.stores.store import IndexDamaged, Store, StoreFailed
 from knowledge.sync import SyncStopped
 from knowledge.upkeep import Progress, Upkeep
 from knowledge.visibility import visible
-
-log = logging.getLogger(__name__)
 
 SEARCHES_AT_ONCE = 4
 WATCH_SECONDS = 1.0
@@ -47,7 +49,7 @@ class KnowledgeBase:
         # More at once would only slow each other, and the event loop that shares their GIL.
         self._searching = threading.Semaphore(SEARCHES_AT_ONCE)
         self._upkeep = Upkeep(self._shelf, self._encoders, config.chunk_size, self._stop)
-        self._search = Search(self._encoders, config.docs_url)
+        self._rarity = Rarity()
         self._looking = threading.Lock()
         self._header: Header | None = None
         self._look()
@@ -106,7 +108,8 @@ class KnowledgeBase:
             store, header = self._look()
             if not store or not header or not query.strip():
                 return NOTHING
-            return self._search.find(store, header, visible(scope, filters), query, earlier, limit)
+            search = Search(store, header, visible(scope, filters), self._encoders, self._rarity)
+            return search.find(query, earlier, limit, self._config.docs_url)
 
         with self._searching:
             with suppress(StoreFailed):  # A rebuilt index may have been swapped in just now.
@@ -121,11 +124,14 @@ class KnowledgeBase:
         self, question: str, findings: Findings, *, earlier: Sequence[str] = ()
     ) -> Quotation | None:
         """The sentences, steps, rows or code in the findings that answer."""
-        return (
-            Quotation(findings.passages[0].text, findings.passages[0])
-            if findings.passages
-            else None
-        )
+        if not findings.passages or not (header := self._header):
+            return None
+        keywords = Keywords(header.stemming)
+        asked = read_question(question, earlier, keywords, header.language)
+        languages = (asked.language, language_of(findings.passages[0].text, header.language))
+        with self._searching:
+            reranker = self._encoders.reranker(header, languages)
+            return quote(asked, findings.passages, keywords, reranker)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A row of length one for each text."""

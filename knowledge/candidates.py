@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from knowledge.chunking import Chunk
 from knowledge.index import PAGES, PASSAGES, chunk_in, in_context
@@ -10,6 +11,7 @@ from knowledge.stores.store import MEANING, PAGE_WORDS, WORDS, Filter, Query, St
 from knowledge.visibility import narrowed
 
 NEAREST = 24
+FEWEST_PAGES = 6
 ATTEMPTS = 4
 
 
@@ -24,6 +26,7 @@ class Probe:
 @dataclass(frozen=True)
 class Match:
     cosine: float
+    page_cosine: float
     words: float
     page_words: float
 
@@ -36,16 +39,28 @@ class Candidate:
     matches: tuple[Match, ...]
     """One for each probe."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return in_context(self.entry.title, self.chunk)
+
+    def following(self, store: Store, most: int) -> list[Chunk]:
+        """The next passages of the same version of its page, so as visible as it is."""
+        ids = self.entry.passage_ids()
+        ids = ids[ids.index(self.id) + 1 :][:most]
+        found = {point.id: chunk_in(point.payload) for point in store.fetch(ids)} if ids else {}
+        return [found[key] for key in ids] if len(found) == len(ids) else []
 
 
 class Gatherer:
     """Every query carries the filter, and rarity is counted within it too: what the filter hides
     doesn't even move a score."""
 
-    def __init__(self, store: Store, visible: Filter, probes: Sequence[Probe]) -> None:
+    def __init__(
+        self, store: Store, visible: Filter, probes: Sequence[Probe], floor: float, least: int
+    ) -> None:
+        """`floor` is the cosine of unrelated texts, which becomes zero."""
+        self._floor = floor
+        self._nearest = max(NEAREST, least)
         self._store = store
         self._visible = visible
         self._probes = probes
@@ -62,15 +77,16 @@ class Gatherer:
             earlier = unsettled
         return candidates
 
+    def count(self) -> int:
+        return self._store.count(self._passages)
+
     def twins(self, keys: Sequence[str]) -> list[Entry]:
         found = self._store.scroll(narrowed(self._pages, one_of("twin", keys)))
         return [restore(Entry, point.payload) for point in found]
 
     def _attempt(self, without_pages: Sequence[str]) -> tuple[list[Candidate], set[str]]:
         excluded = [one_of("page", without_pages)] if without_pages else []
-        within = narrowed(self._visible, without=excluded)
-        nearest = self._store.query(self._passage_queries(within, NEAREST))
-        ids = sorted({point.id for points in nearest for point in points})
+        ids = self._nearest_ids(narrowed(self._passages, without=excluded))
         if not ids:
             return [], set()
         chosen = narrowed(self._visible, {"has_id": ids})
@@ -91,6 +107,22 @@ class Gatherer:
                 unsettled.add(point.id)
         return candidates, unsettled
 
+    def _nearest_ids(self, within: Filter) -> list[str]:
+        nearest = self._store.query(self._passage_queries(within, self._nearest))
+        ids = {point.id for points in nearest for point in points}
+        # One long page can fill every place: ask for others until there is a choice.
+        pages: set[str] = set()
+        fresh = ids
+        while fresh:
+            pages |= {point.payload.get("page", "") for point in self._store.fetch(sorted(fresh))}
+            if len(pages) >= FEWEST_PAGES:
+                break
+            others = narrowed(within, without=[one_of("page", sorted(pages))])
+            query = Query(MEANING, self._probes[0].meaning, others, FEWEST_PAGES)
+            fresh = {point.id for point in self._store.query([query])[0]} - ids
+            ids |= fresh
+        return sorted(ids)
+
     def _passage_queries(self, within: Filter, limit: int) -> list[Query]:
         return [
             *(Query(MEANING, probe.meaning, within, limit) for probe in self._probes),
@@ -98,9 +130,10 @@ class Gatherer:
         ]
 
     def _page_queries(self, ids: list[str]) -> list[Query]:
-        within = narrowed(self._visible, {"has_id": ids})
+        within, limit = narrowed(self._visible, {"has_id": ids}), len(ids) or 1
         return [
-            Query(PAGE_WORDS, p.words, within, len(ids) or 1, self._pages) for p in self._probes
+            *(Query(MEANING, probe.meaning, within, limit) for probe in self._probes),
+            *(Query(PAGE_WORDS, probe.words, within, limit, self._pages) for probe in self._probes),
         ]
 
     def _scores(self, queries: list[Query]) -> list[dict[str, float]]:
@@ -109,8 +142,16 @@ class Gatherer:
     def _matches(
         self, scores: list[dict[str, float]], passage: str, page: str
     ) -> tuple[Match, ...]:
+        def above_floor(cosine: float) -> float:
+            return (cosine - self._floor) / (1 - self._floor)
+
         step = len(self._probes)
         return tuple(
-            Match(cosines.get(passage, 0.0), words.get(passage, 0.0), page_words.get(page, 0.0))
-            for cosines, words, page_words in (scores[probe::step] for probe in range(step))
+            Match(
+                cosine=above_floor(cosines.get(passage, 0.0)),
+                page_cosine=above_floor(page_cosines.get(page, 0.0)),
+                words=words.get(passage, 0.0),
+                page_words=page_words.get(page, 0.0),
+            )
+            for cosines, words, page_cosines, page_words in (scores[n::step] for n in range(step))
         )

@@ -37,7 +37,8 @@ def edition_of(path: str, language: str) -> Edition:
             rest = re.sub(f"(?:^|[-_.]){code}$", "", folder)
             if rest and rest not in _CURRENT + _SCAFFOLDING:
                 kept.append(rest)
-    return Edition("/".join([*kept, re.sub(f"[-_.]{code}$", "", file.stem)]), version)
+    kind = "" if file.suffix in (".md", ".mdx") else file.suffix
+    return Edition("/".join([*kept, re.sub(f"[-_.]{code}$", "", file.stem) + kind]), version)
 
 
 def version_rank(version: str, asked: Sequence[str]) -> tuple[int, ...]:

@@ -1,11 +1,14 @@
 """Pages and passages as points in a store, written in an order that survives a kill."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from knowledge.chunking import Chunk
+from knowledge.encoders.embedder import Vectors, unit
 from knowledge.keywords import Keywords, without_links
 from knowledge.manifest import Entry, Header, digest, restore
 from knowledge.stores.store import (
@@ -93,10 +96,14 @@ class Index:
             for draft in drafts
             for point_id, chunk in zip(draft.entry.passage_ids(), draft.chunks, strict=True)
         ]
+        vectors: dict[str, list[Vectors]] = defaultdict(list)
         for start in range(0, len(passages), PASSAGES_A_WRITE):
-            self._write_passages(passages[start : start + PASSAGES_A_WRITE], embed)
+            points = self._passage_points(passages[start : start + PASSAGES_A_WRITE], embed)
+            self._store.upsert(points)
+            for point in points:
+                vectors[point.payload["page"]].append(np.array(point.vectors[MEANING], np.float32))
         self._store.flush()
-        self._store.upsert([self._entry_point(draft) for draft in drafts])
+        self._store.upsert([self._entry_point(draft, vectors[draft.entry.id]) for draft in drafts])
         outdated: list[str] = []
         for entry in (draft.entry for draft in drafts):
             old = self.entries.get(entry.id)
@@ -160,7 +167,9 @@ class Index:
             generation=digest(self.header.recipe, self.header.weights, content),
         )
 
-    def _write_passages(self, passages: list[tuple[str, Entry, Chunk]], embed: Embed) -> None:
+    def _passage_points(
+        self, passages: list[tuple[str, Entry, Chunk]], embed: Embed
+    ) -> list[Point]:
         # Without a title made from the file's name, a renamed file keeps its vectors.
         texts = [in_context("" if e.untitled else e.title, chunk) for _, e, chunk in passages]
         digests = [digest(text) for text in texts]
@@ -179,17 +188,19 @@ class Index:
             points.append(
                 Point(point_id, payload_with_labels, {MEANING: vectors[key], WORDS: words})
             )
-        self._store.upsert(points)
+        return points
 
     def _known_vectors(self, digests: Iterable[str]) -> dict[str, list[float]]:
         found = self._store.scroll({"must": [one_of("digest", sorted(set(digests)))]}, MEANING)
         return {p.payload["digest"]: p.vectors[MEANING] for p in found if MEANING in p.vectors}
 
-    def _entry_point(self, draft: Draft) -> Point:
+    def _entry_point(self, draft: Draft, vectors: list[Vectors]) -> Point:
         entry = draft.entry
         if not entry.version:
             return Point(entry.id, {"role": "skipped", **asdict(entry)})
         headings = dict.fromkeys(heading for chunk in draft.chunks for heading in chunk.headings)
         words = self._keywords.page([entry.title, *headings, *(c.text for c in draft.chunks)])
         payload = {"role": "page", "page": entry.id, **entry.labels, **asdict(entry)}
-        return Point(entry.id, payload, {PAGE_WORDS: words})
+        # What a page is about: half its opening, half all of it.
+        meaning = (vectors[0] + unit(np.mean(vectors, axis=0))) / 2
+        return Point(entry.id, payload, {MEANING: meaning.tolist(), PAGE_WORDS: words})

@@ -5,6 +5,7 @@ from collections import Counter
 
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 """Scripts in which spaces don't set words apart from each other or from their endings."""
+UNSPACED_LANGUAGES = ("ja", "ko", "th", "zh")
 
 _SCRIPTS = {
     "zh": "[\u3400-\u4dbf\u4e00-\u9fff]",
@@ -51,4 +52,6 @@ def language_of(text: str, usual: str = "en") -> str:
     }
     best = max(signs, key=lambda code: (signs[code], code == usual))
     enough = 1 if best == "en" else 2
-    return best if signs[best] >= enough else usual
+    if signs[best] >= enough:
+        return best
+    return "en" if usual in _SCRIPTS and words else usual

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from knowledge.pages import SourceKind
 from knowledge.stores.store import IndexDamaged
 
-LAYOUT_VERSION = 1
+LAYOUT_VERSION = 2
 """Raise it when points hold other fields."""
 
 

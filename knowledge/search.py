@@ -1,64 +1,113 @@
 """From a question to ranked passages and a confidence."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from knowledge.candidates import Gatherer, Probe
+from knowledge.chunking import Chunk
+from knowledge.confidence import CONSIDERED, Evidence, coverage, weigh
 from knowledge.encoders.choice import Encoders
+from knowledge.encoders.embedder import unit
 from knowledge.keywords import Keywords
-from knowledge.language import language_of
 from knowledge.manifest import Header
 from knowledge.passages import Findings, Passage
+from knowledge.question import Question, read_question, subject_words
+from knowledge.ranking import Ranked, blend, fuse, shortlist
+from knowledge.rarity import Rarity
+from knowledge.sequels import LOOK_AHEAD, sequel_of
 from knowledge.sources.routes import page_url
 from knowledge.stores.store import Filter, Store
+from knowledge.twins import gather_editions, one_edition_each, preference
 
 NOTHING = Findings((), (), 0.0)
+OLDER_TURN = 0.4
+SAME_SUBJECT = 0.4
+MAX_PAGES = 10
 
 
 class Search:
-    def __init__(self, encoders: Encoders, docs_url: str) -> None:
-        self._encoders = encoders
-        self._docs_url = docs_url
+    """Searches one index, as one audience sees it."""
 
-    def find(
-        self,
-        store: Store,
-        header: Header,
-        visible: Filter,
-        query: str,
-        earlier: Sequence[str],
-        limit: int,
-    ) -> Findings:
-        texts = [query, " ".join(earlier[-2:])] if earlier else [query]
-        keywords = Keywords(header.stemming)
-        vectors = self._encoders.embedder(header).questions(texts).tolist()
-        probes = [Probe(v, keywords.question(t)) for v, t in zip(vectors, texts, strict=True)]
-        candidates = Gatherer(store, visible, probes).gather()
-        if not candidates:
+    def __init__(
+        self, store: Store, header: Header, visible: Filter, encoders: Encoders, rarity: Rarity
+    ) -> None:
+        self._store = store
+        self._header = header
+        self._visible = visible
+        self._encoders = encoders
+        self._rarity = rarity
+        self._keywords = Keywords(header.stemming)
+
+    def find(self, query: str, earlier: Sequence[str], limit: int, docs_url: str) -> Findings:
+        ranked, evidence = self.rank(query, earlier, limit)
+        if not evidence:
             return NOTHING
-        scores = dict.fromkeys((c.id for c in candidates), 0.0)
-        for number, weight in enumerate((1.0, 0.5)[: len(probes)]):
-            for signal in ("cosine", "words", "page_words"):
-                values = [getattr(c.matches[number], signal) for c in candidates]
-                for candidate, value in zip(candidates, values, strict=True):
-                    scores[candidate.id] += weight * value / max(*values, 1e-6) / 3
-        candidates.sort(key=lambda c: -scores[c.id])
-        odds = 12 * (max(m.cosine for c in candidates for m in c.matches[:1]) - 0.45)
-        if reranker := self._encoders.reranker(header, language_of(query, header.language)):
-            odds = (
-                odds / 2 + 0.4 * max(reranker.scores(query, [c.text for c in candidates[:4]])) + 1
-            )
-        passages = tuple(
-            Passage(
-                c.entry.kind,
-                c.entry.path,
-                c.entry.title,
-                " > ".join(c.chunk.headings),
-                page_url(self._docs_url, c.entry.route, c.chunk.anchor),
-                c.chunk.text,
-                scores[c.id],
-            )
-            for c in candidates[:limit]
-        )
-        pages = tuple(dict.fromkeys(c.entry.path for c in candidates))
-        return Findings(passages, pages, 1 / (1 + math.exp(-odds)))
+        passages = [_passage(item, item.candidate.chunk, docs_url) for item in ranked[:limit]]
+        best = ranked[0].candidate
+        if sequel := sequel_of(best.chunk, best.following(self._store, LOOK_AHEAD)):
+            second = _passage(ranked[0], sequel, docs_url)
+            rest = [p for p in passages[1:] if replace(p, score=second.score) != second]
+            passages = [*passages[:1], second, *rest][:limit]
+        pages = tuple(dict.fromkeys(item.candidate.entry.path for item in ranked))
+        return Findings(tuple(passages), pages[: max(limit, MAX_PAGES)], evidence.confidence)
+
+    def rank(
+        self, query: str, earlier: Sequence[str], limit: int
+    ) -> tuple[list[Ranked], Evidence | None]:
+        keywords, header = self._keywords, self._header
+        question = read_question(query, earlier, keywords, header.language)
+        prefer = preference(question, header.language)
+        floor = self._encoders.unrelated_cosine(header)
+        gatherer = Gatherer(self._store, self._visible, self._probes(question), floor, limit)
+        if not (candidates := gather_editions(gatherer, prefer)):
+            return [], None
+        passages = gatherer.count()
+        rarity = self._rarity.of(question.terms, self._store, header, self._visible, passages)
+        ranked = one_edition_each(fuse(candidates, question, keywords), prefer)
+        if question.follows_up and question.terms:
+            held = {
+                t for item in ranked[:CONSIDERED] for t in keywords.passage(item.candidate.text)
+            }
+            # "Is it going to rain?" only looks like a follow-up.
+            if coverage(question, rarity, held) < SAME_SUBJECT:
+                question = replace(question, follows_up=False)
+        ranked = self._reranked(question, ranked)
+        return ranked, weigh(question, ranked, rarity, keywords, passages)
+
+    def _probes(self, question: Question) -> list[Probe]:
+        """The question, then its context, then for a follow-up the two as one."""
+        texts = [question.text, *question.context]
+        if question.follows_up:
+            texts.append(question.with_context)
+        vectors = self._encoders.embedder(self._header).questions(texts)
+        probes = [Probe(vectors[0].tolist(), question.words)]
+        if question.context:
+            meaning, words = vectors[1], subject_words(question.context[0], self._keywords)
+            for older in question.context[1:]:
+                meaning = unit(meaning + OLDER_TURN * vectors[2])
+                words = dict.fromkeys(subject_words(older, self._keywords), OLDER_TURN) | words
+            probes.append(Probe(meaning.tolist(), words))
+        if question.follows_up:
+            probes.append(Probe(vectors[-1].tolist(), probes[1].words | question.words))
+        return probes
+
+    def _reranked(self, question: Question, ranked: list[Ranked]) -> list[Ranked]:
+        chosen = [item.candidate for item in shortlist(ranked)]
+        languages = (question.language, chosen[0].entry.language)
+        if not (reranker := self._encoders.reranker(self._header, languages)):
+            return ranked
+        scores = reranker.scores(question.with_context, [candidate.text for candidate in chosen])
+        return blend(ranked, {c.id: score for c, score in zip(chosen, scores, strict=True)})
+
+
+def _passage(item: Ranked, chunk: Chunk, docs_url: str) -> Passage:
+    entry = item.candidate.entry
+    return Passage(
+        kind=entry.kind,
+        path=entry.path,
+        title=entry.title,
+        heading=" > ".join(chunk.headings),
+        url=page_url(docs_url, entry.route, chunk.anchor),
+        text=chunk.text,
+        score=round(item.score, 4),
+    )

@@ -25,6 +25,15 @@ class Bert:
     depend on its neighbours in a batch: the same text always gives the same numbers."""
 
     def __init__(self, folder: Path, max_tokens: int | None = None) -> None:
+        try:
+            self._load(folder, max_tokens)
+        except Exception as error:  # onnxruntime's errors share no base class.
+            raise KnowledgeError(
+                f"The model in {folder} can't be loaded ({type(error).__name__}). "
+                "Delete that folder, and it is prepared again."
+            ) from error
+
+    def _load(self, folder: Path, max_tokens: int | None) -> None:
         self.usage = json.loads((folder / "usage.json").read_bytes())
         self._length: int = min(self.usage["length"], max_tokens or self.usage["length"])
         tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
@@ -39,6 +48,8 @@ class Bert:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # No pool of its own, so nothing spins.
         options.enable_mem_pattern = False
+        # Higher levels would fuse what the graph keeps apart on purpose.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
             str(folder / "graph.onnx"), options, providers=["CPUExecutionProvider"]

@@ -31,11 +31,7 @@ class BertGraph:
         self._constants: list[TensorProto] = []
 
     def build(self, *, classifier: bool) -> ModelProto:
-        states = self._node(
-            "LayerNormalization",
-            ["tokens", *self._norm_weights("embeddings.LayerNorm")],
-            epsilon=self._config["layer_norm_eps"],
-        )
+        states = self._norm("embeddings.LayerNorm", "tokens")
         layers = self._config["num_hidden_layers"]
         for number in range(layers):
             # A classifier reads the first token alone, so its last layer can skip the others.
@@ -71,12 +67,9 @@ class BertGraph:
         return self._add_and_norm(f"{name}.output", wide, mixed)
 
     def _add_and_norm(self, name: str, states: str, skip: str) -> str:
-        return self._node(
-            "SkipLayerNormalization",
-            [self._linear(f"{name}.dense", states), skip, *self._norm_weights(f"{name}.LayerNorm")],
-            domain=FUSED,
-            epsilon=self._config["layer_norm_eps"],
-        )
+        # The fused SkipLayerNormalization takes five times as long as these two.
+        total = self._node("Add", [self._linear(f"{name}.dense", states), skip])
+        return self._norm(f"{name}.LayerNorm", total)
 
     def _linear(self, name: str, states: str) -> str:
         rows, scales = quantize_rows(self._weights(f"{name}.weight"), WEIGHT_RANGE)
@@ -87,8 +80,10 @@ class BertGraph:
     def _first_token(self, states: str) -> str:
         return self._node("Gather", [states, self._constant(np.zeros(1, np.int64))], axis=1)
 
-    def _norm_weights(self, name: str) -> list[str]:
-        return [self._constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias")]
+    def _norm(self, name: str, states: str) -> str:
+        weights = [self._constant(self._weights(f"{name}.{part}")) for part in ("weight", "bias")]
+        epsilon = self._config["layer_norm_eps"]
+        return self._node("LayerNormalization", [states, *weights], epsilon=epsilon)
 
     def _constant(self, values: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"

@@ -22,6 +22,14 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SAMPLED_PAGES = 40
 NOTABLE_SHARE = 0.1
+UNRELATED = (
+    "How long should lentils be boiled?",
+    "The bridge was finished in 1932.",
+    "Select the printer and press Enter.",
+    "Who plays the violin in that film?",
+    "Interest is paid at the end of each quarter.",
+    "Owls hunt at night.",
+)
 
 
 def sample_languages(
@@ -55,11 +63,12 @@ class Encoders:
         self._lock = threading.Lock()
         self._loading: dict[object, threading.Lock] = {}
         self._embedders: dict[tuple[str, bool], Embedder] = {}
+        self._floors: dict[str, float] = {}
         self._rerankers: dict[str, Reranker] = {}
 
     def header_for(self, recipe: str, languages: Mapping[str, int]) -> Header:
         name = self._config.embedder or suitable_embedder(languages)
-        header = Header(
+        return Header(
             recipe=recipe,
             embedder=name,
             remote=bool(self._config.embeddings_url),
@@ -67,7 +76,6 @@ class Encoders:
             chosen=not self._config.embedder,
             stemming=max(sorted(languages), key=languages.__getitem__, default="en"),
         )
-        return header
 
     def fit(self, header: Header) -> bool:
         """The index was made with the embedder that the settings ask for."""
@@ -84,14 +92,23 @@ class Encoders:
                 self._embedders[key] = self._load(header)
             return self._embedders[key]
 
+    def unrelated_cosine(self, header: Header) -> float:
+        """Near 0 for some embedders and 0.7 for others; scores are measured from it."""
+        if header.weights not in self._floors:
+            vectors = self.embedder(header).questions(UNRELATED)
+            pairs = len(UNRELATED) * (len(UNRELATED) - 1)
+            mean = (float((vectors @ vectors.T).sum()) - len(UNRELATED)) / pairs
+            self._floors[header.weights] = min(max(mean, 0.0), 0.95)
+        return self._floors[header.weights]
+
     def reranker_name(self, languages: Mapping[str, int]) -> str:
         if self._config.reranker:
             return "" if self._config.reranker.lower() == "off" else self._config.reranker
         return ENGLISH_RERANKER if _english_share(languages) >= NOTABLE_SHARE else ""
 
-    def reranker(self, header: Header, question_language: str) -> "Reranker | None":
+    def reranker(self, header: Header, languages: tuple[str, ...]) -> "Reranker | None":
         name = self.reranker_name(header.languages)
-        if not name or (name == ENGLISH_RERANKER and question_language != "en"):
+        if not name or (name == ENGLISH_RERANKER and set(languages) != {"en"}):
             return None
         from knowledge.encoders.bert import Reranker
 

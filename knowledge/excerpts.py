@@ -1,0 +1,93 @@
+"""Cuts a passage into the smallest parts that can be quoted on their own."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Shape = Literal["sentence", "item", "steps", "code"]
+
+_FENCE = re.compile(r"\s*(?:(?:[-*+]|\d+[.)]) +)*(`{3,}(?=[^`]*$)|~{3,})")
+_STEP = re.compile(r"\d+[.)] ")
+_ITEM = re.compile(r"[-*+] ")
+_SENTENCE_END = re.compile(
+    r"\[[^\]\n]{0,300}\]\([^\s)]*\)|`[^`\n]*`|\b(?:e\.g|i\.e|vs|etc|No)\.|"
+    r"(?P<end>(?<=[^\s.]{2})[.!?]+[\"”)*]*\s+(?![a-z])|(?<=[a-z]{3})[.!?](?=[A-Z][a-z]+ )|"
+    r"[。！？]+[”’」』）]*|\n)"
+)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    start: int
+    end: int
+    shape: Shape
+    paragraph: int
+
+
+def excerpts(text: str) -> list[Excerpt]:
+    """A numbered list and a code block are never cut."""
+    found: list[Excerpt] = []
+    for block in _blocks(text):
+        if block.shape != "sentence":
+            found.append(block)
+            continue
+        marks = _SENTENCE_END.finditer(text, block.start, block.end)
+        cuts = [block.start, *(mark.end() for mark in marks if mark["end"]), block.end]
+        found += [
+            Excerpt(start, end, "sentence", block.paragraph)
+            for start, end in zip(cuts, cuts[1:], strict=False)
+            if text[start:end].strip()
+        ]
+    return found
+
+
+def with_fences_closed(text: str) -> str:
+    fence = ""
+    for line in text.split("\n"):
+        fence = _fence_after(line, fence)
+    return f"{text}\n{fence}" if fence else text
+
+
+def _fence_after(line: str, fence: str) -> str:
+    """The fence that is open after this line."""
+    if fence:
+        closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
+        return "" if closes else fence
+    opening = _FENCE.match(line)
+    return opening[1] if opening else ""
+
+
+def _blocks(text: str) -> list[Excerpt]:
+    blocks: list[Excerpt] = []
+    fence, gap, paragraph = "", True, 0
+    for match in re.finditer(r"^.*$", text, re.M):
+        line, in_code = match[0], bool(fence)
+        fence = _fence_after(line, fence)
+        if not line.strip():
+            gap = gap or not in_code
+            continue
+        shape = _shape(line, bool(fence))
+        last = blocks[-1] if blocks else None
+        if last and (in_code or _belongs(line, shape, last.shape, gap)):
+            blocks[-1] = Excerpt(last.start, match.end(), last.shape, last.paragraph)
+        else:
+            paragraph += not (last and last.shape == shape == "item")
+            blocks.append(Excerpt(match.start(), match.end(), shape, paragraph))
+        gap = False
+    return blocks
+
+
+def _shape(line: str, opens_fence: bool) -> Shape:
+    if _STEP.match(line):
+        return "steps"
+    if _ITEM.match(line):
+        return "item"
+    return "code" if opens_fence else "sentence"
+
+
+def _belongs(line: str, shape: Shape, before: Shape, gap: bool) -> bool:
+    if line[0].isspace() and before in ("item", "steps"):
+        return True
+    if shape == before == "steps":
+        return not (gap and line.startswith("1. "))
+    return shape == before == "sentence" and not gap

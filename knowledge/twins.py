@@ -1,0 +1,63 @@
+"""Of a page kept in several languages or versions, shows the edition that suits the asker."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from knowledge.candidates import Candidate, Gatherer
+from knowledge.editions import version_rank, versions_named
+from knowledge.manifest import Entry
+from knowledge.question import Question
+from knowledge.ranking import Ranked, best_first
+
+# By how much another version has to match better, as it does for a feature that was removed.
+CLEAR_LEAD = 0.3
+
+Preference = Callable[[Entry], tuple[int, ...]]
+
+
+def preference(question: Question, usual_language: str) -> Preference:
+    named = versions_named(question.text)
+    return lambda entry: (
+        entry.language == question.language,
+        entry.language == usual_language,
+        *version_rank(entry.edition, named),
+    )
+
+
+def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
+    """Where twins took up the candidates, looks again with the preferred editions alone."""
+    candidates = gatherer.gather()
+    keys = sorted({candidate.entry.twin for candidate in candidates})
+    editions = gatherer.twins(keys) if keys else []
+    best = {entry.twin: prefer(entry) for entry in sorted(editions, key=prefer)}
+    others = [entry.id for entry in editions if prefer(entry) < best[entry.twin]]
+    if not others:
+        return candidates
+    again = gatherer.gather(without_pages=others)
+    seen = {candidate.entry.id for candidate in again}
+    return again + [candidate for candidate in candidates if candidate.entry.id not in seen]
+
+
+def one_edition_each(ranked: Sequence[Ranked], prefer: Preference) -> list[Ranked]:
+    """The edition that stays takes the place of the best among its twins."""
+    twins: dict[str, list[Ranked]] = {}
+    for item in ranked:
+        twins.setdefault(item.candidate.entry.twin, []).append(item)
+    kept = []
+    for items in twins.values():
+        chosen = _choose(items, prefer)
+        lift = items[0].score - chosen.score
+        wanted = prefer(chosen.candidate.entry)
+        kept += [
+            replace(item, score=item.score + lift)
+            for item in items
+            if prefer(item.candidate.entry) == wanted
+        ]
+    return best_first(kept)
+
+
+def _choose(items: list[Ranked], prefer: Preference) -> Ranked:
+    preferred = max(items, key=lambda item: prefer(item.candidate.entry))
+    language = preferred.candidate.entry.language
+    strongest = next(item for item in items if item.candidate.entry.language == language)
+    return strongest if strongest.score > preferred.score + CLEAR_LEAD else preferred
