@@ -1,7 +1,6 @@
 """Every failure as a status and `{"error": why}`."""
 
 import errno
-import logging
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -15,8 +14,6 @@ from bot.desk.direct_line import Paused
 from bot.records.database import RecordsError
 from knowledge.errors import KnowledgeError
 
-logger = logging.getLogger(__name__)
-
 _KNOWN = (HTTPException, RequestValidationError, ClientDisconnect, OSError)
 _PASSING = (Paused, RecordsError, KnowledgeError)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -27,7 +24,9 @@ class Failure(BaseModel):
 
 
 def documented(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
-    return {status: {"model": Failure, "description": text} for status, text in meanings.items()}
+    # With `model`, FastAPI would give a failure the media type of the route's own response.
+    content = {"application/json": {"schema": Failure.model_json_schema()}}
+    return {status: {"description": text, "content": content} for status, text in meanings.items()}
 
 
 def explain(error: BaseException) -> tuple[int, str]:

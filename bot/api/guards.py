@@ -12,7 +12,8 @@ from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from starlette.types import Message, Receive
 
-MB = 2**20
+from knowledge.readers.limits import MB
+
 _SILENCE_SECONDS = 30
 
 

@@ -70,7 +70,7 @@ def _bound(host: str, port: int) -> socket.socket:
             dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
         )
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "No such host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "No such host"
         raise SettingsError(
             f"Can't listen on {host}, port {port}: {cause}. Check PORT and DESKHAND_HOST."
         ) from None

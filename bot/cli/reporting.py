@@ -23,7 +23,12 @@ from bot.cli.options import (
 def report_command(
     since: Since = None,
     until: Until = None,
-    channel: Annotated[str | None, typer.Option(metavar="ID", help="Only this channel.")] = None,
+    channel: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only this channel, or `dm` or `api`.")
+    ] = None,
+    page: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Of the list of answers, if one file is full.")
+    ] = 1,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Instead of deskhand-report.html or .csv.")
     ] = None,
@@ -33,10 +38,11 @@ def report_command(
 ) -> None:
     from bot.insights.export import answers_csv
     from bot.insights.page import insights_page
-    from bot.insights.selection import Selection
+    from bot.insights.selection import PLACE_NAMES, Selection
 
+    place = channel if channel and channel in PLACE_NAMES else checked_channel(channel)
     try:
-        selection = Selection.of(*day_range(since, until), checked_channel(channel))
+        selection = Selection.of(*day_range(since, until), place, page=page)
     except ValueError as error:
         raise WrongCall(str(error)) from None
     file = out or Path("deskhand-report.csv" if csv else "deskhand-report.html")

@@ -1,0 +1,75 @@
+"""`/insights` and its CSV."""
+
+import asyncio
+from datetime import date
+from itertools import chain
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi.responses import HTMLResponse, StreamingResponse
+from pydantic import BaseModel, BeforeValidator, Field
+
+from bot.api.guards import Token, guarded
+from bot.api.work import Work
+from bot.insights.export import answers_csv
+from bot.insights.page import insights_page
+from bot.insights.selection import FIND_CHARACTERS, LAST_PAGE, Selection
+from bot.records.database import Records
+
+_PRIVATE = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    # The page carries the rest of its policy, so that it holds in a saved file too.
+    "Content-Security-Policy": "frame-ancestors 'none'",
+}
+
+# A form sends the fields that were left empty too.
+Day = Annotated[date | None, BeforeValidator(lambda written: written or None)]
+
+
+class Filters(BaseModel):
+    since: Day = Field(None, description="The first day, in UTC. By default 30 days are shown.")
+    until: Day = Field(None, description="The last day. By default today.")
+    channel: str = Field("", max_length=100, description="A channel's id, `dm` or `api`.")
+    find: str = Field("", max_length=FIND_CHARACTERS, description="Words, or an answer's id.")
+    page: int = Field(1, ge=1, le=LAST_PAGE, description="Of the list of answers.")
+
+    def selection(self) -> Selection:
+        try:
+            return Selection.of(self.since, self.until, self.channel, self.find, self.page)
+        except ValueError as error:
+            raise HTTPException(422, str(error)) from None
+
+
+class _Csv(StreamingResponse):
+    media_type = "text/csv"
+
+
+def insights_routes(records: Records, work: Work, token: Token, company: str) -> APIRouter:
+    router = APIRouter(route_class=guarded(token))
+    drawing = asyncio.Lock()  # However often it is reloaded, answers keep a core.
+
+    @router.get("/insights", summary="The insights page", response_class=HTMLResponse)
+    async def insights(filters: Annotated[Filters, Query()]) -> Response:
+        selection = filters.selection()
+
+        async def draw() -> str:
+            async with drawing:
+                return await asyncio.to_thread(
+                    insights_page, records, selection, company, served=True
+                )
+
+        return HTMLResponse(await work.run(draw), headers=_PRIVATE)
+
+    @router.get(
+        "/insights.csv", summary="Every answer, as CSV", response_class=_Csv, status_code=200
+    )
+    async def insights_csv(filters: Annotated[Filters, Query()]) -> Response:
+        selection = filters.selection()
+        rows = answers_csv(records, selection)
+        first = await asyncio.to_thread(next, rows, "")  # A failure here can still get a status.
+        name = f"deskhand-{selection.since}-{selection.until}.csv"
+        download = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return _Csv(chain([first], rows), headers=_PRIVATE | download)
+
+    return router

@@ -1,0 +1,89 @@
+"""The geometry of the stacked bars. Widths are percentages, so text keeps its size on a phone."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from bot.insights.selection import Selection
+
+OUTCOMES = {
+    "docs": "Docs answer",
+    "web": "Web answer",
+    "tool": "Tool answer",
+    "clarify": "Asked back",
+    "handoff": "Wanted a person",
+    "unknown": "Didn't know",
+    "error": "Error",
+    "chat": "Small talk",
+}
+"""From the bottom of a bar to its top."""
+HEIGHT = 200
+_MOST_BARS = 186
+_DATES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Block:
+    outcome: str
+    count: int
+    y: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: date
+    middle: float
+    counts: Counter[str]
+    blocks: list[Block]
+    dated: bool
+
+
+@dataclass(frozen=True)
+class Chart:
+    days_a_bar: int
+    bar_width: float
+    bars: list[Bar]
+    lines: dict[int, float]
+    """The height of each round number."""
+
+
+def draw_chart(days: Mapping[date, Counter[str]], selection: Selection) -> Chart:
+    """`days` holds at least one. A long range is cut to them and, if still long, goes by weeks."""
+    long = selection.days > _MOST_BARS
+    first, last = (min(days), max(days)) if long else (selection.since, selection.until)
+    length = (last - first).days + 1
+    span = 1 if length <= _MOST_BARS else 7 * math.ceil(length / 7 / _MOST_BARS)
+    counts = [Counter[str]() for _ in range(math.ceil(length / span))]
+    for day, outcomes in days.items():
+        counts[(day - first).days // span] += outcomes
+    marks = _round_numbers(max(count.total() for count in counts))
+    scale, slot = HEIGHT / marks[-1], 100 / len(counts)
+    every = math.ceil(len(counts) / _DATES_SHOWN)
+    bars = [
+        Bar(
+            day=first + timedelta(days=number * span),
+            middle=(number + 0.5) * slot,
+            counts=count,
+            blocks=_stacked(count, scale),
+            dated=number % every == every // 2,
+        )
+        for number, count in enumerate(counts)
+    ]
+    return Chart(span, min(0.76 * slot, 10), bars, {m: HEIGHT - m * scale for m in marks})
+
+
+def _round_numbers(highest: int) -> range:
+    step = next(s for power in range(12) for n in (1, 2, 5) if 5 * (s := n * 10**power) >= highest)
+    return range(0, highest + step, step)
+
+
+def _stacked(counts: Counter[str], scale: float) -> list[Block]:
+    blocks, top = [], float(HEIGHT)
+    for outcome in OUTCOMES:
+        if count := counts[outcome]:
+            top -= count * scale
+            blocks.append(Block(outcome, count, top, count * scale))
+    return blocks

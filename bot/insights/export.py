@@ -1,0 +1,82 @@
+"""Every selected answer as a row of CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from sqlalchemy import ColumnElement, or_
+
+from bot.insights.answers import Traced, traced_answers
+from bot.insights.selection import Selection
+from bot.records.database import Records
+from bot.records.tables import Turn
+
+_ROWS_AT_A_TIME = 500
+_UTF8_MARK = "\ufeff"
+"""Without it, Excel reads the file in a local code page."""
+# Where Excel's separator is the semicolon, a cell also starts after one, and after a line break.
+_FORMULA = re.compile(
+    r"""\A(?=[\t\r]|[\s\x00-\x1f\u200b\ufeff]*+[-+=@－＋＝＠])
+    | (?<=;)(?=[ "]*+[-+=@]) | (?<=[\t\r\n])(?=[ "]*+=)""",
+    re.VERBOSE,
+)
+
+
+def _sources(answer: Traced) -> str:
+    return "\n".join(s["path"] or s["url"] or s["title"] for s in answer.turn.sources)
+
+
+def _trace(answer: Traced) -> str:
+    return "\n".join(
+        f"{step['name']} {step['seconds']:.3f} s"
+        + (" FAILED" if step.get("failed") else "")
+        + (f": {step['note']}" if step.get("note") else "")
+        for step in answer.turn.steps
+    )
+
+
+_COLUMNS: dict[str, Callable[[Traced], object]] = {
+    "id": lambda a: a.turn.id,
+    "asked_at": lambda a: f"{a.turn.sent_at:%Y-%m-%d %H:%M:%S}",
+    "platform": lambda a: a.turn.platform,
+    "channel": lambda a: a.channel,
+    "question": lambda a: a.question,
+    "outcome": lambda a: a.turn.outcome,
+    "answer": lambda a: a.turn.reply,
+    "shown": lambda a: a.turn.shown,
+    "draft": lambda a: a.turn.draft,
+    "corrected": lambda a: a.turn.corrected,
+    "erased": lambda a: a.turn.erased,
+    "helpful_votes": lambda a: a.helpful_votes,
+    "unhelpful_votes": lambda a: a.unhelpful_votes,
+    "confidence": lambda a: round(a.turn.confidence, 4),
+    "sources": _sources,
+    "seconds": lambda a: round(a.turn.seconds, 3),
+    "model": lambda a: a.turn.model,
+    "model_calls": lambda a: a.turn.model_calls,
+    "input_tokens": lambda a: a.turn.input_tokens,
+    "output_tokens": lambda a: a.turn.output_tokens,
+    "cost": lambda a: f"{a.turn.cost:.6f}",
+    "trace": _trace,
+}
+
+
+def answers_csv(records: Records, selection: Selection) -> Iterator[str]:
+    """The file in pieces. Each blocks, and no transaction stays open between two."""
+    head = _UTF8_MARK + _lines([_COLUMNS])
+    older: list[ColumnElement[bool]] = []
+    while True:
+        with records.transaction(writes=False) as session:
+            answers = traced_answers(session, [*selection.listed, *older], _ROWS_AT_A_TIME)
+        yield head + _lines([cell(answer) for cell in _COLUMNS.values()] for answer in answers)
+        if len(answers) < _ROWS_AT_A_TIME:
+            return
+        head, last = "", answers[-1].turn
+        older = [Turn.sent_at <= last.sent_at, or_(Turn.sent_at < last.sent_at, Turn.id < last.id)]
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([_FORMULA.sub("'", str(cell)) for cell in row] for row in rows)
+    return text.getvalue()

@@ -1,0 +1,69 @@
+"""Pages that stand alone: escaped text, their own styles, and a policy that lets nothing load."""
+
+import base64
+import hashlib
+from datetime import date
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+
+def render(package: str, template: str, **values: object) -> str:
+    return _environment(package).get_template(template).render(values)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("bot.insights")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    styles = (files("bot.insights") / "templates/styles.css").read_text(encoding="utf-8")
+    digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
+    environment.globals |= {"styles": Markup(styles), "styles_digest": Markup(digest)}
+    environment.filters |= {
+        "number": "{:,}".format,
+        "counted": _counted,
+        "share": _share,
+        "duration": _duration,
+        "money": _money,
+        "day": _day,
+    }
+    return environment
+
+
+def _counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _share(part: float, whole: float) -> str:
+    """Never rounds to none or all."""
+    if not whole:
+        return "–"
+    if 0 < part < 0.01 * whole:
+        return "<1%"
+    return ">99%" if 0.99 * whole < part < whole else f"{part / whole:.0%}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours >= 48:
+        return f"{hours / 24:.1f} days"
+    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+
+
+def _money(cost: float) -> str:
+    return f"{cost:.4f}" if 0 < cost < 0.1 else f"{cost:,.2f}"
+
+
+def _day(day: date, year: bool = False) -> str:
+    return f"{day.day} {day:%b %Y}" if year else f"{day.day} {day:%b}"
