@@ -22,9 +22,10 @@ class Syncs:
         self._latest: asyncio.Task[SyncReport] | None = None
         self._latest_began = False
 
-    @property
-    def busy(self) -> bool:
-        return self._turn.locked()
+    async def settled(self) -> None:
+        """Waits out the sync in progress, if there is one."""
+        async with self._turn:
+            pass
 
     async def sync(self, *, fresh: bool = False) -> SyncReport:
         """Joins the sync in progress or, if `fresh`, the first that begins after this call."""

@@ -20,10 +20,12 @@ _QUESTION_WORDS = _any_of(
     r"any(?:one|body| way| idea)|can (?:some|any)(?:one|body)",
 )
 _PROBLEMS = _any_of(
-    r"can'?t(?! wait| believe)|cannot|unable to|won'?t \w+",
+    r"can'?t(?! wait| believe)|can ?not|could ?n[o']?t|unable to|won'?t \w+",
+    r"(?:not|n't|never) (?:been )?(?:receiv|seeing|getting|able|find)",
+    r"(?:been|was|is) (?:denied|declined|rejected|locked|missing)",
     r"(?:doesn'?t|didn'?t|isn'?t|not|stopped|no longer) (?:work|load|sync|start|show|open|arriv)",
     r"(?:get|gets|getting|got|see|seeing|gives?|throws?|returns?|shows?)\b.{0,40}(?:err|exception)",
-    r"error[ :]|fail(?:s|ed|ing)\b|crash(?:es|ed|ing)\b|is (?:broken|down)|stuck|keeps \w+ing",
+    r"error\b|(?:fail|crash|hang)(?:e?s|ed|ing)?\b|is (?:broken|down)|stuck|keeps \w+ing",
     r"having (?:an? |some )?(?:trouble|issue|problem|difficult)",
     r"help (?:me|with|please)|please help|need help|tell me|how to|not sure",
     r"(?:i|we)(?:'m|'re| am| are|m)? (?:need|want|trying to|looking for|wonder|forgot|lost)",
@@ -33,7 +35,7 @@ _ASKS = _any_of(
     r"(?s:.{7})[?？]",
     rf"{_CLAUSE_START}{_QUESTION_WORDS}\b",
     rf"\b{_PROBLEMS}",
-    "吗|呢|怎么|怎样|如何|什么|为何|哪|多少|多久|能否|是否|请问|无法|不能|不了|报错|失败|求助",
+    "吗|呢|谁|何时|怎么|怎样|如何|什么|为何|哪|多少|多久|能否|是否|请问|无法|不能|不了|报错|失败|求助",
 )
 _IS_SOCIAL = _any_of(
     r"^\W*(?:announc|reminder\W*:|heads.up|fyi|psa|update:|congrat|welcome (?:to|everyone)|公告)",
@@ -56,7 +58,8 @@ _ASKS_FOR_PERSON = _any_of(
     rf"\b(?:talk|speak|chat) (?:to|with) (?:{_PERSON}{_ENDS}|{_PLAINLY_A_PERSON}\b)",
     r"\b(?:talk|speak|chat) (?:to|with) some(?:one|body) (?:on|in|at) (?:your|the|support)",
     rf"\b(?:connect|transfer|put|pass|hand) (?:me|us) (?:\w+ ){{0,2}}(?:to|with) {_PERSON}{_ENDS}",
-    rf"\b(?:want|need|like|get me|give me|get|is there) {_PLAINLY_A_PERSON}(?:{_ENDS}| to help)",
+    rf"\b(?:want|need|like|get me|give me|get|is there) {_PLAINLY_A_PERSON}{_ENDS}",
+    rf"\b(?:want|need|like|get|is there) {_PLAINLY_A_PERSON} (?:to|i can) (?:help|look|talk|speak)",
     r"\b(?:can|could) a (?:real )?(?:human|person) (?:\w+ )?(?:help|look|answer|reply|take)",
     rf"^\W*(?:please )?(?:{_PLAINLY_A_PERSON}|agent|operator|representative)\W*(?:please|pls)?\W*$",
     r"^\W*(?:please )?escalate(?: this)?\W*(?:please)?\W*$",

@@ -14,6 +14,7 @@ from agent.memory import Memory
 from bot.desk.handoffs import refresh_card, set_silent
 from bot.desk.messages import Place
 from bot.desk.outbox import revise
+from bot.desk.quoting import counted
 from bot.desk.turns import lane_of, place_of, turn_id
 from bot.records.database import Records, take_turns
 from bot.records.tables import (
@@ -44,8 +45,9 @@ class Erased:
 
     def __str__(self) -> str:
         return (
-            f"Erased {self.messages} messages with their replies and queued work, the memory of "
-            f"{self.threads} threads, {self.cached_answers} cached answers and {self.votes} votes. "
+            f"Erased {counted(self.messages, 'message')} with replies and queued work, "
+            f"the memory of {counted(self.threads, 'thread')}, "
+            f"{counted(self.cached_answers, 'cached answer')} and {counted(self.votes, 'vote')}. "
             "Anonymous totals and the answers that staff saved are kept."
         )
 
@@ -60,8 +62,8 @@ class Erasure:
         user = re.sub(r"^<?@!?|(\|.*)?>$", "", user.strip())
         if not user:
             return Erased()
-        messages, threads, cached = await self._erase(Turn.author == user, Overheard.author == user)
         votes = await self._records.write(_unname, user)
+        messages, threads, cached = await self._erase(Turn.author == user, Overheard.author == user)
         await self._scrub()
         return Erased(messages, threads, cached, votes)
 

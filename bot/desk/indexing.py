@@ -67,10 +67,11 @@ class Indexing:
             self._learned = state
 
     async def review(self) -> None:
-        """Groups new gaps and, if the index has changed, looks for filled gaps and lost sources."""
+        """Groups new gaps and, after a change, looks for filled gaps and lost sources."""
         await self._grouper.group_new()
+        await self.syncs.settled()
         generation = self._knowledge.generation
-        if self.syncs.busy or generation == self._reviewed:
+        if generation == self._reviewed:
             return
         if generation != await self._records.read(read_mark, _REVIEWED):
             await self._check_sources()

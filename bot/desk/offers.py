@@ -12,7 +12,7 @@ from bot.desk.gaps import Gap, open_gaps
 from bot.desk.messages import Button
 from bot.desk.outbox import revise, say
 from bot.desk.policy import Policy
-from bot.desk.quoting import bullets, inline
+from bot.desk.quoting import bullets, counted, inline
 from bot.desk.replaying import Replayer, answer_digest
 from bot.desk.turns import digest, find_turn, question_of, replace_reply
 from bot.desk.voice import Voice
@@ -116,7 +116,7 @@ class Offers:
         for turn in told:
             self._tell(session, turn, answer)
         _mark_filled(session, readers)
-        sent = f"Sent to {len(told)} waiting {'thread' if len(told) == 1 else 'threads'}"
+        sent = f"Sent to {counted(len(told), 'waiting thread')}"
         if paused:
             return f"{sent}. {len(paused)} more are paused or off: press again later."
         return _close(session, offer, f"{sent} by {inline(action.actor)}:\n\n{answer.text}")

@@ -22,6 +22,10 @@ def open_link(url: str) -> str:
     return f" · [Open the conversation]({url})" if url else ""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def bullets(lines: list[str], limit: int) -> str:
     more = [f"… and {len(lines) - limit} more"] if len(lines) > limit else []
     return "\n".join(f"- {line}" for line in lines[:limit] + more)

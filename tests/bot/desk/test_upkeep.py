@@ -1,0 +1,65 @@
+"""What the desk does on a schedule: retention and the ticket webhook's retries."""
+
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from agent.memory import open_memory
+from agent.phrases import Phrases
+from bot.desk.erasure import Erasure
+from bot.desk.handoffs import Handoffs
+from bot.desk.intake import Intake
+from bot.desk.messages import Message, Place
+from bot.desk.policy import Policy
+from bot.desk.stats import tally
+from bot.desk.tickets import send_tickets
+from bot.desk.turns import turn_id
+from bot.desk.voice import Voice
+from bot.records.tables import Conversation, Handoff, Turn, Vote, now
+from tests.fakes.tickets import FakeTickets
+
+
+def answered(session, author, text, days_ago=0):
+    place = Place("slack", f"D{author}")
+    message = Message(place, "1.0", author, text, now() - timedelta(days=days_ago), direct=True)
+    Intake(Policy(), Voice(Phrases())).admit(session, message, too_long=False)
+    turn = session.get(Turn, turn_id("slack", place.channel, "1.0"))
+    turn.todo, turn.outcome, turn.reply = "", "docs", f"About {text}"
+    session.add(Vote(turn_id=turn.id, voter=author, helpful=True))
+    return turn
+
+
+async def test_old_conversations_go_and_their_totals_stay(records, tmp_path):
+    await records.write(answered, "UOLD", "Marrakesh", days_ago=91)
+    await records.write(answered, "UNEW", "Valparaiso", days_ago=89)
+    before = await records.read(tally, [])
+    async with open_memory(tmp_path / "memory.sqlite") as memory:
+        await Erasure(records, memory).expire(90)
+
+    assert (before.questions, before.helpful_votes) == (2, 2)
+    assert await records.read(tally, []) == before
+    assert await records.read(lambda s: s.scalars(select(Conversation.asker)).all()) == ["UNEW"]
+    stored = b"".join(file.read_bytes() for file in tmp_path.glob("records.sqlite*"))
+    assert [word in stored for word in (b"Marrakesh", b"UOLD", b"Valparaiso")] == [
+        False,
+        False,
+        True,
+    ]
+
+
+async def test_a_failed_ticket_is_sent_again_later_and_then_no_more(records):
+    def make_due(session):
+        handoff = session.scalars(select(Handoff)).one()
+        handoff.ticket_due_at = handoff.ticket_due_at and now()
+
+    with FakeTickets() as system:
+        webhook, system.failures = system.env()["TICKET_WEBHOOK"], 1
+        handoffs = Handoffs(Policy(ticket_webhook=webhook), Voice(Phrases()))
+        await records.write(lambda s: handoffs.start(s, answered(s, "U1", "Refund?"), "asked", ""))
+        sent = []
+        for time_has_passed in (False, False, True, True):
+            if time_has_passed:
+                await records.write(make_due)
+            await send_tickets(records, webhook)
+            sent.append(len(system.tickets))
+    assert sent == [0, 0, 1, 1]

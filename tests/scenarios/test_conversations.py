@@ -1,0 +1,139 @@
+"""Customers ask, on both platforms."""
+
+from tests.fakes.loopback import wait_until
+from tests.scenarios.office import ANSWER_BUTTONS, DONT_KNOW, REFUND, REFUND_ANSWER, Customer
+
+
+def test_a_mention_gets_a_sign_of_life_and_a_cited_answer_in_its_thread(chat):
+    customer = Customer(chat)
+    reply = customer.ask(REFUND)
+    assert reply.thread == customer.said.id
+    assert REFUND_ANSWER in reply.text
+    assert "billing/refunds.md" in reply.text
+    assert "Written by AI" in reply.text
+    assert list(reply.buttons) == ANSWER_BUTTONS
+    wait_until(lambda: customer.said.signs_of_life, "a sign of life")
+
+
+def test_a_dm_is_answered_in_the_dm_with_memory(office, chat):
+    customer = Customer(chat, direct=True)
+    assert customer.ask("Which plan has 10 TB of storage?").thread == ""
+    office.model.script("It costs ₹7999 a month. [1]")
+    assert "7999" in customer.ask("and how much is that one?").text
+    assert "Which plan has 10 TB" in str(office.model.requests[-2])
+
+
+def test_the_asker_follows_up_without_a_mention_and_others_are_left_alone(office, chat):
+    customer, colleague = Customer(chat), chat.add_user()
+    customer.ask(REFUND)
+    chat.say(colleague, customer.channel, "How do I install it on Linux?", thread=customer.thread)
+    customer.say(f"{chat.mention(colleague)} did you download the invoice?")
+    chat.say(customer.id, customer.channel, "How do I reset my password?")
+    office.settle(chat)
+    assert len(chat.posts(customer.channel)) == 1
+    assert "Visa" in customer.ask("Which payment methods do you accept?").text
+
+
+def test_mentioned_in_the_middle_it_reads_the_thread_from_its_first_message(office, chat):
+    customer, colleague = Customer(chat), chat.add_user()
+    customer.say("My backup stops with ERR_CONN_43")
+    for number in range(40):
+        chat.say(colleague, customer.channel, f"remark number {number}", thread=customer.thread)
+    reply = customer.ask("any idea?", mention=True)
+    asked = str(office.model.requests[0])
+    assert "My backup stops with ERR_CONN_43" in asked
+    assert "remark number 39" in asked
+    assert "error-codes.md" in reply.text
+
+
+def test_repeats_unfurls_and_bots_get_no_reply(office, chat):
+    customer = Customer(chat)
+    customer.ask(f"{REFUND} See https://example.com/order")
+    chat.redeliver(customer.said)
+    chat.unfurl(customer.said)
+    robot = chat.add_user(bot=True)
+    chat.say(robot, customer.channel, REFUND, mention=True)
+    chat.say(robot, customer.channel, REFUND, thread=customer.thread, mention=True)
+    office.settle(chat)
+    assert len(chat.posts(customer.channel)) == 1
+
+
+def test_a_threads_messages_are_answered_in_order(office, chat):
+    office.model.delay = 0.1
+    channel, answers = chat.add_channel(), ["refunds.md", "install.md", "sign-in.md"]
+    questions = [REFUND, "How do I install it on Linux?", "How do I reset my password?"]
+    thread = ""
+    for question in questions:
+        thread = chat.say(chat.add_user(), channel, question, thread=thread, mention=True).thread
+    replies = chat.wait_posts(channel, thread, 3)
+    assert [page in reply.text for page, reply in zip(answers, replies, strict=True)] == [True] * 3
+
+
+def test_the_web_answers_only_when_the_docs_fall_short_and_says_so(office, chat):
+    office.search.add(
+        "Zstandard", "https://example.org/zstd", "Zstandard is a lossless compression algorithm."
+    )
+    Customer(chat).ask(REFUND)
+    assert office.search.queries == []
+    office.model.script("NOT_FOUND", "Zstandard is a lossless compression algorithm. [1]")
+    reply = Customer(chat).ask("What is the Zstandard compression algorithm?")
+    assert "not from our docs" in reply.text
+    assert "https://example.org/zstd" in reply.text
+
+
+def test_it_says_when_it_does_not_know(office, chat):
+    office.model.always = "NOT_FOUND"
+    reply = Customer(chat).ask("Who painted the ceiling of the Sistine Chapel?")
+    assert DONT_KNOW in reply.text
+    assert list(reply.buttons) == ["Talk to a person"]
+
+
+def test_a_long_reply_is_split_cleanly_and_pings_nobody(office, chat):
+    user = chat.add_user()
+    pings = f"Tell @everyone, @here, <!channel>, <!here>, <@{user}> and <@&{chat.staff_group}>."
+    code = "\n".join(f"lamp polish --wick {n} --chimney {n} --quiet" for n in range(12))
+    steps = [f"Polish lamp {n}. {pings}\n\n```sh\n{code}\n```" for n in range(8)]
+    table = "| Lamp | Polish |\n|---|---|\n| Brass | Weekly |\n| Tin | Never |"
+    text = "\n\n".join([*steps, table])
+    office.bot.write_page(
+        "lamps.md",
+        f"# Polishing lamps\n\n{steps[0]}\n\n{table}\n\n"
+        + " ".join(f"Polish lamp {n}." for n in range(8)),
+    )
+    office.reindex(chat)
+    office.model.always = f"{text}\n\n[1]"
+    customer = Customer(chat)
+    customer.ask(f"How do I polish lamps in {chat.name}? {pings}")
+    office.settle(chat)
+    parts = customer.replies()
+    assert len(parts) > 1
+    assert all(part.text.count("```") % 2 == 0 for part in parts)
+    assert all(f"Polish lamp {n}." in "".join(part.text for part in parts) for n in range(8))
+    assert "@" in parts[0].text
+    assert [part.pings for part in parts] == [[]] * len(parts)
+    assert [bool(part.buttons) for part in parts] == [False] * (len(parts) - 1) + [True]
+    assert any("Brass" in part.text and "|---" not in part.text for part in parts)
+
+
+def test_a_pasted_key_is_masked_before_it_is_stored_or_sent(office, chat):
+    key = "sk-proj-" + "Zx81" * 10
+    log = ("app.log", "text/plain", f"token={key}\nfatal: ERR_CONN_42".encode())
+    reply = Customer(chat).ask(f"My key is {key} and the backup fails, why?", files=[log])
+    assert "replace that secret" in reply.text
+    assert "fatal: ERR_CONN_42" in office.model.sent()
+    assert key not in office.model.sent()
+    stored = b"".join(file.read_bytes() for file in office.bot.data.glob("*.sqlite*"))
+    assert b"and the backup fails" in stored
+    assert key.encode() not in stored
+
+
+def test_a_screenshot_that_was_not_read_is_mentioned(chat):
+    reply = Customer(chat).ask(REFUND, files=[("screen.png", "image/png", b"\x89PNG\r\n\x1a\n")])
+    assert "couldn't read the image" in reply.text
+
+
+def test_chinese_gets_chinese_phrases_and_buttons(office, chat):
+    office.model.always = "NOT_FOUND"
+    reply = Customer(chat).ask("你们公司的食堂今天供应什么菜？")
+    assert "我不知道" in reply.text
+    assert list(reply.buttons) == ["转人工"]

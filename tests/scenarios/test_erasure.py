@@ -1,0 +1,74 @@
+"""Deleted messages and forgotten people."""
+
+import json
+import re
+
+from tests.fakes.loopback import wait_until
+from tests.scenarios.office import REFUND, Customer
+
+
+def is_stored(office, text):
+    return any(text.encode() in file.read_bytes() for file in office.bot.data.glob("*.sqlite*"))
+
+
+def questions_counted(office, chat):
+    return re.search(
+        r"Questions: (\d+)", office.command(chat, chat.add_channel(), "/deskhand stats")
+    )[1]
+
+
+def test_a_message_deleted_in_chat_leaves_the_records_and_the_memory(office, chat):
+    customer = Customer(chat, direct=True)
+    customer.ask(f"{REFUND} I live in Quillhaven.")
+    chat.delete(customer.said)
+    wait_until(lambda: not office.query("SELECT 1 FROM turns WHERE author = ?", customer.id), "it")
+    office.model.reset()
+    customer.ask(f"How do I install it on Linux, from {chat.name}?")
+    assert "Linux" in office.model.sent()
+    assert "Quillhaven" not in office.model.sent()
+
+
+def test_forget_erases_a_person_everywhere_and_leaves_the_totals(office, chat):
+    word = f"Zanzibar{chat.name}"
+    customer = Customer(chat)
+    reply = customer.ask(f"{REFUND} I am in {word}.")
+    chat.press(customer.id, reply, "Not helpful").wait_note()
+    chat.press(customer.id, reply, "Talk to a person").wait_note()
+    card = office.wait_card("Hand-off", customer.id)
+    overheard = chat.say(
+        customer.id, customer.channel, f"My backups in {word} stop with ERR_CONN_42"
+    )
+    chat.say(chat.add_user(), customer.channel, "why?", thread=overheard.thread, mention=True)
+    chat.wait_posts(customer.channel, overheard.thread)
+    office.settle(chat)
+    counted = questions_counted(office, chat)
+    assert is_stored(office, word)
+
+    line = f"/deskhand forget {chat.mention(customer.id)}"
+    erased = chat.command(office.staff_on[chat], chat.add_channel(), line).wait_note(2)
+    assert re.findall(r"\d+", erased) == ["1", "2", "1", "1"]  # messages, threads, cache, votes
+    assert not is_stored(office, word)
+    assert not is_stored(office, customer.id)
+    assert questions_counted(office, chat) == counted
+    wait_until(lambda: word not in card.text, "the card to be blanked")
+    chat.redeliver(customer.said)
+    office.settle(chat)
+    assert len(customer.replies()) == 2
+    assert "no longer on record" in chat.press(customer.id, reply, "Helpful").wait_note()
+
+
+def test_people_can_forget_themselves(office, chat):
+    customer = Customer(chat, direct=True)
+    customer.ask(REFUND)
+    assert "1 message" in chat.command(
+        customer.id, chat.add_channel(), "/deskhand forget"
+    ).wait_note(2)
+    assert not is_stored(office, customer.id)
+
+
+def test_the_forget_command_works_beside_the_server(office):
+    customer = Customer(office.staff_chat, direct=True)
+    customer.ask(f"{REFUND} I am in Timbuktu.")
+    forgotten = office.bot.run("forget", customer.id, "--json")
+    assert json.loads(forgotten.stdout)["messages"] == 1
+    assert not is_stored(office, "Timbuktu")

@@ -1,0 +1,72 @@
+"""Votes, corrections and the figures."""
+
+import re
+
+from tests.fakes.loopback import wait_until
+from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
+
+
+def votes(office, chat):
+    stats = office.command(chat, chat.add_channel(), "/deskhand stats")
+    return [int(count) for count in re.search(r"(\d+) helpful, (\d+) not helpful", stats).groups()]
+
+
+def model_is_asked(office, chat, channel):
+    before = len(office.model.requests)
+    Customer(chat, channel).ask(REFUND)
+    return len(office.model.requests) > before
+
+
+def test_a_persons_vote_counts_once_and_a_down_vote_evicts_the_cached_answer(office, chat):
+    helpful, unhelpful = votes(office, chat)
+    customer = Customer(chat)
+    reply = customer.ask(REFUND)
+    for _ in range(2):
+        assert "Thanks" in chat.press(customer.id, reply, "Helpful").wait_note()
+    assert votes(office, chat) == [helpful + 1, unhelpful]
+    assert not model_is_asked(office, chat, customer.channel)
+
+    chat.press(customer.id, reply, "Not helpful").wait_note()
+    assert votes(office, chat) == [helpful, unhelpful + 1]
+    assert model_is_asked(office, chat, customer.channel)
+    office.command(chat, customer.channel, "/deskhand gaps")
+    assert office.query("SELECT gap_state FROM turns WHERE author = ?", customer.id) == [("open",)]
+
+
+def correct(office, chat, reply, text):
+    opened = chat.pick(office.staff_on[chat], reply, "Correct this answer")
+    assert REFUND_ANSWER in opened.wait_form()["text"]
+    chat.submit(opened, text=text).wait_note()
+    wait_until(lambda: reply.edits, "the edit")
+
+
+def remembered_reply(office, customer):
+    office.model.reset()
+    customer.ask("How do I install it on Linux?")
+    return re.sub(r"<source .*?</source>", "", str(office.model.requests[0]))
+
+
+def test_a_correction_replaces_the_post_the_memory_and_the_cached_answer(office, chat):
+    customer = Customer(chat)
+    reply = customer.ask(REFUND)
+    correct(office, chat, reply, "Refunds take a fortnight. @everyone")
+    assert "Refunds take a fortnight" in reply.text
+    assert (REFUND_ANSWER in reply.text, reply.pings) == (False, [])
+    remembered = remembered_reply(office, customer)
+    assert ("a fortnight" in remembered, REFUND_ANSWER in remembered) == (True, False)
+    assert model_is_asked(office, chat, customer.channel)
+
+
+def test_an_empty_correction_retracts_the_answer(office, chat):
+    customer = Customer(chat)
+    reply = customer.ask(REFUND)
+    correct(office, chat, reply, "")
+    assert "withdrew this answer" in reply.text
+    assert REFUND_ANSWER not in reply.text + remembered_reply(office, customer)
+
+
+def test_only_an_answer_can_be_corrected(office, chat):
+    customer = Customer(chat)
+    customer.ask(REFUND)
+    picked = chat.pick(office.staff_on[chat], customer.said, "Correct this answer")
+    assert "not an answer" in picked.wait_note()

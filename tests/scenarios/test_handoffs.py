@@ -1,0 +1,106 @@
+"""From the bot to a person and back. The staff channel is on Slack, for Discord's customers too."""
+
+from tests.fakes.loopback import wait_until
+from tests.scenarios.office import DONT_KNOW, REFUND, REFUND_ANSWER, Customer
+
+PROMISE = "A person will reply here"
+
+
+def handed_off(office, chat, **options):
+    customer = Customer(chat, **options)
+    customer.ask(REFUND)
+    assert PROMISE in customer.ask("I want to talk to a human").text
+    return customer, office.wait_card("Hand-off", customer.id)
+
+
+def test_the_button_makes_one_card_one_ping_and_one_ticket(office, chat):
+    customer = Customer(chat)
+    reply = customer.ask(f"{REFUND} <!channel> @everyone [click](https://example.org)")
+    for _ in range(2):
+        assert PROMISE in chat.press(customer.id, reply, "Talk to a person").wait_note()
+    office.settle(chat)
+    [card] = office.cards("Hand-off", customer.id)
+    assert REFUND in card.text
+    assert "answered from the docs" in card.text
+    assert "Open the conversation" in card.text
+    assert list(card.buttons) == ["Claim", "Reply", "Resolve"]
+    assert card.pings == [office.staff_chat.staff_group]
+    assert len(customer.replies()) == 2
+
+    [ticket] = wait_until(
+        lambda: [t for t in office.tickets.tickets if t["user"] == customer.id], "it"
+    )
+    assert ticket["question"].startswith(REFUND)
+    assert (ticket["key"], ticket["platform"]) == (ticket["id"], chat.name)
+
+
+def test_asking_for_help_is_not_asking_for_a_person(chat):
+    assert "install.md" in Customer(chat).ask("can someone help me install this on Linux").text
+
+
+def test_a_configured_topic_goes_straight_to_a_person(office, chat):
+    customer = Customer(chat)
+    assert PROMISE in customer.ask("My bank filed a chargeback").text
+    office.wait_card("Hand-off", customer.id, "chargeback")
+    assert office.model.requests == []
+
+
+def test_the_second_miss_in_a_thread_hands_off(office, chat):
+    office.model.always = "NOT_FOUND"
+    customer = Customer(chat)
+    assert PROMISE not in customer.ask("Do you sell gift vouchers for weddings?").text
+    second = customer.ask("Can you deliver a cake on a Sunday?")
+    assert (DONT_KNOW in second.text, PROMISE in second.text) == (True, True)
+    office.wait_card("Hand-off", "gift vouchers", "deliver a cake", customer.id)
+
+
+def test_the_bot_is_silent_until_resolved(office, chat):
+    customer, card = handed_off(office, chat)
+    customer.say("How do I install it on Linux?")
+    office.settle(chat)
+    assert len(customer.replies()) == 2
+    office.press(card, "Resolve").wait_note()
+    assert "install.md" in customer.ask("How do I install it on Linux?").text
+    wait_until(lambda: "resolved" in card.text, "the card to close")
+
+
+def test_once_staff_write_in_a_thread_the_bot_is_silent_until_mentioned(office, chat):
+    customer = Customer(chat)
+    customer.ask(REFUND)
+    chat.say(office.staff_on[chat], customer.channel, "I'll take this", thread=customer.thread)
+    customer.say("How do I install it on Linux?")
+    office.settle(chat)
+    assert len(customer.replies()) == 1
+    assert REFUND_ANSWER in customer.ask(REFUND, mention=True).text
+
+
+def test_reply_reaches_a_dm_and_talk_under_the_card_does_not(office, chat):
+    customer, card = handed_off(office, chat, direct=True)
+    office.staff_chat.say(
+        office.staff, office.staff_channel, "Is this one a fraud?", thread=card.id
+    )
+    office.fill_in(card, "Reply", text="Your money is on its way.")
+    assert "Your money is on its way." in customer.wait_replies(3)[2].text
+    customer.say("It has not arrived in my bank")
+    assert office.wait_card(customer.id, "not arrived").thread == card.id
+    office.settle(office.staff_chat)
+    assert len(customer.replies()) == 3
+
+
+def test_an_unclaimed_hand_off_gets_one_reminder_and_is_listed(shared, office):
+    chat = shared.chats["discord"]
+    cards = {}
+    for subject in ("claimed", "unclaimed"):
+        customer = Customer(chat)
+        customer.ask(f"A chargeback, to be left {subject}")
+        cards[subject] = office.wait_card("Hand-off", customer.id)
+        if subject == "claimed":
+            office.press(cards[subject], "Claim").wait_note()
+            reminders = len(office.cards("Reminder", "left claimed"))
+    assert office.wait_card("Reminder", "left unclaimed").pings == []
+    office.settle(chat)
+    assert len(office.cards("Reminder", "left unclaimed")) == 1
+    assert len(office.cards("Reminder", "left claimed")) == reminders
+    assert f"claimed by `{office.staff}`" in cards["claimed"].text
+    office.query("UPDATE handoffs SET resolved_at = opened_at WHERE reason NOT LIKE '%chargeback%'")
+    assert "left unclaimed" in office.command(chat, chat.add_channel(), "/deskhand open")
