@@ -15,7 +15,7 @@ SHORT_QUESTION = 12
 CEILING_WITHOUT_THE_CODE = 0.3
 
 # Logistic regressions, from benchmarks/calibration.py.
-RERANKED = {"bias": -2.4, "closeness": 3.2, "relevance": 0.2}
+RERANKED = {"bias": -1.2, "closeness": 4.0, "relevance": 0.18, "coverage": 2.0, "size": -0.35}
 PLAIN = {"bias": -4.0, "closeness": 4.0, "coverage": 4.0}
 
 
