@@ -1,0 +1,83 @@
+import base64
+
+import pytest
+
+from tests.bot.api.conftest import HELLO
+
+ROUTES = ("/query", "/upload", "/reindex", "/feedback")
+PAGES = ("/insights", "/insights.csv")
+JSON = {"Content-Type": "application/json"}
+
+
+def basic(password):
+    return f"Basic {base64.b64encode(f'lead:{password}'.encode()).decode()}"
+
+
+class Body:
+    """Without end, and without a Content-Length."""
+
+    chunks_read = 0
+
+    async def __aiter__(self):
+        while True:
+            self.chunks_read += 1
+            yield b" " * 2**16
+
+
+async def test_without_tokens_the_routes_are_off(serve):
+    client = (await serve(DESKHAND_API_TOKEN="", DESKHAND_INSIGHTS_TOKEN="")).client
+    client.headers["Authorization"] = "Bearer "
+    for response in [await client.post(r) for r in ROUTES] + [await client.get(p) for p in PAGES]:
+        assert response.status_code == 404 and "_TOKEN" in response.json()["error"]
+
+
+async def test_a_wrong_token_is_refused_before_the_body_is_read(serve):
+    client, body = (await serve()).client, Body()
+    wrong = ("", "api-token", "Bearer api-toke", "Bearer read-token", basic("api-token"))
+    for header in (*wrong, "Bearer ключ".encode()):
+        for route in ROUTES:
+            response = await client.post(route, content=body, headers={"Authorization": header})
+            assert (response.status_code, response.headers["WWW-Authenticate"]) == (401, "Bearer")
+    assert body.chunks_read == 0
+
+
+async def test_the_page_takes_its_own_token_from_a_browser_or_a_script(serve):
+    client = (await serve()).client
+    for page in PAGES:
+        for header in ("bearer read-token", basic("read-token")):
+            response = await client.get(page, headers={"Authorization": header})
+            assert (response.status_code, response.headers["Cache-Control"]) == (200, "no-store")
+        for header in ("", "Bearer api-token", basic("api-token"), "Basic ?", "Basic é".encode()):
+            response = await client.get(page, headers={"Authorization": header})
+            assert response.status_code == 401
+            assert response.headers["WWW-Authenticate"].startswith("Basic ")
+
+
+@pytest.mark.parametrize("declared", [None, "10", "2000000"])
+async def test_a_body_is_bounded_whatever_its_length_says(serve, declared):
+    client, body = (await serve()).client, Body()
+    headers = JSON | ({"Content-Length": declared} if declared else {})
+    response = await client.post("/query", content=body, headers=headers)
+    assert (response.status_code, body.chunks_read) == (413, 0 if declared == "2000000" else 17)
+    assert "1 MB" in response.json()["error"]
+
+
+async def test_bad_input_is_named_and_never_repeated(serve):
+    client = (await serve()).client
+    cases = {
+        b"{": "not valid JSON",
+        b"[]": "JSON object",
+        b"{}": "question: Field required",
+        b'{"question": " \\n"}': "question: it is blank",
+        b'{"question": "\\ud800"}': "question:",
+        b'{"question": "hi", "thread": 7}': "thread:",
+        b'{"question": "%s"}' % (b"x" * 30_001): "30000 characters",
+    }
+    for content, cause in cases.items():
+        response = await client.post("/query", content=content, headers=JSON)
+        assert response.status_code == 422 and cause in response.text and len(response.text) < 200
+    assert "Content-Type" in (await client.post("/query", data=HELLO)).json()["error"]
+    client.headers["Authorization"] = "Bearer read-token"
+    for query in ("since=soon", "since=2026-02-01&until=2026-01-01", "page=0", "until=9999-12-31"):
+        assert (await client.get(f"/insights?{query}")).status_code == 422
+    assert (await client.get("/insights?since=&until=&channel=&find=%00")).status_code == 200
