@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, cast
+from weakref import WeakValueDictionary
 
 from langchain_core.runnables import RunnableConfig
 from langsmith import tracing_context
@@ -34,6 +35,8 @@ class Agent:
         graph = build_graph()
         self._remembering = graph.compile(resources.memory.checkpointer)
         self._forgetful = graph.compile()
+        # A running turn would write back the reply that `amend` has just removed.
+        self._in_use: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
     def model_down(self) -> bool:
@@ -46,21 +49,16 @@ class Agent:
         turn = Turn(question, self._resources, Meter(self._resources.config.turn_seconds), on_step)
         # Customers' text goes to no tracing service, whatever the environment says.
         with tracing_context(enabled=False):
-            if not question.thread:
-                state = await self._forgetful.ainvoke(State(), _run(""), context=turn)
-            else:
-                state = await self._remembering.ainvoke(
-                    State(), _run(question.thread), context=turn, durability="exit"
-                )
-                await self._resources.memory.keep_latest(question.thread)
-        return _answer(cast(State, state), turn)
+            run = self._run_in_thread if question.thread else self._run_alone
+            return _answer(await run(turn), turn)
 
     async def amend(self, thread: str, question_id: str, text: str | None) -> None:
         """Replaces the remembered reply to a question, or with None removes it."""
-        with tracing_context(enabled=False):
+        async with self._in_use.setdefault(thread, asyncio.Lock()):
             lines = (await self._remembering.aget_state(_run(thread))).values.get("lines", [])
-            if (changed := amended(lines, question_id, text)) != lines:
-                await self._remembering.aupdate_state(_run(thread), State(lines=changed), "reply")
+            if (changed := State(lines=amended(lines, question_id, text)))["lines"] != lines:
+                with tracing_context(enabled=False):
+                    await self._remembering.aupdate_state(_run(thread), changed, "reply")
                 await self._resources.memory.keep_latest(thread, scrub=True)
 
     async def check_model(self) -> str:
@@ -82,6 +80,18 @@ class Agent:
         except SearchFailed as failure:
             return str(failure)
         return ""
+
+    async def _run_alone(self, turn: Turn) -> State:
+        return cast(State, await self._forgetful.ainvoke(State(), _run(""), context=turn))
+
+    async def _run_in_thread(self, turn: Turn) -> State:
+        thread = turn.question.thread
+        async with self._in_use.setdefault(thread, asyncio.Lock()):
+            state = await self._remembering.ainvoke(
+                State(), _run(thread), context=turn, durability="exit"
+            )
+            await self._resources.memory.keep_latest(thread)
+        return cast(State, state)
 
 
 @asynccontextmanager

@@ -29,6 +29,10 @@ class Verdict:
     faults: tuple[str, ...]
     used: tuple[Source, ...] = ()
 
+    @property
+    def note(self) -> str:
+        return f"draft rejected: {', '.join(self.faults)}"
+
 
 def judge_draft(
     draft: Draft, sources: Sequence[Source], thread: str, background: str = ""

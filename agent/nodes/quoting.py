@@ -21,7 +21,7 @@ async def docs_excerpt(state: State, turn: Turn) -> Source | None:
 
 def web_excerpt(state: State) -> Source | None:
     question = state["reading"].asked["text"]
-    if may_concern_company(question, state["findings"].passages):
+    if may_concern_company(question, state["findings"]):
         return None
     results = [source for source in state["sources"] if source.kind == "web"]
     return clear_match(web_query(question), results)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from agent.model import ChatModel
 
 TOOL_ROUNDS = 4
+# A model that took the passages for an answer is a second opinion, so less confidence will do.
+CONFIDENCE_BESIDE_A_DRAFT = 0.3
 
 
 async def research(state: State, turn: Turn) -> State:
@@ -74,7 +76,16 @@ def _weigh(written: str, state: State, turn: Turn) -> State:
     )
     if not verdict.faults and not searched_well and not is_checkable(draft, verdict.used):
         verdict = Verdict(("nothing in it can be checked",))
+    if verdict.faults and not state.get("searched_web") and not _is_worth_quoting(state, verdict):
+        # The model answered from its own head: the docs fell short.
+        return _not_found(state) | State(note=verdict.note, failed=True)
     return State(draft=draft, verdict=verdict, next="found")
+
+
+def _is_worth_quoting(state: State, verdict: Verdict) -> bool:
+    findings = state["findings"]
+    seconded = bool(verdict.used) and findings.confidence >= CONFIDENCE_BESIDE_A_DRAFT
+    return findings.confident or seconded
 
 
 def _background(draft: Draft, state: State, turn: Turn) -> str:

@@ -8,16 +8,13 @@ from agent.conversation import Outcome
 from agent.nodes.quoting import docs_excerpt, quoted, web_excerpt
 from agent.state import Reply, State, Turn
 
-# A model that took the passages for an answer is a second opinion, so less confidence will do.
-CONFIDENCE_BESIDE_A_DRAFT = 0.3
-
 
 async def verify(state: State, turn: Turn) -> State:
     if "reply" in state:
         return State(next="passed", note="a quotation")
     draft, verdict = state["draft"], state["verdict"]
     if verdict.faults:
-        rejected = State(note=f"draft rejected: {', '.join(verdict.faults)}", failed=True)
+        rejected = State(note=verdict.note, failed=True)
         return rejected | await _quote_instead(state, turn)
     if draft.kind == "question":
         return State(reply=Reply("clarify", draft.text), next="passed")
@@ -43,12 +40,10 @@ def _reply(body: str, state: State) -> Reply:
 
 
 async def _quote_instead(state: State, turn: Turn) -> State:
-    findings, excerpt = state["findings"], None
+    excerpt = None
     if state.get("searched_web") and DOCS_DISAGREE not in state["verdict"].faults:
         excerpt = web_excerpt(state)
-    elif findings.confident or (
-        state["verdict"].used and findings.confidence >= CONFIDENCE_BESIDE_A_DRAFT
-    ):
+    elif state["draft"].kind == "answer" or state["findings"].confident:
         excerpt = await docs_excerpt(state, turn)
     if excerpt:
         return State(reply=quoted(excerpt, state, turn), next="passed")

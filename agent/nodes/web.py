@@ -40,11 +40,11 @@ async def web(state: State, turn: Turn) -> State:
 def _reason_to_stay_off(question: str, query: str, state: State, turn: Turn) -> str:
     passages = state["findings"].passages
     called = {message.name for message in state.get("exchange", ()) if message.type == "tool"}
-    if called & turn.question.scope.tools or is_company_business(
+    if called - {"search_docs", "calculate"} or is_company_business(
         question, turn.resources.config.company
     ):
         return "it is about the company"
-    if not turn.model(state) and may_concern_company(question, passages):
+    if not turn.model(state) and may_concern_company(question, state["findings"]):
         return "it may be about the company"
     if repeats_private_text(query, passages, turn.question.scope):
         return "it touches private docs"

@@ -7,11 +7,12 @@ from agent.checks.literals import addresses, code, without_addresses
 from agent.masking import MASK
 from agent.sources import Source
 from agent.words import FENCED_CODE, content_words, sentences, share, tokens
-from knowledge.passages import Passage
+from knowledge.passages import Findings, Passage
 from knowledge.scope import Scope
 
 LONGEST_QUERY = 200
 CLEAR_MATCH = 0.75
+ON_TOPIC = 0.3
 _POLITE = re.compile(
     r"\b(?:(?:can|could|would|will) you(?: please)? (?:tell|explain|show|help|describe)(?: me)?"
     r"|do you know|thank you|how (?:do|would|can) you(?= (?!handle|store|bill|charge|protect)))"
@@ -49,10 +50,12 @@ def is_company_business(question: str, company: str) -> bool:
     return bool(named or _COMPANY_BUSINESS.search(_POLITE.sub(" ", question)))
 
 
-def may_concern_company(question: str, passages: Sequence[Passage]) -> bool:
+def may_concern_company(question: str, findings: Findings) -> bool:
     """The stricter test for when no model can judge the results."""
-    pages = {passage.path: "" for passage in passages}
-    for passage in passages:
+    if findings.confidence >= ON_TOPIC:
+        return True
+    pages = {passage.path: "" for passage in findings.passages}
+    for passage in findings.passages:
         pages[passage.path] += f" {passage.title} {passage.text}"
     # A name that runs through the docs is the company's or its product's.
     for name in content_words(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|^[A-Z]\w+", question))):

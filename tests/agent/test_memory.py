@@ -1,14 +1,17 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
 from agent.conversation import Remark
 from agent.memory import open_memory
+from knowledge.errors import KnowledgeError
 from knowledge.scope import Scope
 from tests.agent.conftest import PAGES, index
 from tests.agent.test_graph import PRO
+from tests.fakes.loopback import wait_until
 from tests.fakes.openai import Call, text_of
 
 STAFF = Scope(hidden=("internal",), granted=("internal",))
@@ -129,3 +132,26 @@ async def test_the_cache_is_bounded(memory, monkeypatch):
     for key in "abcde":
         await memory.cache(key, "", {"body": key})
     assert [key for key in "abcde" if await memory.cached(key)] == ["c", "d", "e"]
+
+
+async def test_an_index_error_rises_and_the_turn_can_be_repeated(
+    start, model, knowledge, monkeypatch
+):
+    ask = await start(model)
+    await ask(PRO, "t")
+    with monkeypatch.context() as patch, pytest.raises(KnowledgeError):
+        patch.setattr(knowledge, "search", Mock(side_effect=KnowledgeError))
+        await ask("And refunds?", "t", id="2")
+    assert (await ask("And refunds?", "t", id="2")).steps[0].name == "read"
+    assert len(thread_sent(model)) == 2
+
+
+async def test_a_running_turn_does_not_bring_a_withdrawn_reply_back(start, model, tmp_path):
+    ask = await start(model)
+    await ask(PRO, "t", id="1", use_cache=False)
+    model.always, model.delay = "NOT_FOUND", 0.2
+    running = asyncio.create_task(ask("And refunds?", "t"))
+    await asyncio.to_thread(wait_until, lambda: len(model.requests) == 3, "the second turn")
+    await ask.agent.amend("t", "1", None)
+    await running
+    assert b"2,999" not in on_disk(tmp_path)
