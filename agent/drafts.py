@@ -23,6 +23,7 @@ _SOURCE_LIST = re.compile(
     r"[^\n]*(?:\n+ {0,4}(?:[-*\[]|\d\.)[^\n]*)*\s*\Z",
     re.IGNORECASE | re.MULTILINE,
 )
+_ECHO = re.compile(r"^(?:Question: .*|Answer the customer\.$|Answer: *)", re.MULTILINE)
 _CODE_OR_MARK = re.compile(
     r"```.*?```|`[^`\n]*`| ?(?:[\[【](?:\^|(?:source|doc|passage|web) ?|[SDW])?"
     r"(?P<marks>[1-9]\d?(?: ?[,，] ?\d{1,2})*)(?:†[^】\]]*)?[\]】](?!\()"
@@ -68,7 +69,7 @@ class Draft:
 def read_draft(written: str) -> Draft:
     text = _MARKUP.sub("", _REASONING.sub("", written[-4 * LONGEST_DRAFT :])).strip()
     text, marks = _take_marks(text[:LONGEST_DRAFT])
-    text = _SOURCE_LIST.sub("", text).strip()
+    text = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
     # A model that only thought, or wrote out a tool call, has not answered.
     if not re.search(r"\w", text) or re.match(r'\{\s*"(?:name|tool|function)"', text):
         return Draft("empty")

@@ -53,6 +53,16 @@ def test_reasoning_and_markers_are_removed(written):
     assert read_draft(written).text == "Pro is $29."
 
 
-@pytest.mark.parametrize("written", ["", " \n", "<think>hm", '{"name": "search_docs"}', "[1]"])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "",
+        " \n",
+        "<think>hm",
+        '{"name": "search_docs"}',
+        "[1]",
+        "<source [1] Plans>\nQuestion: Can you help?",
+    ],
+)
 def test_replies_that_hold_nothing(written):
     assert read_draft(written).kind == "empty"

@@ -15,7 +15,7 @@ from tests.fakes.openai_responses import as_chat, as_response
 HANG = object()
 EMPTY = ""
 FILLER = """question what does you your with have the how can and for are who why not that this much
-many long should one about when where which please there"""
+many long should one about when where which please there answer customer"""
 
 
 @dataclass(frozen=True)
