@@ -29,10 +29,12 @@ class Readiness(BaseModel):
 def operating_routes(desk: Desk, platforms: Sequence[Platform], *, api_is_on: bool) -> APIRouter:
     router = APIRouter()
 
+    @router.head("/healthz", include_in_schema=False)
     @router.get("/healthz", summary="Whether the process is alive")
     async def healthz() -> Health:
         return Health()
 
+    @router.head("/readyz", include_in_schema=False)
     @router.get(
         "/readyz",
         summary="Whether this replica can answer",

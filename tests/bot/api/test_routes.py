@@ -22,6 +22,7 @@ async def test_a_question_waits_briefly_for_the_desk_to_open(serve, monkeypatch)
     served = await serve()
     served.desk.taking_work = False
     assert (await served.client.get("/healthz")).status_code == 200
+    assert (await served.client.head("/readyz")).status_code == 503
     ready = await served.client.get("/readyz")
     assert (ready.status_code, ready.json()["parts"]) == (503, {"index": False, "database": True})
     refused = await served.client.post("/query", json=HELLO)

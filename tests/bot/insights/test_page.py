@@ -77,7 +77,7 @@ def test_every_figure(records):
     for id, text in expected.items():
         assert text in words(document, id)
     headlines = " ".join(" ".join(document.find_class("headlines")[0].itertext()).split())
-    assert "Questions 10 1 in the 30 days before Answered 3 33% of" in headlines
+    assert "Questions 10 1 in the 30 days before Answered 3 33%," in headlines
     assert "Said in passing" not in document.text_content()
 
 
@@ -117,7 +117,7 @@ def test_any_answer_can_be_reached_while_the_page_stays_small(records):
     assert listed(drawn(records, page=99)) == listed(pages[2])
     alone = words(drawn(records, find="t007"), "a-t007")
     assert "s7 100 ms" in alone and long["text"] in alone
-    assert listed(drawn(records, find="% off")) == listed(drawn(records, find="%")) == ["odd"]
+    assert listed(drawn(records, find="% o\0ff")) == listed(drawn(records, find="%")) == ["odd"]
     assert "No question or reply" in words(drawn(records, find="zebra"), "answers")
 
 
