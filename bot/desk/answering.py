@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from typing import TypeVar
@@ -37,6 +38,9 @@ _PATIENCE = timedelta(seconds=30)
 """How long a message waits for a lookup that keeps failing, before it does without."""
 _MOST_ATTEMPTS = 8
 """A message that has been in work during this many crashes is taken to be their cause."""
+_SUSPECT_ATTEMPTS = 2
+_SUSPECTS_AT_ONCE = 4
+"""Few, so that some finish before the next crash, and a whole backlog isn't blamed for it."""
 
 
 class Answerer:
@@ -59,6 +63,7 @@ class Answerer:
         self._metrics = metrics
         self._log = LogOnce(logger)
         self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+        self._suspects = asyncio.Semaphore(_SUSPECTS_AT_ONCE)
 
     async def take(self, batch: Batch) -> None:
         """Raises `Unreachable` to be called again later."""
@@ -68,7 +73,7 @@ class Answerer:
             await self._records.write(self._settler.pass_over, batch, by_staff=by_staff)
             return
         share = self._shares.setdefault(lead.author, asyncio.Semaphore(_AT_ONCE_FOR_ONE_PERSON))
-        async with share:
+        async with share, self._suspects if lead.attempts >= _SUSPECT_ATTEMPTS else nullcontext():
             result = await self._work_out(batch)
         if await self._records.write(self._settler.settle, batch, result):
             self._metrics.observe(result.answer, lead.platform)

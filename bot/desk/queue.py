@@ -7,6 +7,7 @@ so running one again, or late, does no harm.
 import asyncio
 import contextvars
 import logging
+import time
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -29,6 +30,7 @@ _VERSION = "1"
 _AT_ONCE = 128
 _POLL_SECONDS = 0.5
 _CLOSE_SECONDS = 2.0
+_STUCK_SECONDS = 7.0
 _ACTIVE = ["ENQUEUED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
@@ -49,7 +51,7 @@ class LaneQueue:
         self._working: dict[str, asyncio.Task[None]] = {}
         self._look_again: set[str] = set()
         self._resting: dict[str, asyncio.TimerHandle] = {}
-        self._unattended: set[str] = set()
+        self._unattended: dict[str, float] = {}
         self._feeder: asyncio.Task[None] | None = None
         self._closing = False
         loop = asyncio.get_running_loop()
@@ -136,15 +138,15 @@ class LaneQueue:
         )
 
     def _stuck(self, running: list[WorkflowStatus]) -> set[str]:
-        """Ours, and with no worker at two sweeps running: a full disk swallowed its end."""
-        before = self._unattended
+        """Ours, and long without a worker: a full disk or an outage swallowed its end."""
+        moment = time.monotonic()
         self._unattended = {
-            workflow.workflow_id
+            workflow.workflow_id: self._unattended.get(workflow.workflow_id, moment)
             for workflow in running
             if workflow.executor_id == self.replica
             and workflow.queue_partition_key not in self._working
         }
-        return before & self._unattended
+        return {id for id, since in self._unattended.items() if moment - since > _STUCK_SECONDS}
 
     async def _feed(self, queue: Queue) -> None:
         def enqueue() -> None:

@@ -1,0 +1,41 @@
+"""What the stories about faults share."""
+
+from contextlib import closing, contextmanager
+
+from sqlalchemy import select
+
+from bot.records.database import Records
+from bot.records.tables import Outgoing, Turn
+from tests.fakes.loopback import wait_until
+
+RESTORE = "How do I restore a deleted file?"
+RESTORE_ANSWER = "restore-files.md"
+
+
+def wait_idle(bot):
+    """Nothing stored is still to be answered or posted, so no second reply can follow."""
+    location = bot.env.get("DATABASE_URL") or bot.data / "records.sqlite"
+    unfinished = (
+        select(Turn.id).where(Turn.todo != "").union(select(Outgoing.key).where(Outgoing.pending))
+    )
+
+    def is_idle():
+        with records.transaction(writes=False) as session:
+            return session.scalar(unfinished) is None
+
+    with closing(Records(location)) as records:
+        wait_until(is_idle, "the desk to fall idle", 60)
+
+
+def wait_model_hears(model, words):
+    wait_until(lambda: words in model.sent(), f"the model to be asked about {words!r}")
+
+
+@contextmanager
+def unreadable_history(slack, discord):
+    """The bot can't find out whether a post whose response was lost got through."""
+    slack.endpoints.broken["conversations.replies"] = (500, "text/plain", "")
+    discord.failures["GET /channels/{channel}/messages"] = 503
+    yield
+    slack.endpoints.broken.clear()
+    discord.failures.clear()
