@@ -1,5 +1,6 @@
 """The knowledge base as the rest of Deskhand sees it."""
 
+import itertools
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,7 +30,8 @@ from knowledge.visibility import visible
 
 SEARCHES_AT_ONCE = 4
 WATCH_SECONDS = 1.0
-CLOSE_SECONDS = 3.0
+CLOSE_SECONDS = 2.0
+MAX_LIMIT = 200
 _EVERYONE = Scope()
 _EVERYTHING = Filters()
 
@@ -51,6 +53,8 @@ class KnowledgeBase:
         self._upkeep = Upkeep(self._shelf, self._encoders, config.chunk_size, self._stop)
         self._rarity = Rarity()
         self._looking = threading.Lock()
+        self._looks = itertools.count()
+        self._latest_look = -1
         self._header: Header | None = None
         self._look()
         if config.server:
@@ -78,17 +82,13 @@ class KnowledgeBase:
     ) -> SyncReport:
         """Counts docs files, or those of `only`. `progress` gets files done and files to do."""
         sources = [source for source in self._sources if only in (None, source.kind)]
-
-        def advance(done: int, total: int) -> None:
-            self._look()
-            if progress:
-                progress(done, total)
-
         with self._syncing:
             if self._stop.is_set():
                 raise SyncStopped
             try:
-                return self._upkeep.sync(sources, only or "docs", full, advance)
+                return self._upkeep.sync(
+                    sources, only or "docs", full, progress or (lambda *_: None)
+                )
             finally:
                 with suppress(StoreFailed):
                     self._look()
@@ -109,7 +109,7 @@ class KnowledgeBase:
             if not store or not header or not query.strip():
                 return NOTHING
             search = Search(store, header, visible(scope, filters), self._encoders, self._rarity)
-            return search.find(query, earlier, limit, self._config.docs_url)
+            return search.find(query, earlier, min(limit, MAX_LIMIT), self._config.docs_url)
 
         with self._searching:
             with suppress(StoreFailed):  # A rebuilt index may have been swapped in just now.
@@ -152,13 +152,14 @@ class KnowledgeBase:
 
     def _look(self) -> tuple[Store | None, Header | None]:
         """Finds the current store and its header, which another replica may have changed."""
+        look = next(self._looks)
+        store, header = self._shelf.current(), None
+        with suppress(IndexDamaged):
+            header = read_header(store) if store else None
         with self._looking:
-            store = self._shelf.current()
-            try:
-                self._header = read_header(store) if store else None
-            except IndexDamaged:
-                self._header = None
-            return store, self._header
+            if look > self._latest_look:  # A slow reply must not undo a later one.
+                self._latest_look, self._header = look, header
+        return store, header
 
     def _watch(self) -> None:
         while not self._stop.wait(WATCH_SECONDS):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 Shape = Literal["sentence", "item", "steps", "code"]
@@ -35,7 +36,7 @@ def excerpts(text: str) -> list[Excerpt]:
         cuts = [block.start, *(mark.end() for mark in marks if mark["end"]), block.end]
         found += [
             Excerpt(start, end, "sentence", block.paragraph)
-            for start, end in zip(cuts, cuts[1:], strict=False)
+            for start, end in pairwise(cuts)
             if text[start:end].strip()
         ]
     return found

@@ -66,11 +66,17 @@ class Index:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._vector_stores = [store]
         self.header = read_header(store)
         self._keywords = Keywords(self.header.stemming)
         self.entries = {
             point.id: restore(Entry, point.payload) for point in store.scroll({"must": [_ENTRIES]})
         }
+
+    def borrow_vectors(self, old: "Index") -> None:
+        """Spares embedding what the index being replaced has embedded in the same way."""
+        if (old.header.weights, old.header.remote) == (self.header.weights, self.header.remote):
+            self._vector_stores.append(old._store)
 
     def repair(self) -> None:
         """Drops what an interrupted sync left half done, so that this one does it again."""
@@ -191,7 +197,8 @@ class Index:
         return points
 
     def _known_vectors(self, digests: Iterable[str]) -> dict[str, list[float]]:
-        found = self._store.scroll({"must": [one_of("digest", sorted(set(digests)))]}, MEANING)
+        wanted = {"must": [one_of("digest", sorted(set(digests)))]}
+        found = (point for store in self._vector_stores for point in store.scroll(wanted, MEANING))
         return {p.payload["digest"]: p.vectors[MEANING] for p in found if MEANING in p.vectors}
 
     def _entry_point(self, draft: Draft, vectors: list[Vectors]) -> Point:

@@ -15,10 +15,20 @@ SUBJECT_LINE = 200
 
 _COURTESY = re.compile(
     r"\b(?:hi|hello|hey|please|pls|thanks|thank you|sorry|ok|okay|i'?m|would like|want|wanted|"
-    r"wondering|(?:to|me|you) know|tell me|help me|explain|could|would|get|getting|got|go|happens?|"
-    r"means?|meant|much|many|(?:that|this|which) one|possible|anyone)\b|"
+    r"wondering|(?:to|me|you) know|tell me|help me|explain|could|would|get|getting|got|go|going|"
+    r"happens?|means?|meant|much|many|(?:that|this|which) one|possible|anyone)\b|"
     r"请问|你好|您好|谢谢|为什么|是什么|什么|怎么样|怎么办|怎么|怎样|如何|哪些|哪里|哪个|多少|"
     r"是否|可以|一下|[的了吗呢吧啊呀是我你您谁哪]",
+    re.I,
+)
+_GREETING = re.compile(
+    r"^(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))"
+    r"(?: (?:there|all|team|everyone|folks|guys|support))?\s*[,.!:\n]\s*",
+    re.I,
+)
+_SIGN_OFF = re.compile(
+    r"(?<=[.!?,\n]) ?(?:(?:many )?thanks|thank you|thx|cheers|(?:best |kind )?regards|any help)\b"
+    r"(?: (?:in advance|a lot|so much|very much|(?:is |would be )?appreciated))?[\s.!,]*\w*$",
     re.I,
 )
 _REFERS_BACK = re.compile(
@@ -77,8 +87,8 @@ class Question:
 
 
 def read_question(text: str, earlier: Sequence[str], keywords: Keywords, usual: str) -> Question:
-    text = text.strip()[:MAX_CHARACTERS]
-    turns = [turn[:MAX_CHARACTERS] for turn in reversed(earlier[-6:])]
+    text = _without_pleasantries(text)
+    turns = [_without_pleasantries(turn) for turn in reversed(earlier[-6:])]
     context = tuple(turn for turn in turns if subject_words(turn, keywords))[:2]
     rows = [frozenset(keywords.question(row.replace("-", "0x0"))) for row in _SYNONYMS]
     terms = {
@@ -100,6 +110,12 @@ def subject_words(text: str, keywords: Keywords) -> Terms:
     while len(terms := keywords.question(text)) > MAX_TERMS:
         text = text[: len(text) * 3 // 4]
     return terms
+
+
+def _without_pleasantries(text: str) -> str:
+    text = text.strip()[:MAX_CHARACTERS]
+    bare = _GREETING.sub("", text)
+    return _SIGN_OFF.sub("", bare).strip() or text
 
 
 def _codes(text: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """Orders candidates: first by meaning and words together, then by the reranker."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,10 @@ CONTEXT_OF_FOLLOW_UP = 0.7
 RERANKER = 0.05
 RERANKED = 8
 RERANKED_OF_A_PAGE = 3
+# A changelog mentions every feature and explains none.
+CHANGELOG = 0.15
+_CHANGELOG = re.compile(r"change-?log|release.notes|doc(?:ument)?.history|\breleases\b", re.I)
+_ABOUT_CHANGES = re.compile(r"releas|version|change|\bnew|latest|since|\bwhen|\d\.\d|版本", re.I)
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,14 @@ def fuse(candidates: Sequence[Candidate], question: Question, keywords: Keywords
         weight = CONTEXT_OF_FOLLOW_UP if question.follows_up else CONTEXT
         context = _probe_scores(candidates, 1, question)
         scores = [(a + weight * b) / (1 + weight) for a, b in zip(scores, context, strict=True)]
+    about_changes = _ABOUT_CHANGES.search(question.text)
     ranked = []
     for candidate, score in zip(candidates, scores, strict=True):
         title = keywords.question(candidate.entry.title)
         score += TITLE * len(title.keys() & question.terms.keys()) / max(len(title), 1)
         score += CODES * question.share_of_codes_in(candidate.text) if question.codes else 0
+        if _CHANGELOG.search(candidate.entry.path) and not about_changes:
+            score -= CHANGELOG
         ranked.append(Ranked(candidate, score))
     return best_first(ranked)
 

@@ -72,7 +72,7 @@ class Search:
             if coverage(question, rarity, held) < SAME_SUBJECT:
                 question = replace(question, follows_up=False)
         ranked = self._reranked(question, ranked)
-        return ranked, weigh(question, ranked, rarity, keywords, passages)
+        return ranked, weigh(question, ranked, rarity, keywords)
 
     def _probes(self, question: Question) -> list[Probe]:
         """The question, then its context, then for a follow-up the two as one."""

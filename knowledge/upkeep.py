@@ -64,8 +64,10 @@ class Upkeep:
             self._shelf.publish()
             self.damaged = False
             embedded = self._follow(index, listed, progress)
-        elif docs and docs[1].stamps and (full or self._outdated(index.header)):
+        elif docs and docs[1].stamps and (full or self._outdated(index, docs[1])):
             old, index = index, self._create(docs, None if full else index.header)
+            if not full:
+                index.borrow_vectors(old)
             embedded = self._follow(index, listed, progress, old)
             self._shelf.publish()
         else:
@@ -75,11 +77,13 @@ class Upkeep:
             _advise(index.header)
         return replace(report, passages=index.header.passages, embedded=embedded, warnings=warnings)
 
-    def _outdated(self, header: Header) -> bool:
-        chosen_without_docs = not header.languages
-        return (
-            chosen_without_docs or header.recipe != self._recipe or not self._encoders.fit(header)
-        )
+    def _outdated(self, index: Index, docs: Listing) -> bool:
+        header = index.header
+        if header.recipe != self._recipe or not self._encoders.fit(header):
+            return True
+        # The embedder and the stemmer were chosen before there were any docs to go by.
+        known = {entry.path: entry.stamp for entry in index.entries.values()}
+        return not header.languages and not docs.stamps.items() <= known.items()
 
     def _create(self, docs: tuple[Source, Listing] | None, old: Header | None) -> Index:
         languages = old.languages if old else {}

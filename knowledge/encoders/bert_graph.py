@@ -40,7 +40,7 @@ class BertGraph:
         if classifier:
             pooled = self._node("Tanh", [self._linear("pooler.dense", states)])
             states = self._linear("classifier", pooled)
-        shape = [1, "length", self._config["hidden_size"]]
+        shape: list[int | str] = [1, "length", self._config["hidden_size"]]
         graph = helper.make_graph(
             self._nodes,
             "bert",

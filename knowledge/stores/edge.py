@@ -1,5 +1,6 @@
 """A store in this process, on Qdrant Edge."""
 
+import shutil
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,7 @@ from knowledge.stores.store import (
 # Edge holds the GIL, so each call is kept to a few milliseconds.
 POINTS_A_WRITE = 32
 POINTS_A_READ = 256
+SPARE_BYTES = 16 * 2**20
 
 
 class EdgeStore:
@@ -98,6 +100,7 @@ class EdgeStore:
 
     def _update(self, operation: edge.UpdateOperation) -> None:
         with self._call(StoreFailed):
+            _require_room(self.folder)
             self._shard.update(operation)
 
     @contextmanager
@@ -116,16 +119,24 @@ class EdgeStore:
             time.sleep(0)
 
 
+def _require_room(folder: Path) -> None:
+    """Edge writes to mapped files, where a full disk is no error but a signal that kills."""
+    if shutil.disk_usage(folder).free < SPARE_BYTES:
+        raise OSError("the disk is full. Make room on it, or set DESKHAND_DATA to another.")
+
+
 def _load(folder: Path) -> edge.EdgeShard:
     return edge.EdgeShard.load(str(folder))
 
 
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
+    _require_room(folder.parent)
     folder.mkdir()
     weighted = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)
     config = edge.EdgeConfig(
         vectors={MEANING: edge.EdgeVectorParams(dimensions, edge.Distance.Dot)},
         sparse_vectors={WORDS: weighted, PAGE_WORDS: weighted},
+        wal_enabled=False,  # It only ever grows, and a sync flushes in its own order.
     )
     shard = edge.EdgeShard.create(str(folder), config)
     for name, kind in INDEXED_FIELDS.items():

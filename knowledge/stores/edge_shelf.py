@@ -1,5 +1,6 @@
 """The folder that holds one docs folder's embedded index."""
 
+import hashlib
 import logging
 import shutil
 import uuid
@@ -19,6 +20,7 @@ class EdgeShelf:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._pointer = folder / "current"
+        self._seal = folder / "seal"
         self._lock = FileLock(folder / "lock", timeout=0, thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -50,6 +52,7 @@ class EdgeShelf:
         draft = self._pointer.with_suffix(".new")
         try:
             draft.write_text(self._next.folder.name, encoding="ascii")
+            self._seal.unlink(missing_ok=True)
             draft.replace(self._pointer)
         except OSError as error:
             raise StoreFailed(f"Can't write to {self._folder}: {error.strerror}.") from error
@@ -59,7 +62,10 @@ class EdgeShelf:
 
     def close(self) -> None:
         _close(self._next)
-        _close(self._current)
+        if self._current and self._lock.is_locked:
+            _close(self._current)
+            with suppress(OSError):
+                self._seal.write_text(_fingerprint(self._current.folder), encoding="ascii")
         self._lock.release()
 
     def _open(self) -> EdgeStore | None:
@@ -67,6 +73,7 @@ class EdgeShelf:
             return None
         try:
             name = self._pointer.read_text(encoding="ascii")
+            self._break_seal(self._folder / name)
             self._current = EdgeStore(self._folder / name)
         except (OSError, ValueError, IndexDamaged) as error:
             log.warning("The index is damaged, and the next sync rebuilds it. %s", error)
@@ -74,10 +81,27 @@ class EdgeShelf:
         self._drop_others()
         return self._current
 
+    def _break_seal(self, shard: Path) -> None:
+        """Edge maps its files unchecked: one that was cut short could crash the process."""
+        sealed = self._seal.read_text(encoding="ascii") if self._seal.exists() else ""
+        if sealed and sealed != _fingerprint(shard):
+            raise IndexDamaged(f"The files in {shard} changed since it was closed.")
+        self._seal.unlink(missing_ok=True)
+
     def _drop_others(self) -> None:
         for shard in self._folder.glob("shard-*"):
             if not self._current or shard != self._current.folder:
                 shutil.rmtree(shard, ignore_errors=True)
+
+
+def _fingerprint(shard: Path) -> str:
+    """Of each file's name, size and beginning."""
+    fingerprint = hashlib.sha256()
+    for file in sorted(filter(Path.is_file, shard.rglob("*"))):
+        with file.open("rb") as opened:
+            fingerprint.update(f"{file.relative_to(shard)} {file.stat().st_size}".encode())
+            fingerprint.update(opened.read(4096))
+    return fingerprint.hexdigest()
 
 
 def _close(store: EdgeStore | None) -> None:

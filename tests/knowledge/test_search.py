@@ -27,6 +27,7 @@ def help_centre(tmp_path_factory):
         (["what does --max-age do"], "leaves out files", "Windows"),
         (["forgot password"], "3. Open the link", "authenticator"),
         (["How do I install it on Linux?"], "--max-age 30d\n```", "Download"),
+        (["Hi team,\nInstall on Linux\nThanks in advance."], "sudo apt install", "Download"),
         (["Tell me about the Pro plan", "and how much is that one?"], "₹2999", "₹999"),
         ([PRO, "thanks!", "what about Business?"], "₹7999", "₹999"),
         (["Can I get a refund?", "how long does it take?"], "5 to 7 working days", "kept"),
@@ -73,6 +74,12 @@ def test_tells_status_codes_apart(library):
     base = library.synced({"a.md": page.format(404, "check it"), "b.md": page.format(500, "wait")})
     assert [base.search(f"I get error {n}").pages[0] for n in (404, 500)] == ["a.md", "b.md"]
     assert not base.search("I get error 503").confident
+
+
+def test_a_changelog_yields_to_the_page_that_explains(embedded):
+    text = "# Export\n\nReports can be exported as CSV."
+    base = embedded.synced({"changelog.md": text, "export.md": text})
+    assert base.search("Can I export a report?").pages[0] == "export.md"
 
 
 def test_one_long_page_leaves_room_for_five(embedded):

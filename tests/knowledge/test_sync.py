@@ -119,8 +119,9 @@ def test_other_settings_rebuild_beside_the_index_that_keeps_answering(library):
     base, seen = library.open(chunk_size=500), []
     generation = base.generation
     report = base.sync(progress=lambda *_: seen.append(len(base.search("refund").passages)))
-    assert (set(seen), report.embedded, report.unchanged) == ({4}, 4, 3)
+    assert (set(seen), report.embedded, report.unchanged) == ({4}, 0, 3)
     assert base.generation != generation
+    assert base.sync(full=True).embedded == 4
 
 
 def test_a_search_during_a_sync_sees_one_whole_version(library):
