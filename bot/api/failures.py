@@ -36,7 +36,9 @@ def explain(error: BaseException) -> tuple[int, str]:
             return explain(error.__cause__)
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):
-        return 422, " ".join(dict.fromkeys(map(_sentence, error.errors())))
+        # A field that may be of several types has a fault for each, and the first says most.
+        faults = {tuple(fault["loc"][:2]): fault for fault in reversed(error.errors())}
+        return 422, " ".join(map(_sentence, reversed(faults.values())))
     if isinstance(error, ClientDisconnect):
         return 400, "The request was cut short."
     if isinstance(error, _PASSING):

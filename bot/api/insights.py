@@ -3,11 +3,11 @@
 import asyncio
 from datetime import date
 from itertools import chain
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from bot.api.guards import Token, guarded
 from bot.api.work import Work
@@ -24,19 +24,20 @@ _PRIVATE = {
 }
 
 # A form sends the fields that were left empty too.
-Day = Annotated[date | None, BeforeValidator(lambda written: written or None)]
+Day = date | Literal[""]
 
 
 class Filters(BaseModel):
-    since: Day = Field(None, description="The first day, in UTC. By default 30 days are shown.")
-    until: Day = Field(None, description="The last day. By default today.")
+    since: Day = Field("", description="The first day, in UTC. By default 30 days are shown.")
+    until: Day = Field("", description="The last day. By default today.")
     channel: str = Field("", max_length=100, description="A channel's id, `dm` or `api`.")
     find: str = Field("", max_length=FIND_CHARACTERS, description="Words, or an answer's id.")
     page: int = Field(1, ge=1, le=LAST_PAGE, description="Of the list of answers.")
 
     def selection(self) -> Selection:
+        since, until = self.since or None, self.until or None
         try:
-            return Selection.of(self.since, self.until, self.channel, self.find, self.page)
+            return Selection.of(since, until, self.channel, self.find, self.page)
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
 

@@ -46,8 +46,9 @@ async def listening(
         limit_concurrency=_CONNECTIONS,
         timeout_graceful_shutdown=_RESPONSE_SECONDS,
     )
-    # It warns of every malformed request, so any passer-by could fill the log.
-    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)
+    # They warn of every malformed request, so any passer-by could fill the log.
+    for name in ("uvicorn.error", "python_multipart"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     server = _Server(config)
     with _bound(settings.deskhand_host, settings.port or 0) as listener:
         serving = asyncio.create_task(server.serve([listener]))

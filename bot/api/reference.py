@@ -27,6 +27,8 @@ def _type_of(schema: dict[str, Any]) -> str:
         return " or ".join(map(_type_of, schema["anyOf"]))
     if "enum" in schema:
         return ", ".join(map(json.dumps, schema["enum"]))
+    if "const" in schema:
+        return json.dumps(schema["const"])
     if "items" in schema:
         return f"list of {_type_of(schema['items'])}"
     if "maxLength" in schema:

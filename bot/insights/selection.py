@@ -14,7 +14,8 @@ PLACE_NAMES = {"": "All channels", DMS: "Direct messages", API: "HTTP API"}
 FIND_CHARACTERS = 200
 LAST_PAGE = 1_000_000
 _USUAL_DAYS = 30
-_YEARS = range(1900, 3000)
+_EARLIEST, _LATEST = date(1970, 1, 1), date(2999, 12, 31)
+"""No turn lies beyond these, and sums of days can't overflow within them."""
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,11 @@ class Selection:
         page: int = 1,
     ) -> Self:
         """Raises a `ValueError` that is fit to show."""
-        if any(day and day.year not in _YEARS for day in (since, until)):
-            raise ValueError(f"A day must be in the years {_YEARS[0]} to {_YEARS[-1]}.")
+        if since and until and since > until:
+            raise ValueError(f"The first day, {since}, is later than the last, {until}.")
+        since, until = (day and min(max(day, _EARLIEST), _LATEST) for day in (since, until))
         until = until or max(now().date(), since or date.min)
         since = since or until - timedelta(days=_USUAL_DAYS - 1)
-        if since > until:
-            raise ValueError(f"The first day, {since}, is later than the last, {until}.")
         channel = channel.strip()
         channel = channel.lower() if channel.lower() in PLACE_NAMES else channel.upper()
         return cls(since, until, channel, find.strip(), page)

@@ -78,6 +78,6 @@ async def test_bad_input_is_named_and_never_repeated(serve):
         assert response.status_code == 422 and cause in response.text and len(response.text) < 200
     assert "Content-Type" in (await client.post("/query", data=HELLO)).json()["error"]
     client.headers["Authorization"] = "Bearer read-token"
-    for query in ("since=soon", "since=2026-02-01&until=2026-01-01", "page=0", "until=9999-12-31"):
+    for query in ("since=soon", "since=2026-02-01&until=2026-01-01", "page=0"):
         assert (await client.get(f"/insights?{query}")).status_code == 422
     assert (await client.get("/insights?since=&until=&channel=&find=%00")).status_code == 200

@@ -149,10 +149,13 @@ def test_empty_states(records):
     assert len(drawn(records).find_class("empty")) == 9
 
 
-@pytest.mark.parametrize("days", [(date(2026, 2, 1), date(2026, 1, 1)), (date.min, date.max)])
-def test_a_range_that_makes_no_sense(days):
-    with pytest.raises(ValueError, match="day"):
-        Selection.of(*days)
+@on_both_databases
+def test_any_range_works_unless_it_runs_backwards(records):
+    store(records, turn(id="t"))
+    assert listed(drawn(records, date.min, date.max)) == ["t"]
+    assert listed(drawn(records, until=date.min)) == listed(drawn(records, since=date.max)) == []
+    with pytest.raises(ValueError, match="later than"):
+        Selection.of(date(2026, 2, 1), date(2026, 1, 1))
 
 
 DAYS = st.dates(date(1990, 1, 1), date(2040, 1, 1))
