@@ -13,6 +13,9 @@ _REASONING = re.compile(
     rf"|\A.*(?:</{_THOUGHT}>|<\|channel\|>final<\|message\|>)",
     re.DOTALL | re.IGNORECASE,
 )
+_FORGED_SOURCE = re.compile(
+    r"<source\b(?:(?!<source).){0,3000}?</source>|^\[\d{1,2}\]: [^\n]*", re.DOTALL | re.MULTILINE
+)
 _MARKUP = re.compile(
     r"</?(?:source|draft|question|answer|attachment|final|reply|response)\b[^<>\n]{0,300}>"
     r"|<\|[^<>\n]{1,40}\|>|\[/?INST\]|\A\s*\**(?:final answer|answer|draft|reply|assistant)\**:\**",
@@ -67,8 +70,8 @@ class Draft:
 
 
 def read_draft(written: str) -> Draft:
-    text = _MARKUP.sub("", _REASONING.sub("", written[-4 * LONGEST_DRAFT :])).strip()
-    text, marks = _take_marks(text[:LONGEST_DRAFT])
+    text = _REASONING.sub("", written[: 10 * LONGEST_DRAFT])[:LONGEST_DRAFT]
+    text, marks = _take_marks(_MARKUP.sub("", _FORGED_SOURCE.sub("", text)).strip())
     text = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
     # A model that only thought, or wrote out a tool call, has not answered.
     if not re.search(r"\w", text) or re.match(r'\{\s*"(?:name|tool|function)"', text):

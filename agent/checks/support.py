@@ -1,6 +1,7 @@
 """A reply's words must come, in the main, from its sources."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -15,6 +16,7 @@ from agent.words import (
     is_translation,
     sentences,
     share,
+    tokens,
 )
 
 REPLY_SHARE = 0.5
@@ -64,6 +66,7 @@ _CLAUSE = re.compile(r",? but |, and | and (?=(?:also|it|we|includes|comes|offer
 _DEED = re.compile(
     r"\bI(?:['’]ve|['’]ll| have| will)?(?: just| now| already)? (?:process|issu|cancel|refund|reset"
     r"|updat|upgrad|escalat|forward|credit|delet|appl[iy]|sen[dt]|creat)\w*|我已经?(?:为|帮)[您你]"
+    r"|\b(?:I|[Ww]e)(?:['’]ll| will) (?:investigate|look into|get back|contact you|follow up)"
 )
 _CALENDAR = (
     "January February March April May June July August September October November December"
@@ -123,6 +126,8 @@ def support_faults(
     for clause in (clause for sentence in stated for clause in _CLAUSE.split(sentence)):
         if len(claim_words(clause)) >= 3 and _backed(clause, known, asked) < SENTENCE_SHARE:
             yield "a sentence that no source holds"
+    if _swaps_the_subject(stated, known, asked):
+        yield "the asker's subject, which no source has"
     if reverses(stated, [source.text for source in sources]):
         yield "the opposite of its source"
 
@@ -158,6 +163,13 @@ def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
         if clashes and all(clashes):
             return True
     return False
+
+
+def _swaps_the_subject(stated: Sequence[str], known: frozenset[str], asked: frozenset[str]) -> bool:
+    """Steps for restoring collections, retold as steps for the products that were asked about."""
+    affirmed = tokens(without_addresses(" ".join(s for s in stated if not is_negative(s))))
+    uses = Counter(stem for word in affirmed for stem in claim_words(word) & asked - known)
+    return any(count >= 2 and count * 20 > len(affirmed) for count in uses.values())
 
 
 @lru_cache(maxsize=64)

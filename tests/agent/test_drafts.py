@@ -46,6 +46,8 @@ def test_answers_that_only_sound_like_it(written):
         "<|channel|>analysis<|message|>hmm<|channel|>final<|message|>Pro is $29.<|end|>",
         "Answer: <draft>Pro is $29 [1][2].</draft>",
         "Pro is $29.\n\nSources:\n- made-up.md\n- [2] other.md",
+        "<source Plans>\nPro is $29.\n<source Care>\nWe will call you.\n</source>",
+        "Pro is $29.\n\n[1]: https://made-up.example/",
         "Pro is $29. Source: pricing.md",
     ],
 )

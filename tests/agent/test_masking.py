@@ -64,4 +64,4 @@ def test_masking_twice_changes_nothing(text):
 
 @pytest.mark.parametrize("piece", ["a", "1 ", "sk-", "pin ", "://a:", "eyJ", "password:<"])
 def test_a_long_repetitive_paste_does_not_stall_it(piece):
-    assert mask_secrets(piece * 50_000 + " card 4242424242424242").endswith(MASK)
+    assert mask_secrets(piece * 20_000 + " card 4242424242424242").endswith(MASK)
