@@ -4,14 +4,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from knowledge.encoders.bert import Reranker
 from knowledge.excerpts import Excerpt, excerpts, with_fences_closed
 from knowledge.keywords import Keywords, without_links
 from knowledge.language import UNSPACED
 from knowledge.passages import Passage, Quotation
 from knowledge.question import Question, subject_words
 from knowledge.sequels import continues, resolves
+
+if TYPE_CHECKING:
+    from knowledge.encoders.bert import Reranker
 
 LENGTH = 500
 """Where a quotation stops growing, in Latin letters. Steps and code are kept whole."""
@@ -24,7 +27,7 @@ NEARLY_AS_GOOD = 0.75
 
 
 def quote(
-    question: Question, passages: Sequence[Passage], keywords: Keywords, reranker: Reranker | None
+    question: Question, passages: Sequence[Passage], keywords: Keywords, reranker: "Reranker | None"
 ) -> Quotation:
     passage, text = passages[0], passages[0].text
     if passage.kind == "learned":
@@ -48,7 +51,7 @@ def _scores(
     passage: Passage,
     texts: list[str],
     keywords: Keywords,
-    reranker: Reranker | None,
+    reranker: "Reranker | None",
 ) -> list[float]:
     wanted = question.words
     if question.follows_up:

@@ -48,11 +48,13 @@ def one_edition_each(ranked: Sequence[Ranked], prefer: Preference) -> list[Ranke
         chosen = _choose(items, prefer)
         lift = items[0].score - chosen.score
         wanted = prefer(chosen.candidate.entry)
-        kept += [
-            replace(item, score=item.score + lift)
-            for item in items
+        # An untranslated copy under another language's folder adds nothing.
+        distinct = {
+            item.candidate.text: item
+            for item in reversed(items)
             if prefer(item.candidate.entry) == wanted
-        ]
+        }
+        kept += [replace(item, score=item.score + lift) for item in distinct.values()]
     return best_first(kept)
 
 

@@ -140,6 +140,7 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     )
     shard = edge.EdgeShard.create(str(folder), config)
     for name, kind in INDEXED_FIELDS.items():
+        time.sleep(0)  # Each of these waits for the disk.
         schema = getattr(edge.PayloadSchemaType, kind.title())
         shard.update(edge.UpdateOperation.create_field_index(name, schema))
     return shard

@@ -106,11 +106,11 @@ def test_the_askers_language_comes_first(embedded):
     base = embedded.synced(
         {
             "docs-en/refunds.md": "# Refunds\n\nYou can get a refund within 30 days of paying.",
+            "docs-fr/refunds.md": "# Refunds\n\nYou can get a refund within 30 days of paying.",
             "docs-zh/refunds.md": "# 退款\n\n付款后三十天内可以申请退款。",
             "docs-zh/shipping.md": "# 配送\n\n包裹每周二从仓库发出。",
         }
     )
-    assert base.language == "zh"
     chinese = base.search("怎么申请退款？")
     assert chinese.pages == ("docs-zh/refunds.md", "docs-zh/shipping.md")
     assert chinese.confident

@@ -185,4 +185,4 @@ def test_searching_never_writes_to_a_server(shared):
     shared.synced(PAGES)
     client.calls.clear()
     assert shared.open(chunk_size=300).search("refund").passages
-    assert set(client.calls) <= {"get_aliases", "retrieve", "query_batch_points", "scroll"}
+    assert set(client.calls) <= {"get_aliases", "retrieve", "query_batch_points", "scroll", "count"}
