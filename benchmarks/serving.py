@@ -70,6 +70,9 @@ def reindex(site: Site, _: int) -> Iterator[Row]:
                 acknowledgements(asked),
                 f"with no reindex: {baseline}",
             )
+            gateway = bench.chats[1].gateway
+            lost = gateway.identifies + gateway.resumes - len(bench.bots)
+            yield "Discord reconnections meanwhile, with a heartbeat a second", "0", str(lost), ""
 
 
 def burst(site: Site, _: int) -> Iterator[Row]:
@@ -93,6 +96,7 @@ def burst(site: Site, _: int) -> Iterator[Row]:
                 f"{last:.1f} s",
                 f"one alone: {alone:.1f} s",
             )
+        yield "peak memory in those bursts", "700 MB", f"{bench.megabytes('VmHWM'):.0f} MB", ""
 
 
 def latency(site: Site, _: int) -> Iterator[Row]:

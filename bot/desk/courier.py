@@ -16,8 +16,9 @@ from bot.records.tables import Outgoing, now
 
 logger = logging.getLogger(__name__)
 
-_GIVE_UP_AFTER = timedelta(days=1)
 _LONGEST_BACKOFF = 15.0
+_MOST_FAILURES = 24 * 3600 / _LONGEST_BACKOFF
+"""A day of trying. The time that Deskhand itself was down doesn't count."""
 
 
 class _Superseded(Exception):
@@ -59,7 +60,7 @@ class Courier:
         await self._records.write(_close, outgoing)
 
     async def _put_off(self, place: Place, outgoing: Outgoing, failure: Unreachable) -> bool:
-        if now() - outgoing.written_at > _GIVE_UP_AFTER:
+        if outgoing.failures >= _MOST_FAILURES:
             logger.error(
                 "Gave up a post to %s after a day of failures: %s", place.platform, failure
             )

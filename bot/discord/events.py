@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 
+from bot.desk.log_once import LogOnce
 from bot.desk.platform import Reception, Refused, Unreachable
 from bot.discord.directory import DM, PLATFORM, Channel, Directory
 from bot.discord.history import History
@@ -39,6 +40,7 @@ class Events:
         """By channel, while it is being looked up."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._missed = False
+        self._log = LogOnce(log, seconds=60)
 
     def handlers(self) -> dict[str, Callable[[Payload], None]]:
         return {
@@ -142,7 +144,7 @@ class Events:
             try:
                 await delivery(channel)
             except Exception as error:  # noqa: BLE001 - whatever the desk's storage raises
-                log.warning("The desk did not take a Discord event (%s)", type(error).__name__)
+                self._log.warning(f"A Discord event waits to be stored ({type(error).__name__})")
                 await asyncio.sleep(pause)
             else:
                 if self._missed:

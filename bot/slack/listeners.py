@@ -7,6 +7,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.desk.actions import SHORTCUTS
+from bot.desk.log_once import LogOnce
 from bot.desk.platform import Reception
 from bot.slack.api import Payload, SlackApi, sdk_logger
 from bot.slack.files import Files
@@ -32,6 +33,7 @@ class Listeners:
         self._identity = identity
         self._responder = responder
         self._files = files
+        self._log = LogOnce(log, seconds=60)
 
     def build_app(self, api: SlackApi) -> AsyncApp:
         app = AsyncApp(
@@ -90,7 +92,7 @@ class Listeners:
         pass
 
     async def _on_error(self, error: Exception) -> None:
-        log.error("A Slack event was left unacknowledged: %s", describe(error))
+        self._log.warning(f"A Slack event was left unacknowledged: {describe(error)}")
 
 
 async def _authorize(enterprise_id: str | None, team_id: str | None) -> AuthorizeResult:

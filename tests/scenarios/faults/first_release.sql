@@ -21,5 +21,5 @@ INSERT INTO outgoing (
 ) VALUES (
     'reply:' || :platform, :lane, :place, '', 0, 'One. Two. Three.', 'A title',
     '[{"action": "helpful", "ref": "0123", "label": "Helpful"}]', 0, 0,
-    '["One.", "Two.", "Three."]', '["1"]', 1, :sent_at, 0, :sent_at, :sent_at
+    '["One.", "Two.", "Three."]', '["1"]', 1, :sent_at, 0, '2026-01-01 00:00:00.000000', :sent_at
 );

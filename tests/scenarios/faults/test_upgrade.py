@@ -44,6 +44,7 @@ def test_the_first_releases_work_is_finished(tmp_path, chats, model):
     customers = [Customer(chat) for chat in chats]
     questions = [leave_work(path, customer) for customer in customers]
     model.hold_until(3)
+    chats[0].rate_limit_posts(1, 0.1)  # One failure must not end a post that has waited long.
     with bot:
         wait_until(lambda: len(model.requests) == 2, "both questions to reach the model")
         with closing(sqlite3.connect(bot.data / "queue.sqlite")) as queue:
