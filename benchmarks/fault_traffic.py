@@ -45,9 +45,11 @@ class EchoModel:
         if "<draft>" in said or not tickets or reply == "NOT_FOUND":
             return str(reply)
         sentence = reply.removesuffix(" [1]")
-        repeats = 3500 // len(sentence) if self._random.random() < LONG_REPLIES else 0
+        repeats = 3300 // (len(sentence) + 13) if self._random.random() < LONG_REPLIES else 0
         names = ", ".join(f"ticket {ticket}" for ticket in tickets)
-        return "\n\n".join([f"For {names}: {sentence} [1]", *[sentence] * repeats])
+        # With the number in it, no two parts of a merged reply are alike unless one is doubled.
+        padding = [f"For {tickets[0]}: {sentence}"] * repeats
+        return "\n\n".join([f"For {names}: {sentence} [1]", *padding])
 
 
 @dataclass
