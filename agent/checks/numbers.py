@@ -83,7 +83,9 @@ def backs(stated: Quantity, claim: Quantity) -> bool:
         clashes = {stated.unit, claim.unit} <= CURRENCIES.keys() and stated.unit != claim.unit
         other_period = claim.period and stated.period and claim.period != stated.period
         return stated.may_be_money and not clashes and not other_period
-    return claim.unit in ("", "count") or stated.unit in ("", claim.unit)
+    if claim.unit == "count":
+        return not claim.noun or stated.unit in ("", "count") or stated.noun == claim.noun
+    return not claim.unit or stated.unit in ("", claim.unit)
 
 
 def _converts(large: Quantity, small: Quantity) -> bool:
@@ -112,17 +114,17 @@ def _swaps_currency(claim: Quantity, stated: Sequence[Quantity]) -> bool:
 
 def _rivals(claim: Quantity, stated: Sequence[Quantity]) -> list[Quantity]:
     """Other figures of the same kind."""
-    return [
-        quantity
-        for quantity in stated
-        if not quantity.readings & claim.readings
-        and (quantity.may_be_money if claim.is_money else quantity.unit == claim.unit)
-    ]
+    others = [quantity for quantity in stated if not quantity.readings & claim.readings]
+    if claim.is_money:
+        return [quantity for quantity in others if quantity.may_be_money]
+    if claim.unit == "count":
+        return [quantity for quantity in others if claim.noun and quantity.noun == claim.noun]
+    return [quantity for quantity in others if quantity.unit == claim.unit]
 
 
 def _belongs_to_another(claim: Quantity, own: list[Quantity], stated: Sequence[Quantity]) -> bool:
     """Basic's price given for Pro: the sources say what the claim says, with another figure."""
-    if claim.unit in ("", "count"):
+    if not claim.unit:
         return False
     words, named = content_words(claim.clause), _names(claim.clause)
     missing = named.difference(*(content_words(quantity.clause) for quantity in own))

@@ -63,6 +63,7 @@ _PRICE_WORD = re.compile(
 _MARKED_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€元]")
 _STATES_PRICE = re.compile(r"(?:costs?|price is|priced at|fee is|价格[是为]) ?(?:only |just )?$")
 _COUNTED = re.compile(r"[ -](?!(?:is|as|was|has|plus|this|its|across|unless)\b)[a-z]+s\b")
+_COLUMN = re.compile(r"([a-z /]+): [$€£¥₹]?$")
 _CLAUSE_END = re.compile(r", | and | while | whereas | but |(?<=\)) |[、，]|(?<=[^\x00-\x7f]),")
 
 
@@ -74,6 +75,8 @@ class Quantity:
     """A currency or measure; `price` with no currency; `count` of something else; or empty."""
     period: str
     """What a price is charged by."""
+    noun: str
+    """What is counted: the plural after the number, or its column's name."""
     clause: str
     sentence: str
 
@@ -115,13 +118,17 @@ def _without_numbering(text: str) -> str:
 
 
 def _quantity(number: re.Match[str], clause: str, sentence: str) -> Quantity:
-    before = number.string[max(0, number.start() - 20) : number.start()]
+    before = number.string[max(0, number.start() - 30) : number.start()]
     after = number.string[number.end() : number.end() + 45]
     period = _PERIOD.search(re.split(r"[0-9(;]| or ", after)[0])
-    name = (period[1] or period[2]) if period else ""
+    column = _COLUMN.search(before)
+    charged = period or (_PERIOD.search(column[1]) if column else None)
+    name = (charged[1] or charged[2]) if charged else ""
+    counted = _COUNTED.match(after)
+    noun = counted[0][1:] if counted else column[1].strip() if column else ""
     readings = _readings(number["digits"], SCALES.get(number["scale"], 1))
     unit = _unit(before, after, has_period=bool(period and period.start() <= 1))
-    return Quantity(readings, unit, _PERIOD_NAMES.get(name, name), clause, sentence)
+    return Quantity(readings, unit, _PERIOD_NAMES.get(name, name), noun, clause, sentence)
 
 
 def _unit(before: str, after: str, has_period: bool) -> str:

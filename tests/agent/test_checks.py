@@ -7,7 +7,7 @@ from agent.sources import Source
 
 DOCS = Source(
     Citation("docs", "plans.md", "Plans", "https://docs.kettle.example/plans#prices"),
-    """- Plan: Basic; Price: $9 a month; Users: 3
+    """- Plan: Basic; Price a month: $9; Users: 3
 - Plan: Pro; Price: $2,999.00 a month; Users: 25
 
 Backups are kept for 30 days and hold up to 5 GB. Annual plans are not refundable.
@@ -67,6 +67,9 @@ def test_a_true_reply_passes_in_any_formatting(reply):
         "Pro is €2,999 a month.",
         "Pro is $2,999 a year.",
         "Pro is $30 a month.",
+        "Basic is $9 a year.",
+        "Basic has 25 users.",
+        "Basic has 30 users.",
         "Pro is $25 a month.",
         "Pro is $9 a month.",
         "Pro costs 5 a month.",
