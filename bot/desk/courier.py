@@ -8,11 +8,14 @@ from sqlalchemy.orm import Session
 
 from bot.desk.log_once import LogOnce
 from bot.desk.messages import Button, Place, Post
+from bot.desk.outbox import say
 from bot.desk.platform import Platform, Refused, Unreachable
+from bot.desk.policy import Policy
+from bot.desk.quoting import block, inline
 from bot.desk.roster import Roster
 from bot.desk.turns import digest
 from bot.records.database import Records
-from bot.records.tables import Outgoing, now
+from bot.records.tables import Outgoing, Turn, now
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +29,8 @@ class _Superseded(Exception):
 
 
 class Courier:
-    def __init__(self, records: Records, roster: Roster) -> None:
+    def __init__(self, records: Records, policy: Policy, roster: Roster) -> None:
+        self._policy = policy
         self._records = records
         self._roster = roster
         self._log = LogOnce(logger)
@@ -50,6 +54,7 @@ class Courier:
             return
         except Refused as refusal:
             self._log.warning(f"Could not post in {place.platform} {place.channel}: {refusal}")
+            await self._records.write(self._tell_staff, outgoing, refusal)
         except Unreachable as failure:
             if await self._put_off(place, outgoing, failure):
                 return
@@ -58,6 +63,16 @@ class Courier:
             if await self._put_off(place, outgoing, Unreachable("unexpected failure")):
                 return
         await self._records.write(_close, outgoing)
+
+    def _tell_staff(self, session: Session, outgoing: Outgoing, refusal: Refused) -> None:
+        """They were told that what they sent was on its way."""
+        turn = session.get(Turn, outgoing.turn_id)
+        if turn is None or outgoing.is_card or self._policy.staff_channel is None:
+            return
+        if outgoing.key.startswith(("staff:", "follow_up:")) or turn.draft or turn.corrected:
+            text = f"**Not delivered** to {inline(turn.author)}: {inline(str(refusal), 300)}"
+            key, card = f"refused:{outgoing.key}", f"{text}\n{block(outgoing.text, 500)}"
+            say(session, key, self._policy.staff_channel, card, turn_id=turn.id, is_card=True)
 
     async def _put_off(self, place: Place, outgoing: Outgoing, failure: Unreachable) -> bool:
         if outgoing.failures >= _MOST_FAILURES:
@@ -87,12 +102,13 @@ class Courier:
                 )
         for surplus in outgoing.message_ids[len(outgoing.parts) :]:
             await platform.delete(place, surplus)
+        outgoing.deleted_parts += len(outgoing.message_ids) - len(outgoing.parts)
         outgoing.message_ids = outgoing.message_ids[: len(outgoing.parts)]
 
     async def _post_next(
         self, platform: Platform, place: Place, outgoing: Outgoing, post: Post
     ) -> None:
-        key = f"{digest(outgoing.key)}-{len(outgoing.message_ids)}"
+        key = f"{digest(outgoing.key)}-{len(outgoing.message_ids) + outgoing.deleted_parts}"
         message_id = await self._find(platform, place, post, key, outgoing.unsure_since)
         if message_id is None:
             await self._records.write(_begin_part, outgoing)
@@ -160,7 +176,7 @@ def _postpone(session: Session, outgoing: Outgoing, due_at: datetime) -> None:
 
 def _close(session: Session, outgoing: Outgoing) -> None:
     if stored := _stored(session, outgoing):
-        stored.message_ids = outgoing.message_ids
+        stored.message_ids, stored.deleted_parts = outgoing.message_ids, outgoing.deleted_parts
         if stored.revision == outgoing.revision:
             stored.pending, stored.failures = False, 0
             stored.text, stored.title, stored.parts = "", "", []

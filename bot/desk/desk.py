@@ -92,11 +92,19 @@ class Desk:
         settler = Settler(policy, voice, handoffs, drafts)
         answerer = Answerer(records, policy, roster, consultant, settler, memory, metrics)
         self._worker = LaneWorker(
-            records, policy, answerer, Courier(records, roster), self._catch_up, agent, memory
+            records,
+            policy,
+            answerer,
+            Courier(records, policy, roster),
+            self._catch_up,
+            agent,
+            memory,
         )
         replica = uuid4().hex if records.shared else _ONLY_REPLICA
         self._heartbeat = Heartbeat(records, replica)
-        self._queue = LaneQueue(records.queue_engine(), replica, self._worker.attend)
+        self._queue = LaneQueue(
+            records.queue_engine(), replica, self._worker.attend, self._receptionist.after_rush
+        )
         records.on_work = self._queue.nudge
 
     async def expect(self, platform: str) -> None:

@@ -40,10 +40,13 @@ DeadAmong = Callable[[set[str]], Awaitable[set[str]]]
 
 
 class LaneQueue:
-    def __init__(self, engine: Engine, replica: str, attend: Attend) -> None:
+    def __init__(
+        self, engine: Engine, replica: str, attend: Attend, give_way: Callable[[], Awaitable[None]]
+    ) -> None:
         self.replica = replica
         self._engine = engine
         self._attend = attend
+        self._give_way = give_way
         self._log = LogOnce(logger, seconds=60)
         self._callers = ThreadPoolExecutor(2, "queue")
         self._nudged: dict[str, None] = {}
@@ -156,6 +159,7 @@ class LaneQueue:
                 DBOS.wake_queue(_QUEUE)
 
         while await self._has_nudges.wait():
+            await self._give_way()
             self._has_nudges.clear()
             lanes, self._nudged = self._nudged, {}
             try:
