@@ -53,9 +53,14 @@ def fault_run(folder: Path, size: Size, seed: int, database: str = "") -> Outcom
         model = stack.enter_context(FakeOpenAI(MODEL_SECONDS))
         model.always = echo = EchoModel(seed)
         replicas = [
-            stack.enter_context(Deskhand(folder / name, *chats, model, DATABASE_URL=database))
+            Deskhand(folder / name, *chats, model, DATABASE_URL=database)
             for name in (("first", "second") if database else ("only",))
         ]
+        for replica in replicas:
+            stack.callback(replica.launch().kill)
+        for replica in replicas:
+            replica.wait_log('"Ready"', _START_SECONDS)
+        wait_until(lambda: all(chat.connections() for chat in chats), "connections")
         records = Records(database or replicas[0].data / "records.sqlite")
         stack.enter_context(closing(records))
         return _Run(chats, replicas, records, echo, size, random.Random(seed)).run()

@@ -9,8 +9,9 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
@@ -74,15 +75,25 @@ def _stop(server: asyncio.Task[None]) -> None:
         deadline.start()
 
 
+@contextmanager
+def _loading_libraries() -> Iterator[None]:
+    """Their objects are never garbage, so the collector need not look at them, now or later."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 class Server:
     def __init__(self, app: App) -> None:
         self._app = app
         self._log = LogOnce(logger, seconds=60)
 
     async def run(self) -> None:
-        # The libraries' objects are never garbage: looking at them slows the start by a fifth.
-        gc.disable()
-        platforms = self._app.platforms()
+        with _loading_libraries():
+            platforms = self._app.platforms()
         if not platforms and not self._app.settings.port:
             raise SettingsError(
                 "There is nothing to serve. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, DISCORD_TOKEN "
@@ -91,10 +102,9 @@ class Server:
         async with AsyncExitStack() as stack:
             for platform in platforms:
                 stack.push_async_callback(platform.close)
-            knowledge, desk = await self._open(stack)
-            await self._listen_on_port(stack, desk, platforms)
-            gc.freeze()
-            gc.enable()
+            with _loading_libraries():
+                knowledge, desk = await self._open(stack)
+                await self._listen_on_port(stack, desk, platforms)
             stack.push_async_callback(desk.close, _FINISH_SECONDS)
             for platform in platforms:
                 await desk.expect(platform.name)

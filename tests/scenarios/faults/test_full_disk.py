@@ -42,7 +42,7 @@ def full_disk(bot, data):
         resource.prlimit(bot.process.pid, resource.RLIMIT_FSIZE, limits)
 
 
-def test_it_starts_through_an_outage_and_rides_out_a_full_disk(tmp_path, data, chats, model):
+def test_it_rides_out_an_outage_a_full_disk_and_a_revoked_token(tmp_path, data, chats, model):
     slack, discord = chats
     slack.set_outage(True)
     bot = Deskhand(tmp_path, *chats, model, DESKHAND_SYNC_SECONDS=0.5)
@@ -75,3 +75,8 @@ def test_it_starts_through_an_outage_and_rides_out_a_full_disk(tmp_path, data, c
         assert [[REFUND_ANSWER in r.text for r in c.replies()] for c in unstored] == [[True]] * 2
         wait_until(lambda: bot.log().count("Synced") > 1, "the sync to heal")
         assert "Tuesday" in Customer(slack).ask("When do I polish a brass lamp?").text
+
+        slack.endpoints.app_token = "xapp-another"
+        slack.drop_sockets()
+        bot.wait_log("Slack has shut the bot out")
+        assert REFUND_ANSWER in Customer(discord).ask(REFUND).text

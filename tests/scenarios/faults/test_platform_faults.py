@@ -35,17 +35,34 @@ def test_a_429_is_waited_out(office, chat):
     assert customer.replies()[-1].at - asked >= 1
 
 
-def test_what_is_said_while_a_socket_is_dropped_is_answered_in_order(office, chat):
-    customer = known_customer(chat, direct=True)
+def test_what_is_said_while_a_socket_is_dropped_is_not_overtaken(office, chat):
+    customer = Customer(chat, known_customer(chat).channel)
+    if chat.name == "discord":
+        chat.delays["GET /channels/{channel}/messages"] = 0.2
     chat.drop_sockets(**{"resumable": False} if chat.name == "discord" else {})
-    customer.say(REFUND)
+    customer.say(REFUND, mention=True)
+    customer.say("How do I change my plan?")
     wait_until(chat.connections, "a new socket")
-    customer.say(RESTORE)
-    wait_until(lambda: RESTORE_ANSWER in customer.replies()[-1].text, "the second answer")
-    wait_idle(office.bot)
+    customer.say(RESTORE, mention=True)
+    customer.wait_replies(1)
+    getattr(chat, "delays", {}).clear()
+    office.settle(chat)
     text = "".join(reply.text for reply in customer.replies())
-    assert (text.count(REFUND_ANSWER), text.count(RESTORE_ANSWER)) == (1, 1)
-    assert text.index(REFUND_ANSWER) < text.index(RESTORE_ANSWER)
+    pages = ["refunds.md", "pricing.md", RESTORE_ANSWER]
+    assert [text.count(page) for page in pages] == [1, 1, 1]
+    assert sorted(pages, key=text.index) == pages
+
+
+def test_a_download_that_is_retried_counts_as_no_crash(shared, office):
+    discord = shared.chats["discord"]
+    customer, before = Customer(discord), discord.calls["file"]
+    discord.failures["file"] = 503
+    customer.say(REFUND, mention=True, files=[("sync.log", "text/plain", b"otter")])
+    wait_until(lambda: discord.calls["file"] > before, "a download")
+    discord.failures.clear()
+    customer.wait_replies(1)
+    assert "otter" in office.model.sent()
+    assert office.query("SELECT attempts FROM turns WHERE author = ?", customer.id) == [(1,)]
 
 
 def test_a_refreshed_socket_is_replaced(shared, office):
