@@ -62,6 +62,7 @@ _PRICE_IN_FOREIGN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _LABEL = re.compile(r"^\W*[A-Z]+[\]*]*[:\]]", re.MULTILINE)
+_QUOTED_LABEL = re.compile(r"(?<!\w)[\"“]([A-Z][A-Za-z &-]{1,40})[.,]?[\"”]")
 _CLAUSE = re.compile(r",? but |, and | and (?=(?:also|it|we|includes|comes|offers)\b)|; |，")
 _DEED = re.compile(
     r"\bI(?:['’]ve|['’]ll| have| will)?(?: just| now| already)? (?:process|issu|cancel|refund|reset"
@@ -126,6 +127,8 @@ def support_faults(
     for clause in (clause for sentence in stated for clause in _CLAUSE.split(sentence)):
         if len(claim_words(clause)) >= 3 and _backed(clause, known, asked) < SENTENCE_SHARE:
             yield "a sentence that no source holds"
+    if _invents_a_label(reply, f"{everything}\n{background}", thread):
+        yield "a button or menu that no source names"
     if _swaps_the_subject(stated, known, asked):
         yield "the asker's subject, which no source has"
     if reverses(stated, [source.text for source in sources]):
@@ -165,8 +168,21 @@ def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
     return False
 
 
+def _invents_a_label(reply: str, original: str, thread: str) -> bool:
+    """What is quoted with a capital is meant to be read off a screen."""
+    written = " ".join(re.findall(r"\w+", original))
+    for quoted in _QUOTED_LABEL.findall(FENCED_CODE.sub(" ", reply)):
+        first, rest = quoted[0], " ".join(re.findall(r"\w+", quoted))[1:]
+        if quoted not in thread and not re.search(f"{first}(?i:{re.escape(rest)})", written):
+            return True
+    return False
+
+
 def _swaps_the_subject(stated: Sequence[str], known: frozenset[str], asked: frozenset[str]) -> bool:
-    """Steps for restoring collections, retold as steps for the products that were asked about."""
+    """Steps for restoring collections, retold for products; or the question with "yes" before it."""
+    said = claim_words(" ".join(s for s in stated if not is_negative(s)))
+    if said <= asked and not said <= known:
+        return True
     affirmed = tokens(without_addresses(" ".join(s for s in stated if not is_negative(s))))
     uses = Counter(stem for word in affirmed for stem in claim_words(word) & asked - known)
     return any(count >= 2 and count * 20 > len(affirmed) for count in uses.values())
