@@ -12,8 +12,7 @@ from weakref import WeakValueDictionary
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from agent.conversation import Answer, Attachment, Question, Remark
-from agent.masking import mask_secrets
+from agent.conversation import Answer, Attachment, Question
 from agent.memory import Memory
 from bot.desk.batches import Batch, combine, joined_text
 from bot.desk.consulting import Consultant
@@ -21,13 +20,14 @@ from bot.desk.handoffs import handoff_reason
 from bot.desk.log_once import LogOnce
 from bot.desk.messages import File, Message
 from bot.desk.metrics import Metrics
+from bot.desk.overhearing import as_remark, note_overheard
 from bot.desk.platform import Refused, Unreachable
-from bot.desk.policy import ATTACHMENT_BYTES, ATTACHMENTS, MESSAGE_CHARACTERS, Policy
+from bot.desk.policy import ATTACHMENT_BYTES, ATTACHMENTS, Policy
 from bot.desk.roster import Roster
 from bot.desk.settling import Result, Settler
-from bot.desk.turns import message_of, place_of, turn_id
-from bot.records.database import Records, insert_new
-from bot.records.tables import Overheard, Turn, now
+from bot.desk.turns import message_of, place_of
+from bot.records.database import Records
+from bot.records.tables import Turn, now
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -90,7 +90,9 @@ class Answerer:
     async def _work_out(self, batch: Batch) -> Result:
         lead = batch.lead
         reason = handoff_reason(batch.text, self._policy)
-        answer = Answer("handoff", "") if reason else await self._ask_agent(batch)
+        if earlier := await self._earlier(batch):
+            await self._records.write(note_overheard, lead, earlier)
+        answer = Answer("handoff", "") if reason else await self._ask_agent(batch, earlier)
         may_make_card = answer.outcome in ("handoff", "unknown") or batch.mode == "draft"
         has_staff = self._policy.staff_channel or self._policy.ticket_webhook
         link = (
@@ -102,15 +104,14 @@ class Answerer:
         notice = "" if small_talk else await self._consultant.notice_for(batch.text, batch.notices)
         return Result(answer, notice, reason, link)
 
-    async def _ask_agent(self, batch: Batch) -> Answer:
+    async def _ask_agent(self, batch: Batch, earlier: list[Message]) -> Answer:
         lead = batch.lead
-        earlier = await self._earlier(batch)
         if lead.attempts >= _MOST_ATTEMPTS:
             logger.error("Gave up a message after %d interrupted attempts", lead.attempts)
             return self._consultant.apology(batch.text)
         # Before the attempt is counted: a download that is retried is no crash.
         attached = [await self._attachments(turns) for turns in batch.questions()]
-        await self._records.write(_begin, lead, earlier)
+        await self._records.write(_count_attempt, lead)
         docs_only = replace(batch.scope, web=False, tools=frozenset())
         answers = []
         for turns, attachments in zip(batch.questions(), attached, strict=True):
@@ -120,7 +121,7 @@ class Answerer:
                 text=joined_text(turns),
                 scope=docs_only if batch.unasked else batch.scope,
                 asker=lead.author,
-                earlier=tuple(_remark(message) for message in earlier),
+                earlier=tuple(as_remark(message) for message in earlier),
                 attachments=attachments,
                 use_model=batch.use_model,
                 only_if_confident=batch.unasked,
@@ -167,20 +168,8 @@ class Answerer:
         return without
 
 
-def _id_of(message: Message) -> str:
-    return turn_id(message.place.platform, message.place.channel, message.id)
-
-
-def _remark(message: Message) -> Remark:
-    return Remark(_id_of(message), "user", mask_secrets(message.text[:MESSAGE_CHARACTERS]))
-
-
-def _begin(session: Session, lead: Turn, earlier: list[Message]) -> None:
+def _count_attempt(session: Session, lead: Turn) -> None:
     session.execute(update(Turn).where(Turn.id == lead.id).values(attempts=Turn.attempts + 1))
-    for message in earlier:
-        insert_new(
-            session, Overheard, id=_id_of(message), place=place_of(lead).key, author=message.author
-        )
 
 
 def _any_erased(session: Session, batch: Batch) -> bool:

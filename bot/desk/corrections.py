@@ -32,6 +32,7 @@ def correct(session: Session, action: Action, voice: Voice) -> Note:
     )
     revise(session, f"{kind}:{turn.id}", shown, voice.buttons(turn, with_votes=False))
     turn.corrected = True
+    turn.waiting = turn.waiting and not text
     replace_reply(session, turn, text)
     return Note(
         f"The answer is {'corrected' if text else 'retracted'}, and the old one leaves Deskhand's "

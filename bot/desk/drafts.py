@@ -37,7 +37,11 @@ class Drafts:
 
     def send(self, session: Session, action: Action) -> Note:
         turn = _open_draft(session, action)
-        return _DECIDED if turn is None else self._send(session, action, turn, "sent")
+        if turn is None:
+            return _DECIDED
+        if session.get_one(Conversation, turn.lane).silent:
+            return Note("A person has taken over that conversation. Use Edit to send this anyway.")
+        return self._send(session, action, turn, "sent")
 
     def edit_form(self, session: Session, action: Action) -> Note | Form:
         turn = _open_draft(session, action)

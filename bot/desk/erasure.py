@@ -11,7 +11,8 @@ from sqlalchemy import ColumnElement, delete, false, select, update
 from sqlalchemy.orm import Session
 
 from agent.memory import Memory
-from bot.desk.handoffs import refresh_card, set_silent
+from bot.desk.handoff_cards import card_key
+from bot.desk.handoffs import open_handoffs, refresh_card, set_silent
 from bot.desk.messages import Place
 from bot.desk.outbox import revise
 from bot.desk.quoting import counted
@@ -127,6 +128,7 @@ def _blank(session: Session, ids: list[str], places: set[str], tell_staff: bool)
         take_turns(session, lane)
     dms = {turn.channel for turn in turns if turn.direct}
     for turn in turns:
+        _keep_handoffs(session, turn, ids)
         _drop_posts(session, turn, tell_staff)
         _close_handoffs(session, turn)
         _anonymise(session, turn)
@@ -135,6 +137,20 @@ def _blank(session: Session, ids: list[str], places: set[str], tell_staff: bool)
         _tidy_lane(session, lane, tell_staff)
     still_used = select(Turn.channel).where(Turn.channel.in_(dms))
     session.execute(delete(Channel).where(Channel.id.in_(dms), Channel.id.not_in(still_used)))
+
+
+def _keep_handoffs(session: Session, turn: Turn, erased: list[str]) -> None:
+    """Whoever deletes "a person, please" is still waiting for one, about their other messages."""
+    others = select(Turn.id).where(Turn.lane == turn.lane, Turn.text != "", Turn.id.not_in(erased))
+    for handoff in open_handoffs(session, turn.lane):
+        heir = session.scalar(
+            others.where(Turn.author == turn.author).order_by(Turn.sent_at.desc()).limit(1)
+        )
+        if handoff.turn_id == turn.id and heir:
+            handoff.turn_id = heir
+            session.execute(
+                update(Outgoing).where(Outgoing.key == card_key(handoff)).values(turn_id=heir)
+            )
 
 
 def _drop_posts(session: Session, turn: Turn, tell_staff: bool) -> None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.desk.cues import names_differ
 from bot.desk.gaps import open_gaps
 from bot.desk.replaying import Replayer, answer_digest
 from bot.desk.turns import find_turn, question_of
@@ -55,6 +56,7 @@ class GapGrouper:
         self._generation = generation
 
     def _closest(self, text: str, known: dict[str, str]) -> str | None:
+        known = {gap: first for gap, first in known.items() if not names_differ(text, first)}
         if not known:
             return None
         closeness = (

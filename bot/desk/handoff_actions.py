@@ -2,11 +2,10 @@
 
 from uuid import uuid4
 
-from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from bot.desk.actions import Action, Field, Form, Note
-from bot.desk.handoff_cards import main_question, status
+from bot.desk.handoff_cards import main_question, main_turn, status
 from bot.desk.handoffs import open_handoffs, refresh_card, set_silent
 from bot.desk.quoting import bullets, inline, open_link
 from bot.desk.voice import Voice
@@ -67,7 +66,7 @@ def resolve(session: Session, action: Action) -> Note:
     handoff.resolved_at = now()
     set_silent(session, handoff.lane, False)
     if handoff.first_reply_at:
-        session.execute(update(Turn).where(Turn.lane == handoff.lane).values(waiting=False))
+        main_turn(session, session.get_one(Turn, handoff.turn_id)).waiting = False
     refresh_card(session, handoff)
     return Note("Resolved. Deskhand answers in that conversation again.")
 

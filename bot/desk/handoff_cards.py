@@ -37,13 +37,19 @@ def recent_turns(session: Session, turn: Turn) -> list[Turn]:
     return list(session.scalars(asked.order_by(Turn.sent_at.desc()).limit(_SHOWN_TURNS)))[::-1]
 
 
-def main_question(session: Session, turn: Turn) -> str:
-    """What the customer wanted, which "a person, please" does not say."""
+def main_turn(session: Session, turn: Turn) -> Turn:
+    """The one that says what the customer wanted, which "a person, please" does not."""
     tried = [earlier for earlier in recent_turns(session, turn) if earlier.outcome in _TRIED]
-    return question_of(session, tried[-1] if tried else turn)
+    return tried[-1] if tried else turn
+
+
+def main_question(session: Session, turn: Turn) -> str:
+    return question_of(session, main_turn(session, turn))
 
 
 def what_was_tried(turn: Turn) -> str:
+    if turn.draft and not turn.shown:
+        return "wrote a draft, which the customer has not seen"
     titles = ", ".join(inline(source["title"], 50) for source in turn.sources[:3])
     return _TRIED.get(turn.outcome, "passed it on") + (f": {titles}" if titles else "")
 

@@ -17,6 +17,7 @@ from bot.desk.voice import Voice
 from bot.records.database import take_turns
 from bot.records.tables import Conversation, Handoff, Turn, now
 
+ASKED_FOR_PERSON = "asked for a person"
 _MISSES_COUNT_FOR = timedelta(days=1)
 _RELAYED_CHARACTERS = 6000
 
@@ -24,7 +25,7 @@ _RELAYED_CHARACTERS = 6000
 def handoff_reason(text: str, policy: Policy) -> str:
     """Why these words go straight to a person; empty if they don't."""
     if asks_for_person(text):
-        return "asked for a person"
+        return ASKED_FOR_PERSON
     topic = raised_topic(text, policy.handoff_topics)
     return f"raised the topic {inline(topic)}" if topic else ""
 

@@ -1,16 +1,17 @@
 """Decides whether a message is the desk's business, and stores it before it is acknowledged."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from bot.desk.channels import known_channel, mode_now
-from bot.desk.cues import asks_for_person, is_question
+from bot.desk.cues import is_question
+from bot.desk.handoffs import handoff_reason, open_handoffs
 from bot.desk.messages import Message
 from bot.desk.policy import MESSAGE_CHARACTERS, Mode, Policy
-from bot.desk.turns import lane_of, turn_id
+from bot.desk.turns import lane_of, new_turn, turn_id
 from bot.desk.voice import Voice
 from bot.records.database import take_turns, wake
 from bot.records.tables import Channel, Conversation, Cue, Turn, now
@@ -36,18 +37,19 @@ class Intake:
             return False
         mode = mode_now(session, self._policy, place.channel, direct=message.direct)
         conversation = session.get(Conversation, lane)
-        cue = _cue(session, message, conversation, channel, mode)
+        cue = _cue(session, message, conversation, self._volunteers(message, channel, mode))
         if cue is None:
             return False
-        if mode == "off" and cue != "aside":
+        is_for_staff = cue == "aside" or (message.direct and open_handoffs(session, lane))
+        if mode == "off" and not is_for_staff:
             # Kept without its words, or catching up would answer it after a resume.
-            session.add(_new_turn(replace(message, text="", files=()), cue))
+            session.add(new_turn(replace(message, text="", files=()), cue))
             return False
 
         conversation = _follow(session, message, conversation, cue)
-        turn = _new_turn(replace(message, text="", files=()) if cue == "aside" else message, cue)
+        turn = new_turn(replace(message, text="", files=()) if cue == "aside" else message, cue)
         expects_reply = (
-            mode != "draft"
+            mode in ("mention", "auto")
             and cue in ("asked", "follow_up")
             and (message.mentions_bot or not conversation.silent)
         )
@@ -57,6 +59,14 @@ class Intake:
             wake(session, lane)
         session.add(turn)
         return expects_reply and not refused
+
+    def _volunteers(self, message: Message, channel: Channel, mode: Mode) -> bool:
+        if mode not in ("auto", "draft") or message.for_someone_else:
+            return False
+        if channel.mode_since and message.sent_at < channel.mode_since:
+            return False
+        asks = is_question(message.text, titled=message.forum_post)
+        return asks or bool(handoff_reason(message.text, self._policy))
 
     def _refuse(self, session: Session, turn: Turn, too_long: bool, expects_reply: bool) -> bool:
         limit = self._policy.limits.questions_per_minute
@@ -76,16 +86,12 @@ class Intake:
 
 
 def _cue(
-    session: Session,
-    message: Message,
-    conversation: Conversation | None,
-    channel: Channel,
-    mode: Mode,
+    session: Session, message: Message, conversation: Conversation | None, volunteers: bool
 ) -> Cue | None:
     if message.direct or message.mentions_bot:
         return "asked"
     if conversation is None:
-        return "unasked" if message.starts_thread and _volunteers(message, channel, mode) else None
+        return "unasked" if message.starts_thread and volunteers else None
     if message.sent_at < conversation.started_at:
         return None
     if message.author != conversation.asker:
@@ -93,15 +99,7 @@ def _cue(
         return "follow_up" if continues else "aside"
     if conversation.joined:
         return None if message.for_someone_else else "follow_up"
-    return "unasked" if _volunteers(message, channel, mode) else None
-
-
-def _volunteers(message: Message, channel: Channel, mode: Mode) -> bool:
-    if mode not in ("auto", "draft") or message.for_someone_else:
-        return False
-    if channel.mode_since and message.sent_at < channel.mode_since:
-        return False
-    return is_question(message.text, titled=message.forum_post) or asks_for_person(message.text)
+    return "unasked" if volunteers else None
 
 
 def _has_asked(session: Session, message: Message) -> bool:
@@ -137,22 +135,3 @@ def _follow(
     if cue == "asked":
         conversation.joined = True
     return conversation
-
-
-def _new_turn(message: Message, cue: Cue) -> Turn:
-    place = message.place
-    return Turn(
-        id=turn_id(place.platform, place.channel, message.id),
-        lane=lane_of(place),
-        platform=place.platform,
-        channel=place.channel,
-        thread=place.thread,
-        message_id=message.id,
-        author=message.author,
-        direct=message.direct,
-        mentions_bot=message.mentions_bot,
-        cue=cue,
-        text=message.text,
-        files=[asdict(file) for file in message.files],
-        sent_at=message.sent_at,
-    )

@@ -7,11 +7,12 @@ from sqlalchemy.orm import Session
 
 from agent.masking import mask_secrets
 from bot.desk.actions import FIELD_CHARACTERS, Action, Field, Form, Note, text_fields, text_from
-from bot.desk.handoff_cards import main_question
+from bot.desk.handoff_cards import main_turn
 from bot.desk.learned_pages import all_learned
 from bot.desk.outbox import said_in
 from bot.desk.quoting import bullets, inline, shorten
-from bot.desk.turns import find_turn, lane_of
+from bot.desk.turns import find_turn, lane_of, question_of
+from bot.desk.voice import Voice
 from bot.records.tables import Handoff, Learned, Turn
 
 _EVERYONE = "everyone"
@@ -19,11 +20,11 @@ _LISTED = 25
 _QUESTION_CHARACTERS = 300
 
 
-def save_form(session: Session, action: Action) -> Form:
+def save_form(session: Session, action: Action, voice: Voice) -> Form:
     """For a message that staff picked. The question offered is the thread's last."""
     outgoing = said_in(session, action.place, action.ref)
     if outgoing and not outgoing.is_card and (turn := find_turn(session, outgoing.turn_id)):
-        text = turn.reply if outgoing.key.startswith("reply:") else action.text
+        text = voice.bare_reply(turn) if outgoing.key.startswith("reply:") else action.text
         return _form(session, turn, turn.channel, text)
     latest = select(Turn).where(Turn.lane == lane_of(action.place), Turn.outcome != "")
     turn = session.scalar(latest.order_by(Turn.sent_at.desc()).limit(1))
@@ -40,7 +41,8 @@ def save_reply_form(session: Session, action: Action) -> Note | Form:
 
 
 def _form(session: Session, turn: Turn | None, channel: str, answer: str) -> Form:
-    question = shorten(main_question(session, turn), FIELD_CHARACTERS) if turn else ""
+    turn = turn and main_turn(session, turn)
+    question = shorten(question_of(session, turn), FIELD_CHARACTERS) if turn else ""
     here = "Only that DM" if turn and turn.direct else "Only the channel it came from"
     choices = ((channel, here), (_EVERYONE, "Everyone"))
     fields = (
@@ -48,7 +50,7 @@ def _form(session: Session, turn: Turn | None, channel: str, answer: str) -> For
         *text_fields("Answer", answer),
         Field("audience", "Who may be given this answer", channel, choices=choices),
     )
-    return Form("save_answer", turn.lane if turn else "none", "Save as answer", fields)
+    return Form("save_answer", turn.id if turn else "none", "Save as answer", fields)
 
 
 def save(session: Session, action: Action) -> Note:
@@ -65,7 +67,7 @@ def save(session: Session, action: Action) -> Note:
     )
     session.add(learned)
     # The customer in the thread that it came from has had this answer.
-    session.execute(update(Turn).where(Turn.lane == action.ref).values(waiting=False))
+    session.execute(update(Turn).where(Turn.id == action.ref).values(waiting=False))
     session.flush()
     return Note(f"Saved as answer {learned.number}, for {_audience(learned)}.")
 

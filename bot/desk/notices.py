@@ -12,12 +12,13 @@ from bot.desk.quoting import bullets, inline
 from bot.records.tables import Notice, now
 from knowledge.base import KnowledgeBase
 
-_DURATION = re.compile(
-    r"(?:for )?(\d{1,4}(?:\.\d+)?) ?"
-    r"(m|mins?|minutes?|h|hrs?|hours?|d|days?|s|secs?|seconds?)\b:?\s*",
-    re.IGNORECASE,
+_UNIT = r"(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])"
+_SPAN = re.compile(rf"(\d{{1,4}}(?:\.\d+)?) ?{_UNIT}", re.IGNORECASE)
+_DURATION = re.compile(rf"(?:for )?(?:{_SPAN.pattern} ?){{1,3}}:?\s*", re.IGNORECASE)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_CLEARS = re.compile(
+    r"(?:clear|off|none|end|stop|remove|delete|cancel)(?: all| \d+)?", re.IGNORECASE
 )
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _DEFAULT_LIFE = timedelta(hours=4)
 _LONGEST_LIFE = timedelta(days=30)
 _MOST_NOTICES = 10
@@ -51,7 +52,7 @@ async def notices_about(
 
 
 def notice_command(session: Session, argument: str) -> str:
-    if not argument:
+    if argument.casefold() in ("", "list", "show", "help"):
         lines = [
             f"{inline(n.text)} until {n.expires_at:%Y-%m-%d %H:%M} UTC" for n in _live(session)
         ]
@@ -59,7 +60,7 @@ def notice_command(session: Session, argument: str) -> str:
             bullets(lines, _MOST_NOTICES)
             or "No notice is set. Try `/deskhand notice 2h Login is down`."
         )
-    if argument.casefold() == "clear":
+    if _CLEARS.fullmatch(argument):
         session.execute(delete(Notice))
         return "All notices are cleared."
     return _add(session, argument)
@@ -68,7 +69,11 @@ def notice_command(session: Session, argument: str) -> str:
 def _add(session: Session, argument: str) -> str:
     life, text = _DEFAULT_LIFE, argument
     if duration := _DURATION.match(argument):
-        life = timedelta(seconds=float(duration[1]) * _SECONDS[duration[2][0].lower()])
+        life = timedelta(
+            seconds=sum(
+                float(n) * _SECONDS[unit[0].lower()] for n, unit in _SPAN.findall(duration[0])
+            )
+        )
         text = argument[duration.end() :]
     if not text or not timedelta(0) < life <= _LONGEST_LIFE:
         return "Give a time of up to 30 days, then the text: `/deskhand notice 2h Login is down`."

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from agent.conversation import Answer
 from bot.desk.actions import Action, Note
 from bot.desk.channels import mode_now
+from bot.desk.cues import names_differ
 from bot.desk.gaps import Gap, open_gaps
 from bot.desk.messages import Button
 from bot.desk.outbox import revise, say
@@ -39,7 +40,7 @@ class Offers:
             for turn in _witnesses(gap)[:replays_left]:
                 replays_left -= 1
                 answer = await self._replayer.quotation(turn)
-                if answer_digest(answer) not in ("", turn.gap_baseline):
+                if answer_digest(answer) not in ("", turn.gap_baseline) and _fits(turn, answer):
                     readers = await self._readers(gap, turn, answer)
                     await self._records.write(self._offer, gap, turn, answer, readers)
                     break
@@ -52,7 +53,11 @@ class Offers:
             if reader.channel not in may_see:
                 pages = await self._replayer.pages_as_seen_by(turn, reader, _SEARCHED_PASSAGES)
                 may_see[reader.channel] = quoted <= set(pages)
-        return [reader.id for reader in gap.turns if may_see.get(reader.channel)]
+        return [
+            reader.id
+            for reader in gap.turns
+            if may_see.get(reader.channel) and _fits(reader, answer)
+        ]
 
     def _offer(
         self, session: Session, gap: Gap, turn: Turn, answer: Answer, readers: list[str]
@@ -138,6 +143,12 @@ class Offers:
         replace_reply(session, turn, answer.text)
 
 
+def _fits(turn: Turn, answer: Answer) -> bool:
+    """A saved "yes" about HIPAA is no answer to the same question about GDPR."""
+    saved_for = [source.title for source in answer.sources if source.kind == "learned"]
+    return not any(names_differ(turn.text, question) for question in saved_for)
+
+
 def _key(id: str) -> str:
     return f"offer:{id}"
 
@@ -150,8 +161,19 @@ def _buttons(id: str) -> list[Button]:
 
 
 def _card(session: Session, answer: Answer, waiting: Sequence[Turn]) -> str:
-    questions = list(dict.fromkeys(inline(question_of(session, turn)) for turn in waiting))
-    return f"**A gap is filled.** {len(waiting)} waiting:\n{bullets(questions, 5)}\n\n{answer.text}"
+    lines = [
+        inline(question_of(session, turn))
+        + (
+            " (a person has taken over there)"
+            if session.get_one(Conversation, turn.lane).silent
+            else ""
+        )
+        for turn in waiting
+    ]
+    questions = list(dict.fromkeys(lines))
+    return (
+        f"**A gap is filled.** {len(waiting)} waiting:\n{bullets(questions, 10)}\n\n{answer.text}"
+    )
 
 
 def _witnesses(gap: Gap) -> list[Turn]:

@@ -9,7 +9,7 @@ from bot.desk.batches import Batch
 from bot.desk.channels import mode_now
 from bot.desk.drafts import Drafts
 from bot.desk.gaps import note_gap
-from bot.desk.handoffs import Handoffs, missed_twice
+from bot.desk.handoffs import ASKED_FOR_PERSON, Handoffs, missed_twice, open_handoffs
 from bot.desk.policy import Mode, Policy
 from bot.desk.turns import record_answer, replace_reply
 from bot.desk.voice import Voice
@@ -52,7 +52,9 @@ class Settler:
         if lead.outcome == "unknown":
             note_gap(lead)
         conversation = session.get_one(Conversation, lead.lane)
-        if any(turn.mentions_bot for turn in turns):
+        # In a DM, silence is what carries the customer's words to an open card.
+        is_relaying = lead.direct and open_handoffs(session, lead.lane)
+        if any(turn.mentions_bot for turn in turns) and not is_relaying:
             conversation.silent = False
 
         # Read again: staff may have paused the channel while the model was thinking.
@@ -78,7 +80,9 @@ class Settler:
             reason = "two questions went unanswered"
         promise = self._handoffs.start(session, lead, reason, result.link) if reason else ""
         withheld = batch.unasked and lead.outcome != "docs"
-        parts = (result.notice, "" if withheld else lead.reply, promise if speaks_freely else "")
+        if mode == "draft" or (batch.unasked and reason != ASKED_FOR_PERSON):
+            promise = ""
+        parts = (result.notice, "" if withheld else lead.reply, promise)
         return "\n\n".join(filter(None, parts))
 
 

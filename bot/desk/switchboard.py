@@ -59,7 +59,7 @@ class Switchboard:
             "discard_draft": stored(drafts.discard),
             "correct": stored(corrections.correction_form),
             "send_correction": stored(partial(corrections.correct, voice=voice)),
-            "save": stored(learning.save_form),
+            "save": stored(partial(learning.save_form, voice=voice)),
             "save_reply": stored(learning.save_reply_form),
             "save_answer": stored(learning.save),
             "send_offer": offers.press,

@@ -12,7 +12,7 @@ from bot.desk.messages import File, Message, Place
 from bot.desk.policy import Limits
 from bot.desk.spend import add_spend
 from bot.records.database import wake
-from bot.records.tables import Turn
+from bot.records.tables import Cue, Turn
 
 current_turn: ContextVar[str] = ContextVar("current_turn", default="")
 """The id that log lines carry."""
@@ -32,6 +32,25 @@ def lane_of(place: Place) -> str:
 
 def place_of(turn: Turn) -> Place:
     return Place(turn.platform, turn.channel, turn.thread)
+
+
+def new_turn(message: Message, cue: Cue) -> Turn:
+    place = message.place
+    return Turn(
+        id=turn_id(place.platform, place.channel, message.id),
+        lane=lane_of(place),
+        platform=place.platform,
+        channel=place.channel,
+        thread=place.thread,
+        message_id=message.id,
+        author=message.author,
+        direct=message.direct,
+        mentions_bot=message.mentions_bot,
+        cue=cue,
+        text=message.text,
+        files=[asdict(file) for file in message.files],
+        sent_at=message.sent_at,
+    )
 
 
 def message_of(turn: Turn) -> Message:
@@ -60,7 +79,8 @@ def merged_turns(session: Session, turn: Turn) -> list[Turn]:
 
 def question_of(session: Session, turn: Turn) -> str:
     """Everything that this turn's reply answered."""
-    return "\n".join(part.text for part in (turn, *merged_turns(session, turn)) if part.text)
+    parts = sorted((turn, *merged_turns(session, turn)), key=lambda part: part.sent_at)
+    return "\n".join(part.text for part in parts if part.text)
 
 
 def record_answer(session: Session, turn: Turn, answer: Answer, limits: Limits) -> None:

@@ -1,6 +1,7 @@
 """How a reply to a customer is dressed: who wrote it, and which buttons it carries."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from sqlalchemy.orm import Session
 
@@ -29,6 +30,14 @@ class Voice:
 
     def marked(self, turn: Turn, text: str, mark: str) -> str:
         return f"{text}\n\n*{self.phrase(mark, turn.text)}*"
+
+    def bare_reply(self, turn: Turn) -> str:
+        """Without the notices before it and the list of sources after it."""
+        notice = self.phrase("notice", turn.text, text="").strip()
+        body = turn.reply.partition(f"\n\n{self.phrase('sources', turn.text)}\n")[0]
+        return "\n\n".join(
+            dropwhile(lambda part: notice and part.startswith(notice), body.split("\n\n"))
+        )
 
     def buttons(self, turn: Turn, *, with_votes: bool) -> list[Button]:
         actions = ["helpful", "not_helpful", "talk_to_person"] if with_votes else ["talk_to_person"]

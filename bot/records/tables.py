@@ -154,6 +154,8 @@ class Outgoing(Table):
     parts: Mapped[list[str]] = mapped_column(default=list)
     """Fixed at the first attempt, so that a later release finishes the same split."""
     message_ids: Mapped[list[str]] = mapped_column(default=list)
+    deleted_parts: Mapped[int] = mapped_column(server_default="0")
+    """Counted so that a later part never reuses a deleted one's idempotency key."""
     pending: Mapped[bool] = mapped_column(default=True, index=True)
     unsure_since: Mapped[datetime | None]
     """Set while the next part may have been posted without our hearing of it."""

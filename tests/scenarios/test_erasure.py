@@ -46,7 +46,7 @@ def test_forget_erases_a_person_everywhere_and_leaves_the_totals(office, chat):
 
     line = f"/deskhand forget {chat.mention(customer.id)}"
     erased = chat.command(office.staff_on[chat], chat.add_channel(), line).wait_note(2)
-    assert re.findall(r"\d+", erased) == ["1", "2", "1", "1"]  # messages, threads, cache, votes
+    assert re.findall(r"\d+", erased) == ["2", "2", "1", "1"]  # messages, threads, cache, votes
     assert not is_stored(office, word)
     assert not is_stored(office, customer.id)
     assert questions_counted(office, chat) == counted

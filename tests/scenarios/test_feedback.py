@@ -70,3 +70,25 @@ def test_only_an_answer_can_be_corrected(office, chat):
     customer.ask(REFUND)
     picked = chat.pick(office.staff_on[chat], customer.said, "Correct this answer")
     assert "not an answer" in picked.wait_note()
+
+
+def test_a_correction_can_grow_shrink_and_grow_again(office, chat):
+    customer = Customer(chat)
+    reply = customer.ask(REFUND)
+    long = "\n\n".join(f"Paragraph {n}. " + "It goes on. " * 20 for n in range(11))
+    for text in (long, "Short.", long):
+        opened = chat.pick(office.staff_on[chat], reply, "Correct this answer")
+        opened.wait_form()
+        chat.submit(opened, text=text).wait_note()
+        office.settle(chat)
+    assert "Paragraph 10." in customer.replies()[-1].text
+    assert list(customer.replies()[-1].buttons) == ["Talk to a person"]
+
+
+def test_saving_an_answer_offers_it_without_its_notice_and_sources(office, chat):
+    office.command(chat, chat.add_channel(), "/deskhand notice 1h Refunds are delayed this week")
+    reply = Customer(chat).ask(REFUND)
+    office.command(chat, chat.add_channel(), "/deskhand notice clear")
+    assert "delayed" in reply.text
+    form = chat.pick(office.staff_on[chat], reply, "Save as answer").wait_form()
+    assert form["text"] == "You can get a full refund within 30 days of your first payment."

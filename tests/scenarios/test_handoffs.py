@@ -104,3 +104,42 @@ def test_an_unclaimed_hand_off_gets_one_reminder_and_is_listed(shared, office):
     assert f"claimed by `{office.staff}`" in cards["claimed"].text
     office.query("UPDATE handoffs SET resolved_at = opened_at WHERE reason NOT LIKE '%chargeback%'")
     assert "left unclaimed" in office.command(chat, chat.add_channel(), "/deskhand open")
+
+
+def test_a_dm_still_reaches_the_card_after_a_mention_and_during_a_pause(office, chat):
+    customer, card = handed_off(office, chat, direct=True)
+    assert "install.md" in customer.ask("How do I install it on Linux?", mention=True).text
+    office.command(chat, chat.add_channel(), "/deskhand pause all")
+    try:
+        customer.say("My order number is 5512")
+        assert office.wait_card(customer.id, "5512").thread == card.id
+    finally:
+        office.command(chat, chat.add_channel(), "/deskhand resume all")
+
+
+def test_staff_hear_when_their_reply_could_not_be_delivered(office, chat):
+    customer, card = handed_off(office, chat)
+    chat.forbid(customer.channel)
+    office.fill_in(card, "Reply", text="It is on its way.")
+    office.wait_card("Not delivered", customer.id, "It is on its way.")
+
+
+def test_a_hand_off_outlives_the_deleted_message_that_asked_for_it(office, chat):
+    customer, card = handed_off(office, chat)
+    chat.delete(customer.said)
+    wait_until(lambda: "talk to a human" not in card.text, "the card to lose the message")
+    assert (REFUND in card.text, list(card.buttons)) == (True, ["Claim", "Reply", "Resolve"])
+
+
+def test_called_into_a_thread_the_card_holds_the_threads_question(office, chat):
+    customer = Customer(chat)
+    customer.say("My invoice shows the wrong company name")
+    assert PROMISE in customer.ask("I need a human", mention=True).text
+    office.wait_card("Hand-off", customer.id, "wrong company name")
+
+
+def test_asking_for_a_person_in_auto_mode_is_acknowledged(chat, channels):
+    assert (
+        PROMISE
+        in Customer(chat, channels["help"]).ask("Can I talk to a human?", mention=False).text
+    )

@@ -134,3 +134,11 @@ def test_a_notice_leads_replies_on_its_subject_until_it_expires(office, chat):
     assert notice not in Customer(chat).ask(REFUND).text
     office.query("UPDATE notices SET expires_at = '2020-01-01 00:00:00'")
     assert notice not in Customer(chat).ask("I can't log in to my account").text
+
+
+def test_a_draft_is_held_once_a_person_has_taken_over(office, chat):
+    customer, card = drafted(office, chat)
+    chat.say(office.staff_on[chat], customer.channel, "No refund, sorry", thread=customer.thread)
+    office.settle(chat)
+    assert "taken over" in office.press(card, "Send").wait_note()
+    assert customer.replies() == []

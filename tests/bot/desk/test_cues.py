@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.desk.cues import asks_for_person, is_question, raised_topic
+from bot.desk.cues import asks_for_person, is_question, names_differ, raised_topic
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,10 @@ from bot.desk.cues import asks_for_person, is_question, raised_topic
         "I'm trying to add a second user",
         "I was charged twice",
         "We shipped our app with your SDK, why is it so slow?",
+        "FYI I can't sign in, how do I reset my password?",
+        "locked out of my account",
+        "password reset email never came",
+        "Do refunds go to the same card",
         "请问怎么退款",
     ],
 )
@@ -38,6 +42,10 @@ def test_questions(text):
         "We just released version 2, which fixes the error in sync",
         "I can't wait for the next version",
         "Look at this https://example.com/?q=how",
+        "Got my refund, no error this time, thanks all",
+        "nvm figured out how to download the invoice",
+        "New: you can now download invoices as PDF! Questions? Ask here",
+        "lol really?",
         "大家早上好",
     ],
 )
@@ -61,6 +69,15 @@ def test_a_forum_post_is_a_question_unless_it_is_an_announcement():
         "Is there a real person I can talk to?",
         "I need a human to look at this",
         "That doesn't help, let me talk to an agent",
+        "I need to talk to someone today",
+        "can I speak to someone in billing",
+        "is there someone I can speak to?",
+        "Can you escalate this?",
+        "get me a manager",
+        "I don't understand can I talk to a human",
+        "how do I contact a human",
+        "I need an agent",
+        "我要人工",
         "转人工",
     ],
 )
@@ -79,6 +96,9 @@ def test_asking_for_a_person(text):
         "Are you a human?",
         "How do I chat with someone in my workspace?",
         "Does it need a human in the loop?",
+        "How does the server talk to the agent?",
+        "I don't need a human",
+        "不要转人工",
         "人工智能功能怎么开启",
     ],
 )
@@ -98,3 +118,9 @@ def test_not_asking_for_a_person(text):
 )
 def test_topics(text, topic):
     assert raised_topic(text, ["refunds", "legal complaint", "cancel", "退款", "sue"]) == topic
+
+
+def test_questions_that_name_different_things_are_told_apart():
+    assert names_differ("Is there a data centre in Germany?", "Is there one in Australia?")
+    assert names_differ("What is error 404?", "What is error 500?")
+    assert not names_differ("Is Lanternbox HIPAA compliant?", "Are you hipaa compliant?")

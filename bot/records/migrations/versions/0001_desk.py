@@ -101,6 +101,7 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("parts", sa.JSON(), nullable=False),
         sa.Column("message_ids", sa.JSON(), nullable=False),
+        sa.Column("deleted_parts", sa.Integer(), server_default="0", nullable=False),
         sa.Column("pending", sa.Boolean(), nullable=False),
         sa.Column("unsure_since", sa.DateTime(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),
