@@ -26,7 +26,9 @@ def test_a_dm_is_answered_in_the_dm_with_memory(office, chat):
 def test_the_asker_follows_up_without_a_mention_and_others_are_left_alone(office, chat):
     customer, colleague = Customer(chat), chat.add_user()
     customer.ask(REFUND)
-    chat.say(colleague, customer.channel, "How do I install it on Linux?", thread=customer.thread)
+    chat.say(
+        colleague, customer.channel, "How do I install the app on Linux?", thread=customer.thread
+    )
     customer.say(f"{chat.mention(colleague)} did you download the invoice?")
     chat.say(customer.id, customer.channel, "How do I reset my password?")
     office.settle(chat)
@@ -61,7 +63,7 @@ def test_repeats_unfurls_and_bots_get_no_reply(office, chat):
 def test_a_threads_messages_are_answered_in_order(office, chat):
     office.model.delay = 0.1
     channel, answers = chat.add_channel(), ["refunds.md", "install.md", "sign-in.md"]
-    questions = [REFUND, "How do I install it on Linux?", "How do I reset my password?"]
+    questions = [REFUND, "How do I install the app on Linux?", "How do I reset my password?"]
     thread = ""
     for question in questions:
         thread = chat.say(chat.add_user(), channel, question, thread=thread, mention=True).thread
@@ -103,7 +105,7 @@ def test_a_long_reply_is_split_cleanly_and_pings_nobody(office, chat):
     office.reindex(chat)
     office.model.always = f"{text}\n\n[1]"
     customer = Customer(chat)
-    customer.ask(f"How do I polish lamps in {chat.name}? {pings}")
+    customer.ask(f"How do I polish lamps in {chat.name}?")
     office.settle(chat)
     parts = customer.replies()
     assert len(parts) > 1

@@ -23,7 +23,7 @@ def test_a_message_deleted_in_chat_leaves_the_records_and_the_memory(office, cha
     chat.delete(customer.said)
     wait_until(lambda: not office.query("SELECT 1 FROM turns WHERE author = ?", customer.id), "it")
     office.model.reset()
-    customer.ask(f"How do I install it on Linux, from {chat.name}?")
+    customer.ask(f"How do I install the app on Linux, from {chat.name}?")
     assert "Linux" in office.model.sent()
     assert "Quillhaven" not in office.model.sent()
 

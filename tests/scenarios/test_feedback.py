@@ -42,7 +42,7 @@ def correct(office, chat, reply, text):
 
 def remembered_reply(office, customer):
     office.model.reset()
-    customer.ask("How do I install it on Linux?")
+    customer.ask("How do I install the app on Linux?")
     return re.sub(r"<source .*?</source>", "", str(office.model.requests[0]))
 
 

@@ -56,11 +56,11 @@ def test_the_second_miss_in_a_thread_hands_off(office, chat):
 
 def test_the_bot_is_silent_until_resolved(office, chat):
     customer, card = handed_off(office, chat)
-    customer.say("How do I install it on Linux?")
+    customer.say("How do I install the app on Linux?")
     office.settle(chat)
     assert len(customer.replies()) == 2
     office.press(card, "Resolve").wait_note()
-    assert "install.md" in customer.ask("How do I install it on Linux?").text
+    assert "install.md" in customer.ask("How do I install the app on Linux?").text
     wait_until(lambda: "resolved" in card.text, "the card to close")
 
 
@@ -68,7 +68,7 @@ def test_once_staff_write_in_a_thread_the_bot_is_silent_until_mentioned(office, 
     customer = Customer(chat)
     customer.ask(REFUND)
     chat.say(office.staff_on[chat], customer.channel, "I'll take this", thread=customer.thread)
-    customer.say("How do I install it on Linux?")
+    customer.say("How do I install the app on Linux?")
     office.settle(chat)
     assert len(customer.replies()) == 1
     assert REFUND_ANSWER in customer.ask(REFUND, mention=True).text
@@ -108,7 +108,7 @@ def test_an_unclaimed_hand_off_gets_one_reminder_and_is_listed(shared, office):
 
 def test_a_dm_still_reaches_the_card_after_a_mention_and_during_a_pause(office, chat):
     customer, card = handed_off(office, chat, direct=True)
-    assert "install.md" in customer.ask("How do I install it on Linux?", mention=True).text
+    assert "install.md" in customer.ask("How do I install the app on Linux?", mention=True).text
     office.command(chat, chat.add_channel(), "/deskhand pause all")
     try:
         customer.say("My order number is 5512")

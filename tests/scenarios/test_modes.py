@@ -14,7 +14,7 @@ def test_auto_answers_new_questions_with_or_without_a_question_mark(chat, channe
     assert REFUND_ANSWER in Customer(chat, channels["help"]).ask(REFUND, mention=False).text
     customer = Customer(chat, channels["help"])
     assert "sign-in.md" in customer.ask("i forgot my password", mention=False).text
-    assert "install.md" in customer.ask("How do I install it on Linux?").text
+    assert "install.md" in customer.ask("How do I install the app on Linux?").text
 
 
 def test_auto_answers_a_forum_post_by_its_title(shared, office):
