@@ -62,7 +62,7 @@ def figures(cases: Rows, rows: Rows, off_topic: Rows | None) -> list[float]:
 
 def holds_reference(case: dict[str, Any], row: dict[str, Any]) -> bool:
     """Letter for letter, so it only means something where references are short spans."""
-    reference, reply = ("".join(str(text).split()) for text in (case["answer"], row["answer"]))
+    reference, reply = ("".join(str(text).split()) for text in (case.get("answer"), row["answer"]))
     return row["outcome"] == "docs" and reference.casefold() in reply.casefold()
 
 

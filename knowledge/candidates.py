@@ -8,7 +8,7 @@ from knowledge.chunking import Chunk
 from knowledge.index import PAGES, PASSAGES, chunk_in, in_context
 from knowledge.manifest import Entry, restore
 from knowledge.stores.store import MEANING, PAGE_WORDS, WORDS, Filter, Query, Store, Terms, one_of
-from knowledge.visibility import narrowed
+from knowledge.visibility import corpus, narrowed
 
 NEAREST = 24
 FEWEST_PAGES = 6
@@ -52,7 +52,7 @@ class Candidate:
 
 
 class Gatherer:
-    """Every query carries the filter, and rarity is counted within it too: what the filter hides
+    """Every query carries the filter, and rarity is counted within it too: a hidden page
     doesn't even move a score."""
 
     def __init__(
@@ -76,9 +76,6 @@ class Gatherer:
                 break
             earlier = unsettled
         return candidates
-
-    def count(self) -> int:
-        return self._store.count(self._passages)
 
     def twins(self, keys: Sequence[str]) -> list[Entry]:
         found = self._store.scroll(narrowed(self._pages, one_of("twin", keys)))
@@ -126,14 +123,20 @@ class Gatherer:
     def _passage_queries(self, within: Filter, limit: int) -> list[Query]:
         return [
             *(Query(MEANING, probe.meaning, within, limit) for probe in self._probes),
-            *(Query(WORDS, probe.words, within, limit, self._passages) for probe in self._probes),
+            *(
+                Query(WORDS, probe.words, within, limit, corpus(self._visible, PASSAGES))
+                for probe in self._probes
+            ),
         ]
 
     def _page_queries(self, ids: list[str]) -> list[Query]:
         within, limit = narrowed(self._visible, {"has_id": ids}), len(ids) or 1
         return [
             *(Query(MEANING, probe.meaning, within, limit) for probe in self._probes),
-            *(Query(PAGE_WORDS, probe.words, within, limit, self._pages) for probe in self._probes),
+            *(
+                Query(PAGE_WORDS, probe.words, within, limit, corpus(self._visible, PAGES))
+                for probe in self._probes
+            ),
         ]
 
     def _scores(self, queries: list[Query]) -> list[dict[str, float]]:

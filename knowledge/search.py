@@ -61,8 +61,7 @@ class Search:
         gatherer = Gatherer(self._store, self._visible, self._probes(question), floor, limit)
         if not (candidates := gather_editions(gatherer, prefer)):
             return [], None
-        passages = gatherer.count()
-        rarity = self._rarity.of(question.terms, self._store, header, self._visible, passages)
+        rarity = self._rarity.of(question.terms, self._store, header, self._visible)
         ranked = one_edition_each(fuse(candidates, question, keywords), prefer)
         if question.follows_up and question.terms:
             held = {

@@ -48,6 +48,13 @@ def narrowed(within: Filter, *must: Filter, without: Iterable[Filter] = ()) -> F
     return {"must": [*must, *within["must"]], "must_not": [*within["must_not"], *without]}
 
 
+def corpus(within: Filter, role: Filter) -> Filter:
+    """Where a word's rarity is counted. The few answers that were learned for other audiences
+    count too, since with one condition Qdrant need not visit every point."""
+    must = [condition for condition in within["must"] if condition.get("key") != "audience"]
+    return {"must": [role, *must], "must_not": within["must_not"]}
+
+
 def _hides(hidden: str, granted: tuple[str, ...]) -> Filter:
     """Matches a page if, for any of its files, no grant is as close a match as `hidden`."""
     touches = one_of("draws_on", [hidden])

@@ -93,4 +93,6 @@ class Shelf(Protocol):
 
 
 def one_of(key: str, values: Sequence[str]) -> Filter:
+    if len(values) == 1:  # Qdrant answers this form several times as fast.
+        return {"key": key, "match": {"value": values[0]}}
     return {"key": key, "match": {"any": list(values)}}
