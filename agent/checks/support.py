@@ -179,7 +179,7 @@ def _invents_a_label(reply: str, original: str, thread: str) -> bool:
 
 
 def _swaps_the_subject(stated: Sequence[str], known: frozenset[str], asked: frozenset[str]) -> bool:
-    """Steps for restoring collections, retold for products; or the question with "yes" before it."""
+    """Steps for collections, retold for products; or the question with "yes" before it."""
     said = claim_words(" ".join(s for s in stated if not is_negative(s)))
     if said <= asked and not said <= known:
         return True
