@@ -38,6 +38,8 @@ _REFERS_BACK = re.compile(
     r"^那|[它他她]|[这那][个些种款样]|呢\W*$",
     re.I,
 )
+# "How do I fix it?" is about whatever the turn before it was about.
+_NO_SUBJECT = "fix solve resolve work use need find start try long take set enable"
 # Customers and writers of docs often pick different words from one of these rows.
 _SYNONYMS = (
     "price pricing cost fee",
@@ -91,11 +93,11 @@ def read_question(text: str, earlier: Sequence[str], keywords: Keywords, usual: 
     turns = [_without_pleasantries(turn) for turn in reversed(earlier[-6:])]
     context = tuple(turn for turn in turns if subject_words(turn, keywords))[:2]
     rows = [frozenset(keywords.question(row.replace("-", "0x0"))) for row in _SYNONYMS]
-    terms = {
-        term: next((row for row in rows if term in row), frozenset([term]))
-        for term in subject_words(text, keywords)
-    }
-    follows_up = bool(context) and (not terms or bool(_REFERS_BACK.search(text) and len(terms) < 6))
+    words = list(subject_words(text, keywords))
+    follows_up = bool(context) and (not words or bool(_REFERS_BACK.search(text) and len(words) < 6))
+    if follows_up and keywords.question(_NO_SUBJECT).keys() >= set(words):
+        words += subject_words(context[0], keywords)
+    terms = {word: next((row for row in rows if word in row), frozenset([word])) for word in words}
     subject, _, body = text.partition("\n")
     if not context and len(subject) <= min(len(body), SUBJECT_LINE):
         context = (subject,)

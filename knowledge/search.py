@@ -64,14 +64,32 @@ class Search:
         rarity = self._rarity.of(question.terms, self._store, header, self._visible)
         ranked = one_edition_each(fuse(candidates, question, keywords), prefer)
         if question.follows_up and question.terms:
-            held = {
-                t for item in ranked[:CONSIDERED] for t in keywords.passage(item.candidate.text)
-            }
-            # "Is it going to rain?" only looks like a follow-up.
-            if coverage(question, rarity, held) < SAME_SUBJECT:
-                question = replace(question, follows_up=False)
+            alone = replace(question, context=(), follows_up=False)
+            ranked_alone = one_edition_each(fuse(candidates, alone, keywords), prefer)
+            if self._changes_subject(alone, ranked_alone, ranked, rarity):
+                question, ranked = alone, ranked_alone
         ranked = self._reranked(question, ranked)
         return ranked, weigh(question, ranked, rarity, keywords)
+
+    def _changes_subject(
+        self, alone: Question, own: list[Ranked], in_thread: list[Ranked], rarity: dict[int, float]
+    ) -> bool:
+        """For a message that looks like a follow-up, ranked on its own and within its thread."""
+
+        def covered(ranked: list[Ranked]) -> float:
+            held = {term for item in ranked for term in self._keywords.passage(item.candidate.text)}
+            return coverage(alone, rarity, held)
+
+        # "Is it going to rain?": nothing that the thread leads to has its words.
+        if covered(in_thread[:CONSIDERED]) < SAME_SUBJECT or not covered(in_thread[:1]):
+            return True
+        # "Does it run on Windows?" after a refund: even with the thread, it leads elsewhere.
+        same_answer = own[0].candidate is in_thread[0].candidate
+        earlier = max(in_thread, key=lambda item: item.candidate.matches[1].cosine)
+        if same_answer and own[0].candidate.entry.twin != earlier.candidate.entry.twin:
+            return True
+        stands_alone = weigh(alone, own, rarity, self._keywords).confidence >= 0.5
+        return stands_alone and (same_answer or covered(own[:1]) > covered(in_thread[:1]))
 
     def _probes(self, question: Question) -> list[Probe]:
         """The question, then its context, then for a follow-up the two as one."""

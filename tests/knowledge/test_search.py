@@ -31,6 +31,11 @@ def help_centre(tmp_path_factory):
         (["Tell me about the Pro plan", "and how much is that one?"], "₹2999", "₹999"),
         ([PRO, "thanks!", "what about Business?"], "₹7999", "₹999"),
         (["Can I get a refund?", "how long does it take?"], "5 to 7 working days", "kept"),
+        (["Can I get a refund?", "How do I install it on Linux?"], "sudo apt install", "refund"),
+        (["Is there a free trial?", "How do I install it on Linux?"], "sudo apt install", "trial"),
+        (["How do I install it on Linux?", "And can I get a refund?"], "30 days", "apt"),
+        (["What does ERR_CONN_42 mean?", "how do I fix it?"], "port 443", "clock"),
+        (["Can I get a refund?", "does it run on Windows?"], "Windows", "refund"),
         ([PRO, "How do I reset my password?"], "Send link", "₹"),
     ],
 )
