@@ -10,10 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from alembic.util import CommandError
-from sqlalchemy import delete
+from sqlalchemy import delete, update
+from sqlalchemy.orm import Session
 
 from bot.records.database import Records, RecordsError
-from bot.records.tables import Mark, now
+from bot.records.tables import Mark, Outgoing, now
 
 FORMAT = 1
 LABEL = "deskhand-backup.json"
@@ -105,10 +106,17 @@ def _prepare_records(path: Path, archive: Path) -> None:
             records.migrate()
         except (CommandError, RecordsError) as error:
             raise BackupError(f"The records in {archive} can't be used. {error}") from None
-        # Catching up from these marks would answer again all that was asked since the backup.
         with records.transaction() as session:
-            session.execute(delete(Mark).where(Mark.name.startswith("heard:")))
+            _allow_for_later_work(session)
         records.scrub()
+
+
+def _allow_for_later_work(session: Session) -> None:
+    """The bot went on after the backup, and what it said then must not be said again."""
+    # Catching up from these marks would answer again all that was asked since.
+    session.execute(delete(Mark).where(Mark.name.startswith("heard:")))
+    untried = update(Outgoing).where(Outgoing.pending, Outgoing.unsure_since.is_(None))
+    session.execute(untried.values(unsure_since=Outgoing.written_at))
 
 
 def _too_new(archive: Path) -> BackupError:
