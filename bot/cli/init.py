@@ -25,11 +25,13 @@ _DISCORD_STEPS = """\
 Discord
   1. Create an application at https://discord.com/developers/applications.
   2. Bot > Privileged Gateway Intents: turn on Message Content Intent.
+     Turn off Public Bot, or anyone can invite it and ask questions at your cost.
   3. Bot > Reset Token. The token is DISCORD_TOKEN.
   4. In Discord, turn on Settings > Advanced > Developer Mode, right-click your server and choose
      Copy Server ID. It is DESKHAND_DISCORD_GUILDS.
   5. `deskhand doctor` prints the link that invites the bot to your server.
 """
+_MODEL_SETTINGS = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "DESKHAND_MODEL")
 _PLATFORM_SETTINGS = {
     "slack": ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"),
     "discord": ("DISCORD_TOKEN", "DESKHAND_DISCORD_GUILDS"),
@@ -82,7 +84,11 @@ def init_command(
     then = "serve" if platforms else "chat"
     show_result(
         as_json,
-        {"file": str(ENV_FILE), "set": list(values), "missing": missing},
+        {
+            "file": str(ENV_FILE),
+            "set": [name for name in values if values[name]],
+            "missing": missing,
+        },
         f"Wrote {ENV_FILE}.{fill_in}\nNext: `deskhand doctor`, then `deskhand {then}`.",
     )
 
@@ -141,8 +147,14 @@ def _interview(before: dict[str, str]) -> tuple[dict[str, str], list[str]]:
         for name in _PLATFORM_SETTINGS[platform]:
             ask(name, f"{name} (Enter to leave for later)")
     model = _choose("Chat model; without one, answers quote the docs", ("openai", "other", "none"))
+    # Either way, the key and customers' words would go to an endpoint that wasn't chosen.
     if model == "other":
         ask("OPENAI_BASE_URL", "Its OpenAI-compatible URL, such as http://localhost:11434/v1")
+        while not (before | values).get("OPENAI_BASE_URL"):
+            ask("OPENAI_BASE_URL", "Without a URL, Deskhand would call OpenAI. Its URL")
+    elif model == "openai" and before.get("OPENAI_BASE_URL"):
+        values |= dict.fromkeys(_MODEL_SETTINGS, "")
+        before = before | values
     if model != "none":
         ask("OPENAI_API_KEY", "API key")
         ask("DESKHAND_MODEL", "Model name" + (" (Enter for the default)" * (model == "openai")))

@@ -47,3 +47,12 @@ def test_flags_ask_nothing_and_keep_the_rest_of_the_file(deskhand, docs):
 def test_a_wrong_or_unfinished_call_writes_nothing(deskhand, flags):
     deskhand("init", *flags, status=2)
     assert not list(Path().iterdir())
+
+
+def test_a_key_is_never_left_pointing_at_another_endpoint(deskhand, docs):
+    url = "http://127.0.0.1/v1"
+    deskhand("init", stdin=f"docs\nnone\nother\n\n{url}\nlocal-key\nsmall\n")
+    assert read_env_file()["OPENAI_BASE_URL"] == url
+    deskhand("init", stdin="\nnone\nopenai\nopenai-key\n\n")
+    left = {name: text for name, text in read_env_file().items() if text}
+    assert left == {"DESKHAND_DOCS": "docs", "OPENAI_API_KEY": "openai-key"}
