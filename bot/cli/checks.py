@@ -8,6 +8,8 @@ from bot.cli.console import counted
 from bot.cli.failures import explain_expected
 from bot.config_file import unmatched_paths
 from bot.desk.platform import Check, Platform
+from bot.settings import read_env_file
+from knowledge.encoders import fetch_models
 from knowledge.errors import IndexInUse, SourceUnavailable
 
 
@@ -71,6 +73,8 @@ def _index(app: App) -> Iterator[Check]:
         with app.open_records() as records, app.open_knowledge(records) as knowledge:
             knowledge.search("help")
             passages = knowledge.passages
+            if not passages:
+                fetch_models(app.knowledge_config)  # A search of an empty index loads none.
     except IndexInUse:
         yield Check("Index", True, "In use by a running deskhand, so it was not searched.")
         return
@@ -98,7 +102,7 @@ async def _platforms(app: App) -> list[Check]:
     lines = await asyncio.gather(*(_platform(app, platform) for platform in platforms))
     checks = [check for found in lines for check in found]
     if not platforms:
-        checks.append(Check("Platforms", True, "None. `deskhand init` sets up Slack or Discord."))
+        checks.append(_no_platform(app))
     elif not staff:
         none = "None, so hand-offs only give the contact. Set staff.channel in deskhand.toml."
         checks.append(Check("Staff channel", True, none))
@@ -106,6 +110,14 @@ async def _platforms(app: App) -> list[Check]:
         cause = f"{staff.channel} is on {staff.platform.title()}, which has no token."
         checks.append(Check("Staff channel", False, f"{cause} Set one, or change staff.channel."))
     return checks
+
+
+def _no_platform(app: App) -> Check:
+    left_blank = [name for name in ("SLACK_BOT_TOKEN", "DISCORD_TOKEN") if name in read_env_file()]
+    if left_blank and not app.settings.port:
+        remedy = f"Fill in {' or '.join(left_blank)} in .env."
+        return Check("Platforms", False, f"None, so there is nothing to serve. {remedy}")
+    return Check("Platforms", True, "None. `deskhand init` sets up Slack or Discord.")
 
 
 async def _platform(app: App, platform: Platform) -> list[Check]:

@@ -43,3 +43,16 @@ def test_one_failure_hides_no_other_check(deskhand):
     result = deskhand("doctor", "--json", status=1)
     assert lines(result, ok=False).keys() == {"Docs", "Index", "Platforms"}
     assert lines(result, ok=True).keys() == {"Settings", "Database", "Model", "Web search"}
+
+
+def test_a_token_that_init_left_blank_is_named(deskhand, docs):
+    deskhand("init", "--docs", docs, "--platform", "discord")
+    failed = lines(deskhand("doctor", "--json", status=1), ok=False)
+    assert failed.keys() == {"Platforms"} and "DISCORD_TOKEN" in failed["Platforms"]
+
+
+def test_the_search_models_are_checked_before_there_is_an_index(deskhand, docs):
+    write("in-the-way", "")
+    os.environ["DESKHAND_MODELS_DIR"] = "in-the-way/models"
+    failed = lines(deskhand("doctor", "--json", status=1), ok=False)
+    assert failed.keys() == {"Index"} and "Can't prepare the model" in failed["Index"]
