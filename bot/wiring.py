@@ -1,5 +1,6 @@
 """Turns the operator's settings into each room's own configuration."""
 
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -60,6 +61,9 @@ def _limits(settings: Settings) -> Limits:
 def knowledge_config(settings: Settings) -> KnowledgeConfig:
     if settings.deskhand_embeddings_url and not settings.deskhand_embedder:
         raise SettingsError("DESKHAND_EMBEDDINGS_URL needs a model's name: set DESKHAND_EMBEDDER.")
+    _check_model_folder("DESKHAND_RERANKER", settings.deskhand_reranker)
+    if not settings.deskhand_embeddings_url:
+        _check_model_folder("DESKHAND_EMBEDDER", settings.deskhand_embedder)
     server = QdrantServer(
         settings.qdrant_url,
         settings.deskhand_collection,
@@ -77,6 +81,12 @@ def knowledge_config(settings: Settings) -> KnowledgeConfig:
         embeddings_api_key=settings.deskhand_embeddings_api_key.get_secret_value(),
         server=server if server.url else None,
     )
+
+
+def _check_model_folder(setting: str, name: str) -> None:
+    """No hub name starts like a path."""
+    if name.startswith((".", "/", "~")) and not os.path.isdir(os.path.expanduser(name)):  # noqa: PTH111, PTH112
+        raise SettingsError(f"{setting}: there is no folder {name}.")
 
 
 def _docs(settings: Settings) -> Path | GitDocs:

@@ -50,6 +50,8 @@ def test_a_broken_env_file_is_named(deskhand, content, said):
         ("DESKHAND_DAILY_SPEND", "5", "DESKHAND_INPUT_PRICE"),
         ("DESKHAND_DISCORD_GUILDS", "My Server", "Copy Server ID"),
         ("DESKHAND_EMBEDDINGS_URL", "http://127.0.0.1/v1", "DESKHAND_EMBEDDER"),
+        ("DESKHAND_EMBEDDER", "./models/gone", "no folder"),
+        ("DESKHAND_RERANKER", "~nobody-here/gone", "no folder"),
         ("OPENAI_BASE_URL", "localhost:11434", "whole URL"),
         ("OPENAI_API_KEY", "“secret”", "curly quote"),
         ("QDRANT_URL", "http://127.0.0.1:port", "whole URL"),
