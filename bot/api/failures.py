@@ -65,5 +65,7 @@ def _sentence(fault: dict[str, Any]) -> str:
         return "The body is not valid JSON."
     if len(fault["loc"]) < 2:
         return "Send a JSON object, with Content-Type: application/json."
+    if "Expected UploadFile" in fault["msg"]:
+        return "file: it is text, and must be a file with a name. With curl, write -F file=@PATH."
     cause = "it is blank" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
     return f"{fault['loc'][1]}: {cause.removeprefix('Value error, ').removesuffix('.')}."

@@ -114,3 +114,8 @@ async def test_a_port_in_use_is_named(serve):
         with pytest.raises(SettingsError, match=r"in use.*PORT"):
             async with listening(served.app.settings, served.desk, []):
                 pass
+
+
+async def test_a_path_sent_in_place_of_the_file_is_explained(serve):
+    response = await (await serve()).client.post("/upload", files={"file": (None, "page.md")})
+    assert response.status_code == 422 and "file=@PATH" in response.json()["error"]
