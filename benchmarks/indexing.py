@@ -97,8 +97,8 @@ def measure(config: KnowledgeConfig, docs: Path, questions: list[str]) -> Figure
     }
 
 
-def measure_textbook(python: Path, question_set: Path) -> Figures:
-    run = run_textbook(python, question_set)
+def measure_textbook(python: Path, question_set: Path, keep: Path | None) -> Figures:
+    run = run_textbook(python, question_set, keep, timed=True)
     return {
         "passages": str(run["passages"]),
         "passages embedded": str(run["passages"]),
@@ -113,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path)
     parser.add_argument("--textbook", type=Path, help="the Python of the baseline's environment")
+    parser.add_argument("--keep", type=Path, help="saves the baseline's rows for retrieval.py")
     parser.add_argument("--copies", type=int, default=1, help="also on N times the pages")
     parser.add_argument("--reuse-vectors", action="store_true", help="quick: identical copies")
     parser.add_argument("--models", type=Path, default=Path.home() / ".cache" / "deskhand")
@@ -128,7 +129,7 @@ def main() -> None:
             fetch_models(config)
             columns[f"Deskhand, {copies}× the pages"] = measure(config, docs, questions)
     if options.textbook:
-        columns["textbook, 1×"] = measure_textbook(options.textbook, options.set)
+        columns["textbook, 1×"] = measure_textbook(options.textbook, options.set, options.keep)
     print(f"| {options.set.name} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
     for name in next(iter(columns.values())):
         print(f"| {name} | {' | '.join(column.get(name, '') for column in columns.values())} |")
