@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from agent.sources import Source
-from agent.words import FENCED_CODE
+from agent.words import FENCED_CODE, STOP_WORDS
 
 URL = re.compile(r"(?:[a-z][a-z0-9+]{1,15}://|www\.)[^\s<>\"`|\]\u3000-\u9fff\uff00-\uffef]+", re.I)
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
@@ -22,6 +22,9 @@ _BARE_COMMAND = re.compile(
     r"\bsudo [\w-]+|\b(?:pip3?|npm|yarn|brew|apt|apt-get|gem|cargo) (?:install|add) [\w@/-]+"
     r"|\b(?:rm|chmod|curl|wget) -\S+(?: [/~][\w/*-]*)?|\| ?(?:ba|z)?sh\b"
 )
+_TOLD_TO_RUN = re.compile(r"\b(?:[Rr]un|[Ee]xecute|[Tt]ype):? ([a-z][\w-]*) ([a-z][\w-]*+)(?<!ly)")
+# With a capital and only words: "# reboot" may be a command at root's prompt.
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//) [A-Z][a-z]*(?: [A-Za-z][A-Za-z',-]*)*[.:]?\s*$")
 _IDENTIFIER = re.compile(r"(?<![\w-])(?:--[a-z][\w-]+|[A-Za-z0-9]+(?:_[A-Za-z0-9]+)+)", re.ASCII)
 
 
@@ -35,7 +38,7 @@ def literal_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterat
         if not (_FILE.fullmatch(address) and address in mentioned):
             yield "an e-mail address from nowhere" if "@" in address else "a link from nowhere"
     flat = _flat(trusted)
-    for piece in code(reply):
+    for piece in code(reply) | _commands_in_prose(reply, trusted):
         is_a_name = " " not in piece and piece.casefold() in mentioned
         if not is_a_name and not _holds(flat, piece):
             yield "code from nowhere"
@@ -60,9 +63,16 @@ def code(text: str) -> set[str]:
     """Each line of a code block, each code span, and commands written as prose."""
     lines = [line for block in FENCED_CODE.finditer(text) for line in block["code"].splitlines()]
     prose = FENCED_CODE.sub(" ", text)
-    pieces = [*lines, *_INLINE_CODE.findall(prose)]
+    pieces = [*(_COMMENT.sub("", line) for line in lines), *_INLINE_CODE.findall(prose)]
     pieces += _BARE_COMMAND.findall(_INLINE_CODE.sub(" ", prose))
     return {_flat(piece).removeprefix("$ ") for piece in pieces} - {""}
+
+
+def _commands_in_prose(reply: str, trusted: str) -> set[str]:
+    """What follows "run", if it starts with a program that the sources' own commands use."""
+    told = _TOLD_TO_RUN.findall(reply)
+    programs = {piece.split()[0] for piece in code(trusted) if " " in piece} if told else set()
+    return {f"{name} {word}" for name, word in told if name in programs and word not in STOP_WORDS}
 
 
 def _one_spelling(address: str) -> str:

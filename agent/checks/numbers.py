@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from agent.checks.layout import spelled_out
 from agent.checks.quantities import CURRENCIES, Quantity, quantities
 from agent.sources import Source
 from agent.words import content_words, is_negative, sentences
@@ -37,11 +38,17 @@ _NAME = re.compile(r"\b[A-Z]\w+")
 def number_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterator[str]:
     stated = [quantity for source in sources for quantity in stated_in(source)]
     in_docs = [q for source in sources if source.kind != "web" for q in stated_in(source)]
+    # A sum or a row has no sentence of its own to be compared with.
+    results = {q for source in sources if source.kind == "tool" for q in stated_in(source)}
     said = quantities(thread)
-    for claim in quantities(reply):
+    for claim in quantities(spelled_out(reply)):
         backing = [quantity for quantity in stated if backs(quantity, claim)]
         if backing:
-            if _belongs_to_another(claim, backing, stated) or _swaps_currency(claim, stated):
+            if (
+                _belongs_to_another(claim, backing, stated)
+                or (results.isdisjoint(backing) and _replaces_a_figure(claim, backing, stated))
+                or _swaps_currency(claim, stated)
+            ):
                 yield "a figure given for something else"
             elif _docs_disagree(claim, in_docs):
                 yield DOCS_DISAGREE
@@ -72,7 +79,7 @@ def stated_in(source: Source) -> tuple[Quantity, ...]:
             clause=f"{heading}\n{quantity.clause}",
             sentence=f"{context} {heading} {quantity.sentence}",
         )
-        for quantity in quantities(f"{source.whole}\n{implied}")
+        for quantity in quantities(f"{spelled_out(source.whole)}\n{implied}")
     )
 
 
@@ -135,6 +142,20 @@ def _belongs_to_another(claim: Quantity, own: list[Quantity], stated: Sequence[Q
         if has_owner and missing & about and _shared_words(words, rival) >= best:
             return True
     return False
+
+
+def _replaces_a_figure(claim: Quantity, own: list[Quantity], stated: Sequence[Quantity]) -> bool:
+    """The sentence about refunds, with the number of days from the one about backups."""
+    words = frozenset(filter(str.isalpha, content_words(claim.clause)))
+    best = max(len(words & content_words(quantity.sentence)) for quantity in own)
+    if not claim.unit or len(words) < 3 or best * 2 > len(words) or is_negative(claim.clause):
+        return False
+    beside = {reading for quantity in quantities(claim.sentence) for reading in quantity.readings}
+    return any(
+        _shared_words(words, rival) >= max(0.75 * len(words), best + 2)
+        for rival in _rivals(claim, stated)
+        if not rival.readings & beside
+    )
 
 
 def _docs_disagree(claim: Quantity, in_docs: Sequence[Quantity]) -> bool:

@@ -63,6 +63,7 @@ _PRICE_WORD = re.compile(
 _MARKED_PRICE = re.compile(r"[$€£¥₹] ?\d|\d ?[€元]")
 _STATES_PRICE = re.compile(r"(?:costs?|price is|priced at|fee is|价格[是为]) ?(?:only |just )?$")
 _COUNTED = re.compile(r"[ -](?!(?:is|as|was|has|plus|this|its|across|unless)\b)[a-z]+s\b")
+_AFTERNOON = re.compile(r"(?::\d\d)? ?p\.?m\b")
 _COLUMN = re.compile(r"([a-z /]+): [$€£¥₹]?$")
 _CLAUSE_END = re.compile(r", | and | while | whereas | but |(?<=\)) |[、，]|(?<=[^\x00-\x7f]),")
 
@@ -127,6 +128,8 @@ def _quantity(number: re.Match[str], clause: str, sentence: str) -> Quantity:
     counted = _COUNTED.match(after)
     noun = counted[0][1:] if counted else column[1].strip() if column else ""
     readings = _readings(number["digits"], SCALES.get(number["scale"], 1))
+    if _AFTERNOON.match(after) and number["digits"] in map(str, range(1, 12)):
+        readings |= {str(int(number["digits"]) + 12)}
     unit = _unit(before, after, has_period=bool(period and period.start() <= 1))
     return Quantity(readings, unit, _PERIOD_NAMES.get(name, name), noun, clause, sentence)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agent.checks.literals import without_addresses
+from agent.checks.synonyms import with_synonyms
 from agent.drafts import admits_a_gap
 from agent.sources import Source
 from agent.words import (
@@ -31,6 +32,7 @@ says states mentions mentioned means make go see find able possible currently ri
 okay ok best regards cheers team problem worries wonderful enjoy patience interest kindly
 additional additionally example valued warm friendly ready concerns always delighted choice
 tip important actually indeed rest assured inconvenience frustrating hesitate
+recommend suggest better fit happens panic worry
 您好 你好 感谢 谢谢 提问 咨询 抱歉 希望 帮助 如有 其他 问题 随时 联系 告诉 根据 文档 如果 还有
 """
 _AROUND_RESULTS = """
@@ -44,15 +46,16 @@ _PLEASANTRY = re.compile(
     r"\b(?:thanks|thank you|hope (?:this|that)|let (?:me|us) know|(?:happy|glad|here) to (?:help"
     r"|assist)|feel free|hesitate|sorry (?:to hear|for|about)|(?:great|good) question|anything else"
     r"|have a \w+ day|(?:other|more|further|any) questions"
-    r"|regards|cheers|sincerely)\b|感谢|谢谢|希望|随时",
+    r"|no worries|a shout|regards|cheers|sincerely)\b|感谢|谢谢|希望|随时",
     re.IGNORECASE,
 )
 # One of these is a commitment all by itself.
 _PROMISE = re.compile(
-    r"\b(?<!feel )(?:free(?! to)|unlimited|refund|discount|guarantee|lifetime|coupon|waive"
+    r"\b(?<!feel )(?:free(?! to| up)|unlimited|refund|discount|guarantee|lifetime|coupon|waive"
     r"|complimentary|half[ -]price)|免费|退款|折扣|无限|终身",
     re.IGNORECASE,
 )
+_CALLED_FREE = re.compile(r"(\w+) (?:is|are) (?:\w+ly )?free\b(?! to| for \d| during)")
 _NO_CHARGE = re.compile(r"no (?:\w+ )?(?:cost|charge|fee)|\$0\b|no limit|money.back", re.I)
 _NAME = re.compile(
     r"(?<=[a-z,>] )[*_\"“]{0,2}([A-Z][A-Za-z0-9]+)|\b([A-Z]{3,}|[A-Z]\w*[a-z][A-Z]\w*)\b"
@@ -69,6 +72,11 @@ _DEED = re.compile(
     r"|updat|upgrad|escalat|forward|credit|delet|appl[iy]|sen[dt]|creat)\w*|我已经?(?:为|帮)[您你]"
     r"|\b(?:I|[Ww]e)(?:['’]ll| will) (?:investigate|look into|get back|contact you|follow up)"
 )
+_OFFERS = re.compile(
+    r"\b[Ww]e (?:do |also )*(?:accept|support|offer|take|integrate)\b"
+    r"|\b(?:is|are) (?:also |fully )?(?:accepted|supported)\b"
+)
+_LONG_NAME = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+){2,4}\b")
 _CALENDAR = (
     "January February March April May June July August September October November December"
     " Jan Feb Mar Apr Jun Jul Aug Sep Oct Nov Dec USD EUR GBP INR Rs PM FAQ URL"
@@ -120,6 +128,7 @@ def support_faults(
             yield "a state that no tool reported"
         # Rows and sums come without prose, so the model has to supply some.
         known |= asked | content_words(_AROUND_RESULTS)
+    known = with_synonyms(known)
     if not stated and not re.search(r"[0-9`@]|://", reply):
         yield "nothing said"
     if stated and _backed(" ".join(stated), known, asked) < REPLY_SHARE:
@@ -139,16 +148,18 @@ def novelty_faults(
     stated: Sequence[str], original: str, known: frozenset[str], thread: str
 ) -> Iterator[str]:
     """Names and promises, of which one is enough to mislead. `known` is the original's words."""
-    known |= content_words(_CALENDAR)
+    known |= content_words(f"{_CALENDAR} {_initials(original)}")
     familiar = known | content_words(thread)
     for sentence in map(without_addresses, stated):
         # "Yes, we support SAML" is not made true by the asker's having named SAML.
         agrees = re.match(r"\W*(?:yes|sure|absolutely)\b", sentence, re.IGNORECASE)
-        if names(sentence) - (known if agrees else familiar):
+        offers = _OFFERS.search(sentence) and not is_negative(sentence)
+        if names(sentence) - (known if agrees or offers else familiar):
             yield "a name that no source holds"
         if (deed := _DEED.search(sentence)) and deed[0] not in original:
             yield "a deed, though tools only read"
         promised = content_words(" ".join(_PROMISE.findall(sentence))) - known
+        promised |= _newly_free(sentence, original)
         if promised and not is_negative(sentence) and not _NO_CHARGE.search(original):
             yield "a promise that no source makes"
 
@@ -166,6 +177,21 @@ def reverses(stated: Sequence[str], originals: Sequence[str]) -> bool:
         if clashes and all(clashes):
             return True
     return False
+
+
+def _newly_free(sentence: str, original: str) -> frozenset[str]:
+    """A free trial, or free disk space, does not make the plan free."""
+    subjects = content_words(" ".join(_CALLED_FREE.findall(sentence)))
+    for rest in re.findall(r"\bfree\b((?: \w+){0,2})", original, re.I) if subjects else ():
+        if not content_words(" ".join(rest.split()[:1])):
+            return frozenset()
+        subjects -= content_words(rest)
+    return subjects
+
+
+def _initials(text: str) -> str:
+    """India Standard Time may be called IST."""
+    return " ".join(re.sub("[a-z ]", "", name) for name in _LONG_NAME.findall(text))
 
 
 def _invents_a_label(reply: str, original: str, thread: str) -> bool:
