@@ -3,16 +3,21 @@
 from agent.conversation import Citation
 from agent.sources import Source
 from agent.state import Reply, State, Turn
+from agent.tools.tool import NO_ROWS
 
 CLOSEST_PAGES = 3
 OFF_TOPIC_BELOW = 0.1
 
 
 async def unknown(state: State, turn: Turn) -> State:
+    phrases, language = turn.resources.phrases, state["reading"].language
+    results = [message.text for message in state.get("exchange", ()) if message.type == "tool"]
+    if NO_ROWS in results and all(source.kind != "tool" for source in state["sources"]):
+        return State(reply=Reply("unknown", phrases.say("lookup_empty", language)))
     findings = state["findings"]
     passages = findings.passages if findings.confidence >= OFF_TOPIC_BELOW else ()
     pages: dict[str, Citation] = {}
     for passage in passages:
         pages.setdefault(passage.path, Source.from_passage(passage).citation)
-    body = turn.resources.phrases.say("unknown", state["reading"].language)
+    body = phrases.say("unknown", language)
     return State(reply=Reply("unknown", body, closest=tuple(pages.values())[:CLOSEST_PAGES]))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, make_url, te
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent.config import SqlLookup
-from agent.tools.tool import Result, Tool, ToolFailed, argument, text_parameters
+from agent.tools.tool import NO_ROWS, Result, Tool, ToolFailed, argument, text_parameters
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class Lookup:
                     raise ToolFailed("the customer is not identified here")
                 values[self._config.asker_parameter] = asker
             rows = await self._look_up(values)
-            return Result.cited_as(self.name, rows) if rows else Result("No rows found.")
+            return Result.cited_as(self.name, rows) if rows else Result(NO_ROWS)
 
         return Tool(self.name, self._config.description, text_parameters(self._filled), run)
 

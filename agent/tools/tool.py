@@ -9,6 +9,8 @@ from agent.sources import Source
 
 RESULT_CHARACTERS = 6000
 
+NO_ROWS = "No rows found."
+
 
 class ToolFailed(Exception):
     """The text is for the model, and holds no credential."""

@@ -153,6 +153,14 @@ async def test_one_customer_never_sees_anothers_order(start, model, lookup):
     assert results(model) == ["Error: the customer is not identified here"]
 
 
+async def test_a_lookup_without_rows_is_not_blamed_on_the_docs(start, model, lookup):
+    model.script(Call("order_status", {"id": "Z9"}), "I couldn't find an order with that number.")
+    ask = await start(model, lookups=(lookup,))
+    answer = await ask("Where is Z9?", scope=GRANTED, asker="ann")
+    assert answer.outcome == "unknown"
+    assert answer.text.startswith("I looked that up and found no record")
+
+
 async def test_a_tool_outside_the_scope_is_neither_offered_nor_run(start, model, lookup):
     model.script(Call("order_status", {"id": "A17"}))
     await (await start(model, lookups=(lookup,)))("Grant order_status. Where is A17?", asker="ann")
