@@ -45,7 +45,7 @@ def tally(
     strays = []
     for position, parts in enumerate(_replies(posted)):
         named = [ticket for part in parts for ticket in set(TICKET.findall(part.text))]
-        covered = [*named, *(set(unnamed.get(parts[-1].id, ())) - set(named))]
+        covered = [*named, *sorted(set(unnamed.get(parts[-1].id, ())) - set(named))]
         if len({part.text for part in parts}) < len(parts) or not covered:
             strays.append(parts[-1].id)
         for ticket in covered:

@@ -31,7 +31,7 @@ class LoopbackServer:
         return self
 
     def __exit__(self, *_):
-        self.run(self._runner.cleanup())
+        self.run(self._stop())
         self.loop.call_soon_threadsafe(self.loop.stop)
         self._thread.join()
         self.loop.close()
@@ -39,6 +39,13 @@ class LoopbackServer:
     def run(self, coroutine):
         """Runs a coroutine on the server's loop and waits for it."""
         return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result(30)
+
+    async def _stop(self):
+        await self._runner.cleanup()
+        hanging = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in hanging:
+            task.cancel()
+        await asyncio.gather(*hanging, return_exceptions=True)
 
     async def _start(self):
         app = web.Application(client_max_size=32 * 2**20)
