@@ -96,9 +96,16 @@ def clear_match(query: str, results: Sequence[Source]) -> Source | None:
     for result in results:
         text = " ".join(filter(_is_harmless, sentences(result.text)))
         covered = share(wanted, content_words(f"{result.citation.title} {text}"))
-        if len(wanted) >= 2 and covered >= CLEAR_MATCH and wanted & content_words(text):
+        is_specific = len(wanted) >= 2 or _defines(text, query)
+        if is_specific and covered >= CLEAR_MATCH and wanted & content_words(text):
             return Source(result.citation, text)
     return None
+
+
+def _defines(text: str, query: str) -> bool:
+    """One word is enough to go by if the question is what it means, and the text says so."""
+    asked = re.fullmatch(r"what(?:['’]s| is| are) (?:an? )?([\w-]+)\W*", query, re.IGNORECASE)
+    return bool(asked and re.match(rf"(?:an? )?{asked[1]}\b.{{0,60}}? (?:is|are) ", text, re.I))
 
 
 def _is_harmless(sentence: str) -> bool:

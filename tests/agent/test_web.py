@@ -1,7 +1,9 @@
 import pytest
 
 from agent.config import WebConfig
-from agent.conversation import Attachment
+from agent.conversation import Attachment, Citation
+from agent.sources import Source
+from agent.web.policy import clear_match
 from knowledge.scope import Scope
 from tests.agent.test_graph import PRO
 from tests.agent.test_memory import STAFF
@@ -132,3 +134,16 @@ async def test_a_model_that_never_admits_a_gap_still_leads_to_the_web(start, mod
     model.always = "Steep green tea for 2 minutes."
     answer = await (await start(model, engine))(TEA)
     assert (answer.outcome, answer.model_calls) == ("web", 3)
+
+
+@pytest.mark.parametrize(
+    ("query", "snippet", "quoted"),
+    [
+        ("What is rsync?", "Rsync (remote sync) is a tool that copies files.", True),
+        ("What is rsync?", "Ten rsync tricks that are worth knowing.", False),
+        ("rsync", "Rsync is a tool that copies files.", False),
+    ],
+)
+def test_a_one_word_subject_matches_only_its_definition(query, snippet, quoted):
+    result = Source(Citation("web", None, "Rsync", "https://wiki.example/rsync"), snippet)
+    assert bool(clear_match(query, [result])) == quoted
