@@ -2,8 +2,10 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -69,9 +71,16 @@ class Bert:
         return np.asarray(self._session.run(None, {"tokens": tokens[None]})[0][0])
 
 
-def core_pool(name: str) -> ThreadPoolExecutor:
+def _give_way(niceness: int) -> None:
+    if sys.platform == "linux":  # Elsewhere it would apply to the whole process.
+        with suppress(OSError):
+            os.nice(niceness)
+
+
+def core_pool(name: str, niceness: int = 4) -> ThreadPoolExecutor:
+    """Its threads yield to the event loop, which has messages to acknowledge."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(min(cores or 1, MAX_THREADS), name)
+    return ThreadPoolExecutor(min(cores or 1, MAX_THREADS), name, _give_way, (niceness,))
 
 
 class LocalEmbedder:
@@ -81,7 +90,7 @@ class LocalEmbedder:
             raise KnowledgeError(f"{name} is a reranker. Choose an embedding model.")
         # Two pools, so that a question never queues behind a sync's passages.
         self._asking = core_pool("embed-question")
-        self._indexing = core_pool("embed-passage")
+        self._indexing = core_pool("embed-passage", niceness=12)
 
     def questions(self, texts: Sequence[str]) -> Vectors:
         return self._embed(self._asking, self._bert.usage["question_prompt"], texts)
