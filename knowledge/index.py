@@ -163,7 +163,7 @@ class Index:
         languages: Counter[str] = Counter()
         for entry in pages.values():
             if entry.kind == "docs":
-                languages[entry.language] += entry.passages
+                languages[entry.language] += 1
         # A version's hash covers its path, so their sum stands for the whole content.
         content = sum(int(entry.version.replace("-", ""), 16) for entry in pages.values())
         return replace(

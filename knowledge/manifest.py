@@ -30,7 +30,7 @@ class Header:
     """The embedder was chosen from the docs, not named in a setting."""
     stemming: str
     languages: dict[str, int] = field(default_factory=dict)
-    """Passages in each."""
+    """Pages in each."""
     generation: str = ""
     passages: int = 0
     writing: bool = False

@@ -17,7 +17,7 @@ from knowledge.rarity import Rarity
 from knowledge.sequels import LOOK_AHEAD, sequel_of
 from knowledge.sources.routes import page_url
 from knowledge.stores.store import Filter, Store
-from knowledge.twins import gather_editions, one_edition_each, preference
+from knowledge.twins import gather_editions, one_edition_each, preference, without_snippets
 
 NOTHING = Findings((), (), 0.0)
 OLDER_TURN = 0.4
@@ -59,7 +59,7 @@ class Search:
         prefer = preference(question, header.language)
         floor = self._encoders.unrelated_cosine(header)
         gatherer = Gatherer(self._store, self._visible, self._probes(question), floor, limit)
-        if not (candidates := gather_editions(gatherer, prefer)):
+        if not (candidates := without_snippets(gather_editions(gatherer, prefer))):
             return [], None
         rarity = self._rarity.of(question.terms, self._store, header, self._visible)
         ranked = one_edition_each(fuse(candidates, question, keywords), prefer)
@@ -83,13 +83,13 @@ class Search:
         # "Is it going to rain?": nothing that the thread leads to has its words.
         if covered(in_thread[:CONSIDERED]) < SAME_SUBJECT or not covered(in_thread[:1]):
             return True
-        # "Does it run on Windows?" after a refund: even with the thread, it leads elsewhere.
-        same_answer = own[0].candidate is in_thread[0].candidate
-        earlier = max(in_thread, key=lambda item: item.candidate.matches[1].cosine)
-        if same_answer and own[0].candidate.entry.twin != earlier.candidate.entry.twin:
-            return True
+        # "And can I get a refund?": the same answer either way, and not for the thread's words.
+        best = in_thread[0].candidate
+        if own[0].candidate is best:
+            strongest = max(item.candidate.matches[1].words for item in in_thread)
+            return best.matches[1].words < SAME_SUBJECT * strongest
         stands_alone = weigh(alone, own, rarity, self._keywords).confidence >= 0.5
-        return stands_alone and (same_answer or covered(own[:1]) > covered(in_thread[:1]))
+        return stands_alone and covered(own[:1]) > covered(in_thread[:1])
 
     def _probes(self, question: Question) -> list[Probe]:
         """The question, then its context, then for a follow-up the two as one."""

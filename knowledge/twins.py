@@ -38,6 +38,21 @@ def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
     return again + [candidate for candidate in candidates if candidate.entry.id not in seen]
 
 
+def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Text that a page includes is cited as that page's, not as the snippet's."""
+    hosts = [candidate for candidate in candidates if candidate.entry.includes]
+    return [
+        candidate
+        for candidate in candidates
+        if not any(
+            candidate.entry.path in host.entry.includes
+            and host.entry.path not in candidate.entry.includes
+            and candidate.chunk.text in host.chunk.text
+            for host in hosts
+        )
+    ]
+
+
 def one_edition_each(ranked: Sequence[Ranked], prefer: Preference) -> list[Ranked]:
     """The edition that stays takes the place of the best among its twins."""
     twins: dict[str, list[Ranked]] = {}

@@ -7,7 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from knowledge.chunking import CHUNKER_VERSION
-from knowledge.encoders.choice import ENGLISH, Encoders, sample_languages, suitable_embedder
+from knowledge.encoders.choice import (
+    ENGLISH,
+    NOTABLE_SHARE,
+    Encoders,
+    english_share,
+    sample_languages,
+)
 from knowledge.errors import SourceUnavailable
 from knowledge.index import Draft, Index, write_header
 from knowledge.keywords import KEYWORDS_VERSION
@@ -176,7 +182,9 @@ def _report(
 
 
 def _advise(header: Header) -> None:
-    if header.chosen and header.embedder == ENGLISH != suitable_embedder(header.languages):
+    # Well past where the choice turns, since it was made from a sample.
+    outgrown = english_share(header.languages) < 1 - 2 * NOTABLE_SHARE
+    if header.chosen and header.embedder == ENGLISH and outgrown:
         log.warning(
             "The index was made for English docs, and they now hold other languages. "
             "Run `deskhand index --full` to switch to the multilingual embedder."

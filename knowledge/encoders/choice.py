@@ -48,10 +48,10 @@ def sample_languages(
 
 
 def suitable_embedder(languages: Mapping[str, int]) -> str:
-    return ENGLISH if _english_share(languages) > 1 - NOTABLE_SHARE else MULTILINGUAL
+    return ENGLISH if english_share(languages) > 1 - NOTABLE_SHARE else MULTILINGUAL
 
 
-def _english_share(languages: Mapping[str, int]) -> float:
+def english_share(languages: Mapping[str, int]) -> float:
     return languages.get("en", 0) / sum(languages.values()) if languages else 1.0
 
 
@@ -104,7 +104,7 @@ class Encoders:
     def reranker_name(self, languages: Mapping[str, int]) -> str:
         if self._config.reranker:
             return "" if self._config.reranker.lower() == "off" else self._config.reranker
-        return ENGLISH_RERANKER if _english_share(languages) >= NOTABLE_SHARE else ""
+        return ENGLISH_RERANKER if english_share(languages) >= NOTABLE_SHARE else ""
 
     def reranker(self, header: Header, languages: tuple[str, ...]) -> "Reranker | None":
         name = self.reranker_name(header.languages)

@@ -36,6 +36,8 @@ def help_centre(tmp_path_factory):
         (["How do I install it on Linux?", "And can I get a refund?"], "30 days", "apt"),
         (["What does ERR_CONN_42 mean?", "how do I fix it?"], "port 443", "clock"),
         (["Can I get a refund?", "does it run on Windows?"], "Windows", "refund"),
+        (["How much is the Pro plan?", "And how much storage does it have?"], "2 TB", "10 TB"),
+        ([PRO, "and its storage?"], "2 TB", "10 TB"),
         ([PRO, "How do I reset my password?"], "Send link", "₹"),
     ],
 )
@@ -85,6 +87,12 @@ def test_a_changelog_yields_to_the_page_that_explains(embedded):
     text = "# Export\n\nReports can be exported as CSV."
     base = embedded.synced({"changelog.md": text, "export.md": text})
     assert base.search("Can I export a report?").pages[0] == "export.md"
+
+
+def test_a_snippet_is_cited_as_the_page_that_includes_it(embedded):
+    page = "Shipping\n========\n\nWe ship daily.\n\n.. include:: fee.rst\n"
+    base = embedded.synced({"shipping.rst": page, "fee.rst": "The courier fee is $4."})
+    assert base.search("courier fee?").pages == ("shipping.rst",)
 
 
 def test_one_long_page_leaves_room_for_five(embedded):
