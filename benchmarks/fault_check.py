@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-TICKET = re.compile(r"\bticket (\d{5})\b")
+TICKET = re.compile(r"\((\d{5})\)")
 
 
 @dataclass(frozen=True)

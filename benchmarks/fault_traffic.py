@@ -45,11 +45,11 @@ class EchoModel:
         if "<draft>" in said or not tickets or reply == "NOT_FOUND":
             return str(reply)
         sentence = reply.removesuffix(" [1]")
-        repeats = 3300 // (len(sentence) + 13) if self._random.random() < LONG_REPLIES else 0
-        names = ", ".join(f"ticket {ticket}" for ticket in tickets)
+        repeats = 3300 // (len(sentence) + 10) if self._random.random() < LONG_REPLIES else 0
+        names = " ".join(f"({ticket})" for ticket in tickets)
         # With the number in it, no two parts of a merged reply are alike unless one is doubled.
-        padding = [f"For {tickets[0]}: {sentence}"] * repeats
-        return "\n\n".join([f"For {names}: {sentence} [1]", *padding])
+        padding = [f"#{tickets[0]}: {sentence}"] * repeats
+        return "\n\n".join([f"{names} {sentence} [1]", *padding])
 
 
 @dataclass
@@ -101,7 +101,7 @@ class Customers:
         said = thread.chat.say(
             thread.user,
             thread.channel,
-            f"{thread.subject}, for ticket {ticket}?",
+            f"{thread.subject} ({ticket})?",
             thread=thread.said[0].thread if thread.said else "",
             mention=mention,
         )
@@ -120,7 +120,7 @@ class Customers:
         fell_back = {
             turn.id: [self._tickets[turn.id]]
             for turn in turns
-            if any(step["failed"] and step["name"] == "research" for step in turn.steps)
+            if any(step["failed"] and step["name"] != "polish" for step in turn.steps)
         }
         for turn in turns:
             if turn.merged_into in fell_back:

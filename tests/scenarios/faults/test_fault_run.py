@@ -4,10 +4,10 @@ from benchmarks.fault_check import Asked, Posted, Tally, tally
 from benchmarks.fault_run import Size, fault_run
 
 ASKED = [Asked("10001", "a"), Asked("10002", "a"), Asked("10003", "b")]
-ONE, TWO = Posted("1", "a", "For ticket 10001"), Posted("2", "a", "For ticket 10002")
-THREE = Posted("3", "b", "For ticket 10003")
-MERGED = Posted("4", "a", "For ticket 10001, ticket 10002")
-BEGUN, ENDING = Posted("5", "b", "For ticket 10003", False), Posted("6", "b", "and so on")
+ONE, TWO = Posted("1", "a", "(10001)"), Posted("2", "a", "(10002)")
+THREE = Posted("3", "b", "(10003)")
+MERGED = Posted("4", "a", "(10001), (10002)")
+BEGUN, ENDING = Posted("5", "b", "(10003)", False), Posted("6", "b", "and so on")
 MIDDLE = Posted("7", "b", "and on", False)
 
 
@@ -46,3 +46,4 @@ def test_a_short_fault_run_loses_and_doubles_nothing(tmp_path, request, replicas
     assert (outcome.tally, outcome.violations, outcome.questions) == (Tally(), [], 150)
     faults = ["duplicates", "dropped sockets", "429s", "lost responses", "model errors", "kills"]
     assert all(outcome.faults[fault] for fault in faults)
+    assert outcome.unnamed < 50, "most replies should prove by their text what they cover"
