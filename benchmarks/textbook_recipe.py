@@ -2,8 +2,8 @@
 
 The other benchmarks run it with the Python of an environment of its own:
 
-    python -m venv /tmp/textbook
-    /tmp/textbook/bin/pip install -r benchmarks/textbook_requirements.txt
+    python -m venv ../textbook
+    ../textbook/bin/pip install -r benchmarks/textbook_requirements.txt
 
 Usage: textbook_recipe.py DOCS QUESTIONS. Prints one JSON object.
 """

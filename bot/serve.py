@@ -52,6 +52,8 @@ def serve(app: App) -> None:
         with_text=settings.deskhand_log_text,
         secrets=[value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)],
     )
+    for warning in app.warnings:
+        logger.warning(warning)
     # A transaction takes the GIL back some thirty times, and would wait 5 ms for each.
     sys.setswitchinterval(0.001)
     asyncio.run(_until_signalled(app))

@@ -17,6 +17,7 @@ from knowledge.errors import KnowledgeError
 _KNOWN = (HTTPException, RequestValidationError, ClientDisconnect, OSError)
 _PASSING = (Paused, RecordsError, KnowledgeError)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FAULTS_NAMED = 5
 
 
 class Failure(BaseModel):
@@ -38,7 +39,7 @@ def explain(error: BaseException) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
         # A field that may be of several types has a fault for each, and the first says most.
         faults = {tuple(fault["loc"][:2]): fault for fault in reversed(error.errors())}
-        return 422, " ".join(map(_sentence, reversed(faults.values())))
+        return 422, " ".join(map(_sentence, [*reversed(faults.values())][:_FAULTS_NAMED]))
     if isinstance(error, ClientDisconnect):
         return 400, "The request was cut short."
     if isinstance(error, _PASSING):
@@ -65,6 +66,8 @@ def _sentence(fault: dict[str, Any]) -> str:
         return "The body is not valid JSON."
     if len(fault["loc"]) < 2:
         return "Send a JSON object, with Content-Type: application/json."
+    if fault["type"] == "extra_forbidden":
+        return f"{fault['loc'][1]:.40}: there is no such field."
     if "Expected UploadFile" in fault["msg"]:
         return "file: it is text, and must be a file with a name. With curl, write -F file=@PATH."
     cause = "it is blank" if fault["type"] == "string_pattern_mismatch" else fault["msg"]

@@ -27,7 +27,8 @@ _KEEP_ALIVE_SECONDS = 15
 _NAME_CHARACTERS = 200
 
 
-class Query(BaseModel):
+# A mistyped `thread` would otherwise lose the conversation without a word.
+class Query(BaseModel, extra="forbid"):
     question: str = Field(
         max_length=MESSAGE_CHARACTERS, pattern=r"\S", examples=["How much is the Pro plan?"]
     )
@@ -55,7 +56,7 @@ class Reply(BaseModel):
     model_calls: int
 
 
-class Vote(BaseModel):
+class Vote(BaseModel, extra="forbid"):
     id: str = Field(max_length=_NAME_CHARACTERS, description="As /query gave it.")
     helpful: StrictBool
 

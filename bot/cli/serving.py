@@ -1,10 +1,12 @@
 """`serve`."""
 
-from bot.cli.options import Docs, load_app
+from bot.cli.options import Docs
 
 
 def serve_command(docs: Docs = None) -> None:
-    app = load_app(docs)
+    from bot.app import App
+
+    app = App.load(docs)
     from bot.serve import serve
 
     serve(app)

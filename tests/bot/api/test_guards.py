@@ -71,6 +71,9 @@ async def test_bad_input_is_named_and_never_repeated(serve):
         b'{"question": " \\n"}': "question: it is blank",
         b'{"question": "\\ud800"}': "question:",
         b'{"question": "hi", "thread": 7}': "thread:",
+        b'{"question": "hi", "thread_id": "a"}': "thread_id: there is no such field",
+        b'{"question": "hi", "%s": 1}' % (b"x" * 999): "no such field",
+        b'{"question": "hi", %s}' % b",".join(b'"%d": 1' % n for n in range(99)): "no such field",
         b'{"question": "%s"}' % (b"x" * 30_001): "30000 characters",
     }
     for content, cause in cases.items():

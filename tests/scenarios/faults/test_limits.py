@@ -96,3 +96,4 @@ def test_the_log_is_json_with_turn_ids_and_holds_no_secret_or_message_text(offic
     [(turn,)] = office.query("SELECT id FROM turns WHERE author = ?", customer.id)
     loggers = {line["logger"] for line in lines if line.get("turn") == turn}
     assert loggers >= {"agent.model", "bot.desk.metrics"}
+    assert lines[0]["level"] == "warning" and "Did you mean DESKHAND_TONE?" in lines[0]["message"]
