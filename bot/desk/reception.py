@@ -64,7 +64,7 @@ class Receptionist:
         if self._storing > _RUSH_MESSAGES:
             self._calm.clear()
         try:
-            return await self._records.write(self._intake.admit, masked, too_long=too_long)
+            return await self._records.write_urgently(self._intake.admit, masked, too_long=too_long)
         finally:
             self._storing -= 1
             if self._storing <= 1:

@@ -55,7 +55,9 @@ class Records:
         )
         self._writing_engine = self.engine.execution_options(deskhand_writes=True)
         # SQLite takes one writer at a time, and a queue is fairer than its sleeping retries.
-        self._writers = ThreadPoolExecutor(4 if self.shared else 1, "records-write")
+        writers = 4 if self.shared else 1
+        self._writers = ThreadPoolExecutor(writers, "records-write")
+        self._unhurried = asyncio.Semaphore(writers)
         self._readers = ThreadPoolExecutor(2, "records-read")
         self.on_work: Callable[[str], None] = lambda lane: None
         """Told of each lane that a committed transaction left work in."""
@@ -77,6 +79,13 @@ class Records:
     async def write(
         self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        async with self._unhurried:
+            return await self.write_urgently(work, *args, **kwargs)
+
+    async def write_urgently(
+        self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Passes the other writes that are waiting, for one that an acknowledgement waits on."""
         result, lanes = await asyncio.get_running_loop().run_in_executor(
             self._writers, self._run, True, lambda session: work(session, *args, **kwargs)
         )
