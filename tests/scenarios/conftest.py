@@ -59,7 +59,6 @@ def shared(tmp_path_factory):
             config=CONFIG.format(staff=staff_section(staff_channel, chats.values()), **channels),
             DESKHAND_ADMINS=",".join(admins.values()),
             DESKHAND_SYNC_SECONDS=3600,
-            DESKHAND_TOEN="a mistyped setting",
         )
         bot.write_page("partners/discount.md", PARTNER_PAGE)
         office = Office(stack.enter_context(bot), chats["slack"], staff_channel)

@@ -26,6 +26,7 @@ def shared(tmp_path_factory):
             DESKHAND_QUESTIONS_PER_MINUTE=5,
             DESKHAND_DAILY_SPEND=1000,
             DESKHAND_INPUT_PRICE=1,
+            DESKHAND_TOEN="a mistyped setting",
         )
         office = Office(stack.enter_context(bot), chats["slack"], staff_channel)
         office.model, office.search = model, FakeSearch()
