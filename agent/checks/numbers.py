@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from agent.checks.cells import misreads_a_cell
 from agent.checks.layout import spelled_out
 from agent.checks.quantities import CURRENCIES, Quantity, quantities
 from agent.sources import Source
@@ -47,6 +48,7 @@ def number_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterato
             if (
                 _belongs_to_another(claim, backing, stated)
                 or (results.isdisjoint(backing) and _replaces_a_figure(claim, backing, stated))
+                or (results.isdisjoint(backing) and misreads_a_cell(claim, backing, sources))
                 or _swaps_currency(claim, stated)
             ):
                 yield "a figure given for something else"

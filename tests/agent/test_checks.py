@@ -169,3 +169,41 @@ def test_polish_may_translate_into_the_askers_language():
     polished = "Pro 每月 29 美元，年度套餐不可退款。见 https://k.example/pay"
     assert not polish_faults(polished, DRAFT, "专业版多少钱？", "")
     assert polish_faults(polished.replace("29", "19"), DRAFT, "专业版多少钱？", "")
+
+
+TABLE = Source(
+    Citation("docs", "limits.md", "Limits", None),
+    """The maximum size of one table is 16 TB. Larger storage is billed by the hour.
+
+- Class: k2.medium; Atlas (TB): 32; Birch: 16; Price: $40; Users: 10
+- Class: k2.medium-plus; Atlas (TB): 64; Birch: 32; Price: $90; Users: 16
+- Class: Small; Atlas (TB): 16; Birch: 8; Price: $10; Users: 5""",
+)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The maximum storage for Atlas on k2.medium is 16 TB.",
+        "Atlas on k2.medium has a maximum of 64.",
+        "The maximum for Birch on `k2.medium` is 32 TB.",
+        "The Small class has 10 users.",
+    ],
+)
+def test_a_figure_from_another_cell_is_rejected(reply):
+    assert "a figure given for something else" in faults(reply, source=TABLE)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The maximum storage for Atlas on k2.medium is 32 TB.",
+        "The maximum for Atlas on k2.medium-plus is 64 TB.",
+        "On k2.medium, the maximum is 32 TB for Atlas and 16 TB for Birch.",
+        "The price of Small is $10.",
+        "Small is $10 for all users.",
+        "Atlas is on k2.medium.",
+    ],
+)
+def test_the_named_cells_own_figure_passes(reply):
+    assert faults(reply, source=TABLE) == ()
