@@ -16,6 +16,8 @@ _REASONING = re.compile(
 _FORGED_SOURCE = re.compile(
     r"<source\b(?:(?!<source).){0,3000}?</source>|^\[\d{1,2}\]: [^\n]*", re.DOTALL | re.MULTILINE
 )
+_COPIED_INPUT = re.compile(r"<(question|attachment)>.*?</\1>", re.DOTALL)
+_PARAGRAPH = re.compile(r"```.*?```|^<p>(?P<text>.*?)</p>$", re.DOTALL | re.MULTILINE)
 _MARKUP = re.compile(
     r"</?(?:source|draft|question|answer|attachment|final|reply|response)\b[^<>\n]{0,300}>"
     r"|<\|[^<>\n]{1,40}\|>|\[/?INST\]|\A\s*\**(?:final answer|answer|draft|reply|assistant)\**:\**",
@@ -71,7 +73,8 @@ class Draft:
 
 def read_draft(written: str) -> Draft:
     text = _REASONING.sub("", written[: 10 * LONGEST_DRAFT])[:LONGEST_DRAFT]
-    text, marks = _take_marks(_MARKUP.sub("", _FORGED_SOURCE.sub("", text)).strip())
+    text = _MARKUP.sub("", _COPIED_INPUT.sub("", _FORGED_SOURCE.sub("", text)))
+    text, marks = _take_marks(_PARAGRAPH.sub(lambda found: found["text"] or found[0], text).strip())
     text = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
     # A model that only thought, or wrote out a tool call, has not answered.
     if not re.search(r"\w", text) or re.match(r'\{\s*"(?:name|tool|function)"', text):

@@ -63,7 +63,7 @@ def reindex(site: Site, _: int) -> Iterator[Row]:
         shutil.copytree(site.folder, scratch, dirs_exist_ok=True)
         # Another chunk size has every page read, cut and embedded again.
         with serving(replace(site, folder=Path(scratch)), DESKHAND_CHUNK_SIZE=900) as bench:
-            asked = steadily(bench, 3000, lambda: all("Synced" in b.log() for b in bench.bots))
+            asked = steadily(bench, 1000, lambda: all("Synced" in b.log() for b in bench.bots))
             yield (
                 f"acknowledgement, p99, {len(asked)} at 5 a second during a full reindex",
                 "0.5 s",

@@ -1,14 +1,15 @@
 """Which sources a draft really draws on, whatever its citation marks say."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from agent.checks.literals import addresses, with_shorter_forms
 from agent.checks.numbers import backs, stated_in
 from agent.checks.quantities import quantities
-from agent.checks.support import claim_words, claims, words_of
+from agent.checks.support import claim_words, claims, names, words_of
 from agent.drafts import Draft
 from agent.sources import Source
-from agent.words import FENCED_CODE, is_translation
+from agent.words import FENCED_CODE, content_words, is_translation
 
 
 def attribute(draft: Draft, sources: Sequence[Source]) -> list[Source]:
@@ -35,6 +36,19 @@ def attribute(draft: Draft, sources: Sequence[Source]) -> list[Source]:
 def is_checkable(draft: Draft, used: Sequence[Source]) -> bool:
     """A translation that shares no figure, link or name with its sources rests on its marks."""
     return any(_fit(draft.text, source) > 0 for source in used)
+
+
+def splices_pages(draft: Draft, sources: Sequence[Source], thread: str, background: str) -> bool:
+    """Whether a sentence joins things that the asker named and that no one page has together."""
+    pages: dict[str | None, frozenset[str]] = defaultdict(frozenset)
+    for source in sources:
+        pages[source.citation.path] |= words_of(source)
+    known = frozenset[str]().union(*pages.values())
+    subjects = known & (content_words(thread) - content_words(background))
+    return any(
+        not any(names(sentence) & subjects <= page for page in pages.values())
+        for sentence in claims(draft.text)
+    )
 
 
 def _fit(sentence: str, source: Source) -> float:

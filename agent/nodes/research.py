@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from langchain_core.messages import AIMessage
 
 from agent import prompts
-from agent.checks.attribution import is_checkable
+from agent.checks.attribution import is_checkable, splices_pages
 from agent.checks.numbers import settled
 from agent.checks.verdict import Verdict, fact_faults, judge_draft
 from agent.drafts import Draft, read_draft
@@ -70,12 +70,16 @@ def _weigh(written: str, state: State, turn: Turn) -> State:
     if draft.kind == "question":
         verdict = Verdict(tuple(fact_faults(draft.text, sources, reading.thread)))
         return State(draft=draft, verdict=verdict, next="question back")
-    verdict = judge_draft(draft, sources, reading.thread, _background(draft, state, turn))
+    background = _background(draft, state, turn)
+    verdict = judge_draft(draft, sources, reading.thread, background)
     searched_well = (
         state["findings"].confident or state.get("exchange") or state.get("searched_web")
     )
-    if not verdict.faults and not searched_well and not is_checkable(draft, verdict.used):
-        verdict = Verdict(("nothing in it can be checked",))
+    if not verdict.faults and not searched_well:
+        if not is_checkable(draft, verdict.used):
+            verdict = Verdict(("nothing in it can be checked",))
+        elif splices_pages(draft, sources, reading.thread, background):
+            verdict = Verdict(("subjects that no page has together",))
     if verdict.faults and not state.get("searched_web") and not _is_worth_quoting(state, verdict):
         # The model answered from its own head: the docs fell short.
         return _not_found(state) | State(note=verdict.note, failed=True)

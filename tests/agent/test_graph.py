@@ -162,3 +162,10 @@ async def test_todays_date_vouches_for_no_other_number(start, model):
 async def test_a_translation_that_nothing_ties_to_the_docs_is_not_sent(start, model):
     model.script("企鹅主要吃磷虾和小鱼。[1]")
     assert (await (await start(model))("企鹅吃什么东西？")).outcome == "unknown"
+
+
+async def test_a_yes_spliced_from_two_pages_is_not_sent(start, model):
+    model.script("Yes, the Basic plan includes Project Bluebird.")
+    answer = await (await start(model))("Will my Basic workspace ever get the Bluebird dashboard?")
+    assert answer.confidence < 0.5 and answer.outcome == "unknown"
+    assert "no page has together" in answer.steps[2].note
