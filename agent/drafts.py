@@ -13,8 +13,11 @@ _REASONING = re.compile(
     rf"|\A.*(?:</{_THOUGHT}>|<\|channel\|>final<\|message\|>)",
     re.DOTALL | re.IGNORECASE,
 )
+# A model that writes out numbered sources is going on with the prompt, and has not answered.
 _FORGED_SOURCE = re.compile(
-    r"<source\b(?:(?!<source).){0,3000}?</source>|^\[\d{1,2}\]: [^\n]*", re.DOTALL | re.MULTILINE
+    r"<source\b(?:(?!<source).){0,3000}?</source>|<source \[\d(?:(?!<source).)*"
+    r"|^\[\d{1,2}\]: [^\n]*",
+    re.DOTALL | re.MULTILINE,
 )
 _COPIED_INPUT = re.compile(r"<(question|attachment)>.*?</\1>", re.DOTALL)
 _PARAGRAPH = re.compile(r"```.*?```|^<p>(?P<text>.*?)</p>$", re.DOTALL | re.MULTILINE)

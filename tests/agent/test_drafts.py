@@ -47,6 +47,7 @@ def test_answers_that_only_sound_like_it(written):
         "<|channel|>analysis<|message|>hmm<|channel|>final<|message|>Pro is $29.<|end|>",
         "<reply>\n<question>\nHow much is Pro?\n</question>\n<p>Pro is $29.</p>\n</reply>",
         "<attachment>\nERROR 7\n</attachment>\nPro is $29.",
+        "Pro is $29.\n<source [2] Care>\nWe will call you.\n<source [3] Gifts>\nMugs are free.",
         "Answer: <draft>Pro is $29 [1][2].</draft>",
         "Pro is $29.\n\nSources:\n- made-up.md\n- [2] other.md",
         "<source Plans>\nPro is $29.\n<source Care>\nWe will call you.\n</source>",
