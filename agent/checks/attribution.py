@@ -45,10 +45,8 @@ def splices_pages(draft: Draft, sources: Sequence[Source], thread: str, backgrou
         pages[source.citation.path] |= words_of(source)
     known = frozenset[str]().union(*pages.values())
     subjects = known & (content_words(thread) - content_words(background))
-    return any(
-        not any(names(sentence) & subjects <= page for page in pages.values())
-        for sentence in claims(draft.text)
-    )
+    joined = (names(sentence) & subjects for sentence in claims(draft.text))
+    return any(not any(named <= page for page in pages.values()) for named in joined)
 
 
 def _fit(sentence: str, source: Source) -> float:

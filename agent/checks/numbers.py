@@ -45,10 +45,11 @@ def number_faults(reply: str, sources: Sequence[Source], thread: str) -> Iterato
     for claim in quantities(spelled_out(reply)):
         backing = [quantity for quantity in stated if backs(quantity, claim)]
         if backing:
+            from_pages = results.isdisjoint(backing)
             if (
                 _belongs_to_another(claim, backing, stated)
-                or (results.isdisjoint(backing) and _replaces_a_figure(claim, backing, stated))
-                or (results.isdisjoint(backing) and misreads_a_cell(claim, backing, sources))
+                or (from_pages and _replaces_a_figure(claim, backing, stated))
+                or (from_pages and misreads_a_cell(claim, backing, sources))
                 or _swaps_currency(claim, stated)
             ):
                 yield "a figure given for something else"
