@@ -1,6 +1,7 @@
 """How quickly `deskhand serve` acknowledges, answers and restarts, and its memory. Linux only.
 
 Usage: python -m benchmarks.serving DOCS QUESTIONS.jsonl FOLDER [--rows ...] [--on postgres]
+       [--baseline DESKHAND]
 
 FOLDER keeps the index between runs. Slack, Discord and the model are loopback fakes, which share
 the machine with the server.
@@ -21,10 +22,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.serving_bench import PATIENCE_SECONDS, Asking, Bench, Site, serving
 from tests.fakes.loopback import wait_until
-from tests.scenarios.harness import COMMAND
 
 Row = tuple[str, str, str, str]
-"""What was measured, its target, the figure, and the baseline."""
+"""What was measured, its target, the figure, and a figure to compare it with."""
 
 _LIBRARIES = (
     "import alembic.command, dbos, discord, langchain_openai, langgraph.graph, onnxruntime, "
@@ -195,7 +195,7 @@ ROWS = {row.__name__: row for row in (reindex, rebuild, burst, latency, restart,
 def index(site: Site) -> None:
     first, *others = site.installations()
     subprocess.run(
-        [COMMAND, "index"], cwd=first.folder, env=first.env, stdout=sys.stderr, check=True
+        [site.command, "index"], cwd=first.folder, env=first.env, stdout=sys.stderr, check=True
     )
     for other in others:
         shutil.rmtree(other.data, ignore_errors=True)
@@ -209,16 +209,23 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--on", choices=("sqlite", "postgres"), default="sqlite")
     parser.add_argument("--turns", type=int, default=10_000, help="for the memory row")
+    parser.add_argument("--baseline", type=Path, help="another release's `deskhand` command")
     options = parser.parse_args()
     lines = options.questions.read_text(encoding="utf-8").splitlines()
     questions = [json.loads(line)["question"] for line in lines]
     site = Site(options.docs, questions, options.folder, 1 if options.on == "sqlite" else 2)
-    index(site)
+    sites = [site]
+    if options.baseline:
+        folder, command = site.folder / "baseline", options.baseline.absolute()
+        sites.append(replace(site, folder=folder, command=command))
+    for each in sites:
+        index(each)
     set_up = "SQLite" if site.replicas == 1 else "two replicas, PostgreSQL"
-    print(f"| {set_up} | target | measured | baseline |\n|---|---|---|---|")
+    print(f"| {set_up} | target | measured | beside | other release |\n{'|---' * 5}|")
     for name in options.rows:
-        for row in ROWS[name](site, options.turns):
-            print(f"| {' | '.join(row)} |", flush=True)
+        runs = [list(ROWS[name](each, options.turns)) for each in sites]
+        for row, *others in zip(*runs, strict=True):
+            print(f"| {' | '.join(row)} | {''.join(other[2] for other in others)} |", flush=True)
 
 
 if __name__ == "__main__":

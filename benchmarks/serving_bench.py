@@ -12,7 +12,7 @@ from tests.fakes.chat import FakeChat, Said
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import FakeOpenAI
 from tests.postgres import Postgres
-from tests.scenarios.harness import CHATS, Deskhand
+from tests.scenarios.harness import CHATS, COMMAND, Deskhand
 
 PATIENCE_SECONDS = 600
 _case_numbers = itertools.count(time.time_ns() // 1000 % 10**9)
@@ -25,10 +25,12 @@ class Site:
     folder: Path
     """Holds an indexed data folder for each replica."""
     replicas: int
+    command: Path = COMMAND
 
     def installations(self, *services: object, **settings: object) -> list[Deskhand]:
+        settings["DESKHAND_DOCS"] = self.docs
         return [
-            Deskhand(self.folder / str(number), *services, DESKHAND_DOCS=self.docs, **settings)
+            Deskhand(self.folder / str(number), *services, command=self.command, **settings)
             for number in range(self.replicas)
         ]
 

@@ -26,8 +26,9 @@ def free_port():
 class Deskhand:
     """One installation in a folder of its own, with a copy of the example docs."""
 
-    def __init__(self, folder, *services, config="", **settings):
+    def __init__(self, folder, *services, config="", command=COMMAND, **settings):
         self.folder = folder
+        self.command = command
         self.docs = folder / "docs"
         self.data = folder / ".deskhand"
         self.chats = [service for service in services if hasattr(service, "connections")]
@@ -57,7 +58,7 @@ class Deskhand:
         with self._log_file.open("ab") as log:
             self._log_start = log.tell()
             self.process = subprocess.Popen(
-                [COMMAND, "serve"], cwd=self.folder, env=self.env, stdout=log, stderr=log
+                [self.command, "serve"], cwd=self.folder, env=self.env, stdout=log, stderr=log
             )
         return self
 
@@ -96,7 +97,7 @@ class Deskhand:
     def run(self, *arguments):
         """Another command of the same installation."""
         return subprocess.run(
-            [COMMAND, *arguments],
+            [self.command, *arguments],
             cwd=self.folder,
             env=self.env,
             capture_output=True,
