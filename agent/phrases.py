@@ -3,16 +3,21 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
+@cache
+def _shipped() -> dict[str, dict[str, str]]:
+    return tomllib.loads(files("agent").joinpath("phrases.toml").read_text(encoding="utf-8"))
+
+
 class Phrases:
     def __init__(self, overrides: Mapping[str, Mapping[str, str]] | None = None) -> None:
         """`overrides` is laid out like the catalogue: name, then language. Raises `ValueError`."""
-        catalogue = files("agent").joinpath("phrases.toml").read_text(encoding="utf-8")
-        self.catalogue: dict[str, dict[str, str]] = tomllib.loads(catalogue)
+        self.catalogue = {name: dict(versions) for name, versions in _shipped().items()}
         for name, versions in (overrides or {}).items():
             for language, text in versions.items():
                 self._override(name, language, text)

@@ -59,7 +59,9 @@ def addresses(text: str) -> set[str]:
 
 
 def without_addresses(text: str) -> str:
-    return _EMAIL.sub(" ", _URL.sub(" ", text))
+    # Both patterns are slow to find nothing.
+    text = _URL.sub(" ", text) if "://" in text or "www." in text.lower() else text
+    return _EMAIL.sub(" ", text) if "@" in text else text
 
 
 def _links(text: str) -> set[str]:

@@ -21,7 +21,7 @@ _ENDS_GROUP = ("thousand", "million", "billion", "万", "亿")
 _UNITS, _SCALE = "|".join(_SMALL.split()[1:10]), "dozen|hundred|thousand|million|billion"
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_UNITS}))?|{_SMALL.replace(' ', '|')})\b"
 _ENGLISH = re.compile(
-    rf"\b(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))"
+    rf"\b(?=[aefnostz])(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))"
     rf"(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,6}}",
     re.IGNORECASE,
 )

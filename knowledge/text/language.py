@@ -34,16 +34,20 @@ def language_of(text: str, usual: str = "en") -> str:
     text = re.sub(r"```.*?```|`[^`\n]*`|https?://\S+", " ", text[: _SAMPLE * 4], flags=re.S)
     text = text[:_SAMPLE].lower()
     words = re.findall(r"[a-zß-öø-ɏḀ-ỿ]+", text)
-    scripts = Counter({code: len(re.findall(marks, text)) for code, marks in _SCRIPTS.items()})
+    foreign = "" if text.isascii() else text
+    scripts = Counter({code: len(re.findall(marks, foreign)) for code, marks in _SCRIPTS.items()})
     script, marks = scripts.most_common(1)[0]
     # Text in other scripts is full of Latin names; the reverse is rare.
     if marks * 2 > len(words):
         return "ja" if script == "zh" and scripts["ja"] * 10 > marks else script
-    guess = _model().FindLanguage(" ".join(words))
-    if not words or guess.language == usual:
-        return usual
     # The model was made for pages, and is too sure of itself on a few words or on typos.
-    if sum(len(word) > 1 and word in STOP_WORDS for word in words) >= _ENGLISH_SHARE * len(words):
+    common = sum(len(word) > 1 and word in STOP_WORDS for word in words)
+    seems_english = common >= _ENGLISH_SHARE * len(words)
+    if not words or (seems_english and usual == "en"):
+        return usual
+    if (guess := _model().FindLanguage(" ".join(words))).language == usual:
+        return usual
+    if seems_english:
         return "en"
     is_long = len(words) >= _MANY_WORDS or not "".join(words).isascii()
     needed = 0.5 if is_long else 0.9 if len(words) >= _FEWEST_WORDS else 1

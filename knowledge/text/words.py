@@ -28,6 +28,8 @@ FENCED_CODE = re.compile(r"(?P<fence>```|~~~)(?:[\w+#-]*\n)?(?P<code>.*?)(?:(?P=
 
 def tokens(text: str) -> list[str]:
     """Lower-case words in order. A run of Chinese or Japanese gives its overlapping pairs."""
+    if text.isascii():
+        return _WORD.findall(text.lower())
     found: list[str] = []
     for word in _WORD.findall(unicodedata.normalize("NFKC", text).casefold()):
         if _UNSPACED.match(word):
@@ -40,7 +42,7 @@ def tokens(text: str) -> list[str]:
 
 def content_words(text: str) -> frozenset[str]:
     """Crude stems of the words that carry meaning."""
-    words = (word for word in tokens(text) if len(word) > 1 and word not in STOP_WORDS)
+    words = (word for word in set(tokens(text)) - STOP_WORDS if len(word) > 1)
     return frozenset(_ENDING.sub("", word)[:6] if word.isalpha() else word for word in words)
 
 
