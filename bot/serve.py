@@ -42,6 +42,8 @@ _STALE_INDEX_SECONDS = 10.0
 _LOGIN_WAIT_SECONDS = 5.0
 _LONGEST_LOGIN_PAUSE = 30.0
 _REJECTED_PAUSE = 300.0
+_OBJECTS_BEFORE_COLLECTING = 20_000
+"""At Python's own 700, the collector runs dozens of times in each answer."""
 _M_ARENA_MAX = -8
 
 
@@ -57,6 +59,7 @@ def serve(app: App) -> None:
         logger.warning(warning)
     # A transaction takes the GIL back some thirty times, and would wait 5 ms for each.
     sys.setswitchinterval(0.001)
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     _share_heaps()
     asyncio.run(_until_signalled(app))
 

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -15,6 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
+from sqlalchemy.sql import Executable
 
 from bot.records.tables import Table
 
@@ -150,11 +151,14 @@ def lock_for_transaction(session: Session, name: str) -> None:
 
 def insert_new(session: Session, table: type[Table], **values: Any) -> bool:
     """False if a row with the same key is there already."""
-    dialect = postgresql if session.get_bind().dialect.name == "postgresql" else sqlite
-    statement = (
-        dialect.insert(table).on_conflict_do_nothing().returning(*table.__mapper__.primary_key)
-    )
+    statement = _insert_new(session.get_bind().dialect.name, table)
     return session.connection().execute(statement, values).first() is not None
+
+
+@cache
+def _insert_new(dialect: str, table: type[Table]) -> Executable:
+    insert = postgresql.insert if dialect == "postgresql" else sqlite.insert
+    return insert(table).on_conflict_do_nothing().returning(*table.__mapper__.primary_key)
 
 
 def postgres_url(url: str) -> URL:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from agent.memory.customers import Customer
@@ -19,6 +19,12 @@ from bot.records.tables import Conversation, Turn
 from knowledge.scope import Scope
 
 _MOST_MESSAGES = 10
+_WAITING = (
+    select(Turn)
+    .where(Turn.lane == bindparam("lane"), Turn.todo == "answer")
+    .order_by(Turn.sent_at, Turn.message_id)
+    .limit(_MOST_MESSAGES)
+)
 
 
 @dataclass(frozen=True)
@@ -79,10 +85,7 @@ def _is_whole(turn: Turn) -> bool:
 
 
 def next_batch(session: Session, policy: Policy, lane: str) -> Batch | None:
-    waiting = select(Turn).where(Turn.lane == lane, Turn.todo == "answer")
-    turns = _one_persons(
-        session.scalars(waiting.order_by(Turn.sent_at, Turn.message_id).limit(_MOST_MESSAGES)).all()
-    )
+    turns = _one_persons(session.scalars(_WAITING, {"lane": lane}).all())
     return batch_of(session, policy, turns) if turns else None
 
 

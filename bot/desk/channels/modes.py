@@ -43,6 +43,7 @@ def is_paused(session: Session, channel: str) -> bool:
 def mode_now(session: Session, policy: Policy, channel: str, *, direct: bool) -> Mode:
     if not channel:
         return "mention"  # HTTP has no channel, and its caller is waiting.
+    _row = session.get(Channel, channel)  # Held, so that the session reads it only once.
     if is_paused(session, channel):
         return "off"
     mode = chosen_mode(session, policy, channel, direct=direct)

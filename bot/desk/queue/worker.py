@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from cachetools import LRUCache
-from sqlalchemy import case, func, select, union
+from sqlalchemy import bindparam, case, func, select, union
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
@@ -30,6 +30,16 @@ _RETRY_SECONDS = 2.0
 _AFTER_A_BUG_SECONDS = 10.0
 _MOST_BUGS = 3
 _WAIT_FOR_A_SHARE_SECONDS = 30.0
+
+# Building a statement takes longer than running it, and these run several times an answer.
+_NEXT_POST = (
+    select(Outgoing)
+    .where(Outgoing.lane == bindparam("lane"), Outgoing.pending)
+    # A refused card lets the others pass.
+    .order_by(Outgoing.refused, case((Outgoing.refused, Outgoing.due_at)), Outgoing.number)
+    .limit(1)
+)
+_NEXT_AMENDMENT = select(Turn).where(Turn.lane == bindparam("lane"), Turn.todo == "amend").limit(1)
 
 
 @dataclass
@@ -120,14 +130,9 @@ def queue_depth(session: Session) -> int:
 
 
 def _next_work(session: Session, policy: Policy, lane: str) -> Outgoing | Turn | Batch | None:
-    posts = select(Outgoing).where(Outgoing.lane == lane, Outgoing.pending)
-    # A refused card lets the others pass.
-    refused_until = case((Outgoing.refused, Outgoing.due_at))
-    posts = posts.order_by(Outgoing.refused, refused_until, Outgoing.number)
-    amendments = select(Turn).where(Turn.lane == lane, Turn.todo == "amend")
     return (
-        session.scalar(posts.limit(1))
-        or session.scalar(amendments.limit(1))
+        session.scalar(_NEXT_POST, {"lane": lane})
+        or session.scalar(_NEXT_AMENDMENT, {"lane": lane})
         or next_batch(session, policy, lane)
     )
 

@@ -1,11 +1,19 @@
 """What the model has cost today, by the UTC clock."""
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 from sqlalchemy.orm import Session
 
 from bot.desk.policy import Limits
 from bot.records.database import insert_new
 from bot.records.tables import Spend, now
+
+_ADD = (
+    update(Spend)
+    .where(Spend.day == bindparam("today"))
+    .values(
+        tokens=Spend.tokens + bindparam("more_tokens"), cost=Spend.cost + bindparam("more_cost")
+    )
+)
 
 
 def add_spend(session: Session, tokens: int, cost: float) -> None:
@@ -13,11 +21,7 @@ def add_spend(session: Session, tokens: int, cost: float) -> None:
         return
     today = now().date()
     insert_new(session, Spend, day=today)
-    session.execute(
-        update(Spend)
-        .where(Spend.day == today)
-        .values(tokens=Spend.tokens + tokens, cost=Spend.cost + cost)
-    )
+    session.connection().execute(_ADD, {"today": today, "more_tokens": tokens, "more_cost": cost})
 
 
 def spend_reached(session: Session, limits: Limits) -> bool:
