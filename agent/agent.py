@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
@@ -57,6 +57,10 @@ class Agent:
     @property
     def toolbox(self) -> Toolbox:
         return self._resources.toolbox
+
+    def turn_to_begin(self, asked_at: float) -> AbstractAsyncContextManager[None]:
+        """Comes when older questions leave the processor some room."""
+        return self._resources.computing.hold(asked_at)
 
     async def answer(
         self, question: Question, on_step: Callable[[Step], None] | None = None

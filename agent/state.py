@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, Annotated, TypedDict
+from typing import TYPE_CHECKING, Annotated, ParamSpec, TypedDict, TypeVar
 
 from langchain_core.messages import BaseMessage
 from langgraph.channels import UntrackedValue
@@ -30,8 +30,11 @@ if TYPE_CHECKING:
     from agent.model.client import ChatModel
     from knowledge.knowledge_base import KnowledgeBase
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 _QUESTIONS_FOR_AN_ACTION = 3
-_SEARCHES_AT_ONCE = 4
+_COMPUTING_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,7 @@ class Resources:
     web: WebSearch | None
     model: "ChatModel | None"
     polish_model: "ChatModel | None"
-    searching: OldestFirst = field(default_factory=lambda: OldestFirst(_SEARCHES_AT_ONCE))
+    computing: OldestFirst = field(default_factory=lambda: OldestFirst(_COMPUTING_AT_ONCE))
     """Further questions wait their turn here, and not in a thread each."""
 
 
@@ -143,15 +146,19 @@ class Run:
         in_a_row = [line.get("outcome") for line in replies[-most:]] == ["clarify"] * most
         return not (state["reading"].was_asked_back and in_a_row)
 
+    async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Off the event loop, and before the work of newer questions."""
+        async with self.resources.computing.hold(self.question.asked_at):
+            return await asyncio.to_thread(work, *args, **kwargs)
+
     async def search(self, query: str, earlier: Sequence[str] = ()) -> Findings:
-        async with self.resources.searching.hold(self.question.asked_at):
-            return await asyncio.to_thread(
-                self.resources.knowledge.search,
-                query,
-                scope=self.question.scope,
-                earlier=tuple(earlier),
-                limit=self.resources.config.passages,
-            )
+        return await self.compute(
+            self.resources.knowledge.search,
+            query,
+            scope=self.question.scope,
+            earlier=tuple(earlier),
+            limit=self.resources.config.passages,
+        )
 
     def record(self, step: Step) -> None:
         self.steps.append(step)

@@ -1,4 +1,4 @@
-"""Lets the oldest questions search first."""
+"""Lets the oldest questions compute first."""
 
 import asyncio
 from bisect import insort

@@ -1,7 +1,5 @@
 """Code reads the draft: what is wrong in it, what is doubtful, and whether it answers at all."""
 
-import asyncio
-
 from agent.checks.grounds import Grounds
 from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import fit, statement, words_of
@@ -16,7 +14,7 @@ WORDS_OF_AN_ANSWER = 6
 
 
 async def check(state: State, run: Run) -> State:
-    return await asyncio.to_thread(_check, state, run)
+    return await run.compute(_check, state, run)
 
 
 def _check(state: State, run: Run) -> State:

@@ -1,6 +1,5 @@
 """The customer-support node: a senior colleague's review of the draft."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -48,7 +47,7 @@ async def polish(state: State, run: Run) -> State:
         completion = await model.complete(messages, run.meter)
     except ModelFailed as failure:
         return State(next="reply", note=str(failure), failed=True, model_failed=True)
-    return State(next="reply") | await asyncio.to_thread(_read_review, completion.text, state)
+    return State(next="reply") | await run.compute(_read_review, completion.text, state)
 
 
 def _read_review(written: str, state: State) -> State:

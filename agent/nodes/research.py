@@ -1,6 +1,5 @@
 """Drafts an answer from the sources, or asks for a tool. With no model, picks what to quote."""
 
-import asyncio
 from typing import TYPE_CHECKING
 
 from agent import prompts
@@ -25,7 +24,7 @@ async def research(state: State, run: Run) -> State:
         if completion.calls and _may_call_tools(state):
             exchange = (*state.get("exchange", ()), completion.message)
             return seen | State(exchange=exchange, next="tool call")
-        return seen | await asyncio.to_thread(_read, completion.text, state, run)
+        return seen | await run.compute(_read, completion.text, state, run)
     except ModelFailed as failure:
         failed = State(model_failed=True, failed=True, note=str(failure), saw_images=False)
         return await _without_model(state | failed, run) | failed

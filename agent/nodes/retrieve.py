@@ -1,6 +1,5 @@
 """Searches the docs, and looks for the same question in the cache."""
 
-import asyncio
 import hashlib
 import json
 
@@ -23,7 +22,7 @@ async def retrieve(state: State, run: Run) -> State:
         rival = await run.search(other.query, other.earlier)
         if rival.confidence > findings.confidence:
             reading, findings = other, rival
-    passages = await asyncio.to_thread(_to_read, findings, state, run)
+    passages = await run.compute(_to_read, findings, state, run)
     found = State(
         reading=reading,
         findings=findings,

@@ -1,6 +1,5 @@
 """Lets out the reply, without any sentence that fails. If too little is left, a quotation."""
 
-import asyncio
 from dataclasses import replace
 
 from agent.checks.figures import DOCS_DISAGREE
@@ -20,7 +19,7 @@ async def verify(state: State, run: Run) -> State:
     if state["draft"].kind == "question":
         if not any(objection.is_fault for _, objection in verdict.objections):
             return State(reply=Reply("clarify", state["draft"].text), next="passed")
-    elif sent := await asyncio.to_thread(_what_passes, verdict, state):
+    elif sent := await run.compute(_what_passes, verdict, state):
         passed = State(reply=_reply(sent, state), next="passed")
         if change := describe_change(verdict.pieces, sent.pieces):
             passed |= State(note=f"dropped a sentence: {verdict.causes}", change=change)

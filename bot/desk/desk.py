@@ -110,7 +110,7 @@ class Desk:
         context = ContextReader(records, platforms)
         no_reply = NoReply(policy, handoffs)
         chat = ChatQuestions(
-            records, context, responder, composer, drafts, recent, reasons, no_reply
+            records, agent, context, responder, composer, drafts, recent, reasons, no_reply
         )
         self._receiver = Receiver(records, platforms, Intake(policy, composer), recent)
         self._catch_up = CatchUp(records, policy, platforms, self._receiver.store_history)

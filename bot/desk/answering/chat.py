@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from agent.agent import Agent
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.context import Context, ContextReader
 from bot.desk.answering.no_reply import NoReply
@@ -31,6 +32,7 @@ _SUSPECTS_AT_ONCE = 4
 @dataclass
 class ChatQuestions:
     _records: Records
+    _agent: Agent
     _context: ContextReader
     _responder: Responder
     _composer: Composer
@@ -62,7 +64,11 @@ class ChatQuestions:
             # Before the attempt is counted: a download that is retried is no crash.
             if lead.attempts < MOST_ATTEMPTS:
                 context = await self._context.read(batch, for_staff=need.kind != "answer")
-            await self._records.write(_count_attempt, lead)
+            # Nor is a crash blamed on the questions that were still waiting to begin.
+            is_searched = need.kind == "answer" and not need.is_thanks
+            asked_at = lead.sent_at.timestamp()
+            async with self._agent.turn_to_begin(asked_at) if is_searched else nullcontext():
+                await self._records.write(_count_attempt, lead)
             answer = await self._responder.respond(batch, need, context, self._deliver)
         if answer.text:
             self._recent.drop(message_of(lead))

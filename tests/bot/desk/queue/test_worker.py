@@ -1,15 +1,19 @@
 import asyncio
 from types import SimpleNamespace
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 from sqlalchemy import select
 
 from agent.phrases import Phrases
+from agent.waiting import OldestFirst
+from bot.desk.answering.chat import ChatQuestions
 from bot.desk.chat.messages import Message, Place
 from bot.desk.intake.admit import Intake
 from bot.desk.policy import Policy
 from bot.desk.queue.worker import ThreadWorker
 from bot.desk.replies.compose import Composer
+from bot.desk.triage.triage import Need
 from bot.desk.turns import states
 from bot.desk.turns.turns import lane_of
 from bot.records.tables import Turn, now
@@ -56,3 +60,28 @@ async def test_one_persons_fifth_thread_holds_no_worker_and_is_woken(records, as
     may_finish.set()
     await work
     assert woken == [fifth]
+
+
+async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(records, ask):
+    line, is_waiting = OldestFirst(1), asyncio.Event()
+
+    def turn_to_begin(asked_at):
+        is_waiting.set()
+        return line.hold(asked_at)
+
+    async def respond(batch, *_):
+        await records.write(lambda s: states.finish(s.get_one(Turn, batch.lead.id)))
+        return SimpleNamespace(text="")
+
+    def attempts():
+        return records.read(lambda session: session.scalar(select(Turn.attempts)))
+
+    agent = SimpleNamespace(turn_to_begin=turn_to_begin)
+    responder = SimpleNamespace(triage=AsyncMock(return_value=Need("answer")), respond=respond)
+    chat = ChatQuestions(records, agent, AsyncMock(), responder, None, None, Mock(), None, None)
+    async with line.hold(0):
+        work = asyncio.create_task(worker_that(records, chat.take).attend(await ask("U1", "1")))
+        await is_waiting.wait()
+        assert await attempts() == 0
+    await work
+    assert await attempts() == 1
