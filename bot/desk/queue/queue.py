@@ -1,7 +1,8 @@
 """The DBOS queue, which gives each lane to one worker at a time, on any replica.
 
 The tables hold the work. A workflow is only a lane's id and runs until that lane has nothing due,
-so running one again, or late, does no harm.
+so running one again, or late, does no harm. A lone process needs no turn-taking with others, so
+while it has few lanes in work it starts one without a workflow.
 """
 
 import asyncio
@@ -28,6 +29,7 @@ _WORKFLOW = "attend"
 _VERSION = "1"
 
 _AT_ONCE = 128
+_WITHOUT_QUEUEING = 32
 _POLL_SECONDS = 0.5
 _CLOSE_SECONDS = 2.0
 _STUCK_SECONDS = 7.0
@@ -45,6 +47,7 @@ class ThreadQueue:
     ) -> None:
         self.replica = replica
         self._engine = engine
+        self._is_alone = engine.dialect.name == "sqlite"
         self._attend = attend
         self._give_way = give_way
         self._log = LogOnce(logger, seconds=60)
@@ -158,7 +161,10 @@ class ThreadQueue:
         while await self._has_nudges.wait():
             await self._give_way()
             self._has_nudges.clear()
-            lanes, self._nudged = self._nudged, {}
+            nudged, self._nudged = self._nudged, {}
+            lanes = {lane: wait for lane, wait in nudged.items() if wait or not self._try_now(lane)}
+            if not lanes:
+                continue
             try:
                 await self._call(enqueue)
             except RecordsError as failure:
@@ -166,16 +172,23 @@ class ThreadQueue:
             except Exception:
                 logger.exception("Could not queue stored work; the next sweep will")
 
+    def _try_now(self, lane: str) -> bool:
+        if is_free := self._is_alone and len(self._working) < _WITHOUT_QUEUEING:
+            self._start(lane)
+        return is_free
+
     async def _run(self, lane: str) -> None:
-        if self._closing:
-            return
+        if not self._closing:
+            self._start(lane)
+            await asyncio.wait([self._working[lane]])
+
+    def _start(self, lane: str) -> None:
         if lane in self._working:
             self._look_again.add(lane)
         else:
             # In a context of its own, so that nothing it calls is taken for a step of the workflow.
             task = asyncio.create_task(self._work(lane), context=contextvars.Context())
             self._working[lane] = task
-        await asyncio.wait([self._working[lane]])
 
     async def _work(self, lane: str) -> None:
         try:
