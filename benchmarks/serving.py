@@ -63,9 +63,10 @@ def reindex(site: Site, _: int) -> Iterator[Row]:
         shutil.copytree(site.folder, scratch, dirs_exist_ok=True)
         # Another chunk size has every page read, cut and embedded again.
         with serving(replace(site, folder=Path(scratch)), DESKHAND_CHUNK_SIZE=900) as bench:
-            asked = steadily(bench, 1000, lambda: all("Synced" in b.log() for b in bench.bots))
+            asked = steadily(bench, 10_000, bench.has_synced)
+            swap = "with" if bench.has_synced() else "without"
             yield (
-                f"acknowledgement, p99, {len(asked)} at 5 a second during a full reindex",
+                f"acknowledgement, p99, {len(asked)} at 5 a second in a reindex, {swap} its swap",
                 "0.5 s",
                 acknowledgements(asked),
                 f"with no reindex: {baseline}",
@@ -92,7 +93,7 @@ def _rebuild_once(site: Site, waiting: int) -> tuple[float, float, int]:
         shutil.copytree(site.folder, scratch, dirs_exist_ok=True)
         with serving(replace(site, folder=Path(scratch)), DESKHAND_CHUNK_SIZE=500) as bench:
             started, cpu, asked = time.monotonic(), bench.cpu_seconds(), 0
-            while not all("Synced" in bot.log() for bot in bench.bots):
+            while not bench.has_synced():
                 for chat in bench.in_turn(waiting + len(bench.answers()) - asked):
                     bench.ask(chat)
                     asked += 1

@@ -77,6 +77,9 @@ class Bench:
         lines = (line for bot in self.bots for line in bot.log().splitlines())
         return [json.loads(line) for line in lines if '"Answered"' in line]
 
+    def has_synced(self) -> bool:
+        return all("Synced" in bot.log() for bot in self.bots)
+
     def megabytes(self, field: str = "VmRSS") -> float:
         """Of the largest replica."""
         statuses = (Path(f"/proc/{bot.process.pid}/status").read_text() for bot in self.bots)
