@@ -2,7 +2,7 @@
 
 The tables hold the work. A workflow is only a lane's id and runs until that lane has nothing due,
 so running one again, or late, does no harm. A lone process needs no turn-taking with others, so
-while it has few lanes in work it starts one without a workflow.
+while it has few lanes in work it starts new work without a workflow. What a sweep finds is queued.
 """
 
 import asyncio
@@ -53,6 +53,7 @@ class ThreadQueue:
         self._log = LogOnce(logger, seconds=60)
         self._callers = ThreadPoolExecutor(2, "queue")
         self._nudged: dict[str, float] = {}
+        self._swept: set[str] = set()
         self._has_nudges = asyncio.Event()
         self._working: dict[str, asyncio.Task[None]] = {}
         self._look_again: set[str] = set()
@@ -86,6 +87,7 @@ class ThreadQueue:
         for lane in due:
             if lane not in taken:
                 self.nudge(lane)
+        self._swept = self._nudged.keys() & due
         running = [workflow for workflow in workflows if workflow.status == "PENDING"]
         if gone := await dead_among({w.executor_id for w in running if w.executor_id}):
             logger.warning("Taking over the work of %d stopped replica(s)", len(gone))
@@ -163,6 +165,7 @@ class ThreadQueue:
             self._has_nudges.clear()
             nudged, self._nudged = self._nudged, {}
             lanes = {lane: wait for lane, wait in nudged.items() if wait or not self._try_now(lane)}
+            self._swept.clear()
             if not lanes:
                 continue
             try:
@@ -173,7 +176,8 @@ class ThreadQueue:
                 logger.exception("Could not queue stored work; the next sweep will")
 
     def _try_now(self, lane: str) -> bool:
-        if is_free := self._is_alone and len(self._working) < _WITHOUT_QUEUEING:
+        is_new = lane not in self._swept
+        if is_free := is_new and self._is_alone and len(self._working) < _WITHOUT_QUEUEING:
             self._start(lane)
         return is_free
 
