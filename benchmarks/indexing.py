@@ -14,9 +14,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -132,7 +133,10 @@ def main() -> None:
             copy_docs(options.set / "docs", docs, copies, not options.reuse_vectors)
             config = KnowledgeConfig(docs, Path(scratch, "data"), options.models)
             fetch_models(config)
-            columns[f"Deskhand, {copies}× the pages"] = measure(config, docs, questions)
+            # A process for each size, or the smaller one's memory would count for the larger.
+            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+                figures = fresh.submit(measure, config, docs, questions).result()
+            columns[f"Deskhand, {copies}× the pages"] = figures
     if options.textbook:
         columns["textbook, 1×"] = measure_textbook(options.textbook, options.set, options.keep)
     print(f"| {options.set.name} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
