@@ -32,7 +32,8 @@ from bot.settings.environment import (
     parse_settings,
     read_environment,
 )
-from bot.settings.file import ConfigFile, read_config_file
+from bot.settings.file import ConfigFile
+from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig
 
 if TYPE_CHECKING:

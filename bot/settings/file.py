@@ -1,12 +1,9 @@
-"""`deskhand.toml`. It decides who sees what, so anything not understood is an error."""
+"""What `deskhand.toml` may hold. It decides who sees what, so anything unknown is an error."""
 
 import re
-import tomllib
-from collections.abc import Mapping
 from dataclasses import fields
 from datetime import date
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -18,12 +15,10 @@ from pydantic import (
     Field,
     PlainValidator,
     TypeAdapter,
-    ValidationError,
     ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
-from pydantic_core import ErrorDetails
 
 from bot.desk.chat.messages import Place
 from bot.desk.hours import Shift
@@ -32,15 +27,11 @@ from bot.desk.triage.labels import LABELS
 from bot.settings.environment import (
     AnyCase,
     HttpUrl,
-    SettingsError,
     did_you_mean,
-    explain,
-    read_settings_file,
     site_address,
 )
 from knowledge.sources.kinds import kind_named
 
-_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 _SQL_PARAMETER = re.compile(r"(?<![:\w\\]):(\w+)(?![:\w])")
 
 
@@ -308,80 +299,3 @@ class ConfigFile(Table):
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two lookups, MCP servers or actions are named {twice}: rename one")
         return self
-
-
-def read_config_file(path: Path, environment: Mapping[str, str]) -> tuple[ConfigFile, set[str]]:
-    """The file, and the names of the variables that it reads."""
-    text = read_settings_file(path)
-    try:
-        config = ConfigFile.model_validate(_filled_in(tomllib.loads(text), environment, ()))
-    except ValidationError as invalid:
-        lines = (f"{path}: {_describe(error)}" for error in invalid.errors())
-        raise SettingsError("\n".join(lines)) from None
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML: {error}.{_syntax_hint(text)}") from None
-    except ValueError as error:
-        raise SettingsError(f"{path}: {error}") from None
-    return config, {name for _, name in _VARIABLE.findall(text)}
-
-
-def _syntax_hint(text: str) -> str:
-    if re.search(r"(?m)^\s*\[channels\.\w+:", text):
-        return ' Put the channel in quotes, like [channels."slack:C0123ABCD"].'
-    if re.search(r"(?m)^\s*\[channels\.#|^\s*channels?\s*=\s*\[?\s*#", text):
-        return " Name a channel by its id, which is in its details in Slack or its menu in Discord."
-    return " Text goes in straight quotes, with / between folders."
-
-
-def _filled_in(value: Any, environment: Mapping[str, str], where: tuple[int | str, ...]) -> Any:
-    def variable(found: re.Match[str]) -> str:
-        if found[1]:
-            return found[0][1:]
-        if found[2] not in environment:
-            raise ValueError(f"{_key(where)} reads {found[0]}: set it in the environment or .env.")
-        return environment[found[2]]
-
-    if isinstance(value, dict):
-        return {key: _filled_in(item, environment, (*where, key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled_in(item, environment, (*where, n)) for n, item in enumerate(value)]
-    return _VARIABLE.sub(variable, value) if isinstance(value, str) else value
-
-
-def _key(where: tuple[int | str, ...]) -> str:
-    parts = (f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in where if p != "[key]")
-    return "".join(parts).removeprefix(".")
-
-
-def _describe(error: ErrorDetails) -> str:
-    where, kind = error["loc"], error["type"]
-    if kind == "extra_forbidden":
-        cause = "is not a key." + _right_key(where)
-    elif kind == "missing":
-        cause = "is missing."
-    elif kind == "tuple_type" and len(where) == 1:
-        cause = f"must be written [[{where[0]}]], with two brackets, once for each."
-    elif kind == "tuple_type":
-        cause = 'must be a list, like ["one", "two"].'
-    elif kind in ("model_type", "dict_type"):
-        cause = "must be a table of keys and values; see examples/deskhand.toml."
-    elif kind == "string_pattern_mismatch":
-        cause = "must start with a letter, and have at most 48 letters, digits, _ and -."
-    else:
-        cause = explain(error).replace("String should have at least 1 character", "can't be empty")
-    return f"{_key(where)} {cause}".lstrip()
-
-
-def _right_key(where: tuple[int | str, ...]) -> str:
-    written, table = str(where[-1]), _table_of(where[0]) if len(where) > 1 else ConfigFile
-    if nearest := did_you_mean(written, table.model_fields):
-        return nearest
-    if written in ConfigFile.model_fields:
-        return " It belongs at the top of the file, above the first [table]."
-    return f" Choose from {', '.join(table.model_fields)}."
-
-
-def _table_of(key: int | str) -> type[Table]:
-    annotation = ConfigFile.model_fields[str(key)].annotation
-    candidates = (annotation, *get_args(annotation))
-    return next(kind for kind in candidates if kind in Table.__subclasses__())
