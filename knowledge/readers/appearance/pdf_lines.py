@@ -14,6 +14,7 @@ from pypdfium2 import raw
 
 from knowledge.errors import Unreadable
 from knowledge.readers.appearance.icons import in_font
+from knowledge.readers.appearance.pdf_bars import Bars
 from knowledge.readers.appearance.pdf_marks import Backdrop, Marks
 from knowledge.readers.limits import MAX_PAGES, MAX_TEXT_BYTES, check_count, check_size
 from knowledge.readers.prose import link, visible
@@ -87,7 +88,7 @@ def read_lines(content: bytes) -> tuple[str, list[list[Line]]]:
                 characters += text.count_chars()
                 check_size(characters, MAX_TEXT_BYTES, "its text")
                 marks, height = Marks(page), page.get_height()
-                rows = (_unstruck(words, marks) for words in _rows(text, Backdrop(page, text)))
+                rows = (_unstruck(words, marks) for words in _rows(page, text))
                 pages.append([_line(text, words, marks, height) for words in rows if words])
         return document.get_metadata_value("Title"), pages
 
@@ -101,14 +102,16 @@ def _open(content: bytes) -> pdfium.PdfDocument:
         raise
 
 
-def _rows(text: pdfium.PdfTextPage, backdrop: Backdrop) -> list[list[_Word]]:
+def _rows(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> list[list[_Word]]:
+    backdrop, bars = Backdrop(page, text), Bars(page, text)
     # One character at a time, since the indices of PDFium's whole text can differ from these.
     codes = (raw.FPDFText_GetUnicode(text.raw, index) for index in range(text.count_chars()))
     rows: list[list[_Word]] = []
     letters = "".join(chr(min(code, 0x10FFFF)) for code in codes)
     for found in _WORD.finditer(letters):
         word = _word(text, found)
-        if not word.span.text or backdrop.hides(word.index, word.last):
+        ends = word.index, word.last
+        if not word.span.text or backdrop.hides(*ends) or bars.hide(*ends):
             continue
         last = rows[-1][-1] if rows else None
         if not last or abs(last.baseline - word.baseline) > 0.6 * max(word.size, last.size):

@@ -10,8 +10,9 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-_THICKEST_LINE = 2.5
+THICKEST_LINE = 2.5
 _LONGEST_ADDRESS = 2_000
+_WHITE = 0xFFFFFF
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _thin_paths(page: pdfium.PdfPage) -> Iterator[Box]:
         is_path = raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_PATH
         if is_path and raw.FPDFPageObj_GetBounds(drawn, *edges):
             box = Box(*(edge.value for edge in edges))
-            if box.top - box.bottom <= _THICKEST_LINE < box.right - box.left:
+            if box.top - box.bottom <= THICKEST_LINE < box.right - box.left:
                 yield box
 
 
@@ -91,7 +92,7 @@ class Backdrop:
 
     def _hides_letter(self, index: int) -> bool:
         drawn = raw.FPDFText_GetTextObject(self._text.raw, index)
-        if not drawn or not _is_filled_white(drawn):
+        if not drawn or fill_colour(drawn) != _WHITE:
             return False
         if raw.FPDFTextObj_GetTextRenderMode(drawn) != raw.FPDF_TEXTRENDERMODE_FILL:
             return False
@@ -104,20 +105,25 @@ class Backdrop:
     @cached_property
     def _painted(self) -> list[Box]:
         """Where anything but text, thin outlines and white is drawn, the largest first."""
-        page, boxes = self._page.raw, []
-        edges, area = [ctypes.c_float() for _ in range(4)], raw.FS_RECTF()
+        page, boxes = self._page.raw, list(annotated(self._page))
+        edges = [ctypes.c_float() for _ in range(4)]
         for index in range(raw.FPDFPage_CountObjects(page)):
             drawn = raw.FPDFPage_GetObject(page, index)
             if _is_paint(drawn) and raw.FPDFPageObj_GetBounds(drawn, *edges):
                 boxes.append(Box(*(edge.value for edge in edges)))
-        for index in range(raw.FPDFPage_GetAnnotCount(page)):
-            note = raw.FPDFPage_GetAnnot(page, index)
-            is_link = raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_LINK
-            if not is_link and raw.FPDFAnnot_GetRect(note, area):
-                bottom, top = sorted((area.bottom, area.top))
-                boxes.append(Box(area.left, bottom, area.right, top))
-            raw.FPDFPage_CloseAnnot(note)
         return sorted(boxes, key=lambda it: (it.left - it.right) * (it.top - it.bottom))
+
+
+def annotated(page: pdfium.PdfPage) -> Iterator[Box]:
+    """Where something other than a link was added in a PDF viewer."""
+    area = raw.FS_RECTF()
+    for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
+        note = raw.FPDFPage_GetAnnot(page.raw, index)
+        is_link = raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_LINK
+        if not is_link and raw.FPDFAnnot_GetRect(note, area):
+            bottom, top = sorted((area.bottom, area.top))
+            yield Box(area.left, bottom, area.right, top)
+        raw.FPDFPage_CloseAnnot(note)
 
 
 def _is_paint(drawn: Any) -> bool:
@@ -132,11 +138,12 @@ def _is_paint(drawn: Any) -> bool:
     raw.FPDFPath_GetDrawMode(drawn, filled, stroked)
     raw.FPDFPageObj_GetStrokeWidth(drawn, width)
     raw.FPDFPageObj_GetMatrix(drawn, scale)
-    is_broad = width.value * max(map(abs, (scale.a, scale.b, scale.c, scale.d))) > _THICKEST_LINE
-    return bool((filled.value and not _is_filled_white(drawn)) or (stroked.value and is_broad))
+    is_broad = width.value * max(map(abs, (scale.a, scale.b, scale.c, scale.d))) > THICKEST_LINE
+    return bool((filled.value and fill_colour(drawn) != _WHITE) or (stroked.value and is_broad))
 
 
-def _is_filled_white(drawn: Any) -> bool:
-    parts = [ctypes.c_uint() for _ in "rgba"]
-    known = raw.FPDFPageObj_GetFillColor(drawn, *parts)
-    return bool(known) and all(part.value == 255 for part in parts[:3])
+def fill_colour(drawn: Any) -> int:
+    """As 0xRRGGBB, or -1 if it isn't one colour."""
+    red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
+    known = raw.FPDFPageObj_GetFillColor(drawn, red, green, blue, alpha)
+    return red.value << 16 | green.value << 8 | blue.value if known else -1

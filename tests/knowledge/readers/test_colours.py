@@ -1,4 +1,4 @@
-"""Text in its background's colour is left out, and any other white text is read."""
+"""Text that its background or a bar hides is left out, and any other white text is read."""
 
 import docx
 import openpyxl
@@ -128,6 +128,49 @@ def test_excel(text_of):
     ],
 )
 def test_pdf(text_of, behind, is_read):
-    drawn = f"{behind} 1 g BT /F 10 Tf 50 600 Td (White.) Tj ET"
-    text = text_of("a.pdf", pdf([(50, 700, 10, "Plain.")], drawn=drawn))
+    drawn = f"{behind} BT 0 g /F 10 Tf 50 700 Td (Plain.) Tj 1 g 0 -100 Td (White.) Tj ET"
+    text = text_of("a.pdf", pdf([], drawn=drawn))
     assert text.split() == ["Plain.", "White."][: 1 + is_read]
+
+
+LINE = "BT /F 10 Tf 50 600 Td (The code is ZK-4471, today.) Tj ET"
+BAR = "103 597 38 12 re"
+SQUARE = "/Annots[<</Type/Annot/Subtype/Square/Rect[103 597 141 609]/C[0 0 0]{}>>]"
+HIGHLIGHT = (
+    "/Annots[<</Type/Annot/Subtype/Highlight/Rect[103 597 141 609]/C[{}]"
+    "/QuadPoints[103 609 141 609 103 597 141 597]>>]"
+)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "entries", "is_read"),
+    [
+        (f"{LINE} {BAR} f", "", False),
+        (f"{BAR} f {LINE}", "", False),
+        (f"{LINE} 1 g {BAR} f", "", False),
+        (f"0 0 1 rg {LINE} 0 g {BAR} f", "/Rotate 90", False),
+        (f"{LINE} 119 597 22 12 re f", "", False),
+        (LINE, SQUARE.format("/IC[0 0 0]"), False),
+        (LINE, HIGHLIGHT.format("0 0 0"), False),
+        ("1 0 0 1 30 -200 cm /Form Do", "", False),
+        (LINE, SQUARE.format("").replace("103 597 141 609", "40 590 200 620"), True),
+        (LINE, HIGHLIGHT.format("1 1 0"), True),
+        (f"0.9 g {BAR} f 0 g {LINE}", "", True),
+        (f"{LINE} /Clear gs 1 0 0 rg {BAR} f", "", True),
+        (f"{LINE} 0 0 9 9 re W n {BAR} f", "", True),
+        (f"{LINE} 20 20 560 760 re 30 30 540 740 re f*", "", True),
+        (f"0 0 600 800 re f 1 g 20 20 560 760 re f 0 g {LINE}", "", True),
+    ],
+)
+def test_a_pdfs_redaction(text_of, drawn, entries, is_read):
+    ink = f"{LINE} {BAR} f"
+    form = f"<</Subtype/Form/BBox[0 0 600 800]/Length {len(ink)}>>\nstream\n{ink}\nendstream"
+    resources = "/ExtGState<</Clear<</ca 0.3>>>>/XObject<</Form 6 0 R>>"
+    content = pdf([], drawn=drawn, entries=entries, resources=resources, more=[form])
+    assert text_of("a.pdf", content).split() == [
+        "The",
+        "code",
+        "is",
+        *["ZK-4471,"] * is_read,
+        "today.",
+    ]

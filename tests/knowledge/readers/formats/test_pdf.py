@@ -5,7 +5,7 @@ from knowledge.pages import Section
 from knowledge.readers.limits import MAX_PAGES
 
 
-def pdf(*pages, trailer="", drawn=""):
+def pdf(*pages, trailer="", drawn="", entries="", resources="", more=()):
     """Each page is a list of (x, y, type size, text)."""
     kids = " ".join(f"{4 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [
@@ -17,10 +17,11 @@ def pdf(*pages, trailer="", drawn=""):
         ink = "\n".join(f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET" for x, y, size, text in page)
         ink += f"\n{drawn}"
         objects += [
-            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources<</Font<</F 3 0 R>>>>"
-            f"/Contents {len(objects) + 2} 0 R>>",
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]{entries}"
+            f"/Resources<</Font<</F 3 0 R>>{resources}>>/Contents {len(objects) + 2} 0 R>>",
             f"<</Length {len(ink)}>>\nstream\n{ink}\nendstream",
         ]
+    objects += more
     body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R{trailer}>>\n%%EOF"
 
