@@ -142,9 +142,6 @@ def erased_words_are_nowhere(world, view):
         ]
         yield Check(place, True)
         for marker in erased:
-            # Like a backup, what a restore set aside isn't compared with the platform's history.
-            if "/replaced-" in text.partition(":")[0] and "while down" in marker.erased:
-                continue
             what = (
                 f"{marker.erased} words{' repeated by the model' * (marker not in own)} in {place}"
             )

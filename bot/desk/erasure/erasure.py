@@ -148,6 +148,15 @@ class Erasure:
     async def scrub(self) -> None:
         await self._scrubber.scrub()
 
+    async def with_each_copy(
+        self, work: Callable[[Records, Memory], Awaitable[object]]
+    ) -> list[str]:
+        """Opens the older databases in turn. Returns the folders that can't be opened, by name."""
+        if self._data is None:
+            return []
+        async with self._copies:
+            return await in_each_copy(self._data, work, has_moved=self._records.shared)
+
     async def _scrub_patiently(self) -> list[str]:
         for _ in range(_SCRUB_TRIES):
             if await self._scrubber.scrub():
@@ -156,18 +165,13 @@ class Erasure:
         return [_WHEN_READ]
 
     async def _in_copies(self, work: Callable[["Erasure"], Awaitable[object]]) -> list[str]:
-        """Returns the names of the folders that can't be opened."""
-
         async def in_copy(records: Records, memory: Memory) -> None:
             await work(copy := Erasure(records, memory, _is_copy=True))
             for place in await records.read(_to_amend):  # No worker runs on a copy.
                 await memory.forget(place)
             await copy.scrub()
 
-        if self._data is None:
-            return []
-        async with self._copies:
-            return await in_each_copy(self._data, in_copy, has_moved=self._records.shared)
+        return await self.with_each_copy(in_copy)
 
     async def _erase(
         self,

@@ -171,15 +171,20 @@ class CatchUp:
         return is_needed
 
     async def _recheck_all(self, platform: str, outage: _Outage) -> None:
+        trying = patiently(_RECHECK_PAUSES)
         try:
             lanes = await self._records.read(stored_threads, platform, outage.until)
             for count, lane in enumerate(lanes):
                 if lane not in outage.checked:
                     await asyncio.sleep(_ROUTINE_PAUSE if count >= _RECHECKED_AT_ONCE else 0)
                     with suppress(Unreachable):
-                        trying = patiently(_RECHECK_PAUSES)
                         await trying(self._recheck.thread, lane, outage.until, outage.seen)
                         outage.checked[lane] = True
+            set_aside = await self._recheck.set_aside(platform, outage.until)
+            for count, stored in enumerate(set_aside, len(lanes)):
+                await asyncio.sleep(_ROUTINE_PAUSE if count >= _RECHECKED_AT_ONCE else 0)
+                with suppress(Unreachable):
+                    await trying(self._recheck.thread_set_aside, stored)
         except RecordsError:
             self.note_missed(platform)
 

@@ -83,18 +83,18 @@ class Receiver:
 
     async def _admit(self, message: Message) -> bool:
         too_long = len(message.text) > MESSAGE_CHARACTERS
-        masked = self._note(message)
+        message = self._note(message)
         self._storing += 1
         if self._storing > _RUSH_MESSAGES:
             self._calm.clear()
         try:
-            is_answered = await self._records.write_urgently(self._take_in, masked, too_long)
+            is_answered = await self._records.write_urgently(self._take_in, message, too_long)
         finally:
             self._storing -= 1
             if self._storing <= 1:
                 self._calm.set()
-        if masked.edited_at:
-            await self._erasure.follow_edit(masked)
+        if message.edited_at:
+            await self._erasure.follow_edit(message)
         return is_answered
 
     def _take_in(self, session: Session, message: Message, too_long: bool) -> bool:
@@ -114,15 +114,10 @@ class Receiver:
 
     def _note(self, message: Message) -> Message:
         """Returns it masked."""
-        masked = replace(
-            message,
-            text=mask_secrets(message.text[:MESSAGE_CHARACTERS]),
-            linked=mask_secrets(message.linked[:MESSAGE_CHARACTERS]),
-            files=tuple(map(_masked, message.files)),
-        )
+        message = masked(message)
         if not (message.direct or message.mentions_bot):
-            self._recent.note(masked)
-        return masked
+            self._recent.note(message)
+        return message
 
     async def _show_working(self, message: Message) -> None:
         await self.after_rush()
@@ -138,6 +133,16 @@ def _stored(session: Session, messages: Sequence[Message]) -> dict[str, bool]:
     return stored | {m.id: True for m in messages if m.id not in stored and is_erased(session, m)}
 
 
-def _masked(file: File) -> File:
+def masked(message: Message) -> Message:
+    """The message as it may be stored: without secrets, and within the longest."""
+    return replace(
+        message,
+        text=mask_secrets(message.text[:MESSAGE_CHARACTERS]),
+        linked=mask_secrets(message.linked[:MESSAGE_CHARACTERS]),
+        files=tuple(map(_masked_file, message.files)),
+    )
+
+
+def _masked_file(file: File) -> File:
     name = mask_secrets(file.name)
     return replace(file, name=name, url=file.url if name == file.name else "")  # It has the name.

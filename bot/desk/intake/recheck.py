@@ -8,11 +8,13 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from agent.memory import Memory
 from bot.desk.actions.cards import UNDER_WAY
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import Refused
 from bot.desk.erasure.erasure import Erasure
+from bot.desk.intake.receive import masked
 from bot.desk.turns.turns import HTTP, place_of
 from bot.logs import LogOnce
 from bot.records.database import Records
@@ -26,7 +28,7 @@ _HAS_WORDS = (Turn.text != "") | (Turn.reply != "") | (Turn.todo == "answer")
 
 
 @dataclass(frozen=True)
-class _Stored:
+class Stored:
     place: Place
     since: datetime
     turns: set[str]
@@ -48,8 +50,30 @@ class Recheck:
         self, lane: str, before: datetime | None = None, seen: Collection[str] = ()
     ) -> None:
         """Of the messages sent before then, all but those just seen. Raises `Unreachable`."""
-        stored = await self._records.read(_stored, lane, before or now())
-        if not stored or not (ids := (stored.turns | stored.overheard).difference(seen)):
+        if stored := await self._records.read(_stored, lane, before or now()):
+            await self._compare(stored, seen, self._store)
+
+    async def set_aside(self, platform: str, before: datetime) -> list[Stored]:
+        """The threads of which the databases that a restore replaced hold more than the records."""
+        found: list[Stored | None] = []
+
+        async def read(copy: Records, _: Memory) -> None:
+            lanes = await copy.read(_latest_lanes, platform, before)
+            held = await self._records.read(_with_words, lanes.keys())
+            for lane in dict.fromkeys(lane for id, lane in lanes.items() if id not in held):
+                found.append(await copy.read(_stored, lane, before))
+
+        await self._erasure.with_each_copy(read)
+        return [stored for stored in found if stored]
+
+    async def thread_set_aside(self, stored: Stored) -> None:
+        """An edit there is no new question. Raises `Unreachable`."""
+        await self._compare(stored, (), lambda edited: self._erasure.follow_edit(masked(edited)))
+
+    async def _compare(
+        self, stored: Stored, seen: Collection[str], on_edit: Callable[[Message], Awaitable[None]]
+    ) -> None:
+        if not (ids := (stored.turns | stored.overheard).difference(seen)):
             return
         place = stored.place
         platform = self._platforms.platform(place.platform)
@@ -63,7 +87,7 @@ class Recheck:
                 if message is None:
                     await self._erasure.withdraw(place.platform, place.channel, id)
                 elif message.edited_at and id in stored.turns:
-                    await self._store(message)
+                    await on_edit(message)
                 elif message.edited_at:
                     await self._erasure.drop_overheard(message)
         except Refused as refusal:
@@ -89,7 +113,19 @@ def stored_threads(session: Session, platform: str, before: datetime) -> list[st
     return list(session.scalars(lanes.limit(_MOST_THREADS)))
 
 
-def _stored(session: Session, lane: str, before: datetime) -> _Stored | None:
+def _latest_lanes(session: Session, platform: str, before: datetime) -> dict[str, str]:
+    """By the id of each of the latest turns with words."""
+    worded = select(Turn.id, Turn.lane).where(
+        Turn.platform == platform, Turn.sent_at <= before, _HAS_WORDS
+    )
+    return dict(session.execute(worded.order_by(Turn.sent_at.desc()).limit(_MOST_THREADS)).all())
+
+
+def _with_words(session: Session, ids: Collection[str]) -> set[str]:
+    return set(session.scalars(select(Turn.id).where(Turn.id.in_(ids), _HAS_WORDS)))
+
+
+def _stored(session: Session, lane: str, before: datetime) -> Stored | None:
     worded = select(Turn).where(
         Turn.lane == lane, Turn.platform != HTTP, Turn.sent_at <= before, _HAS_WORDS
     )
@@ -99,4 +135,4 @@ def _stored(session: Session, lane: str, before: datetime) -> _Stored | None:
     place = place_of(turns[0])
     overheard = select(Overheard.message_id).where(Overheard.place == place.key)
     others = set(session.scalars(overheard.limit(_MOST_MESSAGES))) - {""}
-    return _Stored(place, turns[-1].sent_at, {turn.message_id for turn in turns}, others)
+    return Stored(place, turns[-1].sent_at, {turn.message_id for turn in turns}, others)
