@@ -118,10 +118,16 @@ class App:
         """A plain postgresql:// URL; None for SQLite."""
         return self.settings.database_url.get_secret_value() or None
 
-    @property
-    def on_procfile_host(self) -> bool:
-        """Heroku, Dokku and their like, whose disks are wiped at each restart."""
-        return any(name in os.environ for name in _PROCFILE_HOSTS)
+    def check_data_lasts(self) -> None:
+        """Heroku, Dokku and their like wipe their disks at each restart, but for a volume."""
+        on_procfile_host = any(name in os.environ for name in _PROCFILE_HOSTS)
+        is_placed = self.database or "deskhand_data" in self.settings.model_fields_set
+        if on_procfile_host and not is_placed:
+            raise SettingsError(
+                "This host wipes its disk at each restart, and with it open hand-offs and saved "
+                "answers. Set DATABASE_URL to a PostgreSQL database, or DESKHAND_DATA to a "
+                "folder on a volume that lasts."
+            )
 
     def data_folder(self) -> Path:
         """Made on first use, for its owner only."""

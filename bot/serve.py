@@ -142,13 +142,9 @@ class Server:
         from bot.desk.desk import Desk
 
         app = self._app
+        app.check_data_lasts()
         if app.database is None:
             stack.enter_context(app.serve_lock())
-            if app.on_procfile_host:
-                logger.warning(
-                    "This host's disk does not last: conversations and saved answers in SQLite "
-                    "are lost at each restart. Set DATABASE_URL to a PostgreSQL database."
-                )
         records = stack.enter_context(app.open_records())
         knowledge = stack.enter_context(app.open_knowledge(records))
         memory = await stack.enter_async_context(app.open_memory())

@@ -18,11 +18,12 @@ pytestmark = pytest.mark.slow
     [
         (FakeSlack, {"SLACK_BOT_TOKEN": "xoxb-wrong"}, "SLACK_BOT_TOKEN"),
         (FakeSlack, {"SLACK_APP_TOKEN": "xapp-wrong"}, "SLACK_APP_TOKEN"),
+        (FakeSlack, {"DYNO": "web.1"}, "DATABASE_URL"),
         (FakeDiscord, {"DISCORD_TOKEN": "wrong"}, "DISCORD_TOKEN"),
         (lambda: FakeDiscord(message_content=False), {}, "Message Content"),
     ],
 )
-def test_a_wrong_token_or_missing_intent_stops_start_up(tmp_path, platform, settings, named):
+def test_a_wrong_setting_stops_start_up(tmp_path, platform, settings, named):
     with platform() as chat:
         stopped = Deskhand(tmp_path, chat, **settings).run("serve")
     assert stopped.returncode == 2

@@ -119,8 +119,14 @@ def test_vision_is_assumed_only_of_openai(environment, vision):
     assert load(**environment).agent_config.model.vision is vision
 
 
-def test_a_procfile_host_is_recognised():
-    assert not load().on_procfile_host and load(DYNO="web.1").on_procfile_host
+@pytest.mark.parametrize(
+    "lasting", [{"DESKHAND_DATA": "/data"}, {"DATABASE_URL": "postgres://d/b"}]
+)
+def test_a_procfile_host_needs_a_place_that_lasts(lasting):
+    load().check_data_lasts()
+    with pytest.raises(SettingsError, match=r"DATABASE_URL.*DESKHAND_DATA"):
+        load(DYNO="web.1").check_data_lasts()
+    load(**lasting).check_data_lasts()
 
 
 def test_tracing_stays_off():

@@ -40,7 +40,7 @@ def leave_work(path, customer):
 
 
 def test_the_first_releases_work_is_finished(tmp_path, chats, model):
-    bot = Deskhand(tmp_path, *chats, model, DYNO="web.1")
+    bot = Deskhand(tmp_path, *chats, model)
     path = bot.data / "records.sqlite"
     with closing(Records(path)) as records, records.transaction() as session:
         command.upgrade(alembic_config(session.connection()), "0001")
@@ -59,7 +59,6 @@ def test_the_first_releases_work_is_finished(tmp_path, chats, model):
             chat.redeliver(said)
             Customer(chat).ask("hello")
         wait_idle(bot)
-        assert "disk does not last" in bot.log(), "SQLite on a Procfile host gets a warning"
     for customer in customers:
         two, three, answer = customer.replies()
         assert (two.text, three.text, list(three.buttons)) == ("Two.", "Three.", ["Helpful"])
