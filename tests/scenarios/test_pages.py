@@ -122,6 +122,19 @@ def test_what_was_said_in_a_dm_is_used_only_as_staff_choose(desk):
     assert rule not in str(chat.files(office.staff_channel))
 
 
+def test_an_edit_reaches_the_card_of_a_gap_that_has_closed(desk):
+    office, chat = desk, desk.staff_chat
+    office.model.always = "NOT_FOUND"
+    customer = Customer(chat, direct=True)
+    reply = customer.ask("Do you ship tape drives to Tromsdalen?")
+    card = gap_card(office, "Tromsdalen")
+    office.settle(chat)
+    office.query("UPDATE turns SET gap_state = 'filled' WHERE author = ?", customer.id)
+    chat.edit(customer.said, "Do you ship tape drives?")
+    wait_until(lambda: "Tromsdalen" not in card.text, "the card to lose the word")
+    assert DONT_KNOW in reply.text
+
+
 def test_a_page_that_was_being_drafted_is_posted_after_a_kill_and_forget_takes_it(desk):
     office, chat = desk, desk.staff_chat
     office.model.always = writer(HANG, "")

@@ -323,6 +323,16 @@ def test_that_it_was_called_outlasts_its_request(office, chat):
     assert "asked for the same" in again.card.text and "that one is done" in again.card.text
 
 
+def test_a_withdrawal_that_leaves_no_card_is_told_during_a_pause(office, chat):
+    request = Request(office, customer := Customer(chat))
+    office.command(chat, customer.channel, "/deskhand pause")
+    try:
+        office.command(chat, office.staff_channel, f"/deskhand forget {customer.id}")
+        request.wait_told("was withdrawn")
+    finally:
+        office.command(chat, customer.channel, "/deskhand resume")
+
+
 def test_what_changed_while_it_was_down_is_found(office, chat):
     deleted, edited = (Request(office, Customer(chat)) for _ in range(2))
     office.bot.terminate()

@@ -17,13 +17,17 @@ from alembic.operations import Operations
 from sqlalchemy import select, text
 
 from agent.memory import open_memory
+from agent.memory.customers import QUESTION, Customer, Recollection
 from agent.phrases import Phrases
 from agent.types import Answer
 from bot.desk.chat.messages import Message, Place
 from bot.desk.customers import RECALLED
 from bot.desk.drafts import Drafts
+from bot.desk.erasure.edited import reword_memory
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.gaps.follow_up import FollowUps
+from bot.desk.handoffs.handoffs import Handoffs
+from bot.desk.handoffs.reasons import PRESSED
 from bot.desk.intake.receive import Receiver
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
@@ -84,6 +88,22 @@ async def test_a_deleted_word_goes_from_the_replies_that_repeat_it(records, eras
         ("See the refund page.", ""),
     ]
     assert b"acme42" not in stored(tmp_path)
+
+
+async def test_a_card_made_just_after_an_edit_loses_the_old_words(records, tmp_path):
+    def hand_off(session):
+        turn = asked(session, "U1", "We are on the Pro plan")
+        Handoffs(POLICY, Composer(Phrases())).start(session, turn, replace(PRESSED, remembered=old))
+        return turn
+
+    old, card = "We are on the Family plan", select(Outgoing.text).where(Outgoing.is_card)
+    turn = await records.write(hand_off)
+    assert "Family" in await records.read(lambda session: session.scalar(card))
+    async with open_memory(tmp_path / "memory.sqlite") as memory:
+        said = Recollection(QUESTION, old, now().isoformat(), "", "thread", turn.id)
+        await memory.customers.note_question(Customer("slack", "U1"), said)
+        await reword_memory(records, memory, turn)
+    assert "Family" not in await records.read(lambda session: session.scalar(card))
 
 
 def post_cards(session):
