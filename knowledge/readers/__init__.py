@@ -41,4 +41,6 @@ def why_unread(name: str) -> str:
         return ""
     if not suffix:
         return "its name has no ending; if it is a page, add one such as .txt"
+    if suffix == ".zip":  # Any other is opened, and stands for its files.
+        return "this zip is damaged, locked or inside too many others; unpack it"
     return f"{suffix} files can't be read; save it as .docx, .pptx, .xlsx, .pdf, .html or .md"

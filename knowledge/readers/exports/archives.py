@@ -25,6 +25,7 @@ IGNORE_FILE = ".deskhandignore"
 _NOTION_PART = re.compile(r"(?i)[^/]*\bpart-\d+\.zip")
 # Other methods unpack without a bound, whatever size an entry declares.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 _UTF8_NAME = 0x800
 _LOCKED = 0x1
 
@@ -119,7 +120,7 @@ def _opened(file: Path) -> Iterator[Iterator[tuple[str, _Member]]]:
         check_size(file.stat().st_size, MAX_ARCHIVE_BYTES, "the file")
         with file.open("rb") as packed:
             yield _with_paths(_members(packed))
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+    except _DAMAGE as error:
         raise Unreadable("damaged, or not a .zip file; export it again") from error
     except OSError as error:
         raise Unreadable(f"it can't be opened: {error.strerror}") from error
@@ -146,11 +147,16 @@ def _members(packed: IO[bytes], inner_zip: str = "", is_wrapped: bool = False) -
         if entry.flag_bits & _LOCKED or entry.compress_type not in _METHODS:
             raise Unreadable("locked with a password, or packed in a rare way; zip it again")
         name = _name(entry)
-        if entry in parts:
-            wraps = len(entries) == 1 or bool(_NOTION_PART.fullmatch(name))
-            yield from _members(archive.open(entry), name, wraps)
+        member = _Member(name, inner_zip, is_wrapped, archive, entry)
+        if entry not in parts:
+            yield member
+        elif len(entries) == 1 or _NOTION_PART.fullmatch(name):
+            yield from _members(archive.open(entry), name, is_wrapped=True)
         else:
-            yield _Member(name, inner_zip, is_wrapped, archive, entry)
+            try:
+                yield from list(_members(archive.open(entry), name))
+            except (*_DAMAGE, Unreadable):
+                yield member  # It is skipped by name, like any file that has no reader.
 
 
 def _name(entry: zipfile.ZipInfo) -> str:

@@ -68,6 +68,19 @@ def test_ignore_rules_and_inner_zips_work_as_in_a_folder(tmp_path):
     assert listing.skipped == ()
 
 
+@pytest.mark.parametrize(
+    "inner", [b"PK cut short", zipped({"a.md": "a"}, zipfile.ZIP_BZIP2)], ids=["damaged", "bzip2"]
+)
+def test_an_inner_zip_that_cannot_be_opened_costs_no_other_page(tmp_path, inner):
+    files = {"faq.md": "Ships.", "attachments/logs.zip": inner, "__MACOSX/._logs.zip": b"\0\5"}
+    (tmp_path / "help.zip").write_bytes(zipped(files))
+    source = FolderSource(tmp_path)
+    listing = source.scan()
+    assert [source.read(path).sections[0].text for path in listing.stamps] == ["Ships."]
+    [skipped] = listing.skipped
+    assert skipped.path == "help.zip/attachments/logs.zip" and "unpack it" in skipped.reason
+
+
 def test_comments_in_an_export_from_google_docs_are_dropped(read):
     page = """<body><p><span>Cards cost 2%.</span><sup><a href="#cmnt1" id="cmnt_ref1">[a]</a></sup>
     <div><p><a href="#ftnt_ref1" id="ftnt1">[1]</a><span>Before tax.</span></p></div>
@@ -111,8 +124,9 @@ def test_a_draft_that_notion_exported_as_html(read):
         (zipped({"a.md": "a"}, zipfile.ZIP_BZIP2), "rare way"),
         (zipped({"a.png": "a"}), "no pages"),
         (b"PK cut short", "damaged"),
+        (zipped({"Part-1.zip": zipped({"a.md": "a"}), "Part-2.zip": b"PK"}), "damaged"),
     ],
-    ids=["large", "bzip2", "empty", "damaged"],
+    ids=["large", "bzip2", "empty", "damaged", "damaged part"],
 )
 def test_a_zip_that_is_refused_is_named(tmp_path, monkeypatch, content, reason):
     monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 2**20)
