@@ -56,13 +56,14 @@ def read_attachments(attachments: Sequence[Attachment], can_see: bool) -> Attach
 def _text(file: Attachment) -> str:
     if not file.content or len(file.content) > TEXT_BYTES:
         return ""
-    text = ""
-    if file.media_type.startswith("message/rfc822") or file.name.lower().endswith(".eml"):
+    text, name = "", file.name.lower()
+    if file.media_type.startswith("message/rfc822") or name.endswith(".eml"):
         text = _mail(file.content)
     if not text and _TEXT_TYPE.match(file.media_type):
         text = str(from_bytes(file.content).best() or "")
-        # Slack delivers an e-mail as a web page.
-        text = _as_seen(text) if file.media_type.startswith("text/html") else text
+        # Slack delivers an e-mail as a web page, named by its subject. A customer's page is code.
+        if file.media_type.startswith("text/html") and not name.endswith((".html", ".htm")):
+            text = _as_seen(text)
     return "" if "\0" in text else mask_secrets(text).strip()
 
 
@@ -75,7 +76,7 @@ def _mail(content: bytes) -> str:
         text = body.get_content()
         is_page = body.get_content_subtype() == "html"
         return f"{mail.get('subject', '')}\n\n{_as_seen(text) if is_page else text}"
-    except (LookupError, ValueError, RecursionError):
+    except Exception:  # noqa: BLE001 - the parser has no error of its own for a malformed mail
         return ""
 
 
