@@ -161,6 +161,7 @@ class ZendeskSource(CopiedSource):
         day = html.escape(article.get("edited_at") or article["updated_at"])
         page = (
             f'<meta name="keywords" content="{labels}"><meta name="date" content="{day}">'
+            "<style></style>"  # The theme's is missing, and white text would seem to lie on white.
             f"<body><main><h1>{html.escape(article['title'])}</h1>{article.get('body') or ''}"
         )
         try:

@@ -60,6 +60,13 @@ def test_a_scheduled_check_finds_what_was_edited_restricted_or_archived(zendesk,
     assert not fetched(source, thorough=False).stamps
 
 
+def test_white_text_stays_since_the_theme_may_colour_its_background(zendesk, configured):
+    zendesk.write(1, "Refunds", '<div class="banner"><p style="color: #fff">In 30 days.</p></div>')
+    source = configured("zendesk", zendesk.url)
+    fetched(source)
+    assert text_of(source, REFUNDS) == "In 30 days."
+
+
 def test_a_centre_that_closes_to_visitors_is_withdrawn(zendesk, embedded):
     base = embedded.synced(PAGES, sources=(SourceConfig("zendesk", zendesk.url, "help"),))
     zendesk.needs_sign_in = True
