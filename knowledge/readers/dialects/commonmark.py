@@ -4,7 +4,12 @@ import re
 
 from knowledge.readers import prose
 from knowledge.readers.appearance.icons import mark_named
-from knowledge.readers.dialects.conditions import choose_branches, choose_in_code, choose_values
+from knowledge.readers.dialects.conditions import (
+    choose_branches,
+    choose_in_code,
+    choose_values,
+    raw_parts,
+)
 from knowledge.readers.dialects.containers import OPENER, titled, unwrap_containers
 from knowledge.readers.dialects.jsx import (
     LOOKS_LIKE_MDX,
@@ -67,13 +72,13 @@ class _Rewriting:
         self._mdx = mdx
         self._depth = depth
         self._shield = ProtectedCode()
-        self._has_raw = False
+        self._raw = ""
 
     def apply(self, text: str) -> str:
         text = _TEMPLATE_CODE.sub(r"```\1", _without_mdx_fences(text))
         self._variables.learn(text)
         text = self._variables.fill_anywhere(text)
-        self._has_raw = "{% raw" in text
+        self._raw = raw_parts(text)
         text = choose_branches(self._shield.cover(text, self._code_block), self._variables)
         self._mdx = self._mdx or bool(LOOKS_LIKE_MDX.search(text))
         text = choose_values(text, self._variables, mdx=self._mdx)
@@ -120,7 +125,7 @@ class _Rewriting:
         if info == "console" and re.search("<(?:span style|font color)=", code):
             code = _TERMINAL_COLOURS.sub("", code)
         language = re.findall(r"^[{ .]*([\w+#-]*)(?![\w=])|", info)[0]
-        code = code if self._has_raw else choose_in_code(code, self._variables)
+        code = choose_in_code(code, self._variables, self._raw)
         code = expand_snippets(code, self._includes)
         return prose.code_block(code, language) if code.strip() else ""
 

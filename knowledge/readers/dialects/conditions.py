@@ -19,6 +19,8 @@ _JSX_CHOICE = re.compile(
     r"(?<![={$\\])\{(?![{%])([^{}?\n]{1,200}?)(?: \? ([^{}]{1,2000})| && ([^{}?]{1,2000}))\}"
 )
 _JSX_BRANCHES = re.compile(r"""\s*("[^"]*"|'[^']*'|[\w.]+)\s*:(.*)""", re.DOTALL)
+_RAW = re.compile(r"\{%[-+]?\s*+raw\b.*?(?:endraw|\Z)", re.DOTALL)
+_QUOTED = re.compile(r"""(["']).*?\1""")
 _OPENINGS = ("if", "ifversion", "unless", "case", "for")
 _GAP = "[…]"
 
@@ -77,10 +79,17 @@ def choose_branches(text: str, variables: Variables) -> str:
     return "".join(kept) + (text[position:] if not blocks or blocks[-1].shown else "")
 
 
-def choose_in_code(code: str, variables: Variables) -> str:
-    """A condition in code is an example, unless it asks about the site, page or a known value."""
-    asked = " ".join(tag["rest"] for tag in _TAG.finditer(code) if tag["name"] in _OPENINGS[:-1])
-    names = re.findall(r"[A-Za-z_][\w.]*", asked)
+def raw_parts(text: str) -> str:
+    """What a page tells its generator to show as it is written."""
+    return "".join(_RAW.findall(text))
+
+
+def choose_in_code(code: str, variables: Variables, raw: str) -> str:
+    """A condition in code is an example if it is among the page's `raw` parts, or if it doesn't
+    ask about the site, the page or a known value."""
+    conditions = (tag["rest"] for tag in _TAG.finditer(code) if tag["name"] in _OPENINGS[:-1])
+    asked = " ".join(condition for condition in conditions if condition not in raw)
+    names = re.findall(r"[A-Za-z_][\w.]*", _QUOTED.sub(" ", asked))
     if any(it.startswith(("site.", "page.")) or variables.value(it) is not None for it in names):
         return choose_branches(code, variables)
     return code

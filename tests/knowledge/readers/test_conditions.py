@@ -68,10 +68,23 @@ def test_conditions_in_their_surroundings(text_of, name, page, text):
 
 @pytest.mark.parametrize(
     "page",
-    ["```\n{% if user %}Hi{% else %}Bye{% endif %}\n```", "Write `{% if a %}b{% endif %}` there."],
+    [
+        "```\n{% if user %}Hi{% else %}Bye{% endif %}\n```",
+        "```\n{% if field == 'plan' or file == \"page.html\" %}Hi{% endif %}\n```",
+        "Write `{% if a %}b{% endif %}` there.",
+    ],
 )
 def test_an_example_of_a_template_stays(text_of, page):
     assert text_of("a.md", page, SETTINGS) == page
+
+
+@pytest.mark.parametrize("raw", ["{% raw %}", "{%- raw -%}", "{%raw%}"])
+def test_only_the_example_that_is_marked_raw_stays(text_of, raw):
+    example = "```\n{% if site.plan %}Hi{% else %}Bye{% endif %}\n```"
+    command = "```\nrun{% if site.internal %} --secret{% endif %}\n```"
+    page = f"{raw}\n{example}\n{raw.replace('raw', 'endraw')}\n\n{command}"
+    text = text_of("a.md", page, SETTINGS)
+    assert example in text and "secret" not in text
 
 
 def test_a_tag_that_never_ends_hides_nothing(text_of):
