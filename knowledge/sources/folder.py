@@ -74,13 +74,14 @@ class FolderSource:
             if not (target := self._target(path)):
                 raise Unpublished("it is ignored, or not a file in the docs folder")
             content, status = self._content(target, max_bytes(PurePosixPath(path).suffix.lower()))
+            usual = self._usual_path(target)
         except OSError as error:
             raise Unreadable(f"it can't be opened: {error.strerror}") from error
         includes = Includes(path, self._included)
         document = read_document(content, includes)
         # A link is as private as the file behind it.
         behind = [self._target(included) for included in includes.paths]
-        sources = dict.fromkeys([*includes.paths, *behind, target])
+        sources = dict.fromkeys([*includes.paths, *behind, target, usual])
         front = document.front
         return Page(
             path=path,
@@ -140,6 +141,12 @@ class FolderSource:
             return ""
         target = real.relative_to(root).as_posix()
         return target if target == path or self._rules.allows(target) else ""
+
+    def _usual_path(self, target: str) -> str:
+        """The path that a private rule would name, which another file in its zip may have taken."""
+        file, inside = split_archive(self._root, target)
+        taken = inside and packed_in(self._root / file).displaced.get(inside)
+        return f"{file}/{taken}" if taken else target
 
     def _content(self, target: str, limit: int) -> tuple[bytes, os.stat_result]:
         target, inside = split_archive(self._root, target)

@@ -70,7 +70,7 @@ class IgnoreRules:
         try:
             return packed_in(self._top / file)
         except (OSError, Unreadable):
-            return Packed({}, {})  # Nor can its pages be read.
+            return Packed({}, {}, {})  # Nor can its pages be read.
 
     def _load(self, path: str) -> GitIgnoreSpec | None:
         try:

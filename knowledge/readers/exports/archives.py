@@ -54,6 +54,8 @@ class Packed:
     names: Mapping[str, set[str]]
     """Each file's path, and its spellings with and without the name of an inner zip."""
     ignore_files: Mapping[str, bytes]
+    displaced: Mapping[str, str]
+    """For a file whose path another part of the export had taken, that path."""
 
 
 def is_archive(name: str) -> bool:
@@ -75,7 +77,7 @@ def packed_in(file: Path) -> Packed:
 
 @lru_cache(maxsize=64)
 def _packed(file: Path, version: object) -> Packed:
-    names, ignore_files = {}, {}
+    names, ignore_files, displaced = {}, {}, {}
     with _opened(file) as members:
         for path, member in members:
             if _is_ignore_file(path):
@@ -83,9 +85,11 @@ def _packed(file: Path, version: object) -> Packed:
                 ignore_files[member.whole_name] = member.read()
             else:
                 names[path] = {member.name, member.whole_name}
+                if member.is_wrapped and path != member.name:
+                    displaced[path] = member.name
     if not names:
         raise Unreadable("it holds no pages")
-    return Packed(names, ignore_files)
+    return Packed(names, ignore_files, displaced)
 
 
 class Unpacker:

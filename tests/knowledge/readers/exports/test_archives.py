@@ -81,6 +81,16 @@ def test_an_inner_zip_that_cannot_be_opened_costs_no_other_page(tmp_path, inner)
     assert skipped.path == "help.zip/attachments/logs.zip" and "unpack it" in skipped.reason
 
 
+def test_a_page_that_two_parts_hold_is_as_private_in_both(tmp_path):
+    parts = {f"Part-{n}.zip": zipped({"Staff/index.md": f"Secret {n}"}) for n in (1, 2)}
+    (tmp_path / "help.zip").write_bytes(zipped(parts))
+    source = FolderSource(tmp_path)
+    assert {path: source.read(path).includes for path in source.scan().stamps} == {
+        "help.zip/Staff/index.md": (),
+        "help.zip/Part-2.zip/Staff/index.md": ("help.zip/Staff/index.md",),
+    }
+
+
 def test_comments_in_an_export_from_google_docs_are_dropped(read):
     page = """<body><p><span>Cards cost 2%.</span><sup><a href="#cmnt1" id="cmnt_ref1">[a]</a></sup>
     <div><p><a href="#ftnt_ref1" id="ftnt1">[1]</a><span>Before tax.</span></p></div>
