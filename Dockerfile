@@ -17,6 +17,6 @@ RUN deskhand fetch-models
 
 VOLUME /data
 EXPOSE 8080
-HEALTHCHECK --start-period=5m CMD ["python", "-c", "import os, urllib.request as web; web.urlopen(f'http://127.0.0.1:{os.environ[\"PORT\"]}/healthz', timeout=5)"]
+HEALTHCHECK --start-period=5m CMD ["python", "-c", "import os, urllib.request as web; web.build_opener(web.ProxyHandler({})).open(f'http://127.0.0.1:{os.environ[\"PORT\"]}/healthz', timeout=5)"]
 ENTRYPOINT ["deskhand"]
 CMD ["serve"]

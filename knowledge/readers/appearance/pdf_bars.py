@@ -26,7 +26,9 @@ class Bars:
         self._page, self._text = page, text
         self._order: dict[int, int] = {}
         """Of each text object, by its address."""
-        bars = [(it.left, it.bottom, it.right, it.top, _LAST, -1) for it in annotated(page)]
+        bars: list[tuple[float, ...]] = [
+            (it.left, it.bottom, it.right, it.top, _LAST, -1) for it in annotated(page)
+        ]
         for order, (drawn, matrix) in enumerate(_drawn(page.raw)):
             if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_TEXT:
                 self._order[_address(drawn)] = order

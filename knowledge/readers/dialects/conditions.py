@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from knowledge.errors import Unreadable
 from knowledge.readers.dialects.expressions import truth_of, value_of
 from knowledge.readers.dialects.variables import Variables
 
@@ -76,7 +77,12 @@ def choose_branches(text: str, variables: Variables) -> str:
                 blocks.append(_Block(shown, rest))
             if blocks:
                 blocks[-1].enter_branch(_holds(name, rest, blocks[-1].subject, variables))
-    return "".join(kept) + (text[position:] if not blocks or blocks[-1].shown else "")
+    if unended := next((block for block in blocks if not block.shown), None):
+        raise Unreadable(
+            f"its template condition `{unended.subject[:60]}` has no end, so what it hides can't "
+            "be told; end it, or put it between {% raw %} and {% endraw %}"
+        )
+    return "".join(kept) + text[position:]
 
 
 def raw_parts(text: str) -> str:

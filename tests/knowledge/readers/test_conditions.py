@@ -2,6 +2,8 @@
 
 import pytest
 
+from knowledge.errors import Unreadable
+
 SETTINGS = {
     "mkdocs.yml": "extra: {internal: false, plan: pro, seats: 5, none: 0}",
     "_config.yml": "internal: false\nregions: [eu, us]\nplan: pro",
@@ -98,3 +100,9 @@ def test_a_snippet_is_included_only_by_a_shown_branch(text_of):
         "_includes/b.md": "{% if include.to == 'eu' %}€8{% else %}$9{% endif %}",
     }
     assert text_of("page.md", page, SETTINGS | snippets) == "€8"
+
+
+def test_a_condition_with_no_end_is_reported_rather_than_cutting_the_page(text_of):
+    page = "Start.\n\n{% if beta %}\n\nMiddle.\n\n{% if true %}Shown.{% endif %}\n\nEnd."
+    with pytest.raises(Unreadable, match="`beta` has no end"):
+        text_of("a.md", page)
