@@ -22,7 +22,9 @@ from bot.desk.chat.controls import job
 from bot.desk.chat.platform import Unreachable
 from bot.desk.policy import Policy
 from bot.desk.turns import states
+from bot.desk.turns.edits import other_versions
 from bot.desk.turns.spend import add_spend, spend_reached
+from bot.desk.turns.turns import find_turn
 from bot.logs import current_turn
 from bot.records.database import Records
 from bot.records.tables import Proposal, Turn, now
@@ -103,7 +105,7 @@ class ActionRunner:
         elif proposal.state == "done":
             self._proposals.tell(session, proposal, "proposal_result", proposal.result)
         elif proposal.state == "withdrawn":
-            self._proposals.tell(session, proposal, "proposal_withdrawn")
+            self._tell_withdrawn(session, proposal)
         elif proposal.state == "unknown":  # A restore stopped it.
             self._proposals.tell(session, proposal, "proposal_unknown")
             self._proposals.alert(session, proposal)
@@ -117,6 +119,21 @@ class ActionRunner:
             proposal.due_at = now() + timedelta(seconds=action.seconds + _SPARE_SECONDS)
             return proposal, was_unsure
         return None
+
+    def _tell_withdrawn(self, session: Session, proposal: Proposal) -> None:
+        """Unless the request was edited into another proposal, or they never heard of this one."""
+        asked = find_turn(session, proposal.turn_id) if proposal.voided == "edited" else None
+        edits = other_versions(session, asked) if asked else []
+        again = select(Proposal.id).where(
+            Proposal.turn_id.in_([edit.id for edit in edits]),
+            Proposal.proposed_at > proposal.proposed_at,
+        )
+        if any(edit.todo == "answer" for edit in edits):
+            proposal.due_at = now() + timedelta(seconds=_CHECK_AGAIN_SECONDS)
+        elif asked and edits and (not asked.shown or session.scalar(again.limit(1))):
+            proposal.due_at = None
+        else:
+            self._proposals.tell(session, proposal, "proposal_withdrawn")
 
     async def _carry_out(self, booked: Proposal, was_unsure: bool) -> None:
         current_turn.set(booked.turn_id)
@@ -155,7 +172,7 @@ class ActionRunner:
             refresh_card(session, proposal)
         elif attempt.kind == "not sent" and not proposal.unsure and proposal.voided:
             move(session, proposal, "withdrawn")
-            self._proposals.tell(session, proposal, "proposal_withdrawn")
+            self._tell_withdrawn(session, proposal)
         elif attempt.kind == "not sent" and not proposal.unsure:
             self._proposals.leave_unknown(session, proposal, detail)
         else:

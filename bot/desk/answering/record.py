@@ -172,10 +172,10 @@ class AnswerRecorder:
         if batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
-            is_open = not is_settled or is_disputed or response.wants_action
+            is_open = not is_settled or is_disputed
         else:
             is_open = mode == "auto" and not lead.direct and lead.outcome in ("unknown", "error")
-        if is_open:
+        if is_open or response.wants_action:
             self._handoffs.watch(lead, response.link)
         return Promise("")
 

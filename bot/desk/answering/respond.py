@@ -23,7 +23,7 @@ from bot.desk.metrics import Metrics
 from bot.desk.replies.compose import ANSWERED, Composer
 from bot.desk.triage.triage import Need, Said, Triage
 from bot.desk.turns.fates import IS_VOTED_DOWN
-from bot.desk.turns.turns import place_of
+from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Overheard, Turn
@@ -79,6 +79,8 @@ class Responder:
         answer = Answer("handoff", "")
         if not reason:
             answer = await self._answer(batch, need, context, on_step)
+        # Only a model can propose an action.
+        had_no_model = lead.platform != HTTP and not (answer.output_tokens or answer.cache_key)
         answer = replace(
             answer,
             model_calls=answer.model_calls + need.model_calls,
@@ -94,7 +96,7 @@ class Responder:
             if reason and not answer.proposed:
                 answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
         reason = reason and await self._reasons.addressed(reason, lead)
-        wants_action = batch.unasked and await self._wants_action(batch, answer)
+        wants_action = (batch.unasked or had_no_model) and await self._wants_action(batch, answer)
         may_wait = (
             is_draft
             or wants_action

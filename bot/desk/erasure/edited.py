@@ -44,7 +44,7 @@ def reword(
     leads = [session.get_one(Turn, id) for id in sorted({t.merged_into or t.id for t in versions})]
     for turn in versions:
         for proposal in resting_on(session, turn):
-            void(session, proposal, "edited", tell=not (is_read_again and proposal.turn_id in ids))
+            void(session, proposal, "edited")
     old = "\n".join(_words(turn.text, turn.files) for turn in versions)
     files = [asdict(file) for file in message.files]
     new = _words(message.text, files)

@@ -52,3 +52,9 @@ def changes(versions: Sequence[Turn], message: Message) -> bool:
         text.removesuffix(message.linked).strip() for text in (worded[-1].text, message.text)
     )
     return old != new or [f["id"] for f in worded[-1].files] != [f.id for f in message.files]
+
+
+def other_versions(session: Session, turn: Turn) -> Sequence[Turn]:
+    """The other turns of its message, which has one for each edit that was read afresh."""
+    versions = versions_of(turn_id(turn.platform, turn.channel, turn.message_id))
+    return session.scalars(select(Turn).where(versions, Turn.id != turn.id)).all()

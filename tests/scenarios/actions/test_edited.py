@@ -4,7 +4,9 @@ import copy
 
 from tests.fakes.loopback import wait_until
 from tests.scenarios.actions.moves import EXTENDED, Request, proposing
-from tests.scenarios.office import Customer
+from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
+
+UNTOLD = "SELECT 1 FROM proposals WHERE state = 'withdrawn' AND due_at NOT NULL"
 
 
 def test_an_edit_withdraws_the_proposal_and_is_read_afresh(office, chat, channels):
@@ -26,6 +28,7 @@ def test_an_edit_withdraws_the_proposal_and_is_read_afresh(office, chat, channel
     office.model.always = proposing(right)
     chat.edit(customer.said, f"Please extend the trial of {right}. Thanks!", mention=True)
     office.settle(chat)
+    wait_until(lambda: not office.query(UNTOLD), "the withdrawal to be dealt with")
     assert len(customer.replies()) == 3 and len(office.cards(f'"{right}"')) == 1
     assert not any(EXTENDED in post.text for post in customer.replies())
 
@@ -37,3 +40,10 @@ def test_a_deletion_that_no_event_told_of_is_found_at_the_press(shared, office):
     request.press("Approve")
     wait_until(lambda: "withdrawn" in request.card.text, "the withdrawal")
     assert request.calls == []
+
+
+def test_an_edit_that_makes_no_new_card_says_that_the_request_has_ended(office, chat, channels):
+    request = Request(office, customer := Customer(chat, channels["trials"]))
+    chat.edit(customer.said, REFUND, mention=True)
+    request.wait_told("was withdrawn")
+    assert any(REFUND_ANSWER in post.text for post in customer.replies())
