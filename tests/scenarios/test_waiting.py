@@ -109,6 +109,44 @@ def test_an_action_asked_for_without_a_mention_is_proposed_or_left_to_staff(offi
     office.command(chat, channels["trials"], "/deskhand mode default")
 
 
+def test_an_action_that_no_model_could_propose_is_left_to_staff(office, chat, channels):
+    wanting, asking = (Customer(chat, channels["trials"]) for _ in range(2))
+    for customer, words in (
+        (wanting, "Please extend the free trial for our account bolt7"),
+        (asking, REFUND),
+    ):
+        office.model.always = 400
+        customer.ask(words)
+        office.model.always = None  # And a call that works, or staff would hear of an outage.
+        Customer(chat, channels["trials"]).ask(f"How do I reset my password, {customer.id}?")
+    assert (state(office, wanting), state(office, asking)) == ("waiting", "assumed")
+    assert "bolt7" in card_once_due(office, wanting).text
+
+
+def test_a_dm_is_not_confirmed_while_another_of_its_subjects_is_unsolved(office, chat):
+    for then, fate in (
+        ("How much storage does the Business plan have?", "unhelpful"),
+        ("Within how many days can a yearly plan get a refund?", "confirmed"),
+    ):
+        customer = Customer(chat, direct=True)
+        first = customer.ask(REFUND)
+        chat.press(customer.id, first, "Not helpful").wait_note()
+        office.settle(chat)
+        chat.press(customer.id, customer.ask(then), "Helpful").wait_note()
+        assert state(office, customer) == fate
+        chat.press(customer.id, first, "Helpful").wait_note()
+        assert state(office, customer) == "confirmed"
+
+
+def test_an_urgent_line_of_the_list_has_the_words_that_made_it_so(office, chat):
+    customer = Customer(chat)
+    customer.ask(REFUND)
+    customer.ask("Someone has logged into my account and changed my email!")
+    listed = office.command(office.staff_chat, office.staff_channel, "/deskhand open")
+    [line] = [line for line in listed.splitlines() if customer.id in line]
+    assert REFUND in line and "logged into my account" in line
+
+
 def test_a_request_that_is_taken_back_in_a_new_post_shows_on_its_card(office, chat, channels):
     office.model.always = lambda body: (
         Call("extend_trial", {"account": "bolt7"}) if body.get("tools") else None

@@ -123,6 +123,8 @@ def summary(session: Session, handoff: Handoff) -> str:
     """One line, led by what `/deskhand claim` and `resolve` take."""
     turn = session.get_one(Turn, handoff.turn_id)
     question = subject(session, handoff)
+    if not turn.erased and handoff.priority == URGENT and main_turn(session, turn) is not turn:
+        question += f", then {inline(question_of(session, turn))}"  # These words made it urgent.
     line = f"**{handoff.id[:6]}** {question} from {customer(handoff, turn)}, {status(handoff)}"
     return line + open_link(handoff.link)
 

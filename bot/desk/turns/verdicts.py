@@ -5,8 +5,10 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent.message.intents import is_follow_up
 from bot.desk.turns import states
 from bot.desk.turns.fates import (
+    ANSWERS,
     FATES,
     IS_ANSWERED,
     IS_QUESTION,
@@ -15,7 +17,8 @@ from bot.desk.turns.fates import (
     unset_fate,
 )
 from bot.desk.turns.history import note_event, note_vote
-from bot.records.tables import Event, Turn, Vote
+from bot.records.tables import Event, Handoff, Turn, Vote
+from knowledge.text.words import content_words
 
 _SOLVED = {
     "confirmed": "solved",
@@ -38,8 +41,11 @@ def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None
         unset_fate(session, turn.conversation)
     if not helpful:
         states.note_gap(turn)
-    elif voter == turn.author and turn.gap_state and turn.outcome != "unknown":
-        states.drop_gap(turn)
+    elif voter == turn.author:
+        if turn.gap_state and turn.outcome != "unknown":
+            states.drop_gap(turn)
+        if (last := last_question(session, turn.conversation)) and last.outcome in ANSWERS:
+            last.fate = _unsolved_beside(session, last)
 
 
 def record_rejection(session: Session, said: Turn) -> Turn | None:
@@ -74,9 +80,23 @@ def record_solved(session: Session, said: Turn, fates: Collection[str]) -> bool:
     for turn in session.scalars(theirs) if fate == "community" else [asked]:
         # Where staff had to answer, the docs still lack it.
         (states.stop_waiting if fate == "person_confirmed" else states.drop_gap)(turn)
-    asked.fate = fate
+    asked.fate = (fate == "confirmed" and _unsolved_beside(session, asked)) or fate
     note_event(session, asked.id, _SOLVED[fate], said.author)
     return True
+
+
+def _unsolved_beside(session: Session, asked: Turn) -> str:
+    """The fate of an earlier question on another subject that a DM has left unsolved, if any."""
+    theirs = select(Turn).where(Turn.conversation == asked.conversation)
+    went_to_staff = select(Handoff.id).where(Handoff.turn_id.in_(theirs.with_only_columns(Turn.id)))
+    if not asked.direct or is_follow_up(asked.text) or session.scalar(went_to_staff.limit(1)):
+        return ""
+    failed = theirs.where(Turn.gap_state.in_(("new", "open")), Turn.sent_at < asked.sent_at)
+    subject = content_words(asked.text)
+    for earlier in session.scalars(failed.where(~Turn.corrected).order_by(Turn.sent_at.desc())):
+        if subject.isdisjoint(content_words(earlier.text)):
+            return "nothing" if earlier.outcome == "unknown" else "unhelpful"
+    return ""
 
 
 def _is_answered(session: Session, turn: Turn) -> bool:

@@ -104,6 +104,19 @@ def test_a_waiting_customer_has_one_row_whatever_the_dates(records):
         assert waiting(drawn(records, only="fate:waiting", find=find)) == ["person"]
 
 
+def test_an_urgent_wait_is_never_folded_away(records):
+    store(records, *(turn(needs_staff_at=now(), sent_at=ago(n + 1)) for n in range(6)))
+    assert drawn(records).xpath("//*[@id='waiting']//details")
+    urgent = turn(id="new", outcome="handoff", sent_at=now())
+    store(
+        records,
+        urgent,
+        Handoff(id="abcdef01", turn_id="new", lane=urgent.lane, reason="", priority=2),
+    )
+    assert waiting(document := drawn(records))[-1] == "new"
+    assert not document.xpath("//*[@id='waiting']//details")
+
+
 async def test_erasing_neither_ends_a_wait_nor_makes_a_wrong_answer_look_right(records):
     asked = PERSON | {"text": "I am Ada"}
     store(records, *story("a", ANSWER, asked, handoff()), *story("b", ANSWER, vote("U1", False)))
