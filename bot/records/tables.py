@@ -166,6 +166,10 @@ class Overheard(Table):
     message_id: Mapped[str] = mapped_column(server_default="")
     edited_at: Mapped[datetime | None]
     """Of the version that was read."""
+    text: Mapped[str] = mapped_column(server_default="")
+    """To find in the replies that repeat it. Empty if the thread has a turn with its words."""
+    heard_at: Mapped[datetime | None]
+    """When the first question that read it was sent."""
 
 
 class Outgoing(Table):

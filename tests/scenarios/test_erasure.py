@@ -4,7 +4,7 @@ import json
 import re
 
 from tests.fakes.loopback import wait_until
-from tests.scenarios.office import REFUND, Customer
+from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
 
 def is_stored(office, text):
@@ -120,3 +120,25 @@ def test_an_edit_reaches_what_was_only_read_as_context(office, chat):
     assert is_stored(office, word)
     chat.edit(said, "Our office is closed today.")
     wait_until(lambda: not is_stored(office, word), "the words to leave the files")
+
+
+def test_words_that_were_only_context_go_from_the_reply_that_repeats_them(office, chat):
+    first, second, third = (f"{word}{chat.name}" for word in ("Bilby", "Dunnart", "Quoll"))
+    bystanders = [Customer(chat) for _ in range(3)]
+    said = []
+    for bystander, word in zip(bystanders, (first, second, third), strict=True):
+        bystander.channel, bystander.thread = bystanders[0].channel, bystanders[0].thread
+        said.append(bystander.say(f"Our office in {word} is closed today."))
+    asker = Customer(chat, said[0].channel)
+    asker.thread = said[0].thread
+    echo = f"You can get a full refund within 30 days, in {first}, {second} or {third} too. [1]"
+    office.model.script(echo, "OK")
+    assert third in asker.ask(REFUND, mention=True).text
+
+    chat.delete(said[0])  # Which drops the thread's memory of all three.
+    chat.edit(said[1], "Our office is closed today.")
+    office.command(chat, chat.dm(office.staff_on[chat]), f"/deskhand forget {bystanders[2].id}")
+    for word in (first, second, third):
+        wait_until(lambda word=word: not is_stored(office, word), f"{word} to leave the files")
+    [(reply,)] = office.query("SELECT reply FROM turns WHERE author = ?", asker.id)
+    assert REFUND_ANSWER in reply

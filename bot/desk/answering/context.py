@@ -152,14 +152,6 @@ def _overhear(
     place = place_of(lead)
     lock_for_transaction(session, "forget")
     earlier = [message for message in thread if not is_erased(session, message)]
-    for message in earlier:
-        id = turn_id(place.platform, place.channel, message.id)
-        author = message.posted_for or message.author
-        first = session.get(Overheard, id)
-        if first and first.place != place.key:  # On Discord, chains of replies can share a message.
-            id += digest(place.key)
-        version = {"message_id": message.id, "edited_at": message.edited_at}
-        insert_new(session, Overheard, id=id, place=place.key, author=author, **version)
     if earlier and (is_vague(lead.text) or for_staff):
         # "Can you answer this?" tells staff nothing, so the thread's question joins the turn.
         texts = (f"{message.text}\n{attached.get(message.id, '')}".strip() for message in earlier)
@@ -171,4 +163,21 @@ def _overhear(
             question = new_turn(replace(meant, place=place, text=remark.text), "unasked")
             states.merge(question, lead)
             session.add(question)
+    worded = select(Turn.message_id).where(Turn.lane == lead.lane, Turn.text != "")
+    stored = set(session.scalars(worded))
+    for message in earlier:
+        remark = _as_remark(message, lead.author)
+        first = session.get(Overheard, remark.id)
+        is_shared = first and first.place != place.key  # On Discord, by two chains of replies.
+        insert_new(
+            session,
+            Overheard,
+            id=remark.id + digest(place.key) if is_shared else remark.id,
+            place=place.key,
+            author=message.posted_for or message.author,
+            message_id=message.id,
+            edited_at=message.edited_at,
+            text="" if message.id in stored else remark.text,
+            heard_at=lead.sent_at,
+        )
     return earlier

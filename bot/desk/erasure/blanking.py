@@ -1,5 +1,6 @@
 """Takes erased turns out of the records and off the cards, in one transaction."""
 
+from collections.abc import Sequence
 from typing import Literal
 from uuid import uuid4
 
@@ -12,7 +13,7 @@ from bot.desk.actions.voiding import erase_proposals, void
 from bot.desk.chat.messages import Place
 from bot.desk.customers import take_off_cards
 from bot.desk.drafts import redraw_draft
-from bot.desk.erasure.echoes import blank_echoes
+from bot.desk.erasure.echoes import blank_echoes, blank_overheard
 from bot.desk.erasure.edited import answer_afresh
 from bot.desk.erasure.quotes import take_off_posts
 from bot.desk.handoffs.cards import ErasedBecause, refresh_card
@@ -41,20 +42,26 @@ _ERASED_CARD = "This was erased, along with the message that it was about."
 def blank(
     session: Session,
     ids: list[str],
+    overheard: Sequence[Overheard],
     places: set[str],
-    heard_in: set[str],
     why: ErasedBecause | Literal["edited"],
     tell: bool,
+    new_words: str,
 ) -> None:
-    """Blanks those turns, and what the threads in `places` and `heard_in` had overheard."""
-    if why != "expired":  # What merely grew old is not worth rewriting the files every hour.
+    """Blanks those turns and overheard messages, which the threads in `places` remembered."""
+    if why == "expired":  # What merely grew old is not worth rewriting the files every hour.
+        session.execute(delete(Overheard).where(Overheard.place.in_(places)))
+    else:
         note_deletion(session)
         for place in sorted(places):
             answer_afresh(session, lane_of(Place.from_key(place)))
-    session.execute(delete(Overheard).where(Overheard.place.in_(places)))
+    session.execute(delete(Overheard).where(Overheard.id.in_([heard.id for heard in overheard])))
     if why != "edited":
         _blank_turns(session, ids, why, tell)
-    for place in sorted(heard_in):
+    for heard in overheard:
+        if heard.text:
+            blank_overheard(session, heard, new_words, why)
+    for place in sorted({heard.place for heard in overheard}):
         for proposal in in_lane(session, lane_of(Place.from_key(place)), UNDER_WAY):
             void(session, proposal, why)
 
@@ -114,4 +121,6 @@ def _anonymise(session: Session, turn: Turn) -> None:
 
 def _tidy_lane(session: Session, lane: str) -> None:
     if session.scalar(select(Turn.id).where(Turn.lane == lane).limit(1)) is None:
+        place = select(Conversation.place).where(Conversation.lane == lane)
+        session.execute(delete(Overheard).where(Overheard.place.in_(place)))
         session.execute(delete(Conversation).where(Conversation.lane == lane))

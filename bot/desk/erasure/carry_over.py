@@ -25,6 +25,7 @@ from bot.records.tables import (
     Flag,
     Handoff,
     Outgoing,
+    Overheard,
     Proposal,
     Quote,
     Table,
@@ -34,6 +35,7 @@ from bot.records.tables import (
 )
 
 _MOST_CONVERSATIONS = 5000
+_BLANKED = "blanked:"
 _ROLLED_BACK = "This was erased, because Deskhand was restored from an earlier backup."
 
 
@@ -119,9 +121,11 @@ def _read(session: Session, conversations: set[str], went_on: bool) -> _Later:
     is_theirs = Outgoing.turn_id.in_(ids) | Outgoing.key.in_({card_key(h.card) for h in handoffs})
     posts = select(Outgoing).where(~Outgoing.key.startswith("action")).order_by(Outgoing.number)
     quotes_words = Outgoing.is_card | Outgoing.key.in_(select(Quote.post))
+    places = select(Conversation.place).where(Conversation.lane.in_(lanes))
     rows = [
         *handoffs,
         *session.scalars(select(Conversation).where(Conversation.lane.in_(lanes))),
+        *session.scalars(select(Overheard).where(Overheard.place.in_(places))),
         *session.scalars(select(Vote).where(Vote.turn_id.in_(ids))),
         *session.scalars(select(Quote).where(Quote.turn_id.in_(ids))),
     ]
@@ -145,10 +149,13 @@ def _take(session: Session, later: _Later) -> None:
         session.execute(delete(Outgoing).where(Outgoing.key == post.key))
         _add_anew(session, post)
     for card in later.other_cards:
-        if card.message_ids and find_outgoing(session, card.key) is None:
-            card.turn_id = ""
+        # Under another key, since the restored data may want this one for a new card.
+        key = _BLANKED + card.key.removeprefix(_BLANKED)
+        if card.message_ids and not any(find_outgoing(session, it) for it in (card.key, key)):
+            card.drops_file = card.key.startswith("page:")
+            card.key, card.turn_id, card.file_name, card.file_text = key, "", "", ""
             _add_anew(session, card)
-            revise(session, card.key, _ROLLED_BACK)
+            revise(session, key, _ROLLED_BACK)
     # A shared card may list hand-offs that are gone now.
     for shared in {row.card for row in later.rows if isinstance(row, Handoff)}:
         refresh_card(session, shared)

@@ -1,18 +1,21 @@
 """Blanks erased words wherever a model may have repeated them: in replies and in arguments."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from agent.memory.removed import blanking
 from bot.desk.actions.cards import refresh_card
 from bot.desk.actions.voiding import keep_fingerprint, void
+from bot.desk.chat.messages import Place
 from bot.desk.customers import RECALLED
 from bot.desk.drafts import redraw_draft
 from bot.desk.turns import states
-from bot.records.tables import Event, Outgoing, Proposal, Turn, VoidedBecause
+from bot.desk.turns.turns import lane_of
+from bot.records.tables import Event, Outgoing, Overheard, Proposal, Turn, VoidedBecause
 
 Clean = Callable[[str], str]
 
@@ -28,9 +31,7 @@ def blank_echoes(
     lanes, ids = {turn.lane for turn in sources}, {turn.id for turn in sources}
     leads = {turn.merged_into for turn in sources} - {""}
     first = min(turn.sent_at for turn in sources)
-    # An older message can be answered late, or again after an edit.
-    posted = select(Outgoing.key).where(Outgoing.turn_id == Turn.id, Outgoing.written_at >= first)
-    is_later = (Turn.sent_at >= first) | posted.exists() | Turn.id.in_(leads)
+    is_later = _answered_since(first) | Turn.id.in_(leads)
     since = select(Turn).where(is_later, ~Turn.erased)
     theirs = session.scalars(since.where(Turn.author == sources[0].author))
     recalled = {t.lane for t in theirs if any(step["name"] == RECALLED for step in t.steps)}
@@ -42,6 +43,27 @@ def blank_echoes(
             if _clean_reply(session, turn, clean) and lane not in lanes:
                 states.amend(session, turn)
         _clean_what_followed(session, {turn.id: turn for turn in turns}, clean, why)
+
+
+def blank_overheard(session: Session, heard: Overheard, new: str, why: VoidedBecause) -> None:
+    """The same for a message that was only read as context. Its row is already deleted."""
+    lane = lane_of(Place.from_key(heard.place))
+    others = [
+        *session.scalars(select(Turn.text).where(Turn.lane == lane)),
+        *session.scalars(select(Overheard.text).where(Overheard.place == heard.place)),
+    ]
+    clean = blanking(heard.text, "\n".join([new, *others]))
+    later = select(Turn).where(Turn.lane == lane, _answered_since(heard.heard_at), ~Turn.erased)
+    turns = session.scalars(later).all()
+    for turn in turns:
+        _clean_reply(session, turn, clean)
+    _clean_what_followed(session, {turn.id: turn for turn in turns}, clean, why)
+
+
+def _answered_since(moment: datetime | None) -> ColumnElement[bool]:
+    """An older message can be answered late, or again after an edit."""
+    posted = select(Outgoing.key).where(Outgoing.turn_id == Turn.id, Outgoing.written_at >= moment)
+    return (Turn.sent_at >= moment) | posted.exists()
 
 
 def _clean_reply(session: Session, turn: Turn, clean: Clean) -> bool:

@@ -88,20 +88,26 @@ class Erasure:
         self._scrubber = Scrubber(self._records, unused=self._is_copy)
         self._copies = asyncio.Lock()
 
-    async def forget(self, user: str, request: str = "", *, by_themselves: bool = False) -> Erased:
-        """`user` is an id, bare or as a platform writes a mention. `request` is the action's id."""
+    async def forget(
+        self, user: str, request: str = "", *, by_themselves: bool = False, at: str = ""
+    ) -> Erased:
+        """`user` is an id, bare or as a platform writes a mention. `request` is the action's id.
+
+        `at` is when it was first done. A restore would take a later time for another request.
+        """
+        at = at or now().isoformat()
         user = re.sub(r"^<?@!?|(\|.*)?>$", "", user.strip())
         if not user:
             return Erased()
         self._recent.forget(lambda post: user in (post.author, post.posted_for))
-        votes = await self._records.write(_unname, user)
+        votes = await self._records.write(_unname, user, at)
         # What a form posted for them has the form as its author.
         forms = await self._records.read(_overheard_from, user)
         theirs = (Turn.author == user) | Turn.id.in_(forms)
         heard = Overheard.author == user
         still_open = await self._records.read(_open_handoffs, theirs)
         messages, threads, cached = await self._erase(theirs, heard, "forgotten", not by_themselves)
-        unopened = await self._in_copies(lambda copy: copy.forget(user, by_themselves=True))
+        unopened = await self._in_copies(lambda copy: copy.forget(user, by_themselves=True, at=at))
         lingers = [f"The old databases in {at} can't be opened: delete them." for at in unopened]
         await self._records.write(_forgotten, request)
         lingers += await self._scrub_patiently()
@@ -120,7 +126,7 @@ class Erasure:
 
     async def erase_messages(self, turns: Sequence[str], overheard: Sequence[str] = ()) -> None:
         """By the ids of their rows."""
-        await self._erase(Turn.id.in_(turns), Overheard.id.in_(overheard), "deleted")
+        await self._erase(Turn.id.in_(turns), Overheard.id.in_([*turns, *overheard]), "deleted")
 
     async def follow_edit(self, message: Message) -> None:
         """Reaches where an edit's own transaction doesn't. The text is already masked."""
@@ -130,7 +136,7 @@ class Erasure:
     async def drop_overheard(self, edited: Message) -> None:
         """Drops the memory of the threads that read an earlier version of it as context."""
         if stale := await self._records.read(_stale_overheard, edited):
-            await self._erase(false(), Overheard.id.in_(stale), "edited")
+            await self._erase(false(), Overheard.id.in_(stale), "edited", new_words=edited.text)
 
     async def reword(self, edited: Message) -> None:
         """Applies an edit to records that nobody is answering from."""
@@ -179,20 +185,22 @@ class Erasure:
         overheard: ColumnElement[bool],
         why: ErasedBecause | Literal["edited"],
         tell: bool = False,
+        new_words: str = "",
     ) -> tuple[int, int, int]:
         """`tell` is whether the turns' authors need telling that their proposals have ended."""
         messages, threads, cache_keys = 0, set[str](), set[str]()
         for _ in range(_MOST_ROUNDS):
-            found, heard_in = await self._records.read(_find, turns, overheard)
-            if not found and not heard_in:
+            found, heard = await self._records.read(_find, turns, overheard)
+            if not found and not heard:
                 break
-            places = heard_in | {place_of(turn).key for turn in found if turn.cue != "aside"}
+            places = {each.place for each in heard}
+            places |= {place_of(turn).key for turn in found if turn.cue != "aside"}
             keys = {turn.cache_key for turn in found if turn.cache_key}
             # Memory goes first, while the rows that lead to it would survive a crash, and again
             # afterwards, in case a turn in work wrote to it in between.
             await self._drop_memory(found, places, keys)
             ids = [turn.id for turn in found]
-            await self._records.write(blank, ids, places, heard_in, why, tell)
+            await self._records.write(blank, ids, heard, places, why, tell, new_words)
             await self._drop_memory(found, places, set())
             messages += len(found)
             threads |= places
@@ -235,7 +243,7 @@ def _stale_overheard(session: Session, edited: Message) -> list[str]:
     return [
         heard.id
         for heard in session.scalars(select(Overheard).where(_overheard_as(id)))
-        if heard.place != own and edited.edited_at
+        if (heard.place != own or heard.text) and edited.edited_at
         if heard.edited_at is None or heard.edited_at < edited.edited_at
     ]
 
@@ -248,9 +256,9 @@ def _reword(session: Session, edited: Message) -> Sequence[Turn]:
 
 def _find(
     session: Session, turns: ColumnElement[bool], overheard: ColumnElement[bool]
-) -> tuple[Sequence[Turn], set[str]]:
+) -> tuple[Sequence[Turn], Sequence[Overheard]]:
     found = session.scalars(select(Turn).where(turns, ~Turn.erased).limit(_AT_A_TIME)).all()
-    return found, set(session.scalars(select(Overheard.place).where(overheard).limit(_AT_A_TIME)))
+    return found, session.scalars(select(Overheard).where(overheard).limit(_AT_A_TIME)).all()
 
 
 def _forgotten(session: Session, request: str) -> None:
@@ -259,9 +267,9 @@ def _forgotten(session: Session, request: str) -> None:
     note_deletion(session)
 
 
-def _unname(session: Session, user: str) -> int:
+def _unname(session: Session, user: str, at: str) -> int:
     lock_for_transaction(session, "forget")
-    note_forgotten(session, user)
+    note_forgotten(session, user, at)
     session.execute(update(Conversation).where(Conversation.asker == user).values(asker=""))
     session.execute(update(Handoff).where(Handoff.claimed_by == user).values(claimed_by="staff"))
     session.execute(update(Proposal).where(Proposal.decided_by == user).values(decided_by="staff"))
@@ -278,5 +286,6 @@ def _unname(session: Session, user: str) -> int:
 def _drop_old_posts(session: Session, oldest: timedelta) -> None:
     session.execute(delete(Outgoing).where(~Outgoing.pending, Outgoing.written_at < now() - oldest))
     session.execute(delete(Quote).where(Quote.post.not_in(select(Outgoing.key))))
+    session.execute(delete(Overheard).where(Overheard.heard_at < now() - oldest))
     drop_old_fingerprints(session, now() - oldest)
     drop_old(session)

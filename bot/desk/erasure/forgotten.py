@@ -9,13 +9,13 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.messages import Message
 from bot.desk.turns.turns import digest, turn_id
 from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Flag, Turn, now
+from bot.records.tables import Flag, Turn
 
 _PREFIX = "forgotten:"
 
 
-def note_forgotten(session: Session, user: str) -> None:
-    set_flag(session, _flag(user), now().isoformat())
+def note_forgotten(session: Session, user: str, at: str) -> None:
+    set_flag(session, _flag(user), at)
 
 
 def is_erased(session: Session, message: Message) -> bool:
@@ -33,9 +33,10 @@ def people_forgotten(session: Session) -> dict[str, str]:
     return dict(session.execute(flags).all())
 
 
-def forgotten_since(session: Session, user: str, elsewhere: Mapping[str, str]) -> bool:
-    """Whether other records, whose `people_forgotten` is given, forgot them later than these."""
-    when = elsewhere.get(_flag(user))
+def forgotten_since(session: Session, user: str, elsewhere: Mapping[str, str]) -> str:
+    """When other records, whose `people_forgotten` is given, forgot them, if later than these."""
+    when = elsewhere.get(_flag(user), "")
+    return when if when > read_flag(session, _flag(user)) else ""
     return when is not None and when > read_flag(session, _flag(user))
 
 

@@ -69,18 +69,16 @@ async def _catch_up_with(
     # First, since erasing would take a proposal that has ended for one that is in doubt.
     await records.write(take_over, await later.read(later_proposals))
     forgotten = await later.read(people_forgotten)
-    for person in await records.read(_forgotten_since, forgotten):
-        await erasure.forget(person, by_themselves=True)
+    for person, when in (await records.read(_forgotten_since, forgotten)).items():
+        await erasure.forget(person, by_themselves=True, at=when)
     await records.write(_note_forgotten, forgotten)
     erased = iter(await later.read(_ids, True) & await records.read(_ids, False))
     while some := list(islice(erased, _AT_A_TIME)):
         await erasure.erase_messages(some)
     for turn in await later.read(_edited):
         await erasure.reword(replace(message_of(turn), edited_at=turn.edited_at))
-    followed, still_heard = await later.read(_overheard)
-    for id, place in (await records.read(_overheard))[1].items() - still_heard.items():
-        if place in followed:
-            await erasure.erase_messages([], overheard=[id])
+    for id in await later.read(_no_longer_heard, await records.read(_overheard)):
+        await erasure.erase_messages([], overheard=[id])
     known = await later.read(_ids, False)
     for customer in await records.read(_customers):
         if restored := await _recalled(memory, customer) & known:
@@ -100,9 +98,9 @@ def _customers(session: Session) -> list[Customer]:
     return [Customer(*row) for row in session.execute(authors)]
 
 
-def _forgotten_since(session: Session, forgotten: dict[str, str]) -> list[str]:
+def _forgotten_since(session: Session, forgotten: dict[str, str]) -> dict[str, str]:
     people = session.scalars(_PEOPLE).all() if forgotten else ()
-    return [person for person in people if forgotten_since(session, person, forgotten)]
+    return {who: when for who in people if (when := forgotten_since(session, who, forgotten))}
 
 
 def _note_forgotten(session: Session, forgotten: dict[str, str]) -> None:
@@ -126,10 +124,23 @@ def _edited(session: Session) -> Sequence[Turn]:
     return turns
 
 
-def _overheard(session: Session) -> tuple[set[str], dict[str, str]]:
-    """The places that the desk follows, and the place of each overheard message."""
-    places = dict(session.execute(select(Overheard.id, Overheard.place)).all())
-    return set(session.scalars(select(Conversation.place))), places
+def _overheard(session: Session) -> Sequence[Overheard]:
+    return session.scalars(select(Overheard)).all()
+
+
+def _no_longer_heard(session: Session, restored: Sequence[Overheard]) -> list[str]:
+    """Those that these records are late enough to have had, and have dropped or heard anew."""
+    followed = dict(session.execute(select(Conversation.place, Conversation.active_at)).all())
+    versions = dict(session.execute(select(Overheard.id, Overheard.edited_at)).all())
+
+    def is_gone(heard: Overheard) -> bool:
+        if heard.id not in versions:
+            active_at = followed.get(heard.place)
+            return bool(active_at and active_at >= (heard.heard_at or active_at))
+        edited_at = versions[heard.id]
+        return bool(edited_at and (heard.edited_at is None or heard.edited_at < edited_at))
+
+    return [heard.id for heard in restored if is_gone(heard)]
 
 
 def _finished(session: Session) -> None:

@@ -22,6 +22,7 @@ from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.handoffs.reasons import PRESSED
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.replies.compose import Composer
+from bot.desk.replies.outbox import find_outgoing, say
 from bot.desk.turns.turns import message_of
 from bot.records.backup import back_up, restore
 from bot.records.database import Records
@@ -208,3 +209,35 @@ async def test_with_nothing_to_compare_an_approved_action_takes_a_new_press(data
     async with opened(data) as desk:
         text, labels = await desk.records.read(shown, id)
     assert "unknown" in text and labels == ["Try again", "It was done", "It was not done"]
+
+
+async def test_a_second_restore_keeps_what_someone_asked_after_being_forgotten(data, tmp_path):
+    async with opened(data) as desk:
+        await desk.records.write(asked, "U1", "I am in Oslo")
+        back_up(data, tmp_path / "before.zip")
+    restore(data, tmp_path / "before.zip")
+    async with opened(data) as desk:
+        await desk.erasure.forget("U1")
+        await desk.records.write(asked, "U1", "Hello?", "2.0", needs_staff_at=now())
+        back_up(data, tmp_path / "after.zip")
+    for backup in ("after.zip", "before.zip"):
+        restore(data, tmp_path / backup)
+        async with opened(data) as desk:
+            assert await desk.records.read(waiting) == {"U1"}
+            assert b"Oslo" not in stored(data)
+
+
+async def test_a_page_drafted_since_the_backup_loses_its_file_and_its_key(data, tmp_path):
+    def post_page(session):
+        file = ("vouchers.md", "For Oslo.")
+        say(session, "page:gap:1", POLICY.staff_channel, "Drafted page", is_card=True, file=file)
+        find_outgoing(session, "page:gap:1").message_ids = ["posted"]
+
+    async with opened(data) as desk:
+        back_up(data, tmp_path / "copy.zip")
+        await desk.records.write(post_page)
+    restore(data, tmp_path / "copy.zip")
+    async with opened(data) as desk:
+        [card] = await desk.records.read(lambda session: session.scalars(select(Outgoing)).all())
+        assert (card.message_ids, card.drops_file, card.file_text) == (["posted"], True, "")
+        assert await desk.records.read(find_outgoing, "page:gap:1") is None
