@@ -68,6 +68,10 @@ def has_thanks(text: str) -> bool:
     return bool(_THANKS.search(text.replace("’", "'")))
 
 
+def has_question_mark(text: str) -> bool:
+    return "?" in text or "？" in text
+
+
 def is_vague(text: str) -> bool:
     if len(text) > 120:
         return False

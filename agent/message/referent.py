@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Set
 
-from agent.message.intents import is_vague, small_talk
+from agent.message.intents import has_question_mark, is_vague, small_talk
 from knowledge.text.words import content_words
 
 WORDS_OF_A_PROBLEM = 3
@@ -17,7 +17,7 @@ def referents(said: Mapping[int, str], own: Set[int]) -> list[int]:
 
     `said` holds the thread's messages that have a subject, each by its place.
     """
-    asking = [place for place, text in said.items() if {"?", "？"} & set(text)]
+    asking = [place for place, text in said.items() if has_question_mark(text)]
     telling = [place for place in said if len(content_words(said[place])) >= WORDS_OF_A_PROBLEM]
     if theirs := sorted(own & {*asking, *telling}):
         return list(dict.fromkeys([theirs[-1], theirs[0]]))

@@ -8,7 +8,7 @@ from agent.memory import thread
 from agent.memory.customers import QUESTION
 from agent.memory.thread import Line
 from agent.message.attachments import Attached, excerpt, read_attachments, trouble_lines
-from agent.message.intents import is_follow_up, is_vague, refers_back, small_talk
+from agent.message.intents import has_question_mark, is_follow_up, is_vague, refers_back, small_talk
 from agent.message.masking import MASK, mask_secrets
 from agent.message.referent import has_subject, referents
 from agent.state import Reading, Reply, Run, State
@@ -71,7 +71,7 @@ def _filled_in(reading: Reading) -> list[Reading]:
     """A form searched without its heading and labels, which no page answers."""
     heading, *values = _LABEL.split(reading.query)
     query = "\n".join(map(str.strip, values)).strip()
-    return [replace(reading, query=query)] if query and not {"?", "？"} & set(heading) else []
+    return [replace(reading, query=query)] if query and not has_question_mark(heading) else []
 
 
 def _points_at_the_thread(text: str, history: list[Line]) -> bool:

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from agent.memory.customers import Customer
-from agent.message.intents import is_follow_up
+from agent.message.intents import has_question_mark, is_follow_up
 from agent.types import Answer, Remark
 from bot.desk.actions.proposals import news_for_memory
 from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
@@ -100,7 +100,7 @@ def joined_text(turns: Sequence[Turn]) -> str:
 
 
 def _is_whole(turn: Turn) -> bool:
-    return "?" in turn.text or "？" in turn.text
+    return has_question_mark(turn.text)
 
 
 def next_batch(session: Session, policy: Policy, lane: str) -> Batch | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agent.message.intents import is_vague, small_talk
+from agent.message.intents import has_question_mark, is_vague, small_talk
 
 _TALK_SECONDS = 900
 _REPLIES = 3
@@ -45,8 +45,10 @@ def leaning(
     if not own:
         return _NEWCOMER + to_someone
     replies = [said.text for said in recent[own[0] :] if not said.same_author][-_REPLIES:]
-    same_subject = min(closeness([recent[place].text for place in own[-_OWN_POSTS:]]), 0.5)
     got_a_reply = reply_strength(replies) if replies else 0.0
+    if has_question_mark(text) and not got_a_reply:  # Nobody is talking with its author.
+        return _NEWCOMER + to_someone
+    same_subject = min(closeness([recent[place].text for place in own[-_OWN_POSTS:]]), 0.5)
     return _GOES_ON + to_someone + _ON_THE_SAME_SUBJECT * same_subject + _GOT_A_REPLY * got_a_reply
 
 

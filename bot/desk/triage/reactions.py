@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from agent.message.intents import small_talk
+from agent.message.intents import has_question_mark, small_talk
 from bot.desk.triage.labels import NOTHING
 from bot.desk.triage.reader import Reader
 from bot.desk.triage.reading import SENTENCE_BYTES, opening
@@ -49,7 +49,7 @@ def how_taken(words: str, reader: Reader) -> Taken:
     if not (said := _ends(sentences(words))):
         return Taken()
     solved, rejected, _, _ = reader.reactions.judge(said, reader.embed(said)).chances.max(axis=0)
-    may_be_solved = bool(solved > _MAYBE_SOLVED) and not {"?", "？"} & set(words)
+    may_be_solved = bool(solved > _MAYBE_SOLVED) and not has_question_mark(words)
     if may_be_solved and solved >= _SOLVED:
         # It gets no answer, so all but a set phrase is worth a second opinion.
         reaction: Reaction = "" if _leaves_something_open(said, reader) else "solved"

@@ -155,6 +155,15 @@ async def test_a_line_of_a_conversation_is_left_alone_but_a_new_request_is_not(t
     assert (await need(desk, "I want to talk to a human", False, talk(20))).kind == "person"
 
 
+async def test_a_second_question_is_a_request_while_nobody_talks_with_its_author(triage):
+    before = [
+        Said("Where is my order? The name on it is zqlbgwdu.", True, 41),
+        Said("Do you sell gift vouchers?", False, 35),
+    ]
+    question = "What does UTC stand for in zqertqex timestamps?"
+    assert (await need(triage(), question, False, before)).kind == "answer"
+
+
 @pytest.mark.parametrize("addressed", [True, False])
 async def test_after_a_reply_it_tells_how_that_was_taken(triage, addressed):
     desk = triage()
