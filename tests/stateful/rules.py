@@ -180,11 +180,16 @@ def the_lists_agree_on_who_waits(world, view):
         yield Check("a row of the command's", each in page.conversations, each, str(each))
     for each in page.conversations if command.count <= LISTED else ():
         yield Check("a row of the page's", each in command.conversations, each, str(each))
-    # What an asker posts in the channel while they wait joins the request that waits.
-    askers = {(each.channel.id, each.asker) for each in page.conversations}
     for each in carded:
-        has_joined = (each.channel.id, each.asker) in askers and not each.messages[0].mentions_bot
-        yield Check("an open card", each in page.conversations or has_joined, each, str(each))
+        is_listed = any(_are_one(world, each, listed) for listed in page.conversations)
+        yield Check("an open card", is_listed, each, str(each))
+
+
+def _are_one(world, one, other):
+    """What an asker posts in the channel while they wait joins the request that waits."""
+    later = max(one, other, key=world.story.conversations.index)
+    is_theirs = (one.channel, one.asker) == (other.channel, other.asker)
+    return one is other or (is_theirs and not later.messages[0].mentions_bot)
 
 
 def _open_part(card):

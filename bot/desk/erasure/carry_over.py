@@ -65,7 +65,7 @@ async def carry_over(restored: Records, replaced: Records) -> None:
     unheard = await replaced.read(_unheard_requests, await restored.read(_withdrawn))
     waiting |= set(unheard.values())
     echoed = await replaced.read(_echoed, waiting)
-    waiting |= echoed - await restored.read(_known, echoed)
+    waiting |= echoed if went_on else echoed - await restored.read(_known, echoed)
     await restored.write(_take, await replaced.read(_read, waiting, went_on))
     await restored.write(_leave_to_staff, list(unheard))
     if went_on:
@@ -98,10 +98,14 @@ def _leave_to_staff(session: Session, turn_ids: Sequence[str]) -> None:
 
 def _echoed(session: Session, conversations: set[str]) -> set[str]:
     """The others that their replies may repeat. Erasing finds an echo only by its source."""
-    turns = session.scalars(select(Turn).where(Turn.conversation.in_(conversations), ~Turn.erased))
-    people = {t.author for t in turns if any(step["name"] == RECALLED for step in t.steps)}
-    theirs = select(Turn.conversation).where(Turn.author.in_(people)).distinct()
-    return set(session.scalars(theirs.limit(_MOST_CONVERSATIONS)))
+    found, new = set[str](), conversations
+    while new and len(found) < _MOST_CONVERSATIONS:
+        turns = session.scalars(select(Turn).where(Turn.conversation.in_(new), ~Turn.erased))
+        people = {t.author for t in turns if any(step["name"] == RECALLED for step in t.steps)}
+        theirs = select(Turn.conversation).where(Turn.author.in_(people)).distinct()
+        new = set(session.scalars(theirs.limit(_MOST_CONVERSATIONS))) - found - conversations
+        found |= new
+    return found
 
 
 def _latest_conversations(session: Session) -> set[str]:
@@ -140,7 +144,11 @@ def _read(session: Session, conversations: set[str], went_on: bool) -> _Later:
 
 
 def _take(session: Session, later: _Later) -> None:
-    for row in (*later.turns, *later.rows):
+    for turn in later.turns:
+        _take_turn(session, turn)
+    for row in later.rows:
+        if isinstance(row, Handoff):  # It may quote a message that these records don't have.
+            row.remembered = ""
         session.merge(row)
     session.execute(delete(Event).where(Event.turn_id.in_([turn.id for turn in later.turns])))
     for event in later.events:
@@ -161,6 +169,15 @@ def _take(session: Session, later: _Later) -> None:
         refresh_card(session, shared)
     for flag, at in later.heard.items():
         set_flag(session, flag, at.isoformat())
+
+
+def _take_turn(session: Session, later: Turn) -> None:
+    """The thread's memory is the backup's, so it has to learn what became of the reply."""
+    old = session.get(Turn, later.id)
+    is_stale = old is not None and (old.todo == "amend" or old.reply != later.reply)
+    turn = session.merge(later)
+    if is_stale and not (turn.todo or turn.erased):
+        states.amend(session, turn)
 
 
 def _quietened(session: Session) -> tuple[Sequence[Channel], str]:

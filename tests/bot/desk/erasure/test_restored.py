@@ -163,6 +163,42 @@ async def test_an_untold_request_and_the_source_of_an_echo_are_carried_over(data
         assert b"Oslo" not in stored(data)
 
 
+async def test_a_carried_conversation_keeps_no_words_that_are_deleted_later(data, tmp_path):
+    def go_on(session):
+        first = session.scalar(select(Turn))
+        asked(session, "U1", "I am in Oslo", "2.0", 5, lane="old", conversation=first.conversation)
+        echo = {"model": "m", "reply": "In Oslo, yes.", "steps": [{"name": RECALLED}]}
+        asked(session, "U1", "Refund?", "3.0", needs_staff_at=now(), conversation="new", **echo)
+        asked(session, "U2", "I am in Bergen", "2.0", 5, lane="apart", conversation="apart")
+        HANDOFFS.start(session, asked(session, "U2", "Help"), replace(PRESSED, remembered="Bergen"))
+
+    async with opened(data) as desk:
+        await desk.records.write(asked, "U1", "Hello", "1.0", 9, lane="old")
+        back_up(data, tmp_path / "copy.zip")
+        await desk.records.write(go_on)
+    restore(data, tmp_path / "copy.zip")
+    async with opened(data) as desk:
+        for channel in ("DU1", "DU2"):
+            await desk.erasure.withdraw("slack", channel, "2.0")
+        await desk.erasure.scrub()
+        assert await desk.records.read(waiting) == {"U1", "U2"}
+        assert b"Oslo" not in stored(data) and b"Bergen" not in stored(data)
+
+
+async def test_the_restored_memory_learns_what_became_of_a_carried_reply(data, tmp_path):
+    def reply(session):
+        return session.scalar(select(Turn).where(Turn.message_id == "1.0"))
+
+    async with opened(data) as desk:
+        await desk.records.write(asked, "U1", "Price?", reply="It is free.", needs_staff_at=now())
+        back_up(data, tmp_path / "copy.zip")
+        await desk.records.write(lambda session: setattr(reply(session), "reply", "It is $5."))
+    restore(data, tmp_path / "copy.zip")
+    async with opened(data) as desk:
+        turn = await desk.records.read(reply)
+    assert (turn.reply, turn.todo) == ("It is $5.", "amend")
+
+
 async def test_a_memory_that_was_cleared_stays_cleared(data, tmp_path):
     people = [Customer("slack", id) for id in ("U1", "U2")]
     async with opened(data) as desk:
