@@ -37,7 +37,6 @@ def forgotten_since(session: Session, user: str, elsewhere: Mapping[str, str]) -
     """When other records, whose `people_forgotten` is given, forgot them, if later than these."""
     when = elsewhere.get(_flag(user), "")
     return when if when > read_flag(session, _flag(user)) else ""
-    return when is not None and when > read_flag(session, _flag(user))
 
 
 def _flag(user: str) -> str:

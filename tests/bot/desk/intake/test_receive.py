@@ -45,7 +45,7 @@ async def test_history_takes_a_transaction_only_for_what_is_new_or_edited(record
 async def test_history_does_not_bring_back_what_a_forgotten_person_said(records):
     intake = CountingIntake(Policy(), None)
     receiver = Receiver(records, Platforms([]), intake, RecentPosts(), Erasure(records, None))
-    await records.write(note_forgotten, "U1")
+    await records.write(note_forgotten, "U1", now().isoformat())
     since = replace(said(2, "Is there a trial?"), sent_at=now() + timedelta(seconds=1))
     await receiver.store_history([said(1, "How do I pay?"), since])
     assert intake.admitted == ("Is there a trial?",)
