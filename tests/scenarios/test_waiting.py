@@ -62,21 +62,24 @@ def test_a_colleague_in_an_answered_thread_is_heard(office, chat, channels):
     assert REFUND_ANSWER in colleague.ask(REFUND).text
 
 
+def post_twice(office, customer, second):
+    """At the top of the channel. Returns the first post, a request that the docs can't answer."""
+    office.model.always = "NOT_FOUND"
+    first = customer.say("our webhook stopped triggering builds")
+    office.settle(customer.chat)
+    customer.chat.say(customer.id, customer.channel, second)
+    office.settle(customer.chat)
+    return first
+
+
 def test_a_request_in_two_posts_is_one_question(office, chat):
     customer = Customer(chat, in_mode(office, chat, "auto"))
-    office.model.always = "NOT_FOUND"
-    customer.say("our webhook stopped triggering builds")
-    office.settle(chat)
-    chat.say(customer.id, customer.channel, "it's the gitlab one, returns a 400")
+    post_twice(office, customer, "it's the gitlab one, returns a 400")
     assert state(office, customer) == "waiting"
     assert "triggering builds\nit's the gitlab one" in card_once_due(office, customer).text
 
     customer = Customer(chat, customer.channel)
-    first = customer.say("our webhook stopped triggering builds")
-    office.settle(chat)
-    chat.say(customer.id, customer.channel, "it's the gitlab one, returns a 400")
-    office.settle(chat)
-    chat.delete(first)
+    chat.delete(post_twice(office, customer, "it's the gitlab one, returns a 400"))
     office.settle(chat)
     card = card_once_due(office, customer)
     assert "gitlab" in card.text and "webhook" not in card.text
@@ -84,11 +87,7 @@ def test_a_request_in_two_posts_is_one_question(office, chat):
 
 def test_a_second_post_that_asks_something_is_a_request_of_its_own(office, chat):
     customer = Customer(chat, in_mode(office, chat, "auto"))
-    office.model.always = "NOT_FOUND"
-    customer.say("our webhook stopped triggering builds")
-    office.settle(chat)
-    chat.say(customer.id, customer.channel, "anyone up for lunch on Friday?")
-    office.settle(chat)
+    post_twice(office, customer, "anyone up for lunch on Friday?")
     watched = "SELECT DISTINCT conversation FROM turns WHERE author = ? AND needs_staff_at NOT NULL"
     assert len(office.query(watched, customer.id)) == 2
 

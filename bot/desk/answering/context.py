@@ -61,8 +61,7 @@ class ContextReader:
         texts, unread = await self._shared(lead, earlier)
         if is_vague(batch.text) and not attached[lead.id]:
             attached[lead.id] = unread  # The agent looks at them, or says that it couldn't.
-        earlier = await self._records.write(_overhear, lead, earlier, texts, for_staff)
-        remarks = (_as_remark(each, lead.author, texts.get(each.id, "")) for each in earlier)
+        remarks = await self._records.write(_overhear, lead, earlier, texts, for_staff)
         return Context(tuple(remarks), attached)
 
     async def is_staff(self, turn: Turn, user: str) -> bool:
@@ -139,7 +138,7 @@ def _not_yet_read(session: Session, lead: Turn, messages: list[Message]) -> list
     ]
 
 
-def _as_remark(message: Message, asker: str, attached: str = "") -> Remark:
+def _as_remark(message: Message, asker: str, attached: str) -> Remark:
     id = turn_id(message.place.platform, message.place.channel, message.id)
     text, by_asker = mask_secrets(message.text[:MESSAGE_CHARACTERS]), message.author == asker
     return Remark(id, "user", text, by_asker, attached)
@@ -147,26 +146,26 @@ def _as_remark(message: Message, asker: str, attached: str = "") -> Remark:
 
 def _overhear(
     session: Session, lead: Turn, thread: list[Message], attached: dict[str, str], for_staff: bool
-) -> list[Message]:
+) -> list[Remark]:
     """Returns the messages that may be remembered."""
     place = place_of(lead)
     lock_for_transaction(session, "forget")
     earlier = [message for message in thread if not is_erased(session, message)]
+    remarks = [_as_remark(each, lead.author, attached.get(each.id, "")) for each in earlier]
     if earlier and (is_vague(lead.text) or for_staff):
         # "Can you answer this?" tells staff nothing, so the thread's question joins the turn.
         texts = (f"{message.text}\n{attached.get(message.id, '')}".strip() for message in earlier)
         said = {n: text for n, text in enumerate(texts) if has_subject(text)}
         own = {n for n in said if earlier[n].author == lead.author}
-        meant = earlier[next(iter(referents(said, own)), 0)]
-        remark = _as_remark(meant, lead.author)
+        number = next(iter(referents(said, own)), 0)
+        meant, remark = earlier[number], remarks[number]
         if session.get(Turn, remark.id) is None:
             question = new_turn(replace(meant, place=place, text=remark.text), "unasked")
             states.merge(question, lead)
             session.add(question)
     worded = select(Turn.message_id).where(Turn.lane == lead.lane, Turn.text != "")
     stored = set(session.scalars(worded))
-    for message in earlier:
-        remark = _as_remark(message, lead.author)
+    for message, remark in zip(earlier, remarks, strict=True):
         first = session.get(Overheard, remark.id)
         is_shared = first and first.place != place.key  # On Discord, by two chains of replies.
         insert_new(
@@ -180,4 +179,4 @@ def _overhear(
             text="" if message.id in stored else remark.text,
             heard_at=lead.sent_at,
         )
-    return earlier
+    return remarks

@@ -24,7 +24,7 @@ from bot.desk.erasure.forgotten import note_forgotten
 from bot.desk.handoffs.cards import ErasedBecause
 from bot.desk.promised import drop_old, fulfil
 from bot.desk.triage.recent import RecentPosts
-from bot.desk.turns.edits import outdated_versions
+from bot.desk.turns.edits import outdated_versions, was_heard_before
 from bot.desk.turns.fates import WAITS, keep_fates
 from bot.desk.turns.turns import lane_of, place_of, turn_id, versions_of
 from bot.records.database import Records, lock_for_transaction
@@ -108,7 +108,7 @@ class Erasure:
         still_open = await self._records.read(_open_handoffs, theirs)
         messages, threads, cached = await self._erase(theirs, heard, "forgotten", not by_themselves)
         unopened = await self._in_copies(lambda copy: copy.forget(user, by_themselves=True, at=at))
-        lingers = [f"The old databases in {at} can't be opened: delete them." for at in unopened]
+        lingers = [f"The old databases in {it} can't be opened: delete them." for it in unopened]
         await self._records.write(_forgotten, request)
         lingers += await self._scrub_patiently()
         return Erased(messages, threads, cached, votes, tuple(lingers), still_open)
@@ -243,8 +243,7 @@ def _stale_overheard(session: Session, edited: Message) -> list[str]:
     return [
         heard.id
         for heard in session.scalars(select(Overheard).where(_overheard_as(id)))
-        if (heard.place != own or heard.text) and edited.edited_at
-        if heard.edited_at is None or heard.edited_at < edited.edited_at
+        if (heard.place != own or heard.text) and was_heard_before(heard, edited.edited_at)
     ]
 
 

@@ -16,6 +16,7 @@ from bot.desk.erasure.carry_over import carry_over
 from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.erasure.forgotten import forgotten_since, people_forgotten
+from bot.desk.turns.edits import was_heard_before
 from bot.desk.turns.turns import message_of
 from bot.records.backup import RESTORED
 from bot.records.database import Records
@@ -134,11 +135,10 @@ def _no_longer_heard(session: Session, restored: Sequence[Overheard]) -> list[st
     versions = dict(session.execute(select(Overheard.id, Overheard.edited_at)).all())
 
     def is_gone(heard: Overheard) -> bool:
-        if heard.id not in versions:
-            active_at = followed.get(heard.place)
-            return bool(active_at and active_at >= (heard.heard_at or active_at))
-        edited_at = versions[heard.id]
-        return bool(edited_at and (heard.edited_at is None or heard.edited_at < edited_at))
+        if heard.id in versions:
+            return was_heard_before(heard, versions[heard.id])
+        active_at = followed.get(heard.place)
+        return bool(active_at and active_at >= (heard.heard_at or active_at))
 
     return [heard.id for heard in restored if is_gone(heard)]
 

@@ -1,14 +1,14 @@
 """A message's stored versions, and whether an edit is news to them."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Message
 from bot.desk.turns.turns import digest, turn_id, versions_of
-from bot.records.tables import Turn
+from bot.records.tables import Overheard, Turn
 
 _CLOCK_GRAIN = timedelta(seconds=1)
 """Slack gives an edit's time in whole seconds."""
@@ -42,6 +42,11 @@ def is_news(versions: Sequence[Turn], message: Message) -> bool:
         turn.erased or turn.id == id or at < (turn.edited_at or turn.sent_at - _CLOCK_GRAIN)
         for turn in versions
     )
+
+
+def was_heard_before(heard: Overheard, edited_at: datetime | None) -> bool:
+    """Whether the version that was read as context is older than the edit made at that time."""
+    return edited_at is not None and (heard.edited_at is None or heard.edited_at < edited_at)
 
 
 def changes(versions: Sequence[Turn], message: Message) -> bool:
