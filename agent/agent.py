@@ -13,6 +13,7 @@ from langsmith import tracing_context
 
 from agent.config import AgentConfig, ModelConfig
 from agent.graph import build_graph
+from agent.handoff import Summary, summarise
 from agent.memory import Memory
 from agent.memory.thread import amended
 from agent.message.facts import Stated, ask_facts
@@ -77,6 +78,12 @@ class Agent:
         run = Run(question, self._resources, Meter(self._resources.config.turn_seconds))
         with tracing_context(enabled=False):
             return _answer(await word_result(run, action, result), run)
+
+    async def summarise(self, question: Question) -> Summary:
+        """Sums up a conversation for staff. Empty without a model, or if it fails."""
+        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds))
+        with tracing_context(enabled=False):
+            return await summarise(run)
 
     async def need_of(
         self,

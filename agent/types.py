@@ -10,7 +10,7 @@ from agent.memory.customers import Recollection
 from agent.phrases import Phrases
 from knowledge.scope import Scope
 
-Outcome = Literal["docs", "web", "tool", "chat", "clarify", "handoff", "unknown", "error"]
+Outcome = Literal["docs", "web", "advice", "tool", "chat", "clarify", "handoff", "unknown", "error"]
 Review = Literal["kept", "corrected", "withdrawn", "unusable"]
 
 
@@ -49,6 +49,10 @@ class Question:
     remembered: tuple[Recollection, ...] = ()
     """What the asker said before, oldest first. It is never searched for on the web, nor cached."""
     attachments: tuple[Attachment, ...] = ()
+    guidance: tuple[str, ...] = ()
+    """Staff's rules for this channel."""
+    tone: str = ""
+    """The channel's own; empty for the company's."""
     use_model: bool = True
     only_if_confident: bool = False
     """Unless the search is confident, end as `unknown` without calling a model."""

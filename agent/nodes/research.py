@@ -39,6 +39,7 @@ async def _ask(model: "ChatModel", state: State, run: Run) -> Completion:
         extra = prompts.TOOLS.format(language=resources.knowledge.language) if tools else ""
         shown = state["passages"]
     asking = prompts.remembered(run.question.remembered) + prompts.question(reading.asked, shown)
+    extra = "\n".join([extra, *run.question.guidance, run.question.tone]).strip()
     messages = [
         prompts.rules(prompts.RESEARCH, resources.config, run.today, extra),
         *prompts.conversation(reading.history, asking, reading.attached.images),

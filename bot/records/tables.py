@@ -88,6 +88,8 @@ class Turn(Table):
     mentions_bot: Mapped[bool] = mapped_column(default=False)
     cue: Mapped[Cue]
     text: Mapped[str] = mapped_column(default="")
+    language: Mapped[str] = mapped_column(default="", server_default="")
+    """That of the bot's fixed phrases to its author; empty until it has been answered."""
     files: Mapped[list[dict[str, Any]]] = mapped_column(default=list)
     sent_at: Mapped[datetime] = mapped_column(index=True)
     edited_at: Mapped[datetime | None]
@@ -255,6 +257,10 @@ class Handoff(Table):
     last_reply: Mapped[str] = mapped_column(default="")
     remembered: Mapped[str] = mapped_column(server_default="")
     """The memory of the customer, as the card shows it."""
+    summary: Mapped[str] = mapped_column(default="", server_default="")
+    suggested: Mapped[str] = mapped_column(default="", server_default="")
+    """A reply that staff may send. The model writes it, and the summary, from the conversation."""
+    summary_due_at: Mapped[datetime | None] = mapped_column(index=True)
     first_reply_at: Mapped[datetime | None]
     resolved_at: Mapped[datetime | None] = mapped_column(index=True)
     ticket_due_at: Mapped[datetime | None] = mapped_column(index=True)
@@ -399,6 +405,19 @@ class Notice(Table):
     expires_at: Mapped[datetime]
     channel: Mapped[str] = mapped_column(server_default="")
     """The only channel that gets it; empty for all."""
+
+
+class Guidance(Table):
+    """A rule in plain words that staff gave the model."""
+
+    __tablename__ = "guidance"
+    # A removed rule's number is never given to another.
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    text: Mapped[str]
+    channel: Mapped[str]
+    """The only channel that it applies to; empty for all."""
 
 
 class Channel(Table):

@@ -14,7 +14,7 @@ from bot.desk.turns.turns import is_personal, place_of
 from bot.records.tables import Turn
 from knowledge.text.language import language_of
 
-ANSWERED = ("docs", "web", "tool")
+ANSWERED = ("docs", "web", "advice", "tool")
 _TITLE_CHARACTERS = 80
 
 

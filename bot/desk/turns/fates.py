@@ -41,7 +41,7 @@ FATES = {
     "unhelpful": Fate("nothing", "Not helpful, and not solved since"),
     "nothing": Fate("nothing", "Got nothing"),
 }
-ANSWERS = ("docs", "web", "tool")
+ANSWERS = ("docs", "web", "advice", "tool")
 """The outcomes that answer a question."""
 
 _RETRACTED = Turn.corrected & (Turn.reply == "") & ~Turn.erased
