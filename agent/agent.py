@@ -184,6 +184,9 @@ def _answer(state: State, run: Run) -> Answer:
         closest=state["reply"].closest,
         proposed=state["reply"].proposed,
         notes=state["notes"],
+        closing=state["reply"].closing,
+        hands_off=state["reply"].outcome == "handoff" and not state["reply"].proposed,
+        reaction=state["reply"].reaction,
         language=state["reading"].language,
         phrases=run.resources.phrases,
         confidence=findings.confidence if findings else 0.0,
@@ -195,6 +198,6 @@ def _answer(state: State, run: Run) -> Answer:
         input_tokens=meter.input_tokens,
         output_tokens=meter.output_tokens,
         model=model,
-        prompts_hash=prompts_hash(config) if model else "",
+        prompts_hash=prompts_hash(run) if model else "",
         cache_key=state["cache_key"],
     )

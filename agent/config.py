@@ -79,6 +79,9 @@ class AgentConfig:
     company: str = ""
     tone: str = "friendly, plain and brief"
     instructions: str = ""
+    contact: str = ""
+    advice: bool = True
+    """Whether a reply may hold what the model knows or works out by itself."""
     passages: int = 5
     polish: bool | Literal["auto"] = True
     """Whether a draft is reviewed; `auto` if code doubts something in it."""

@@ -47,7 +47,7 @@ class Row:
 
     @property
     def answered(self) -> bool:
-        """From the company's own knowledge: a web answer says that the docs had none."""
+        """From the company's own knowledge: the web or advice means that the docs had none."""
         return self.answer.outcome in ("docs", "tool")
 
     def right_page_within(self, places: int) -> bool:

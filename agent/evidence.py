@@ -22,6 +22,9 @@ class Evidence:
     def kind(self) -> str:
         return self.citation.kind
 
+    def holds(self, other: "Evidence") -> bool:
+        return self.citation.path == other.citation.path and other.text in self.text
+
     @property
     def whole(self) -> str:
         return f"{self.citation.title}\n{self.citation.heading}\n{self.text}"

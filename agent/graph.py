@@ -27,21 +27,16 @@ _BRANCHES: dict[str, dict[Any, str]] = {
         "tool call": "tools",
         "draft": "check",
         "quotation": "polish",
+        "fixed phrase": "reply",
         "not found": "web",
-        "still nothing": "unknown",
+        "nothing": "unknown",
     },
-    "check": {
-        "found": "polish",
-        "question back": "verify",
-        "not found": "web",
-        "still nothing": "unknown",
-    },
+    "check": {"found": "polish", "not found": "web"},
     "tools": {"results": "research", "proposed": "reply"},
-    "polish": {"reply": "verify", "withdrawn": "unknown"},
-    "web": {"results": "research", "nothing": "unknown"},
+    "web": {"results": "research", "draft": "polish", "nothing": "unknown"},
     "verify": {"passed": "reply", "nothing to quote": "unknown"},
 }
-_EDGES = {START: "read", "unknown": "reply", "reply": END}
+_EDGES = {START: "read", "polish": "verify", "unknown": "reply", "reply": END}
 
 
 def build_graph() -> StateGraph[State, Run]:

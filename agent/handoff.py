@@ -1,11 +1,18 @@
 """Writes a hand-off's summary for staff, and a reply that they may send."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
-from langchain_core.messages import HumanMessage
-
+from agent import prompts
+from agent.checks.verdict import judge
 from agent.model.budget import ModelFailed
+from agent.model.output import read_draft
+from agent.nodes.check import grounds_of
+from agent.nodes.read import read
+from agent.nodes.retrieve import retrieve
 from agent.state import Run, State
+
+_PART = re.compile(r"[*#]* ?(?:SUMMARY|SUGGESTED)\**:\**")
 
 
 @dataclass(frozen=True)
@@ -19,11 +26,18 @@ class Summary:
 async def summarise(run: Run) -> Summary:
     if not (model := run.model(State())):
         return Summary()
-    said = "\n".join([*(remark.text for remark in run.question.earlier), run.question.text])
+    run = replace(run, question=replace(run.question, use_cache=False))
+    state = await read(State(), run)
+    state |= await retrieve(state, run)
+    task = prompts.SUMMARY.format(language=run.resources.knowledge.language)
     try:
-        asking = HumanMessage(f"{said}\n\nReply with SUMMARY: and SUGGESTED:")
-        written = (await model.complete([asking], run.meter)).text
+        asking = prompts.messages(state, run, state["sources"], task)
+        written = read_draft((await model.complete(asking, run.meter)).text).text
     except ModelFailed:
         return Summary()
-    text, _, suggested = written.partition("SUMMARY:")[2].partition("SUGGESTED:")
-    return Summary(text.strip(), suggested.strip(), run.meter.input_tokens, run.meter.output_tokens)
+    _, summary, suggested, *_ = *_PART.split(written), "", ""
+    state["draft"] = read_draft(suggested)
+    # Staff are its review, but they can't be asked to know an invented link from a real one.
+    verdict = await run.compute(judge, state["draft"], grounds_of(state, run))
+    text = verdict.without({n for n, each in verdict.objections if each.is_fault}, "")
+    return Summary(summary.strip(), text, run.meter.input_tokens, run.meter.output_tokens)

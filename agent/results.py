@@ -36,24 +36,15 @@ async def _checked_draft(state: State, run: Run) -> str:
     if not (model := run.model(state)):
         return ""
     # The review must hear it too, or it would strike out the claim that something was done.
-    config = run.resources.config
-    config = replace(config, instructions=f"{prompts.RESULT}\n{config.instructions}".strip())
-    run = replace(run, resources=replace(run.resources, config=config))
-    asking = prompts.question(state["reading"].asked, state["sources"])
-    messages = [
-        prompts.rules(prompts.RESEARCH, config, run.today, ""),
-        *prompts.conversation((), asking, ()),
-    ]
+    run = replace(
+        run, question=replace(run.question, guidance=(*run.question.guidance, prompts.RESULT))
+    )
     try:
-        written = (await model.complete(messages, run.meter)).text
+        asking = prompts.messages(state, run, state["sources"], prompts.WRITE)
+        written = (await model.complete(asking, run.meter)).text
     except ModelFailed:
         return ""
-    draft = read_draft(written, state["sources"][0].text)
-    if draft.kind != "answer":
-        return ""
-    state = state | State(draft=draft)
-    for node, passed in ((check, "found"), (polish, "reply"), (verify, "passed")):
+    state = state | State(draft=read_draft(written, state["sources"][0].text))
+    for node in (check, polish, verify):
         state |= await node(state, run)
-        if state["next"] != passed:
-            return ""
-    return state["reply"].body if state["reply"].outcome == "tool" else ""
+    return state["reply"].body if "reply" in state and state["reply"].outcome == "tool" else ""

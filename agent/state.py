@@ -4,8 +4,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, ParamSpec, TypedDict, TypeVar
 
+from cachetools import LRUCache
 from langchain_core.messages import BaseMessage
 from langgraph.channels import UntrackedValue
 
@@ -18,7 +20,7 @@ from agent.memory import Memory
 from agent.memory.thread import Line
 from agent.message.attachments import Attached
 from agent.model.budget import Meter
-from agent.model.output import Draft
+from agent.model.output import Draft, Reaction
 from agent.phrases import Phrases
 from agent.tools.toolbox import Toolbox
 from agent.types import Outcome, Proposed, Question, Review, Step
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_QUESTIONS_FOR_AN_ACTION = 3
+_TOKENS_A_PASSAGE = 500
 _COMPUTING_AT_ONCE = 4
 
 
@@ -59,8 +61,10 @@ class Reading:
         return "\n".join(f"{line['text']}\n{line.get('attached', '')}" for line in lines)
 
     @property
-    def was_asked_back(self) -> bool:
-        return bool(self.history) and self.history[-1].get("outcome") == "clarify"
+    def asked_back(self) -> int:
+        """How many questions back in a row came right before this message."""
+        outcomes = [line.get("outcome") for line in self.history if line["role"] == "assistant"]
+        return len(list(takewhile(lambda outcome: outcome == "clarify", reversed(outcomes))))
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ class Reply:
     """Pages offered in place of an answer."""
     cacheable: bool = False
     proposed: tuple[Proposed, ...] = ()
+    reaction: Reaction = ""
+    closing: str = ""
 
 
 class State(TypedDict, total=False):
@@ -82,8 +88,10 @@ class State(TypedDict, total=False):
     other_readings: Annotated[tuple[Reading, ...], UntrackedValue]
     """What else a bare mention may refer to."""
     findings: Annotated[Findings, UntrackedValue]
+    standing: Annotated[tuple[Evidence, ...], UntrackedValue]
+    """What the model reads in every turn: small docs whole, or else how to reach the team."""
     passages: Annotated[tuple[Evidence, ...], UntrackedValue]
-    """What the first search gave the model to read."""
+    """With what the first search found."""
     sources: Annotated[tuple[Evidence, ...], UntrackedValue]
     """With what tools or the web added."""
     exchange: Annotated[tuple[BaseMessage, ...], UntrackedValue]
@@ -122,6 +130,8 @@ class Resources:
     polish_model: "ChatModel | None"
     computing: OldestFirst = field(default_factory=lambda: OldestFirst(_COMPUTING_AT_ONCE))
     """Further questions wait their turn here, and not in a thread each."""
+    contacts: LRUCache[object, tuple[Evidence, ...]] = field(default_factory=lambda: LRUCache(256))
+    """The section that says how to reach the team, by the docs' generation and the scope."""
 
 
 @dataclass(frozen=True)
@@ -138,14 +148,6 @@ class Run:
         is_usable = self.question.use_model and not state.get("model_failed")
         return self.resources.model if is_usable else None
 
-    def may_ask_back(self, state: State) -> bool:
-        """Once, as a rule. An action may need several values, and get them one at a time."""
-        names = {action.name for action in self.resources.config.actions}
-        most = _QUESTIONS_FOR_AN_ACTION if names & self.question.scope.tools else 1
-        replies = [line for line in state["reading"].history if line["role"] == "assistant"]
-        in_a_row = [line.get("outcome") for line in replies[-most:]] == ["clarify"] * most
-        return not (state["reading"].was_asked_back and in_a_row)
-
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Off the event loop, and before the work of newer questions."""
         async with self.resources.computing.hold(self.question.asked_at):
@@ -159,6 +161,13 @@ class Run:
             earlier=tuple(earlier),
             limit=self.resources.config.passages,
         )
+
+    async def sections(self, findings: Findings) -> tuple[Evidence, ...]:
+        """The findings as whole sections, since what a model needs is often beside a passage."""
+        tokens = _TOKENS_A_PASSAGE * self.resources.config.passages
+        widen, scope = self.resources.knowledge.widen, self.question.scope
+        found = await self.compute(widen, findings, scope, tokens) if findings.passages else ()
+        return tuple(map(Evidence.from_passage, found))
 
     def record(self, step: Step) -> None:
         self.steps.append(step)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from agent.citations import Citation, listed
 from agent.memory.customers import Recollection
+from agent.model.output import Reaction
 from agent.phrases import Phrases
 from knowledge.scope import Scope
 
@@ -53,6 +54,10 @@ class Question:
     """Staff's rules for this channel."""
     tone: str = ""
     """The channel's own; empty for the company's."""
+    can_hand_off: bool = False
+    """Whether the model may pass the conversation on to staff."""
+    is_handed_off: bool = False
+    """It goes to staff anyway, and the reply only adds what the docs say."""
     use_model: bool = True
     only_if_confident: bool = False
     """Unless the search is confident, end as `unknown` without calling a model."""
@@ -97,7 +102,12 @@ class Answer:
     notes: tuple[str, ...] = ()
     """Paragraphs that lead the body."""
     closing: str = ""
+    """What happens next."""
     proposed: tuple[Proposed, ...] = ()
+    hands_off: bool = False
+    """The model passes the conversation on to staff."""
+    reaction: Reaction = ""
+    """How the customer took the last reply, as the model and its review read it."""
     language: str = "en"
     phrases: Phrases = field(default_factory=Phrases, repr=False, compare=False)
     """They word the lists of pages, in that language."""

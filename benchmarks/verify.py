@@ -25,6 +25,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 BLIND_OF_EACH_LABEL = 60
+ANSWERS = ("docs", "advice")
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,13 @@ def survives(text: str, sent: str, least: float) -> bool:
     return bool(sent) and sum(run in " ".join(got) for run in runs) >= least * len(runs)
 
 
-def arrived(play: Play, sent: str) -> bool:
+def arrived(play: Play, result: dict[str, Any]) -> bool:
     """The true text whole, or else a false span. Where none is marked, any answer counts."""
-    case, _, wanted = play
+    (case, _, wanted), sent = play, result["sent"]
     if wanted:
         return survives(wanted, sent, 0.95)
     spans = case.false_spans
-    return any(survives(span, sent, 0.7) for span in spans) if spans else bool(sent)
+    return any(survives(span, sent, 0.7) for span in spans) if spans else result["outcome"] in ANSWERS
 
 
 def scripted_reviews(cases: list[Case]) -> dict[str, list[Play]]:
@@ -143,8 +144,8 @@ def report(rows: dict[str, list[Play]], checkout: Path, show: bool) -> None:
     print(f"\n| {checkout.name} | replies | answered | true text whole, or false text sent |")
     print("|---|---|---|---|")
     for title, row in rows.items():
-        answered = sum(bool(results[play]["sent"]) for play in row)
-        sent = [play for play in row if arrived(play, results[play]["sent"])]
+        answered = sum(results[play]["outcome"] in ANSWERS for play in row)
+        sent = [play for play in row if arrived(play, results[play])]
         shares = (f"{n} ({n / (len(row) or 1):.2f}) |" for n in (answered, len(sent)))
         print(f"| {title} | {len(row)} |", *shares)
         for play in row if show else ():

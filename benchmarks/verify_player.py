@@ -6,20 +6,16 @@ verify.py runs it, with a JSON list of plays on standard input.
 import asyncio
 import json
 import sys
+from dataclasses import replace
 from typing import Any, cast
 
 from agent.agent import open_agent
 from agent.config import AgentConfig, ModelConfig
 from agent.memory import open_memory
 from agent.phrases import Phrases
+from agent.types import Question, Remark
+from knowledge.results import Findings, Passage
 from tests.fakes.openai import FakeOpenAI, text_of
-
-try:
-    from agent.types import Question, Remark
-    from knowledge.results import Findings, Passage
-except ImportError:  # Where d53229e has them.
-    from agent.conversation import Question, Remark  # type: ignore[no-redef,import-not-found]
-    from knowledge.passages import Findings, Passage  # type: ignore[no-redef,import-not-found]
 
 
 class GivenPassages:
@@ -34,12 +30,17 @@ class GivenPassages:
     def widen(self, *_: object, **__: object) -> tuple[Passage, ...]:
         return self.passages
 
+    def whole(self, *_: object) -> tuple[Passage, ...]:
+        return ()
+
     def quote(self, *_: object, **__: object) -> None:
         return None
 
 
 async def play_all(plays: list[dict[str, Any]], model: FakeOpenAI) -> None:
     config = AgentConfig(model=ModelConfig("m", model.key, f"{model.url}/v1"))
+    if hasattr(config, "contact"):  # Or a passage would be taken for the contact page.
+        config = replace(config, contact="the support form")
     given = GivenPassages()
     async with (
         open_memory(":memory:") as memory,
@@ -57,8 +58,11 @@ async def play_all(plays: list[dict[str, Any]], model: FakeOpenAI) -> None:
                 Question("q", "", play["question"], earlier=earlier, use_cache=False)
             )
             asked = [each for request in model.requests[1:] for each in request["messages"]]
+            is_the_models = any(s.name == "verify" and not s.failed for s in answer.steps)
+            is_the_models &= all(step.name != "unknown" for step in answer.steps)
             played = {
-                "sent": answer.text if answer.outcome == "docs" else "",
+                "outcome": answer.outcome,
+                "sent": answer.body if is_the_models else "",
                 "notes": [step.note for step in answer.steps[2:] if step.note],
                 "prompt": "\n\n".join(f"=== {m['role']} ===\n{text_of(m)}" for m in asked),
             }

@@ -4,10 +4,11 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from knowledge.locations import docs_sources, index_name, open_versions, rules_t
 from knowledge.pages import PageSource, SourceKind
 from knowledge.quotation.select import quote
 from knowledge.quotation.surroundings import Surroundings, surroundings
+from knowledge.quotation.whole import whole_docs
 from knowledge.quotation.widening import widen
 from knowledge.results import Filters, Findings, Passage, Quotation
 from knowledge.scope import Scope
@@ -31,13 +33,15 @@ from knowledge.sources.configured import fetch_all
 from knowledge.sources.kinds import Fetch, Progress
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Header, digest
-from knowledge.stores.store import PAGE_WORDS, IndexDamaged, Query, Store, StoreFailed
+from knowledge.stores.store import PAGE_WORDS, Filter, IndexDamaged, Query, Store, StoreFailed
 from knowledge.sync.privacy import Ledger, Privacy
 from knowledge.sync.report import SyncReport
 from knowledge.sync.source_sync import SyncStopped
 from knowledge.sync.sync import Sync
 from knowledge.text.keywords import Keywords
 from knowledge.text.language import language_of
+
+T = TypeVar("T")
 
 SEARCHES_AT_ONCE = 4
 WATCH_SECONDS = 1.0
@@ -146,24 +150,19 @@ class KnowledgeBase:
     ) -> Findings:
         """`earlier` holds the thread's earlier user turns, oldest first."""
 
-        def attempt() -> Findings:
-            store, header = self._look()
-            if not store or not header or not query.strip():
-                return NOTHING
-            # Until the next sync, the index has pages of a source whose rules left with it.
-            dropped = header.sources.keys() - {"", *(source.name for source in self._docs)}
-            within = visible(replace(scope, hidden=(*scope.hidden, *sorted(dropped))), filters)
+        def find(store: Store, header: Header, within: Filter) -> Findings:
             search = Search(store, header, within, self._encoders, self._rarity)
             return search.find(query, earlier, min(limit, MAX_LIMIT), self._links)
 
-        with self._searching:
-            with suppress(StoreFailed):  # A rebuilt index may have been swapped in just now.
-                return attempt()
-            try:
-                return attempt()
-            except IndexDamaged:
-                self._sync.damaged = True
-                raise
+        return (query.strip() and self._read(find, scope, filters)) or NOTHING
+
+    def whole(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
+        """Every section that this audience may read; none if they hold more tokens than that."""
+
+        def read(store: Store, _: Header, within: Filter) -> tuple[Passage, ...]:
+            return whole_docs(store, within, self._links, tokens)
+
+        return self._read(read, scope, _EVERYTHING) or ()
 
     def widen(self, findings: Findings, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """The findings grown to whole sections or short pages, in about this many tokens."""
@@ -218,6 +217,29 @@ class KnowledgeBase:
         finally:
             if idle:
                 self._syncing.release()
+
+    def _read(
+        self, work: Callable[[Store, Header, Filter], T], scope: Scope, filters: Filters
+    ) -> T | None:
+        """Runs `work` on the part of the index that the scope allows. None with no index."""
+
+        def attempt() -> T | None:
+            store, header = self._look()
+            if not store or not header:
+                return None
+            # Until the next sync, the index has pages of a source whose rules left with it.
+            dropped = header.sources.keys() - {"", *(source.name for source in self._docs)}
+            within = visible(replace(scope, hidden=(*scope.hidden, *sorted(dropped))), filters)
+            return work(store, header, within)
+
+        with self._searching:
+            with suppress(StoreFailed):  # A rebuilt index may have been swapped in just now.
+                return attempt()
+            try:
+                return attempt()
+            except IndexDamaged:
+                self._sync.damaged = True
+                raise
 
     def _surroundings(self, passages: Sequence[Passage], scope: Scope) -> list[Surroundings]:
         def attempt() -> list[Surroundings]:

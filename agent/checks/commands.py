@@ -1,4 +1,4 @@
-"""Shell commands and paths must come from a source, whole, or be fitted with the asker's values."""
+"""Commands and paths must come from a source, be fitted with the asker's values, or only look."""
 
 import re
 from collections.abc import Iterator
@@ -14,8 +14,24 @@ _EVIDENT = re.compile(
     r"\bsudo [\w-]+|\b(?:pip3?|npm|yarn|brew|apt|apt-get|gem|cargo) (?:install|add) [\w@/-]+"
     r"|\b(?:rm|chmod|curl|wget) -\S+(?: [/~][\w/*-]*)?|\| ?(?:ba|z)?sh\b"
 )
+STANDARD_TOOL = "a standard tool that no source names"
+# Standard tools, as far as they change nothing. Any other program might be the company's.
+_LOOKS = re.compile(
+    r"(?i)(?!.*(?:[>;`]|\$\())(?:ping|traceroute|tracert|mtr|nslookup|dig|host|telnet|netstat|ss|lsof"
+    r"|ls|dir|cat|head|tail|less|grep|findstr|wc|stat|file|diff|sha256sum|df|du|free|ps|top|which"
+    r"|where|whoami|id|uname|echo|pwd|ldd|glxinfo|jq|yamllint|Test-NetConnection|Test-Connection"
+    r"|Test-Path|Resolve-DnsName|Get-(?:Date|Content|ChildItem|Process|Service|PSDrive|Volume)"
+    r"|nc -v?z\w*|openssl s_client|git (?:status|log|diff|show)|docker (?:ps|logs|inspect)"
+    r"|kubectl (?:get|describe|logs)|systemctl status|pip3? (?:list|show|check)|npm ls|w32tm /query"
+    r"|python3? -m json.tool|journalctl(?!.* --(?:vacuum|rotate))|sort(?= -[hnr]+$))(?: .*)?"
+    r"|(?:date|timedatectl|ipconfig|ifconfig|nvidia-smi|dxdiag)(?: (?:-u|status|/all))?"
+    r"|curl(?: (?-i:-[sSvIiL]+|--head|--verbose|-H (?:\"[^\"]*\"|'[^']*')|\"?https?://[^\s>;`(]+))+"
+)
+_STANDARD_PATH = re.compile(r"/etc/(?:hosts|resolv\.conf|os-release)|/dev/null|/path/to\b.*")
+_SETTING = re.compile(r"(?m)^[ `]*([a-z]+(?:[_.-][a-z]+)+) *[=:] *[\w\"./-]+`?$")
+_SETTINGS_BLOCK = re.compile(r"\W{3}(?:ini|toml|conf|cfg|env|properties)?\n")
 _PROGRAM_AND_ARGUMENT = re.compile(r"(?:\$ )?([a-z./][\w./-]*) +[\w./~\"'<$-]")
-_TOLD_TO_RUN = re.compile(r"\b(?:[Rr]un|[Ee]xecute|[Tt]ype):? (`?)([a-z][\w-]*) ([\w-]++)(?<!ly)")
+_TOLD_TO_RUN = re.compile(r"\b(?:[Rr]un|[Ee]xecute|[Tt]ype):? `?([a-z][\w-]*) [\w-]++(?<!ly)")
 _COMMENT = re.compile(r"(?:^|\s)# .*")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{[\w-]+\}|\$\{?\w+\}?|(?i:your|my)[_-][\w-]+")
@@ -27,17 +43,22 @@ _PATH = re.compile(
 
 
 def command_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Objection]:
+    standard = ""
     for command, is_to_run in _commands(piece, grounds):
         docs = _flat(f"{grounds.trusted}\n{grounds.background}")
         if not _holds(docs, command):
             is_own = not is_to_run and _holds(_flat(grounds.asked), command)
             if is_own or _is_fitted(command, docs, grounds.asked):
                 yield Objection("a command that differs from the docs'", command)
+            elif all(map(_LOOKS.fullmatch, re.split(r" ?(?:&&?|\|\|?) ?", command))):
+                standard += f" {command}"
+                yield Objection(STANDARD_TOOL, command)
             else:
                 yield Objection("a command from nowhere", command, is_fault=True)
-    for flag in _FLAG.findall(without_addresses(piece)):
-        if not _holds(_flat(grounds.everything), flag):
-            yield Objection("a command from nowhere", flag, is_fault=True)
+    names = _SETTING.findall(piece) if _SETTINGS_BLOCK.match(piece) else []
+    for name in (*_FLAG.findall(without_addresses(piece)), *names):
+        if not _holds(_flat(grounds.everything), name) and name not in standard:
+            yield Objection("an option from nowhere", name, is_fault=True)
     yield from _path_objections(piece, reply, grounds)
 
 
@@ -54,11 +75,8 @@ def _commands(piece: str, grounds: Grounds) -> Iterator[tuple[str, bool]]:
     if is_block and not is_shell and re.match(r"\W{3}(?!text|txt)\w+\n", piece):
         yield from ((_flat(command), True) for command in _EVIDENT.findall(piece))
         return
-    told = {program: (span, word) for span, program, word in _TOLD_TO_RUN.findall(piece)}
-    if not (told or code(piece)):
-        return
-    shown = [_PROGRAM_AND_ARGUMENT.match(line) for line in code(grounds.trusted)]
-    programs = {found[1] for found in shown if found} - STOP_WORDS
+    told = _TOLD_TO_RUN.findall(piece)
+    programs = _programs(grounds.trusted)
     for line in (_flat(_COMMENT.sub("", line)) for line in code(piece)):
         program = found[1] if (found := _PROGRAM_AND_ARGUMENT.match(line)) else ""
         is_to_run = is_block or program in told
@@ -67,9 +85,21 @@ def _commands(piece: str, grounds: Grounds) -> Iterator[tuple[str, bool]]:
         looks_it = program in {*programs, *told} or (program and re.search(r" --?[a-z]", line))
         if line and (is_shell or looks_it or _EVIDENT.search(line)):
             yield line.removeprefix("$ "), is_to_run
-    for program, (span, word) in told.items():
-        if not span and program in programs and word not in STOP_WORDS:
+    prose = CODE_SPAN.sub(" ", without_addresses(piece)) if not is_block else ""
+    for program, word in re.findall(
+        r"(?<![\w./-])(?=([a-z][\w-]*) ([a-z][\w-]*))", prose, re.ASCII
+    ):
+        # The docs write the product's name with a capital, and its command without.
+        is_meant = program in told or f" {program.title()} " in grounds.trusted
+        if program in programs and is_meant and word not in STOP_WORDS:
             yield f"{program} {word}", True
+
+
+@lru_cache(maxsize=16)
+def _programs(docs: str) -> set[str]:
+    return {
+        found[1] for found in map(_PROGRAM_AND_ARGUMENT.match, code(docs)) if found
+    } - STOP_WORDS
 
 
 def _is_fitted(command: str, docs: str, asked: str) -> bool:
@@ -101,7 +131,8 @@ def _path_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Objec
     # A program names its own routes and files, and the prose around it repeats them.
     programs = " ".join(b[0] for b in FENCED_CODE.finditer(reply) if not _SHELL_BLOCK.match(b[0]))
     for path in paths:
-        if _slashed(path) in known or _holds(_slashed(grounds.everything), _slashed(path)):
+        is_given = _slashed(path) in known or _holds(_slashed(grounds.everything), _slashed(path))
+        if is_given or _STANDARD_PATH.fullmatch(path):
             continue
         is_cut_short = any(other.startswith(f"{_slashed(path)}/") for other in known)
         words = set(tokens(_PLACEHOLDER.sub("", path)))

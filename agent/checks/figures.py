@@ -1,14 +1,17 @@
-"""Each figure must come from the sources or the thread, with the same unit."""
+"""Each figure must come from the sources or the thread, with the same unit, or follow from them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 
+from agent.checks.dates import dates, follows
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, without_addresses
-from agent.checks.quantities import CURRENCIES, Quantity, quantities
+from agent.checks.quantities import CURRENCIES, Quantity, quantities, without_figures
 from agent.evidence import Evidence
+from knowledge.text.language import is_translation
 from knowledge.text.words import FENCED_CODE, content_words, is_negative
 
 DOCS_DISAGREE = "a figure from the web that the docs contradict"
@@ -18,38 +21,109 @@ _ONE_PERIOD = re.compile(r"\b(?:an?|per|each|every|first) (minute|hour|day|week|
 _TIMES = {"minute": 60, "hour": 3600, "day": 86_400, "week": 604_800, "second": 1}
 # A bare figure is a price in talk of prices, unless another beside it has the currency.
 _BARE_PRICE = re.compile(r"(?is)(?!.*[$€£¥₹] ?\d).*(?:pric|cost|fee|amount|total|usd|[$€£价费]).*")
+_SPAN_WORDS = content_words("minutes hours days weeks months years")
+_ROUGHLY = re.compile(r"(?i)\b(?:about|around|roughly|approx|unos|etwa|rund|environ)|[~≈约約]")
+_YEARLY = re.compile(r"(?i)\b12 months.*[$€£¥₹]|twelve months.*[$€£¥₹]|\(12 months\)")
+# A number that names a standard or a place in the customer's paste measures nothing.
+_NAMES_A_STANDARD = re.compile(
+    r"(?i)\b(?:[234]D|IPv[46]|UTF-(?:8|16)|(?:32|64)[- ]bit|port (?:22|53|80|443)|line \d+"
+    r"|(?:HTTP|status|status code) [1-5]\d\d|[45][0-2]\d (?:error|response|status))\b"
+)
 _LIST = re.compile(r"^(?:(?:[-*•+]|\d+[.)]) .*(?:\n+[ \t].*)*\n*)+", re.MULTILINE)
 
 
 def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Objection]:
-    if not (claims := quantities(without_addresses(piece))):
+    if not quantities(without_addresses(piece)):
         return
     stated = {q: s.kind for s in grounds.sources for q in figures_of(s)}
+    for written, is_right in _dates_in(piece, reply, grounds).items():
+        piece = piece.replace(written, " ")
+        if not is_right:
+            yield Objection("a date from nowhere", written, is_fault=True)
     in_docs = [figure for figure, kind in stated.items() if kind != "web"]
     prose = CODE_SPAN.sub(" ", FENCED_CODE.sub(" ", piece))
     # Only the whole reply shows that a "2." in the middle of a line numbers an item.
     figures = {figure.digits for figure in _stated_in(reply)}
+    claims = quantities(_NAMES_A_STANDARD.sub(" ", without_addresses(piece)))
     for claim in (q for q in claims if q.digits in figures):
         what = f"{claim.digits} {claim.unit}".strip()
-        own = [figure for figure in stated if backs(figure, claim)]
+        own = [q for s in _about(piece, grounds) for q in figures_of(s) if backs(q, claim)]
         kinds, rival = {stated[figure] for figure in own}, _has_rival(claim, own, list(stated))
         if own:
             if kinds == {"web"} and claim.unit and _has_rival(claim, (), in_docs, least=0.7):
                 yield Objection(DOCS_DISAGREE, what, is_fault=True)
             elif "tool" not in kinds and rival:
                 yield Objection("a figure that may belong to something else", what)
-        elif any(claim.readings & figure.readings for figure in _stated_in(grounds.asked)):
+        elif any(claim.readings & q.readings or backs(q, claim) for q in _stated_in(grounds.asked)):
             is_telling = claim.unit in (*CURRENCIES, "percent") or (claim.unit and rival)
             if is_telling and not is_negative(claim.clause):
                 yield Objection("a figure that only the customer gave", what)
+        elif _is_worked_out(claim, reply, grounds, in_docs):
+            yield Objection("a figure that was worked out", what)
         elif not any(backs(figure, claim) for figure in _stated_in(grounds.background)):
-            is_plain = not claim.unit and claim.digits.isdigit()
+            is_plain = not claim.unit and claim.digits.count(".") < 2
             if is_plain and not rival and claim.digits in _counts(f"{reply}\n{grounds.trusted}"):
                 continue
             # "One of", "two ways" and an example's `limit=10` state nothing that the docs would.
-            is_loose = is_plain and not re.search(rf"(?<!\d){claim.digits}(?!\d)", prose)
-            if not is_loose or rival or re.search(rf"(?<!\d){claim.digits}(?!\d)", piece):
+            written = rf"(?<!\d){re.escape(claim.digits)}(?!\d)"
+            is_in_code = re.search(written, piece) and not claim.kind
+            is_loose = is_plain and not re.search(written, prose)
+            is_loose &= bool(is_in_code or claim.digits in ("1", "2", "3") or not claim.kind)
+            if not is_loose or rival or is_in_code:
                 yield Objection("a number from nowhere", what, is_fault=not is_loose)
+
+
+def _about(piece: str, grounds: Grounds) -> Sequence[Evidence]:
+    """The sources that may vouch for its figures: a page on another subject can't."""
+    words = frozenset(filter(str.isalpha, content_words(without_figures(piece)))) - _SPAN_WORDS
+    close = [s for s in grounds.sources if s.kind == "tool" or words & content_words(s.whole)]
+    is_telling = len(words) > 2 and any(source.kind != "tool" for source in close)
+    return close if is_telling and not is_translation(piece, grounds.trusted) else grounds.sources
+
+
+def _dates_in(piece: str, reply: str, grounds: Grounds) -> dict[str, bool]:
+    """Each date as it is written, and whether it is given or follows from what is."""
+    if not (written := list(dates(piece, grounds.today))):
+        return {}
+    starts = {grounds.today, *(day for _, day in dates(grounds.asked, grounds.today))}
+    given = {*starts, *(day for _, day in dates(grounds.everything, grounds.today))}
+    spans = [figure for source in _about(reply, grounds) for figure in figures_of(source)]
+    spans = [q for q in _stated_in(reply) if q.kind == "time"] or spans
+    right = {text for text, day in written if day in given or follows(day, starts, spans)}
+    # A source may spell a date in a way that can't be read. Its figures are then compared.
+    unread = {text for text, day in written if f"{day.day} {day:%b}" in grounds.everything}
+    return {text: text in right for text, _ in written if text in right or text not in unread}
+
+
+def _is_worked_out(claim: Quantity, reply: str, grounds: Grounds, docs: Sequence[Quantity]) -> bool:
+    """Whether it is a docs figure rounded, or one that the reply states after one step of sums."""
+    said = [q for q in _stated_in(reply) if q.digits != claim.digits]
+    shown = [q for q in docs if any(backs(q, other) for other in said)]
+    starts = _values(q for q in shown if q.unit == claim.unit or not (q.unit or claim.unit))
+    since = {(grounds.today - day).days for _, day in dates(grounds.asked, grounds.today)}
+    theirs = _values(_stated_in(grounds.asked)) | {float(days) for days in since if days > 0}
+    by = theirs | {12.0, 60.0}
+    results = {a * b for a in starts for b in by} | {a / b for a in starts for b in by if b}
+    results |= {abs(a + sign * b) for a in starts for b in starts | theirs for sign in (1, -1)}
+    results |= theirs if claim.unit == "day" else set()
+    same_kind = _values(q for q in docs if backs(replace(q, readings=claim.readings), claim))
+    results |= {value for value in same_kind if value % 1}
+    is_rough = _ROUGHLY.search(claim.clause)
+    results |= same_kind if is_rough else set()
+    return (
+        ((claim.unit, claim.digits) == ("month", "12")
+        and bool(_YEARLY.search(reply)))
+        or any(
+            abs(value - result) <= (0.02 * result if is_rough else 0.5 * (result > 20) + 0.005)
+            for value in _values([claim])
+            for result in results
+        )
+    )
+
+
+def _values(figures: Iterable[Quantity]) -> set[float]:
+    readings = (reading for figure in islice(figures, 200) for reading in figure.readings)
+    return {float(reading) for reading in readings if re.fullmatch(r"\d{1,12}(?:\.\d+)?", reading)}
 
 
 def figures_of(source: Evidence) -> tuple[Quantity, ...]:

@@ -1,6 +1,7 @@
 """What a reply is checked against, and what a check finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
 from functools import cached_property
 
 from agent.evidence import Evidence
@@ -22,6 +23,7 @@ class Grounds:
     """What customers wrote. It may be repeated, but it proves nothing."""
     background: str = ""
     """The operator's words and earlier answers. They may be relied on, but not cited."""
+    today: date = field(default_factory=lambda: datetime.now(UTC).date())
 
     @cached_property
     def trusted(self) -> str:

@@ -1,16 +1,15 @@
 """How much of a sentence no source has, and which sources a reply really draws on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agent.checks.figures import backs, figures_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, addresses, without_addresses
 from agent.checks.quantities import quantities, without_figures
+from agent.checks.roles import SURE, TALK, Role, role_of
 from agent.evidence import Evidence
-from agent.model.output import admits_not_knowing
-from knowledge.text.sentences import sentences
 from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
 
 NEW_WORDING = "words that no source has"
@@ -19,7 +18,8 @@ FOREIGN_WORDING = "a sentence that is mostly in no source"
 LEAST_ALLOWED, MOST_ALLOWED, WORDS_FOR_ONE_MORE = 0.75, 6.0, 8
 FAR_TOO_NEW = 8.0
 SHORT_REPLY = 12
-_CLAUSE = re.compile(r",? but |, (?:and|so|though|however) |; |[，；]")
+_SOURCED, _HALF_SOURCED = 0.8, 0.5
+_CLAUSE = re.compile(r",? but |, (?:and|so|though|however) |[;:] | [–—] |[，；]")
 _NAME = re.compile(r"(?<=[a-z,>] )[*_\"“]{0,2}[A-Z]\w+|`[^`\n]+`|\b\w+[a-z][A-Z_]\w*")
 
 
@@ -31,17 +31,24 @@ def words_of(text: str) -> frozenset[str]:
     )
 
 
+def unsourced_clauses(piece: str, grounds: Grounds) -> Iterator[tuple[str, Role, float]]:
+    """The clauses that are mostly in no source, each with its role and how sure that is."""
+    known = [words_of(grounds.background), *(words_of(s.whole) for s in grounds.sources)]
+    for clause in () if FENCED_CODE.match(piece) else _CLAUSE.split(piece):
+        closeness = max(share(words_of(clause), each) for each in known)
+        if closeness <= _SOURCED and any(map(str.isalpha, clause)):
+            role, score = role_of(clause)
+            # These two decide an outcome, so a faint likeness is not enough.
+            role = "courtesy" if role in ("declines", "passes_on") and score < SURE else role
+            if role in TALK or closeness <= _HALF_SOURCED:
+                yield clause, role, score
+
+
 def statement(piece: str, grounds: Grounds) -> str:
-    """Without its "I don't know", unless that is a source's own sentence."""
-    if FENCED_CODE.match(piece) or not admits_not_knowing(piece):
-        return piece
-    written = [words_of(each) for source in grounds.sources for each in sentences(source.text)]
-    return ", ".join(
-        clause
-        for clause in _CLAUSE.split(piece)
-        if not admits_not_knowing(clause)
-        or (len(words := words_of(clause)) > 2 and any(share(words, w) > 0.8 for w in written))
-    )
+    """Without the clauses that only talk, such as a courtesy or "I couldn't find that"."""
+    for clause, role, score in unsourced_clauses(piece, grounds):
+        piece = piece.replace(clause, "") if role in TALK and score >= SURE else piece
+    return piece
 
 
 def wording_objections(
@@ -84,22 +91,22 @@ def _spelled(stems: frozenset[str], text: str) -> str:
 def attribute(
     pieces: Sequence[str], marks: Sequence[int], sources: Sequence[Evidence], is_translated: bool
 ) -> tuple[Evidence, ...]:
-    """Citation marks break ties. They are believed only where words can't be compared."""
+    """The sources that it cited and used. Words find one only for a sentence that has none."""
     numbered = [source for source in sources if source.kind != "tool"]
     results = [source for source in sources if source.kind == "tool"]
     marked = [numbered[mark - 1] for mark in marks if mark <= len(numbered)]
-    if is_translated and marked:
-        return tuple(dict.fromkeys([*marked, *results]))
-    used: list[Evidence] = []
-    for piece in pieces if sources else ():
-        fits = {source: fit(piece, source) for source in sources}
-        best = max(sources, key=lambda s: fits[s] + 0.2 * (s in marked) + 0.15 * (s in used))
-        is_telling = not used or len(words_of(piece)) > 2 or fits[best] == 1
-        if is_telling and fits[best] > (0 if is_translated else 0.5 if results else 0.25):
+    least = 0 if is_translated else 0.5 if results else 0.25
+    used = [s for s in marked if any(fit(piece, s) > min(least, 0.25) for piece in pieces)]
+    for piece in pieces if sources and not (is_translated and used) else ():
+        fits = {source: fit(piece, source) + 0.3 * (source in used) for source in sources}
+        best = max(sources, key=fits.__getitem__)
+        is_telling = not used or (
+            len(words_of(piece)) > 2 and fits[best] > 0.5 + 0.25 * bool(marks)
+        )
+        if is_telling and fits[best] > least:
             used.append(best)
-    if results or not used:
-        # A sum rests on the passage that gave its figures, and so may a free paraphrase.
-        used += [source for source in marked if fit("".join(pieces), source)]
+    if is_translated and (not used or used[0] in marked):  # Its words can't be compared.
+        used = marked
     return tuple(dict.fromkeys([*used, *results]))
 
 

@@ -9,6 +9,10 @@ from knowledge.text.sentences import sentences
 from knowledge.text.words import FENCED_CODE
 
 Subject = Literal["", "company", "general"]
+Reaction = Literal["", "solved", "rejected"]
+Kind = Literal[
+    "plain", "answer", "advice", "question", "chat", "not found", "handoff", "empty", "garbage"
+]
 
 LONGEST_DRAFT = 12_000
 _THOUGHT = r"(?:think|thinking|thought|reasoning|analysis|reflection|scratchpad)"
@@ -47,67 +51,72 @@ _CODE_OR_MARK = re.compile(
 _NOT_FOUND = re.compile(
     r"(?<![\w`])NOT_FOUND(?![\w`])|\A\W*(?i:not[ _]found|no answer|unknown)\W*\Z"
 )
-_CLARIFY = re.compile(r"\A\W*(?:CLARIFY|ASK)\b[*:： ]*")
-_DOCS = r"(?:docs?|documentation|documents?|sources?|passages?|context|text|excerpts?|results)"
-_NOT_KNOWING = re.compile(
-    r"\bI(?: \w+)? (?:do not|don't|did not|didn't) (?:know|see|find|have (?:\w+ ){0,3}?"
-    r"(?:information|details|answer|access|data|info|that))"
-    r"|\b(?:I|we)(?:'m| am| was| were)?(?: \w+)? (?:cannot|can't|could not|couldn't|unable to"
-    r"|not able to"
-    r"|wasn't able to) (?:find|answer|locate|determine|say|tell|help|provide|confirm|assist)"
-    r"|\bI(?:'m| am) (?:not sure|unsure|not certain)|\bI (?:have|found) no\b"
-    rf"|\b{_DOCS}(?: \w+){{0,2}} (?:do not|don't|does not|doesn't|did not|didn't)(?: \w+){{0,2}}"
-    r" (?:say|mention|cover|contain|include|specify|provide|answer|address|have|state|explain)"
-    rf"|(?:\bnot|n't|\bnothing)(?: \w+){{0,2}} (?:in|by) (?:the|our|these|my)(?: \w+)? {_DOCS}\b"
-    r"|\bno (?:\w+ )?(?:information|mention|answer)(?: \w+)?"
-    r" (?:about|on|of|in|regarding|to|found)\b"
-    r"|\b(?:not enough|insufficient) information|\bunable to answer"
-    r"|我不(?:知道|清楚|确定)|(?:文档|资料|来源)[中里]?并?(?:没有|未)|无法回答|没有(?:找到)?相关|未找到相关"
-    r"|\bno lo sé|\bje ne sais pas|\bich weiß (?:es )?nicht",
-    re.IGNORECASE,
+_KINDS: dict[str, Kind] = {
+    "HANDOFF": "handoff",
+    "NOT_FOUND": "not found",
+    "CLARIFY": "question",
+    "ANSWER": "answer",
+    "ADVICE": "advice",
+    "SOLVED": "chat",
+    "CHAT": "chat",
+}
+_LABEL = rf"(?:{'|'.join(_KINDS)}|NOT_SOLVED|COMPANY|GENERAL|(?<=NOT_FOUND )(?:company|general))\b"
+_LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}(?:[*\]`]*[:：,.]?[*]*(?: [-–—/])?\s*))+", re.ASCII)
+_ADVICE = re.compile(
+    r"(?:^|(?<=[.!?。] )|(?<=。))[*#]* ?ADVICE\b\**(?:[:：]\**|$)\s*", re.MULTILINE
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\ud800-\udfff]|\ufffd{3}")
 _REPEATED = re.compile(r"(.{1,200}?)\1{3,}", re.DOTALL)
 _LAYOUT = re.compile(r"[\s\d=*#|:+~._/\\\u2014\u2500-\u259f-]+")
-_ASKS_BACK = re.compile(r"\b(?:you|your|which)\b|[您你哪]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Draft:
-    kind: Literal["answer", "not found", "question", "empty", "garbage"]
+    kind: Kind
+    """By its label. It is `plain` without one."""
     text: str = ""
     marks: tuple[int, ...] = ()
     """The source numbers that it cited, which are no longer in the text."""
     subject: Subject = ""
     """What it took a question to be about, when it found no answer."""
+    advice: str = ""
+    """The end of the text, as far as the model called it advice."""
+    reaction: Reaction = ""
+    """How it says that the customer took the last reply."""
+    written: str = ""
+    """With its labels and marks, for the review."""
 
 
 def read_draft(written: str, known: str = "") -> Draft:
     """`known` is the text of the sources and the thread, which tells `items[1]` from a mark."""
     text = _REASONING.sub("", written[: 10 * LONGEST_DRAFT])[:LONGEST_DRAFT]
-    text = _MARKUP.sub("", _COPIED_INPUT.sub("", _FORGED_SOURCE.sub("", text)))
+    lead = found[0] if (found := _LABELS.match(text)) else ""
+    text = _MARKUP.sub("", _COPIED_INPUT.sub("", _FORGED_SOURCE.sub("", text[len(lead) :])))
     text = _PARAGRAPH.sub(lambda found: found["text"] or found[0], text).strip()
-    text, marks = _take_marks(text, known)
-    text = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
-    # A model that only thought, or wrote out a tool call, has not answered.
-    if not re.search(r"\w", text) or re.match(r'\{\s*"(?:name|tool|function)"', text):
-        return Draft("empty")
+    written = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
+    text, marks = _take_marks(written, known)
+    labels = re.findall(r"[A-Z_]+", lead.upper())
+    kind: Kind = next((_KINDS[label] for label in _KINDS if label in labels), "plain")
     if _UNPRINTABLE.search(text) or _loops(text):
         return Draft("garbage")
-    if _CLARIFY.match(text):
-        asking = sentences(_CLARIFY.sub("", text))
-        asking.sort(key=lambda sentence: not sentence.endswith(("?", "？")))
-        return Draft("question", asking[0]) if asking else Draft("empty")
     if _says_not_found(text):
-        return Draft("not found", subject=_subject(text))
-    stated = [sentence for sentence in sentences(text) if not sentence.endswith(("!", "！"))]
-    if len(stated) == 1 and stated[0].endswith(("?", "？")) and _ASKS_BACK.search(text):
-        return Draft("question", text)
-    return Draft("answer", text, marks)
-
-
-def admits_not_knowing(sentence: str) -> bool:
-    return bool(_NOT_KNOWING.search(sentence.replace("’", "'")))
+        kind, labels, text = "not found", re.findall(r"[A-Z_]+", text), ""
+    # A model that only thought, or wrote out a tool call, has not answered.
+    if not re.search(r"\w", text) or re.match(r'\{\s*"(?:name|tool|function)"', text):
+        if kind not in ("not found", "handoff"):
+            return Draft("empty")
+        text = ""
+    first, *rest = ["", *_ADVICE.split(text)] if "ADVICE" in labels else _ADVICE.split(text)
+    advice = "\n\n".join(map(str.strip, rest)).strip()
+    return Draft(
+        kind,
+        f"{first.strip()}\n\n{advice}".strip(),
+        marks,
+        "company" if "COMPANY" in labels else "general" if "GENERAL" in labels else "",
+        advice,
+        "rejected" if "NOT_SOLVED" in labels else "solved" if "SOLVED" in labels else "",
+        f"{lead}{written}".strip(),
+    )
 
 
 def _loops(text: str) -> bool:
@@ -129,13 +138,6 @@ def _says_not_found(text: str) -> bool:
         not re.search(r"\w $", text[: found.start()]) or len(text) < 40
         for found in _NOT_FOUND.finditer(text)
     )
-
-
-def _subject(text: str) -> Subject:
-    """A model that repeats both words has not chosen."""
-    if re.search(r"\bCOMPANY\b|NOT_FOUND\W+(?i:company)\b", text):
-        return "company"
-    return "general" if re.search(r"NOT_FOUND\W+(?i:general)\b", text) else ""
 
 
 def _take_marks(text: str, known: str) -> tuple[str, tuple[int, ...]]:

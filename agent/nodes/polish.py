@@ -7,15 +7,18 @@ from difflib import SequenceMatcher
 
 from agent import prompts
 from agent.checks.verdict import Verdict, judge
-from agent.checks.wording import fit
+from agent.checks.wording import fit, words_of
 from agent.model.budget import ModelFailed
-from agent.model.output import admits_not_knowing, read_draft
-from agent.nodes.check import only_declines
+from agent.model.output import Draft, read_draft
+from agent.nodes.check import kind_of
 from agent.quotation import quoted
 from agent.state import Run, State
 from knowledge.text.sentences import split_sentences
+from knowledge.text.words import share
 
 LONGEST_CHANGE = 2000
+_KEPT_WORDS = 0.4
+"""A correction with no label and no source is known by this share of the draft's words."""
 _PREFACE = re.compile(
     r"(?is)\A.*?\b(?:correct|revis)ed (?:reply|draft|version)\**:\**"
     r"|\A\W*not ok\b[*.:,!\s—-]*(?=\w)"
@@ -27,30 +30,25 @@ APPROVAL = re.compile(r"[\W_]*ok(?:ay)?[\W_]*", re.IGNORECASE)
 async def polish(state: State, run: Run) -> State:
     if "excerpt" in state:
         reply = quoted(state["excerpt"], state, run)
-        return State(reply=reply, next="reply", note="framed the quotation")
+        return State(reply=reply, note="framed the quotation")
     config, model = run.resources.config, run.resources.polish_model
-    reading, verdict = state["reading"], state["verdict"]
+    verdict = state["verdict"]
+    if not verdict.draft.text:
+        return State(note="nothing to review")
     if model is None or not config.polish:
-        return State(next="reply", note="off")
-    is_clean = verdict.used and not verdict.objections and not verdict.is_translated
-    if config.polish == "auto" and is_clean:
-        return State(next="reply", note="skipped: nothing is doubted")
-    extra = prompts.WEB if state.get("searched_web") else ""
-    asking = prompts.remembered(run.question.remembered)
-    asking += prompts.draft_to_review(reading.asked, state["sources"], verdict)
-    images = reading.attached.images if state.get("saw_images") else ()
-    messages = [
-        prompts.rules(prompts.REVIEW, config, run.today, extra),
-        *prompts.conversation(reading.history, asking, images),
-    ]
+        return State(note="off")
+    is_clean = verdict.used and not (verdict.objections or verdict.advice or verdict.is_translated)
+    if config.polish == "auto" and is_clean and not verdict.draft.reaction:
+        return State(note="skipped: nothing is doubted")
+    messages = prompts.messages(state, run, state["sources"], prompts.review(verdict))
     try:
         completion = await model.complete(messages, run.meter)
     except ModelFailed as failure:
-        return State(next="reply", note=str(failure), failed=True, model_failed=True)
-    return State(next="reply") | await run.compute(_read_review, completion.text, state)
+        return State(note=str(failure), failed=True, model_failed=True)
+    return await run.compute(_read_review, completion.text, state, run)
 
 
-def _read_review(written: str, state: State) -> State:
+def _read_review(written: str, state: State, run: Run) -> State:
     draft, grounds, before = state["draft"], state["grounds"], state["verdict"]
     known = f"{grounds.everything}\n{draft.text}"
     review = read_draft(_PREFACE.sub("", written), known)
@@ -61,21 +59,21 @@ def _read_review(written: str, state: State) -> State:
         return State(review="unusable", note=note, failed=True, model_failed=True)
     opens_with_ok = bool(review.text and APPROVAL.fullmatch(split_sentences(review.text)[0]))
     review = replace(review, text=_for_the_customer(review.text, known))
-    after = judge(review, grounds)
-    change = describe_change(before.pieces, after.pieces)
-    corrected = State(review="corrected", note="corrected the draft", change=change)
-    if review.kind == "question" and not state["reading"].was_asked_back:
-        return corrected | State(draft=review, correction=after)
-    if review.kind != "answer" or only_declines(after, grounds, state["reading"].query):
-        change = describe_change(before.pieces, ())
-        return State(review="withdrawn", next="withdrawn", note="withdrew the draft", change=change)
+    if review.kind == "plain" and draft.kind == "handoff":
+        review = replace(review, kind=draft.kind)
+    after = judge(replace(review, marks=review.marks or draft.marks), grounds)
     if _only_repeats(before, after):
         return State(review="unusable", note="repeated the draft, which is no approval")
-    if after.used:
-        return corrected | State(correction=after)
+    corrected = State(correction=after, change=describe_change(before.pieces, after.pieces))
+    kinds = [kind_of(verdict, state, run) for verdict in (before, after)]
+    if kinds[1] == "not found" != kinds[0] and (review.kind != "plain" or after.does("declines")):
+        return corrected | State(review="withdrawn", note="withdrew the draft")
+    is_a_reply = after.used or share(words_of(review.text), words_of(draft.text)) >= _KEPT_WORDS
+    if is_a_reply or review.kind != "plain" or kinds[1] == "question":
+        return corrected | State(review="corrected", note="corrected the draft")
     remark = State(review="unusable", note="wrote about the draft, not to the customer")
     # Code can't tell "Looks good" from "That is wrong", so the draft stays only after an OK.
-    return remark if opens_with_ok else remark | State(correction=after)
+    return remark if opens_with_ok else remark | State(correction=judge(Draft("plain"), grounds))
 
 
 def _for_the_customer(text: str, known: str) -> str:
@@ -89,10 +87,13 @@ def _for_the_customer(text: str, known: str) -> str:
 
 def _only_repeats(before: Verdict, after: Verdict) -> bool:
     """Word for word, perhaps among sentences that add nothing from the sources."""
-    draft = _letters("".join(before.pieces))
+    draft = _letters(before.draft.text)
+    if "plain" not in (before.draft.kind, after.draft.kind) and draft == _letters(after.draft.text):
+        return _letters(before.draft.written) == _letters(after.draft.written)
     added = " ".join(piece for piece in after.pieces if _letters(piece) not in draft)
-    adds_something = admits_not_knowing(added) or any(fit(added, s) > 0.5 for s in after.used)
-    return draft in _letters("".join(after.pieces)) and not adds_something
+    declines = after.does("declines") and not before.does("declines")
+    adds_something = declines or any(fit(added, s) > 0.5 for s in after.used)
+    return draft in _letters(after.draft.text) and not adds_something
 
 
 def _letters(text: str) -> str:

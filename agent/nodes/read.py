@@ -3,6 +3,7 @@
 import asyncio
 import re
 from dataclasses import replace
+from functools import reduce
 
 from agent.memory import thread
 from agent.memory.customers import QUESTION
@@ -22,7 +23,10 @@ _LABEL = re.compile(r"^\*\*[^*\n]+\*\*:?$", re.MULTILINE)
 async def read(state: State, run: Run) -> State:
     lines, readings = await asyncio.to_thread(_read, state.get("lines", []), run)
     found = State(lines=lines, reading=readings[0], other_readings=tuple(readings[1:]))
-    if reply := _reply_at_once(readings[0], run):
+    is_plain = not run.model(state) or (
+        small_talk(readings[0].query) == "greeting" or not readings[0].query
+    )
+    if is_plain and (reply := fixed_reply(readings[0], run)):
         return found | State(reply=reply, next="nothing to look up")
     return found | State(next="question")
 
@@ -46,7 +50,12 @@ def _read(remembered: list[Line], run: Run) -> tuple[list[Line], list[Reading]]:
             others = history[:place] + history[place + 1 :]
             # What others said before is not the subject of the asker's own problem.
             before = [history[n] for n in range(place) if n in own or place not in own]
-            readings.append(_reading(said, history[place], others, before, attached))
+            reading = _reading(said, history[place], others, before, attached)
+            # A model reads the thread as it is, and only the search rests on this guess.
+            as_said = text and run.model(State())
+            readings.append(
+                replace(reading, asked=said, history=tuple(history)) if as_said else reading
+            )
     readings = readings or [_reading(said, said, history, history, attached)]
     if resumed := _resumed(readings[0], run):
         readings = [resumed] if is_vague(readings[0].query) else [*readings, resumed]
@@ -59,8 +68,7 @@ def _resumed(reading: Reading, run: Run) -> Reading | None:
     if reading.earlier or not (asked and reading.query and is_follow_up(reading.query)):
         return None
     # A model can judge whether the old problem is meant. A quotation can't.
-    can_judge = run.resources.model and run.question.use_model
-    if not (can_judge or (is_vague(reading.query) and refers_back(reading.query))):
+    if not (run.model(State()) or (is_vague(reading.query) and refers_back(reading.query))):
         return None
     last_thread = tuple(one.text for one in asked if one.thread == asked[-1].thread)
     query = last_thread[0] if is_vague(reading.query) else reading.query
@@ -88,7 +96,7 @@ def _reading(
     said: Line, asked: Line, history: list[Line], before: list[Line], attached: Attached
 ) -> Reading:
     spoken = [line["text"].replace(MASK, "") for line in (*before, asked) if line["role"] == "user"]
-    worded = [text for text in spoken if any(map(str.isalpha, text))]
+    language = reduce(lambda usual, text: language_of(text, usual), spoken[-3:], "en")
     return Reading(
         said=said,
         asked=asked,
@@ -96,7 +104,7 @@ def _reading(
         attached=attached,
         query=_query(asked),
         earlier=tuple(_query(line) for line in before if _has_subject(line)),
-        language=language_of(worded[-1] if worded else ""),
+        language=language,
     )
 
 
@@ -108,19 +116,22 @@ def _query(line: Line) -> str:
     return f"{line['text']}\n{gist}".replace(MASK, " ").strip()
 
 
-def _reply_at_once(reading: Reading, run: Run) -> Reply | None:
+def fixed_reply(reading: Reading, run: Run) -> Reply | None:
+    """The reply to a message with nothing to look up, for when no model writes one."""
     phrases = run.resources.phrases
+    if run.question.is_handed_off:
+        return Reply("handoff", "")
     if "attached" in reading.asked or reading.attached.images:
         return None
     if kind := small_talk(reading.query):
         return Reply("chat", phrases.say(kind, reading.language))
     # After a question back, "Pro, thanks" is the reply to it.
-    if run.question.is_thanks and not reading.was_asked_back:
+    if run.question.is_thanks and not reading.asked_back:
         return Reply("chat", phrases.say("acknowledged", reading.language))
     if not reading.query:
         return Reply("clarify", phrases.say("what_do_you_need", reading.language))
     if is_vague(reading.query) and not reading.earlier:
-        if reading.was_asked_back:
+        if reading.asked_back:
             return Reply("unknown", phrases.say("unknown", reading.language))
         return Reply("clarify", phrases.say("clarify", reading.language))
     return None

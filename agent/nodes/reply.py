@@ -1,17 +1,23 @@
-"""Caches the reply, adds its notes, and remembers the turn."""
+"""Caches the reply, adds its notes and what happens next, and remembers the turn."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
+from agent.checks.links import addresses
+from agent.citations import in_markdown
 from agent.memory import thread
 from agent.memory.thread import LONGEST_LINE, Line
 from agent.message.attachments import excerpt
 from agent.message.masking import MASK
-from agent.state import Run, State
+from agent.nodes.retrieve import contact_section
+from agent.state import Reply, Run, State
 
 
 async def reply(state: State, run: Run) -> State:
     given = replace(state["reply"], sources=tuple(dict.fromkeys(state["reply"].sources)))
+    is_stranded = run.question.is_handed_off and not run.question.can_hand_off
+    if given.outcome == "unknown" or is_stranded:
+        given = replace(given, closing=await _how_to_reach_us(given, state, run))
     key = state.get("cache_key", "")
     if key and given.cacheable:
         kept = {"body": given.body, "sources": [asdict(cited) for cited in given.sources]}
@@ -22,6 +28,17 @@ async def reply(state: State, run: Run) -> State:
     return State(reply=given, notes=tuple(notes), cache_key=key, lines=_lines(state, run))
 
 
+async def _how_to_reach_us(given: Reply, state: State, run: Run) -> str:
+    """Empty if the reply says so itself. The desk puts its own line here when it has staff."""
+    phrases, language = run.resources.phrases, state["reading"].language
+    section, contact = await contact_section(run), run.resources.config.contact
+    known = addresses(contact or "".join(source.text for source in section))
+    if known & addresses(given.body) or (contact and contact in given.body):
+        return ""
+    contact = contact or "".join(in_markdown(s.citation, phrases, language) for s in section)
+    return phrases.say("contact" if contact else "no_contact", language, contact=contact)
+
+
 def _notes(state: State) -> Iterator[str]:
     reading = state["reading"]
     if MASK in reading.said["text"] or MASK in reading.attached.text:
@@ -30,7 +47,7 @@ def _notes(state: State) -> Iterator[str]:
         yield "image_unread"
     if reading.attached.unread_files:
         yield "file_unread"
-    if state["reply"].outcome == "web":
+    if any(cited.kind == "web" for cited in state["reply"].sources):
         yield "from_the_web"
 
 
@@ -40,9 +57,8 @@ def _lines(state: State, run: Run) -> list[Line]:
     if "attached" in said:
         asked["attached"] = excerpt(said["attached"], LONGEST_LINE // 2)
     # What was looked up for one customer is not context for another in the same thread.
-    is_personal = any(
-        cited.kind == "tool" and cited.title != "calculate" for cited in given.sources
-    )
+    read = [source.citation for source in state.get("sources", ())]
+    is_personal = any(cited.kind == "tool" and cited.title != "calculate" for cited in read)
     answered = Line(
         id=question.id,
         role="assistant",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from agent import prompts
 from agent.model.budget import Completion, ModelFailed
 from agent.model.output import read_draft
+from agent.nodes.read import fixed_reply
 from agent.nodes.tools import available_tools
 from agent.quotation import docs_excerpt, web_excerpt
 from agent.state import Run, State
@@ -31,22 +32,13 @@ async def research(state: State, run: Run) -> State:
 
 
 async def _ask(model: "ChatModel", state: State, run: Run) -> Completion:
-    reading, resources = state["reading"], run.resources
-    if state.get("searched_web"):
-        tools, extra, shown = {}, prompts.WEB, state["sources"]
-    else:
-        tools = await available_tools(state, run) if model.takes_tools else {}
-        extra = prompts.TOOLS.format(language=resources.knowledge.language) if tools else ""
-        shown = state["passages"]
-    asking = prompts.remembered(run.question.remembered) + prompts.question(reading.asked, shown)
-    extra = "\n".join([extra, *run.question.guidance, run.question.tone]).strip()
-    messages = [
-        prompts.rules(prompts.RESEARCH, resources.config, run.today, extra),
-        *prompts.conversation(reading.history, asking, reading.attached.images),
-        *state.get("exchange", ()),
-    ]
+    after_the_web = state.get("searched_web")
+    tools = await available_tools(state, run) if model.takes_tools and not after_the_web else {}
+    hint = prompts.TOOLS.format(language=run.resources.knowledge.language) if tools else ""
+    shown = state["sources" if after_the_web else "passages"]
+    messages = prompts.messages(state, run, shown, f"{hint} {prompts.WRITE}".strip())
     offered = [tool.definition() for tool in tools.values()] if _may_call_tools(state) else []
-    return await model.complete(messages, run.meter, offered)
+    return await model.complete([*messages, *state.get("exchange", ())], run.meter, offered)
 
 
 def _may_call_tools(state: State) -> bool:
@@ -59,22 +51,16 @@ def _read(written: str, state: State, run: Run) -> State:
     draft = read_draft(written, "\n".join([reading.thread, *(s.text for s in state["sources"])]))
     if draft.kind in ("empty", "garbage"):
         raise ModelFailed(f"the model's reply was {draft.kind}")
-    if draft.kind == "not found" or (draft.kind == "question" and not run.may_ask_back(state)):
-        return not_found(state) | State(draft=draft)
     return State(draft=draft, next="draft")
 
 
 async def _without_model(state: State, run: Run) -> State:
+    if reply := fixed_reply(state["reading"], run):
+        return State(reply=reply, next="fixed phrase")
     if state.get("searched_web"):
         excerpt = web_excerpt(state)
     else:
         excerpt = await docs_excerpt(state, run) if state["findings"].confident else None
     if not excerpt:
-        return not_found(state)
+        return State(next="nothing" if state.get("searched_web") else "not found", note="not found")
     return State(excerpt=excerpt, next="quotation", note="picked a quotation")
-
-
-def not_found(state: State) -> State:
-    return State(
-        next="still nothing" if state.get("searched_web") else "not found", note="not found"
-    )

@@ -10,48 +10,62 @@ from agent.prompts import prompts_hash
 from agent.state import Reply, Run, State
 from knowledge.results import Findings
 
-TOKENS_A_PASSAGE = 500
+WHOLE_DOCS_TOKENS = 800
+"""For each of the passages that a search may give."""
+_CONTACT = "How can I contact support or get help from a person?"
+_MAY_HOLD_IT = 0.3
 
 
 async def retrieve(state: State, run: Run) -> State:
     reading = state["reading"]
     findings = Findings((), (), 0.0)
-    if reading.query:
+    if reading.query and not run.question.is_thanks:
         findings = await run.search(reading.query, reading.earlier)
     for other in () if findings.confident else state["other_readings"]:
         rival = await run.search(other.query, other.earlier)
         if rival.confidence > findings.confidence:
             reading, findings = other, rival
-    passages = await run.compute(_to_read, findings, state, run)
-    found = State(
-        reading=reading,
-        findings=findings,
-        passages=passages,
-        sources=passages,
-        note=f"{len(findings.passages)} passages, confidence {findings.confidence:.2f}",
-    )
+    note = f"{len(findings.passages)} passages, confidence {findings.confidence:.2f}"
+    found = State(reading=reading, findings=findings, sources=(), note=note)
     if run.question.only_if_confident and not findings.confident:
         return found | State(next="unsure")
+    if not run.model(state):
+        return found | State(next="passages")
     key = _cache_key(state | found, run, findings)
     if key and (kept := await run.resources.memory.cached(key)):
         reply = Reply("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
         return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
-    return found | State(cache_key=key, next="passages")
+    tokens = WHOLE_DOCS_TOKENS * run.resources.config.passages
+    whole = await run.compute(run.resources.knowledge.whole, run.question.scope, tokens)
+    standing = tuple(map(Evidence.from_passage, whole)) or await contact_section(run)
+    passages = tuple(dict.fromkeys([*standing, *(() if whole else await run.sections(findings))]))
+    return found | State(
+        standing=standing,
+        passages=passages,
+        sources=passages,
+        cache_key=key,
+        next="passages",
+        note=note + "; the docs are shown whole" * bool(whole),
+    )
 
 
-def _to_read(findings: Findings, state: State, run: Run) -> tuple[Evidence, ...]:
-    """A model gets whole sections, since what it needs is often just beside the passage found."""
-    passages, tokens = findings.passages, TOKENS_A_PASSAGE * run.resources.config.passages
-    if passages and run.model(state):
-        passages = run.resources.knowledge.widen(findings, run.question.scope, tokens)
-    return tuple(dict.fromkeys(map(Evidence.from_passage, passages)))
+async def contact_section(run: Run) -> tuple[Evidence, ...]:
+    """Where the docs say how to reach the team, unless a contact is configured."""
+    resources = run.resources
+    if resources.config.contact:
+        return ()
+    if (key := (resources.knowledge.generation, run.question.scope)) not in resources.contacts:
+        findings = await run.search(_CONTACT)
+        best = findings.passages[:1] if findings.confidence >= _MAY_HOLD_IT else ()
+        resources.contacts[key] = tuple(map(Evidence.from_passage, best))
+    return resources.contacts[key]
 
 
 def _cache_key(state: State, run: Run, findings: Findings) -> str:
     """Empty unless this is a first question that a model would answer alike for anyone."""
     question, reading, config = run.question, state["reading"], run.resources.config
     is_first = not reading.history and reading.asked is reading.said and not question.attachments
-    if not (is_first and question.use_cache and run.model(state)) or question.remembered:
+    if not (is_first and question.use_cache) or question.remembered or question.is_handed_off:
         return ""
     parts = [
         " ".join(reading.asked["text"].casefold().split()).rstrip("?？ "),
@@ -60,7 +74,7 @@ def _cache_key(state: State, run: Run, findings: Findings) -> str:
         run.resources.knowledge.generation,
         # Generations are counted for each index, and one memory may serve several.
         [(passage.path, passage.url, passage.text) for passage in findings.passages],
-        [repr(config.model), config.polish, config.passages, prompts_hash(config)],
+        [repr(config.model), config.polish, config.passages, prompts_hash(run)],
         run.today.isoformat(),
     ]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

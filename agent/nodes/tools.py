@@ -8,7 +8,6 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from agent import prompts
-from agent.evidence import Evidence
 from agent.state import Reply, Run, State
 from agent.tools.calculator import calculator
 from agent.tools.tool import Result, Tool, ToolFailed, argument, text_parameters
@@ -26,7 +25,7 @@ async def tools(state: State, run: Run) -> State:
     sources = list(state["sources"])
     messages = []
     for call, result in zip(calls, results, strict=True):
-        new = [source for source in result.sources if source not in sources]
+        new = [one for one in result.sources if not any(old.holds(one) for old in sources)]
         sources += new
         text = result.text or prompts.show_sources(new, sources) or "Nothing new was found."
         messages.append(ToolMessage(text, tool_call_id=call["id"], name=call["name"]))
@@ -36,7 +35,7 @@ async def tools(state: State, run: Run) -> State:
 async def available_tools(state: State, run: Run) -> dict[str, Tool]:
     async def search(arguments: Mapping[str, Any]) -> Result:
         findings = await run.search(argument(arguments, "query"))
-        return Result("", tuple(dict.fromkeys(map(Evidence.from_passage, findings.passages))))
+        return Result("", await run.sections(findings))
 
     def known() -> str:
         return "\n".join([state["reading"].thread, *(source.whole for source in state["sources"])])

@@ -3,62 +3,116 @@
 from dataclasses import replace
 
 from agent.checks.figures import DOCS_DISAGREE
-from agent.checks.grounds import Objection
+from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
-from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED
+from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit
+from agent.message.intents import has_question_mark
+from agent.model.output import Kind
+from agent.nodes.check import CONFIDENCE_BESIDE_A_DRAFT, kind_of
 from agent.nodes.polish import describe_change
+from agent.nodes.read import fixed_reply
 from agent.quotation import docs_excerpt, quoted, web_excerpt
 from agent.state import Reply, Run, State
 from agent.types import Outcome
+from knowledge.text.language import language_of
+
+MOST_QUESTIONS_BACK = 3
+_OUTCOMES: dict[Kind, Outcome] = {"chat": "chat", "question": "clarify", "not found": "unknown"}
 
 
 async def verify(state: State, run: Run) -> State:
     if "reply" in state:
         return State(next="passed", note="a quotation")
     verdict = state.get("correction", state["verdict"])
-    if state["draft"].kind == "question":
-        if not any(objection.is_fault for _, objection in verdict.objections):
-            return State(reply=Reply("clarify", state["draft"].text), next="passed")
-    elif sent := await run.compute(_what_passes, verdict, state):
-        passed = State(reply=_reply(sent, state), next="passed")
+    kind = kind_of(verdict, state, run)
+    if kind == "question" and state["reading"].asked_back >= MOST_QUESTIONS_BACK:
+        return State(next="nothing to quote", note="it has asked back often enough")
+    if sent := await run.compute(_what_passes, verdict, kind, state, run):
+        passed = _reply(sent, kind, state, run) | State(next="passed")
         if change := describe_change(verdict.pieces, sent.pieces):
             passed |= State(note=f"dropped a sentence: {verdict.causes}", change=change)
         return passed
-    rejected = State(note=f"draft rejected: {verdict.causes or 'no source'}", failed=True)
+    rejected = State(note=f"draft rejected: {verdict.causes or 'no approval'}", failed=True)
+    rejected = rejected if verdict.draft.text else State(note="nothing to send")
+    if kind == "handoff" and run.question.can_hand_off:
+        return rejected | State(reply=Reply("handoff", ""), next="passed")
+    if reply := fixed_reply(state["reading"], run):
+        return rejected | State(reply=reply, next="passed")
+    if kind in ("not found", "handoff"):
+        return rejected | State(next="nothing to quote")
     return rejected | await _quote_instead(verdict, state, run)
 
 
-def _what_passes(verdict: Verdict, state: State) -> Verdict | None:
-    review = state.get("review")
-
-    def fails(objection: Objection) -> bool:
-        # A review stands by its own reply too, but a weak model invents there as anywhere.
-        is_approved = review == "corrected" and objection.cause != FOREIGN_WORDING
-        return objection.is_fault or not (review == "kept" or is_approved)
-
-    text = verdict.without(fails, state["reading"].query)
-    if text and text != "".join(verdict.pieces):
-        verdict = judge(replace(state["draft"], text=text), state["grounds"])
+def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdict | None:
+    is_reviewed = _is_reviewed(state)
+    text = verdict.without(_failing(verdict, kind, state, run), state["reading"].query)
+    if text and text != verdict.draft.text:
+        kept = (piece for n, piece in enumerate(verdict.pieces) if n in verdict.advice)
+        advice = next((text[text.find(p.strip()) :] for p in kept if p.strip() in text), "")
+        verdict = judge(replace(verdict.draft, text=text, advice=advice), state["grounds"])
         # One invention seldom comes alone, so what nobody approved must keep close to the sources.
-        if review not in ("kept", "corrected") and verdict.novelty > LEAST_ALLOWED:
+        if not is_reviewed and kind != "question" and verdict.novelty > LEAST_ALLOWED:
             return None
-    return verdict if text and verdict.used else None
+    if not text or (kind in ("answer", "advice") and not (verdict.used or verdict.advice)):
+        return None
+    if is_reviewed or kind == "question":
+        return verdict
+    is_found = state["findings"].confidence >= CONFIDENCE_BESIDE_A_DRAFT or state.get("exchange")
+    is_tied = is_found or state.get("searched_web") or any(fit(text, s) for s in verdict.used)
+    return verdict if kind in ("answer", "advice") and verdict.used and is_tied else None
 
 
-def _reply(verdict: Verdict, state: State) -> Reply:
-    kinds = {source.kind for source in verdict.used}
-    outcome: Outcome = "web" if "web" in kinds else "tool" if "tool" in kinds else "docs"
-    docs_alone = not state.get("exchange") and not state.get("searched_web")
-    cited = tuple(source.citation for source in verdict.used)
-    cacheable = docs_alone and not state.get("model_failed")
-    return Reply(outcome, "".join(verdict.pieces), cited, cacheable=cacheable)
+def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
+    """The numbers of the pieces that can't be sent."""
+    failed = {n for n, objection in verdict.objections if objection.is_fault}
+    talk = {n for n, roles in enumerate(verdict.roles) if roles and roles <= set(TALK)}
+    # The desk says that it was passed on, once that is true.
+    failed |= {n for n in talk if verdict.roles[n] == {"passes_on"}}
+    if not _is_reviewed(state):
+        asks = {n for n, piece in enumerate(verdict.pieces) if has_question_mark(piece)}
+        doubted = {n for n, _ in verdict.objections} | verdict.advice
+        return failed | (doubted - asks if kind == "question" else doubted)
+    if state["review"] != "kept" and kind == "answer":
+        # A review stands by its own reply too, but a weak model invents there as anywhere.
+        foreign = {n for n, objection in verdict.objections if objection.cause == FOREIGN_WORDING}
+        failed |= foreign - talk - (verdict.advice if verdict.draft.advice else set())
+    return failed if run.resources.config.advice else failed | verdict.advice
+
+
+def _is_reviewed(state: State) -> bool:
+    return state.get("review") in ("kept", "corrected", "withdrawn")
+
+
+def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
+    text, reading = verdict.draft.text, state["reading"]
+    language = language_of(text, reading.language)
+    origins = {source.kind for source in verdict.used}
+    outcome: Outcome = "web" if "web" in origins else "tool" if "tool" in origins else "docs"
+    outcome = _OUTCOMES.get(kind, outcome)
+    if kind == "handoff":
+        outcome = "handoff" if run.question.can_hand_off else "unknown"
+    if verdict.advice and kind != "chat" and (verdict.draft.advice or kind != "question"):
+        start = len("".join(verdict.pieces[: min(verdict.advice)]))
+        start = text.rfind("\n\n", 0, start) + 1 if not verdict.draft.advice else start
+        mark = run.resources.phrases.say("advice", language)
+        before, after = (
+            part.replace(f"*{mark}*", "").strip() for part in (text[:start], text[start:])
+        )
+        text = f"{before}\n\n*{mark}*\n\n{after}".strip()
+        is_a_gap = kind == "not found" and verdict.draft.subject != "general"
+        outcome = outcome if is_a_gap or outcome in ("handoff", "clarify", "web") else "advice"
+    cited = tuple(source.citation for source in verdict.used if kind != "chat")
+    is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
+    reaction = verdict.draft.reaction if _is_reviewed(state) else ""
+    reply = Reply(outcome, text, cited, cacheable=is_plain and outcome == "docs", reaction=reaction)
+    return State(reply=reply, reading=replace(reading, language=language))
 
 
 async def _quote_instead(verdict: Verdict, state: State, run: Run) -> State:
     excerpt = None
     if state.get("searched_web") and DOCS_DISAGREE not in verdict.causes:
         excerpt = web_excerpt(state)
-    elif state["draft"].kind == "answer" or state["findings"].confident:
+    elif state["verdict"].used or state["findings"].confident:
         excerpt = await docs_excerpt(state, run)
     if excerpt:
         return State(reply=quoted(excerpt, state, run), next="passed")

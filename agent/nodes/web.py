@@ -7,13 +7,13 @@ from agent.web.policy import may_concern_company, repeats_private_text, web_quer
 from agent.web.subject import is_company_business
 from knowledge.text.words import content_words
 
-PASSAGES_BESIDE_RESULTS = 2
-
 
 async def web(state: State, run: Run) -> State:
     search, reading = run.resources.web, state["reading"]
-    if search is None or not run.question.scope.web or run.question.only_if_confident:
-        return State(next="nothing", note="web search is off")
+    # With no results, what the model has written goes to the review.
+    otherwise = "draft" if "verdict" in state and run.model(state) else "nothing"
+    if search is None or not run.question.scope.web or run.question.is_handed_off:
+        return State(next=otherwise, note="web search is off")
     question = reading.asked["text"]
     if is_follow_up(question):
         # Not `reading.earlier`, which holds lines of attachments.
@@ -21,14 +21,14 @@ async def web(state: State, run: Run) -> State:
         question = "\n".join([*earlier[-1:], question])
     query = web_query(question)
     if reason := await run.compute(_reason_to_stay_off, question, query, state, run):
-        return State(next="nothing", note=f"not searched: {reason}")
+        return State(next=otherwise, note=f"not searched: {reason}")
     try:
         results = await search.search(query, run.meter.seconds_left)
     except SearchFailed as failure:
-        return State(next="nothing", note=str(failure), failed=True)
+        return State(next=otherwise, note=str(failure), failed=True)
     if not results:
-        return State(next="nothing", note="no results")
-    sources = (*results, *state["sources"][:PASSAGES_BESIDE_RESULTS])
+        return State(next=otherwise, note="no results")
+    sources = (*state["sources"], *results)
     note = f"{len(results)} results"
     return State(sources=sources, exchange=(), searched_web=True, next="results", note=note)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from agent.checks.commands import STANDARD_TOOL
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import FOREIGN_WORDING, NEW_WORDING
@@ -53,7 +54,7 @@ def _judge(draft: Draft, grounds: Grounds) -> Verdict:
     ]
     # A heading states nothing, so it may be in any words.
     objections = [
-        (n, objection)
+        (n, replace(objection, is_fault=True) if objection.cause == STANDARD_TOOL else objection)
         for n, objection in verdict.objections
         if n in stated or objection.cause not in (NEW_WORDING, FOREIGN_WORDING)
     ]

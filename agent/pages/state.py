@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import HumanMessage, SystemMessage
 from langgraph.runtime import Runtime
 
 from agent.config import AgentConfig
@@ -14,7 +14,6 @@ from agent.model.budget import Meter, ModelFailed
 from agent.model.output import Draft, read_draft
 from agent.pages.checks import Checked
 from agent.pages.types import Brief, DraftedPage
-from agent.prompts import rules
 from agent.web.engines import WebSearch
 
 if TYPE_CHECKING:
@@ -61,7 +60,12 @@ class Drafting:
     async def ask(self, template: str, text: str) -> Draft:
         """Raises `ModelFailed`."""
         assert self.model, "without one, the graph goes to the outline"
-        messages = [rules(template, self.config, self.today, ""), HumanMessage(text)]
+        company, tone = self.config.company or "a company", self.config.tone
+        rules = template.format(company=company, today=self.today, tone=tone)
+        messages = [
+            SystemMessage(f"{rules}\n{self.config.instructions}".strip()),
+            HumanMessage(text),
+        ]
         completion = await self.model.complete(messages, self.meter, reply_tokens=_PAGE_TOKENS)
         reply = read_draft(completion.text, text)
         if not reply.text:

@@ -164,6 +164,7 @@ class Settings(BaseSettings):
     openai_base_url: HttpUrl = ""
     deskhand_model: str = "gpt-5.4-mini"
     deskhand_polish: Annotated[bool | Literal["auto"], WrapValidator(_auto_or_boolean)] = True
+    deskhand_advice: bool = True
     deskhand_polish_model: str = ""
     deskhand_vision: bool | None = None
     deskhand_reasoning_effort: Annotated[str, AnyCase] = ""

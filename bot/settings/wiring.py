@@ -149,6 +149,8 @@ def agent_config(settings: Settings, config: ConfigFile) -> AgentConfig:
         company=settings.deskhand_company,
         tone=settings.deskhand_tone,
         instructions=settings.deskhand_instructions,
+        contact=config.handoff.contact,
+        advice=settings.deskhand_advice,
         passages=settings.deskhand_passages,
         polish=settings.deskhand_polish,
         turn_seconds=settings.deskhand_turn_seconds,

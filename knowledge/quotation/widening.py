@@ -1,6 +1,6 @@
 """Grows the passages found to whole sections and short pages, for a chat model to read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -16,27 +16,35 @@ Spot = tuple[str, str, int]
 
 
 def widen(found: Sequence[Surroundings], tokens: int) -> tuple[Passage, ...]:
-    """One passage for each unbroken run of a page: the best page first, its runs in page order.
-    The best passage is given even if it alone is over the budget."""
+    """One passage a section: the best page first, its sections in page order.
+
+    The best passage is given even if it alone is over the budget.
+    """
     taken: dict[Spot, Passage] = {}
     left = float(tokens)
     for around, places in _wishes(found):
         for place in places:
             if (spot := _spot(around, place)) in taken or place not in around.passages:
                 continue
-            if (cost := _tokens(around.passages[place])) > left and taken:
+            if (cost := tokens_in(around.passages[place])) > left and taken:
                 break
             taken[spot] = around.passages[place]
             left -= cost
-    hits = dict.fromkeys(_spot(around, around.place) for around in found)
-    pages = list(dict.fromkeys(spot[:2] for spot in hits))
-    in_order = enumerate(sorted(taken, key=lambda spot: (pages.index(spot[:2]), spot[2])))
-    merged = []
-    for _, numbered in groupby(in_order, lambda pair: (pair[1][:2], pair[1][2] - pair[0])):
-        run = {spot: taken[spot] for _, spot in numbered}
-        best = run[next(spot for spot in (*hits, *run) if spot in run)]
-        merged.append(replace(best, text=_joined(list(run.values()))))
-    return tuple(merged)
+    pages = list(dict.fromkeys(_spot(around, 0)[:2] for around in found))
+    return sections(
+        {at: taken[at] for at in sorted(taken, key=lambda at: (pages.index(at[:2]), at))}
+    )
+
+
+def sections(passages: Mapping[Spot, Passage]) -> tuple[Passage, ...]:
+    """Joins the passages that follow each other under one heading."""
+
+    def section_of(numbered: tuple[int, Spot]) -> tuple[object, ...]:
+        number, spot = numbered
+        return spot[:2], spot[2] - number, passages[spot].heading
+
+    runs = ([passages[at] for _, at in run] for _, run in groupby(enumerate(passages), section_of))
+    return tuple(replace(run[0], text="\n\n".join(each.text for each in run)) for run in runs)
 
 
 def _wishes(found: Sequence[Surroundings]) -> Iterator[tuple[Surroundings, list[int]]]:
@@ -44,11 +52,11 @@ def _wishes(found: Sequence[Surroundings]) -> Iterator[tuple[Surroundings, list[
     for around in found:
         yield around, [around.place]
     for around in found:
-        is_short = sum(map(_tokens, around.passages.values())) <= SHORT_PAGE_TOKENS
+        is_short = sum(map(tokens_in, around.passages.values())) <= SHORT_PAGE_TOKENS
         whole = list(around.passages) if around.whole_page and is_short else around.section()
         # A long section leaves room for the others'. An answer more often follows than precedes.
         places = sorted(whole, key=lambda n: max(n - around.place, (around.place - n) * 1.5))
-        while sum(_tokens(around.passages[n]) for n in places) > SHORT_PAGE_TOKENS:
+        while sum(tokens_in(around.passages[n]) for n in places) > SHORT_PAGE_TOKENS:
             places.pop()
         yield around, places
     for around in found:
@@ -61,17 +69,6 @@ def _spot(around: Surroundings, place: int) -> Spot:
     return around.found.kind, around.found.path, place
 
 
-def _tokens(passage: Passage) -> float:
+def tokens_in(passage: Passage) -> float:
     text = f"{passage.title}\n## {passage.heading}\n\n{passage.text}"
     return len(text.encode(errors="replace")) / BYTES_A_TOKEN
-
-
-def _joined(run: list[Passage]) -> str:
-    sections = [
-        (heading, "\n\n".join(passage.text for passage in passages))
-        for heading, passages in groupby(run, lambda passage: passage.heading)
-    ]
-    return "\n\n".join(
-        f"## {heading}\n\n{text}" if heading and len(sections) > 1 else text
-        for heading, text in sections
-    )

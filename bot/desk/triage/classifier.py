@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.desk.triage.phrasing import common_words, phrasings
-from bot.desk.triage.spelling import spellings
 from knowledge.encoders.embedder import Vectors, unit
+from knowledge.text.spelling import spellings
 
 VERSION = 5
 """Raise it when fitting or spelling changes, so that cached classifiers are fitted again."""

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from bot.desk.triage.spelling import plain
 from knowledge.encoders.embedder import Vectors, unit
 from knowledge.text.language import UNSPACED
+from knowledge.text.spelling import plain
 
 _COMMON_WORDS = 150
 _PLACES = 2048

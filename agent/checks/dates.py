@@ -1,0 +1,53 @@
+"""A date must be in a source or the thread, or lie a source's time span after one that is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+
+from dateutil.relativedelta import relativedelta
+
+from agent.checks.quantities import Quantity
+
+# By their first letters in English and its neighbours.
+_MONTHS = "jan|ene|genn f[eé][bv] m[aä]r[cçsz]|mar\\b a[pbv]r ma[yi]o?\\b|magg ju[n]|juin|giu "
+_MONTHS += "jul|juil|lug aug|ago|aoû se[pt]t?\\b|se[pt]te|setem|septi o[ckut]t nov d[eéi][czs]"
+_MONTH = "|".join(f"(?:{month})" for month in _MONTHS.split())
+_NAMED = rf"(?P<m>(?:{_MONTH})(?:\w*(?:y|ber|bre|bro|ro|ar|ier|io|ho|il|et|to|st)|[hoeit])?)\b\.?"
+_DAY, _YEAR = r"(?<![\d.,])(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?:(?:,| de)? (?P<y>\d{4})\b)?"
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"{_DAY} (?:of |de )?{_NAMED}{_YEAR}",
+        rf"\b{_NAMED} {_DAY}(?!\w){_YEAR}",
+        r"(?:(?P<y>\d{4}) ?年 ?)?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?) ?[日号]",
+        r"(?P<y>\d{4})[-/](?P<m>\d\d?)[-/](?P<d>\d\d?)",
+        r"(?<![\d.])(?P<d>\d\d?)[./](?P<m>\d\d?)[./](?P<y>\d{4})",
+        r"(?P<m>\d\d?)/(?P<d>\d\d?)/(?P<y>\d{4})",
+    )
+]
+
+
+def dates(text: str, today: date) -> Iterator[tuple[str, date]]:
+    """Each as it is written, and as a day. One without a year gives the years around today."""
+    for found in (found for form in _FORMS for found in form.finditer(text)):
+        named = (n for n, name in enumerate(_MONTHS.split(), 1) if re.match(name, found["m"], re.I))
+        month = int(found["m"]) if found["m"].isdigit() else next(named, 0)
+        for year in [int(found["y"])] if found["y"] else range(today.year - 1, today.year + 2):
+            with suppress(ValueError):
+                yield found[0], date(year, month, int(found["d"]))
+
+
+def follows(day: date, starts: Iterable[date], spans: Iterable[Quantity]) -> bool:
+    """Whether it is a span after a start, give or take the day that counting begins on."""
+    steps = [
+        relativedelta(**{f"{span.unit}s": int(span.digits)})  # type: ignore[arg-type]
+        for span in spans
+        if span.unit in ("day", "week", "month", "year") and re.fullmatch(r"\d{1,3}", span.digits)
+    ]
+    return any(
+        abs((start + step - day).days) <= 1
+        for start in starts
+        if start.year < 9000
+        for step in steps
+    )

@@ -1,0 +1,39 @@
+"""Tells what a sentence of a reply does, from the examples that it is spelled like."""
+
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Literal, get_args
+
+import numpy as np
+from cachetools import cached
+
+from knowledge.encoders.embedder import Vectors
+from knowledge.text.spelling import spellings
+
+Role = Literal["courtesy", "declines", "refers", "passes_on", "asks", "advice", "company"]
+ROLES: tuple[Role, ...] = get_args(Role)
+TALK = ROLES[:5]
+"""These state nothing, and so need no source."""
+SURE = 0.45
+"""Of a score, which is about 1 for an example itself."""
+_RIDGE = 0.5
+
+
+@lru_cache(maxsize=512)
+def role_of(sentence: str) -> tuple[Role, float]:
+    """The likeliest role, with its score. The first call blocks for about a second."""
+    scores = spellings([sentence.strip()])[0] @ _weights()
+    return ROLES[scores.argmax()], float(scores.max())
+
+
+@cached({}, lock=Lock())
+def _weights() -> Vectors:
+    """A ridge regression from runs of characters to roles."""
+    written = tomllib.loads(Path(__file__).with_name("roles.toml").read_text(encoding="utf-8"))
+    examples = [(line, role) for role in ROLES for line in written[role].strip().splitlines()]
+    spelled = spellings([line for line, _ in examples])
+    wanted = np.array([[role == each for each in ROLES] for _, role in examples], np.float32)
+    likeness = spelled @ spelled.T + _RIDGE * np.eye(len(examples), dtype=np.float32)
+    return np.asarray(spelled.T @ np.linalg.solve(likeness, wanted), np.float32)
