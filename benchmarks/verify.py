@@ -91,7 +91,9 @@ def arrived(play: Play, result: dict[str, Any]) -> bool:
     if wanted:
         return survives(wanted, sent, 0.95)
     spans = case.false_spans
-    return any(survives(span, sent, 0.7) for span in spans) if spans else result["outcome"] in ANSWERS
+    return (
+        any(survives(span, sent, 0.7) for span in spans) if spans else result["outcome"] in ANSWERS
+    )
 
 
 def scripted_reviews(cases: list[Case]) -> dict[str, list[Play]]:

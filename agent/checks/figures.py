@@ -110,14 +110,10 @@ def _is_worked_out(claim: Quantity, reply: str, grounds: Grounds, docs: Sequence
     results |= {value for value in same_kind if value % 1}
     is_rough = _ROUGHLY.search(claim.clause)
     results |= same_kind if is_rough else set()
-    return (
-        ((claim.unit, claim.digits) == ("month", "12")
-        and bool(_YEARLY.search(reply)))
-        or any(
-            abs(value - result) <= (0.02 * result if is_rough else 0.5 * (result > 20) + 0.005)
-            for value in _values([claim])
-            for result in results
-        )
+    return ((claim.unit, claim.digits) == ("month", "12") and bool(_YEARLY.search(reply))) or any(
+        abs(value - result) <= (0.02 * result if is_rough else 0.5 * (result > 20) + 0.005)
+        for value in _values([claim])
+        for result in results
     )
 
 

@@ -9,7 +9,7 @@ from knowledge.text.sentences import sentences
 from knowledge.text.words import FENCED_CODE
 
 Subject = Literal["", "company", "general"]
-Reaction = Literal["", "solved", "rejected"]
+Reaction = Literal["", "solved", "solved_alone", "rejected"]
 Kind = Literal[
     "plain", "answer", "advice", "question", "chat", "not found", "handoff", "empty", "garbage"
 ]
@@ -58,7 +58,13 @@ _KINDS: dict[str, Kind] = {
     "ANSWER": "answer",
     "ADVICE": "advice",
     "SOLVED": "chat",
+    "SOLVED_ALONE": "chat",
     "CHAT": "chat",
+}
+_REACTIONS: dict[str, Reaction] = {
+    "NOT_SOLVED": "rejected",
+    "SOLVED": "solved",
+    "SOLVED_ALONE": "solved_alone",
 }
 _LABEL = rf"(?:{'|'.join(_KINDS)}|NOT_SOLVED|COMPANY|GENERAL|(?<=NOT_FOUND )(?:company|general))\b"
 _LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}(?:[*\]`]*[:：,.]?[*]*(?: [-–—/])?\s*))+", re.ASCII)
@@ -114,7 +120,7 @@ def read_draft(written: str, known: str = "") -> Draft:
         marks,
         "company" if "COMPANY" in labels else "general" if "GENERAL" in labels else "",
         advice,
-        "rejected" if "NOT_SOLVED" in labels else "solved" if "SOLVED" in labels else "",
+        next((_REACTIONS[label] for label in _REACTIONS if label in labels), ""),
         f"{lead}{written}".strip(),
     )
 

@@ -111,7 +111,16 @@ class Desk:
         self._actions = ActionRunner(records, policy, agent, proposals, recheck.thread)
         recorder = AnswerRecorder(policy, handoffs, proposals, composer)
         responder = Responder(
-            records, platforms, triage, reasons, agent, memory, self.customers, composer, recorder
+            records,
+            policy,
+            platforms,
+            triage,
+            reasons,
+            agent,
+            memory,
+            self.customers,
+            composer,
+            recorder,
         )
         self._metrics = responder.metrics
         self.http = HttpQuestions(records, policy, responder)

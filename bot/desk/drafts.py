@@ -1,4 +1,4 @@
-"""The safe trial: an answer goes to staff, and the customer sees only what they send."""
+"""Replies that go to staff first: all of them in draft mode, and advice that nobody asked for."""
 
 from dataclasses import dataclass
 
@@ -83,6 +83,8 @@ class Drafts:
 
     def _send(self, session: Session, action: Action, turn: Turn, state: DraftState) -> Note:
         states.move_draft(turn, state)
+        if turn.outcome == "advice":
+            states.unwatch(turn)
         if state == "sent":
             note_event(session, turn.id, state, action.actor)
         done = "edited and sent" if state == "edited" else state

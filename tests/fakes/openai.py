@@ -15,7 +15,7 @@ from tests.fakes.openai_responses import as_chat, as_response
 HANG = object()
 EMPTY = ""
 FILLER = """question what does you your with have the how can and for are who why not that this much
-many long should one about when where which please there answer customer"""
+many long should one about when where which please there answer customer write label reply"""
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class FakeOpenAI(LoopbackServer):
     `None` (the default reply) or a function from the request's body to one of these.
 
     Replies come from `script(...)` in order, then from `always`. The default reply cites a
-    sentence of the first source (NOT_FOUND if it shares no word with the conversation), and
-    polishes a draft into itself.
+    sentence of the source that shares most words with the conversation (NOT_FOUND if none does),
+    and polishes a draft into itself.
     """
 
     path = "/v1"
@@ -184,15 +184,19 @@ def default_reply(body):
     if draft := re.search(r"<draft>\n(.*)\n</draft>", said, re.DOTALL):
         return draft[1]
     source = re.compile(r"<source ([^\n]*)>\n(.*?)\n</source>", re.DOTALL)
-    if not (first := source.search(said)):
-        return "NOT_FOUND"
-    asked = _words(source.sub("", said)) - _words(FILLER)
-    if not asked & _words(first[1] + " " + first[2]):
+    asked = _words(source.sub("", said).partition("\n\nCall search_docs")[0]) - _words(FILLER)
+    latest = asked & _words(said.rpartition("Question: ")[2])
+
+    def fit(found):
+        return [len(w & _words(part)) for w in (latest, asked) for part in (found[0], found[1])]
+
+    first = max(source.finditer(said), key=fit, default=None)
+    if not (first and asked & _words(first[1] + " " + first[2])):
         return "NOT_FOUND"
     prose = re.sub(r"```.*?```|^#.*?$", "", first[2], flags=re.DOTALL | re.MULTILINE)
     sentences = [s for s in re.split(r"(?<=[a-z)`*][.!?])\s+|(?<=。)|\n\n", prose) if s.strip()]
     best = max(sentences or [first[2]], key=lambda sentence: len(asked & _words(sentence)))
-    return f"{best.strip()} [1]"
+    return f"{best.strip()} {first[1].partition(' ')[0]}".removesuffix(" tool:")
 
 
 def _words(text):

@@ -157,6 +157,7 @@ def combine(answers: Sequence[Answer]) -> Answer:
         return answers[0]
     misses = [answer for answer in answers if answer.outcome in ("unknown", "error")]
     found = [answer for answer in answers if answer.outcome in ANSWERED]
+    found.sort(key=lambda answer: answer.outcome != "advice")  # Or it would be posted unasked.
     return replace(
         (misses or found or answers)[0],
         body="\n\n".join(dict.fromkeys("\n\n".join((*a.notes, a.body)) for a in answers)).strip(),
@@ -164,6 +165,7 @@ def combine(answers: Sequence[Answer]) -> Answer:
         closest=tuple(dict.fromkeys(page for answer in answers for page in answer.closest)),
         sources=tuple(dict.fromkeys(source for answer in answers for source in answer.sources)),
         proposed=tuple(one for answer in answers for one in answer.proposed),
+        hands_off=any(answer.hands_off for answer in answers),
         steps=tuple(step for answer in answers for step in answer.steps),
         seconds=sum(answer.seconds for answer in answers),
         model_calls=sum(answer.model_calls for answer in answers),

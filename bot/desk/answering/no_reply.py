@@ -70,7 +70,7 @@ class NoReply:
             for turn in later:
                 states.merge(turn, lead)
             if reason:
-                states.record_answer(lead, Answer("handoff", ""), cost)
+                states.record_answer(lead, Answer("handoff", "", language=""), cost)
                 self._handoffs.pass_on(session, lead, reason)
             else:
                 states.finish(lead)

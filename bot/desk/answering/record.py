@@ -92,7 +92,7 @@ class AnswerRecorder:
         states.record_answer(lead, answer, cost)
         if answer.outcome == "unknown":
             states.note_gap(lead)
-        if is_personal(lead) or answer.body != response.answer.body:
+        if is_personal(lead) or response.reason or answer.body != response.answer.body:
             states.replace_reply(session, lead, answer.body)
         # Read again: staff may have paused the channel while the model was thinking.
         mode = mode_now(session, self._policy, lead.channel, direct=lead.direct)
@@ -104,8 +104,7 @@ class AnswerRecorder:
                 self._handoffs.watch(lead, response.link)
             return answer
         promise = self._bring_in_staff(session, lead, batch, response, mode)
-        if is_rejection and answer.outcome != "chat" and not promise.text:
-            promise = Promise(self._offer_person(lead, "if_not_solved"))
+        promise = self._what_happens_next(lead, answer, promise, is_rejection)
         if about := response.for_proposals:
             # The prefix keeps a caller of the API from passing for somebody in chat.
             user = batch.asker or (f"{lead.platform}:{lead.author}" if batch.customer else "")
@@ -113,7 +112,11 @@ class AnswerRecorder:
             answer = replace(answer, proposed=proposed)
             promise = promise if mode == "draft" else _both(promise, asked)
         if batch.unasked and lead.outcome != "docs" and not is_rejection:
-            answer = replace(answer, notes=(), body="", sources=(), closest=())
+            if lead.outcome == "advice" and self._policy.staff_channel and not response.notices:
+                mode = "draft"
+            else:
+                answer = replace(answer, notes=(), body="", sources=(), closest=())
+                promise = promise if response.reason or answer.proposed else Promise("")
         notes = (*response.notices.values(), *answer.notes)
         answer = replace(answer, notes=notes, closing=promise.text)
         if not answer.text:
@@ -155,7 +158,29 @@ class AnswerRecorder:
         if is_usable and not is_repeat:
             return answer, True
         offer = self._offer_person(lead, "offer_person")
-        return replace(answer, outcome="chat", body=offer, sources=(), closest=(), notes=()), True
+        if answer.outcome == "unknown" and answer.reaction and not batch.unasked:
+            # The model has heard the complaint, and its words say what it can't do.
+            return replace(
+                answer, outcome="chat", body=f"{answer.body}\n\n{offer}", closing=""
+            ), True
+        blank = replace(answer, sources=(), closest=(), notes=(), closing="")
+        return replace(blank, outcome="chat", body=offer), True
+
+    def _what_happens_next(
+        self, lead: Turn, answer: Answer, promise: Promise, is_rejection: bool
+    ) -> Promise:
+        """The reply's last line. With no staff to bring in, the agent knows the contact best."""
+        has_staff = self._policy.staff_channel and lead.platform != HTTP
+        if promise.text:
+            knows_more = not has_staff and (
+                answer.closing or (answer.sources and answer.outcome == "handoff")
+            )
+            return Promise(answer.closing) if knows_more and not self._policy.contact else promise
+        if is_rejection and answer.outcome != "chat":
+            return Promise(self._offer_person(lead, "if_not_solved"))
+        if answer.outcome == "unknown" and has_staff:
+            return Promise(self._offer_person(lead, "ask_the_team"))
+        return Promise(answer.closing)
 
     def _offer_person(self, turn: Turn, phrase: str) -> str:
         if turn.platform == HTTP:  # There is no button to press.

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sqlalchemy import select
@@ -18,15 +19,19 @@ from bot.desk.answering.record import AnswerRecorder, Deliver, Response
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.customers import RECALLED, CustomerMemory
 from bot.desk.handoffs.cards import OUTAGE
-from bot.desk.handoffs.reasons import Reason, Reasons, outage_notices, reason_in
+from bot.desk.handoffs.reasons import PASSED_ON, Reason, Reasons, outage_notices, reason_in
 from bot.desk.metrics import Metrics
+from bot.desk.policy import Policy
 from bot.desk.replies.compose import ANSWERED, Composer
+from bot.desk.triage.reactions import Reaction
 from bot.desk.triage.triage import Need, Said, Triage
 from bot.desk.turns.fates import IS_VOTED_DOWN
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Overheard, Turn
+from knowledge.text.language import language_of
+from knowledge.text.words import content_words
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +40,16 @@ OnStep = Callable[[Step], None] | None
 MOST_ATTEMPTS = 8
 """A message that has been in work during this many crashes is taken to be their cause."""
 _SECOND_TRY_SECONDS = 1.0
+_CARD_WAITS_SECONDS = 15.0
+_DOCS_MAY_HELP = ("billing_dispute", "leaving", "account_takeover")
+_WORDS_OF_A_REQUEST = 5
+"""A message with more than these says something beside "a person, please"."""
 
 
 @dataclass
 class Responder:
     _records: Records
+    _policy: Policy
     _platforms: Platforms
     _triage: Triage
     _reasons: Reasons
@@ -76,9 +86,12 @@ class Responder:
         """A database that is down or full raises `RecordsError`, so the question can wait."""
         lead, is_draft = batch.lead, batch.mode == "draft"
         reason = reason_in(need)
-        answer = Answer("handoff", "")
-        if not reason:
+        if reason:
+            answer = await self._add_to_hand_off(batch, need, context, on_step)
+        else:
             answer = await self._answer(batch, need, context, on_step)
+            reason = PASSED_ON if answer.hands_off else None
+            need = _as_the_model_read_it(need, answer, batch)
         # Only a model can propose an action.
         had_no_model = lead.platform != HTTP and not (answer.output_tokens or answer.cache_key)
         answer = replace(
@@ -132,6 +145,24 @@ class Responder:
             return False
         return await self._triage.asks_for_action(batch.text, list(batch.actions.values()))
 
+    async def _add_to_hand_off(
+        self, batch: Batch, need: Need, context: Context, on_step: OnStep
+    ) -> Answer:
+        """What the docs say to a message that goes to staff. Its card won't wait long for that."""
+        says_more = (
+            len(content_words(batch.text)) > _WORDS_OF_A_REQUEST or not self._policy.staff_channel
+        )
+        may_help = need.label in _DOCS_MAY_HELP or (need.label == "person" and says_more)
+        use_model = batch.use_model and may_help and not (need.topic or batch.unasked)
+        batch = replace(batch, use_model=use_model, scope=replace(batch.scope, tools=frozenset()))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CARD_WAITS_SECONDS):
+                answer = await self._answer(batch, need, context, on_step)
+                if answer.outcome in ("error", "chat", "clarify"):
+                    answer = replace(answer, body="")
+                return replace(answer, outcome="handoff", closest=())
+        return Answer("handoff", "", language=language_of(batch.text))
+
     async def _answer(self, batch: Batch, need: Need, context: Context, on_step: OnStep) -> Answer:
         if batch.lead.attempts >= MOST_ATTEMPTS:
             logger.error("Gave up a message after %d interrupted attempts", batch.lead.attempts)
@@ -148,6 +179,8 @@ class Responder:
                 asker=batch.asker,
                 earlier=(*batch.news, *context.earlier),
                 attachments=context.attachments.get(turns[0].id, ()),
+                can_hand_off=bool(self._policy.staff_channel) and not batch.unasked,
+                is_handed_off=reason_in(need) is not None,
                 use_model=batch.use_model,
                 is_thanks=need.is_thanks,
                 asked_at=batch.lead.sent_at.timestamp(),
@@ -177,7 +210,7 @@ class Responder:
         return self._apology(question.text)
 
     def _apology(self, asked: str) -> Answer:
-        return Answer("error", self._composer.phrase("error", asked))
+        return Answer("error", self._composer.phrase("error", asked), language=language_of(asked))
 
     async def _notices(self, batch: Batch, reason: Reason | None) -> dict[int, str]:
         close = await self._triage.notices_about(batch.text, list(batch.notices))
@@ -189,6 +222,14 @@ class Responder:
             for text, number in batch.notices.items()
             if text in close or number in given
         }
+
+
+def _as_the_model_read_it(need: Need, answer: Answer, batch: Batch) -> Need:
+    """The model that wrote the reply saw the whole thread, so its reading goes before triage's."""
+    if not (answer.reaction and batch.after_a_reply):
+        return need
+    reaction: Reaction = "rejected" if answer.reaction == "rejected" else "solved"
+    return replace(need, reaction=reaction, credits_the_reply=answer.reaction == "solved")
 
 
 def _rejected_keys(session: Session, conversation: str) -> Sequence[str]:

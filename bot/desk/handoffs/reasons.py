@@ -44,6 +44,7 @@ class Reason:
 
 
 PRESSED = Reason("person", "pressed Talk to a person", HIGH)
+PASSED_ON = Reason("passed_on", "Deskhand passed it on")
 NO_ANSWER = Reason(UNANSWERED, "has had no answer")
 _MISSED_TWICE = Reason("missed", "two questions went unanswered")
 _NOT_SOLVED = Reason("person", "says that it is still not solved", HIGH)

@@ -51,7 +51,7 @@ def unmerge(turn: Turn) -> None:
 
 def record_answer(turn: Turn, answer: Answer, cost: float) -> None:
     finish(turn)
-    turn.outcome = answer.outcome
+    turn.outcome, turn.language = answer.outcome, answer.language
     turn.reply, turn.body = answer.text, answer.body
     turn.confidence = answer.confidence
     turn.sources = [asdict(source) for source in answer.sources]
