@@ -60,7 +60,9 @@ class ProposedAction(BaseModel):
 
 class Reply(BaseModel):
     id: str = Field(description="For /feedback.")
-    outcome: Outcome
+    outcome: Outcome = Field(
+        description="With advice, the reply rests on general knowledge and not on the docs."
+    )
     answer: str = Field(description="The verified reply, in Markdown.")
     sources: list[Source]
     confidence: float = Field(description="The estimated chance that the docs hold the answer.")

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 OUTCOMES = {
     "docs": "Docs answer",
     "web": "Web answer",
+    "advice": "General advice",
     "tool": "Tool answer",
     "clarify": "Asked back",
     "handoff": "Wanted a person",

@@ -1,5 +1,6 @@
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
+from typing import get_args
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from lxml import html
 
 from agent.memory import open_memory
+from agent.types import Outcome
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.gaps.gaps import gaps_text
 from bot.desk.sync.report import record_sync
@@ -226,3 +228,13 @@ def test_the_chart_holds_every_question_within_its_frame(days, margin):
     assert sum(block.count for block in blocks) == sum(each.total() for each in days.values())
     assert all(block.y > -1e-6 for block in blocks)
     assert len(made.bars) <= 186 and 2 <= len(made.lines) <= 6
+
+
+def test_every_outcome_has_a_name_a_colour_and_a_filter(records):
+    outcomes = get_args(Outcome)
+    store(records, *(turn(id=outcome, outcome=outcome) for outcome in outcomes))
+    document = drawn(records)
+    for outcome in outcomes:
+        assert document.xpath(f"//rect[@class='{outcome}']")
+        assert f".{outcome} {{ --colour" in document.findtext(".//style")
+        assert listed(drawn(records, only=f"outcome:{outcome}")) == [outcome]
