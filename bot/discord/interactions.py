@@ -10,7 +10,7 @@ from bot.desk.chat.controls import Menu
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import DeskEvents, Refused, Unreachable
 from bot.discord.api import DiscordApi, Payload, Rejected
-from bot.discord.components import MESSAGE_COMMAND, command_words, modal, values_by_id
+from bot.discord.components import MESSAGE_COMMAND, button_rows, command_words, modal, values_by_id
 from bot.discord.directory import PLATFORM, Channel, Directory
 from bot.discord.members import Members
 from bot.discord.posting import NO_PINGS, NO_PREVIEWS
@@ -75,7 +75,7 @@ class Interactions:
         response, thread = responding.result()
         if isinstance(response, Form):
             await self._acknowledge(payload, _OPEN_MODAL, modal(response, thread))
-        elif await self._acknowledge(payload, _RESPOND, _private(response.text)[0]):
+        elif await self._acknowledge(payload, _RESPOND, _private(response)[0]):
             await self._follow_up(payload, response, shown=1)
 
     async def _acknowledge(self, payload: Payload, kind: int, body: Payload) -> bool:
@@ -98,10 +98,10 @@ class Interactions:
     async def _follow_up(self, payload: Payload, response: Note | Form, shown: int = 0) -> None:
         note = response if isinstance(response, Note) else _TRY_AGAIN
         try:
-            await self._show(payload, _private(note.text)[shown:])
+            await self._show(payload, _private(note)[shown:])
         finally:
             if note.later:  # The work was asked for, whether or not the note got through.
-                await self._show(payload, _private(await note.later()))
+                await self._show(payload, _private(Note(await note.later())))
 
     async def _show(self, payload: Payload, bodies: list[Payload]) -> None:
         for body in bodies:
@@ -157,8 +157,12 @@ def _actor(payload: Payload) -> str:
     return str(((payload.get("member") or {}).get("user") or payload["user"])["id"])
 
 
-def _private(markdown: str) -> list[Payload]:
-    return [
+def _private(note: Note) -> list[Payload]:
+    """The note as ephemeral messages, with its buttons on the last."""
+    parts: list[Payload] = [
         {"content": part, "flags": _EPHEMERAL | NO_PREVIEWS, "allowed_mentions": NO_PINGS}
-        for part in render(markdown) or ["Done."]
+        for part in render(note.text) or ["Done."]
     ]
+    if note.buttons:
+        parts[-1]["components"] = button_rows(note.buttons)
+    return parts

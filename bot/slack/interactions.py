@@ -15,8 +15,15 @@ from bot.desk.chat.actions import Action, Form, Note
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Refused, Unreachable, patiently
 from bot.slack.api import Payload, SlackApi
-from bot.slack.components import modal, pressed, submitted_values
-from bot.slack.reading import PLATFORM, parent_thread, read_tokens, reply_place, to_markdown
+from bot.slack.components import message_blocks, modal, pressed, submitted_values
+from bot.slack.reading import (
+    PLATFORM,
+    named_channels,
+    parent_thread,
+    read_tokens,
+    reply_place,
+    to_markdown,
+)
 from bot.slack.rendering import render
 
 log = logging.getLogger(__name__)
@@ -53,9 +60,9 @@ class Interactions:
         acting = self._background.start(act(request.action))
         await asyncio.wait([acting], timeout=PATIENCE_SECONDS)
         ready = acting.result() if in_ack and acting.done() else None
-        shown = render(ready.text)[:1] if isinstance(ready, Note) else []
+        shown = _private(ready)[:1] if isinstance(ready, Note) else []
         self._background.start(self._follow_up(acting, request, len(shown)))
-        return _private(shown[0]) if shown else None
+        return shown[0] if shown else None
 
     async def close(self) -> None:
         await self._background.finish(2)
@@ -67,14 +74,14 @@ class Interactions:
         if isinstance(response, Form):
             await self._open(response, request)
             return
-        await self._show(render(response.text)[parts_shown:], request)
+        await self._show(_private(response)[parts_shown:], request)
         if response.later:
             try:
                 result = await response.later()
             except Exception as error:  # noqa: BLE001 - whatever broke, the actor is waiting
                 log.error("%s failed: %s", request.action.name, describe(error))
                 result = _WORK_FAILED
-            await self._show(render(result), request)
+            await self._show(_private(Note(result)), request)
 
     async def _open(self, form: Form, request: Request) -> None:
         # A submission names no channel, and may reach another replica.
@@ -84,9 +91,9 @@ class Interactions:
             await self._api.call("views.open", trigger_id=request.trigger, view=view)
         except (Refused, Unreachable) as error:
             log.warning("%s", error)
-            await self._show([_FORM_FAILED], request)
+            await self._show(_private(Note(_FORM_FAILED)), request)
 
-    async def _show(self, parts: list[str], request: Request) -> None:
+    async def _show(self, parts: list[Payload], request: Request) -> None:
         try:
             for part in parts:
                 if not await self._use_response_url(part, request):
@@ -94,11 +101,11 @@ class Interactions:
         except (Refused, Unreachable) as error:
             log.warning("A private note was not shown. %s", error)
 
-    async def _use_response_url(self, part: str, request: Request) -> bool:
+    async def _use_response_url(self, part: Payload, request: Request) -> bool:
         """Fails after five uses or half an hour."""
         if not request.response_url:
             return False
-        body = {**_private(part), "replace_original": False}
+        body = {**part, "replace_original": False}
         if request.open_thread:
             body["thread_ts"] = request.open_thread
         try:
@@ -107,15 +114,16 @@ class Interactions:
         except (aiohttp.ClientError, OSError):
             return False
 
-    async def _whisper(self, part: str, request: Request) -> None:
+    async def _whisper(self, part: Payload, request: Request) -> None:
         actor, channel = request.action.actor, request.action.place.channel
         where = {"channel": channel, "user": actor, "thread_ts": request.open_thread or None}
+        content = {name: part[name] for name in ("text", "blocks") if name in part}
         try:
-            await patiently([1])(self._api.call, "chat.postEphemeral", text=part, **where)
+            await patiently([1])(self._api.call, "chat.postEphemeral", **content, **where)
         except Refused:
             # Commands and shortcuts also work in channels that the bot is not in.
             await self._api.call(
-                "chat.postMessage", channel=actor, text=part, unfurl_links=False, unfurl_media=False
+                "chat.postMessage", channel=actor, unfurl_links=False, unfurl_media=False, **content
             )
 
 
@@ -125,6 +133,7 @@ def read_command(body: Payload) -> Request:
         actor=body["user_id"],
         place=Place(PLATFORM, body.get("channel_id", "")),
         text=read_tokens(body.get("text") or "", bare_ids=True),
+        channels=named_channels(body.get("text") or ""),
     )
     return _request(action, body)
 
@@ -169,10 +178,12 @@ def _request(action: Action, body: Payload, open_thread: str = "") -> Request:
     return Request(action, open_thread, body.get("response_url", ""), body.get("trigger_id", ""))
 
 
-def _private(part: str) -> Payload:
-    return {
-        "response_type": "ephemeral",
-        "text": part,
-        "unfurl_links": False,
-        "unfurl_media": False,
-    }
+def _private(note: Note) -> list[Payload]:
+    """The note as ephemeral messages, with its buttons on the last."""
+    parts: list[Payload] = [
+        {"response_type": "ephemeral", "text": text, "unfurl_links": False, "unfurl_media": False}
+        for text in render(note.text)
+    ]
+    if note.buttons:
+        parts[-1]["blocks"] = message_blocks(parts[-1]["text"], note.buttons)
+    return parts

@@ -123,6 +123,11 @@ def read_tokens(text: str, *, bare_ids: bool) -> str:
     return text.replace(ZERO_WIDTH, "").strip()
 
 
+def named_channels(text: str) -> dict[str, str]:
+    """The ids of the channels that the text mentions, by name."""
+    return {name: target[1:] for target, name in _TOKEN.findall(text) if name and target[0] == "#"}
+
+
 def _own_text(raw: Payload, by_app: bool) -> str:
     """A person's `text` repeats their rich text, but no table. An app's may be a mere summary."""
     text, blocks = raw.get("text") or "", raw.get("blocks") or []

@@ -45,6 +45,8 @@ class Exchange:
     notes: list = field(default_factory=list)
     form: dict | None = None
     """The opened form's values by field name."""
+    buttons: dict = field(default_factory=dict)
+    """Those on its notes, by label."""
 
     def wait_note(self, count=1):
         wait_until(lambda: len(self.notes) >= count, f"private note {count}")
@@ -110,6 +112,9 @@ class FakeChat(LoopbackServer, ABC):
 
     @abstractmethod
     def press(self, user, post, label): ...
+
+    @abstractmethod
+    def press_on_note(self, exchange, label, *, user=None): ...
 
     @abstractmethod
     def pick(self, user, message, label):

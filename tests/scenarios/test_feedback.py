@@ -67,6 +67,56 @@ def test_an_empty_correction_retracts_the_answer(office, chat):
     assert REFUND_ANSWER not in reply.text + remembered_reply(office, customer)
 
 
+def corrected(office, chat, reply):
+    """Mends the answer's sentence, and leaves its sources in the form. Returns the offer."""
+    opened = chat.pick(office.staff_on[chat], reply, "Correct this answer")
+    text = opened.wait_form()["text"].replace("30 days", "45 days")
+    offer = chat.submit(opened, text=text)
+    assert REFUND in offer.wait_note()
+    return offer
+
+
+def test_one_press_saves_a_correction_for_the_next_asker(office, chat):
+    channel = chat.add_channel()
+    offer = corrected(office, chat, Customer(chat, channel).ask(REFUND))
+    refused = chat.press_on_note(offer, "Save for everyone", user=chat.add_user())
+    assert "Saved" not in refused.wait_note()
+    for _ in range(2):
+        saved = chat.press_on_note(offer, "Save for this channel").wait_note()
+    assert office.query("SELECT answer FROM learned WHERE audience = ?", channel) == [
+        ("You can get a full refund within 45 days of your first payment.",)
+    ]
+    wait_until(lambda: "45 days" in Customer(chat, channel).ask(REFUND).text, "the correction")
+    assert REFUND_ANSWER in Customer(chat).ask(REFUND).text
+    assert "only" in saved
+
+
+def test_a_correction_can_be_saved_for_everyone_or_edited_first(office, chat):
+    offer = corrected(office, chat, Customer(chat).ask(REFUND))
+    form = chat.press_on_note(offer, "Edit and save").wait_form()
+    assert (form["question"], "45 days" in form["text"]) == (REFUND, True)
+    saved = chat.press_on_note(offer, "Save for everyone").wait_note()
+    number = re.search(r"\d+", saved)[0]
+
+    def next_reply():
+        return Customer(chat, direct=True).ask(REFUND).text
+
+    try:
+        wait_until(lambda: "45 days" in next_reply(), "the correction")
+    finally:
+        office.command(chat, chat.add_channel(), f"/deskhand learned remove {number}")
+        wait_until(lambda: REFUND_ANSWER in next_reply(), "the docs' answer")
+
+
+def test_a_retracted_correction_cannot_be_saved(office, chat):
+    reply = Customer(chat).ask(REFUND)
+    offer = corrected(office, chat, reply)
+    opened = chat.pick(office.staff_on[chat], reply, "Correct this answer")
+    retracted = chat.submit(opened, text="")
+    assert "retracted" in retracted.wait_note() and not retracted.buttons
+    assert "no longer" in chat.press_on_note(offer, "Save for everyone").wait_note()
+
+
 def test_only_an_answer_can_be_corrected(office, chat):
     customer = Customer(chat)
     customer.ask(REFUND)

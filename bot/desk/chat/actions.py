@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
-from bot.desk.chat.messages import Place
+from bot.desk.chat.messages import Button, Place
 from bot.desk.chat.splitting import split_markdown
 
 
@@ -22,6 +22,8 @@ class Action:
     """A submitted form's values by field name."""
     id: str = field(default="", compare=False)
     """A submitted form's, the same if the platform delivers it twice."""
+    channels: Mapping[str, str] = field(default_factory=dict)
+    """The ids of the channels that a command's text shows as `#name`, by name."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Note:
 
     After a kill, the action is taken again from its start, so that must do no harm.
     """
+    buttons: tuple[Button, ...] = ()
 
 
 @dataclass(frozen=True)

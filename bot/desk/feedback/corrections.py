@@ -8,9 +8,11 @@ from bot.desk.chat.actions import Action, Form, Note, text_fields, text_from
 from bot.desk.chat.controls import Control
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import revise, said_in
+from bot.desk.saved_answers.saving import offer_to_save
 from bot.desk.turns import states
 from bot.desk.turns.history import change_reply
 from bot.desk.turns.turns import find_turn
+from bot.records.tables import Turn
 
 _ANSWER_KINDS = ("reply", "follow_up")
 _NOT_AN_ANSWER = Note("That message is not an answer of Deskhand's that is still on record.")
@@ -49,9 +51,18 @@ class Corrections:
             else self._composer.phrase("retracted", turn.text)
         )
         revise(session, f"{kind}:{turn.id}", shown, self._composer.buttons(turn, with_votes=False))
+        body = _without_frame(text, turn)
         change_reply(session, turn, "corrected" if text else "retracted", action.actor, text)
+        turn.body = body
         states.correct(turn)
-        return Note(
+        done = (
             f"The answer is {'corrected' if text else 'retracted'}, and the old one leaves "
             "Deskhand's memory and cache. If it came from a wrong page, mend that page too."
         )
+        return offer_to_save(session, turn, done)
+
+
+def _without_frame(text: str, turn: Turn) -> str:
+    """The corrected text, less the notices and sources that staff left around the answer."""
+    frame = set(turn.reply.split("\n\n")) - set((turn.body or turn.reply).split("\n\n"))
+    return "\n\n".join(paragraph for paragraph in text.split("\n\n") if paragraph not in frame)

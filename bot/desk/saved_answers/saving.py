@@ -2,7 +2,7 @@
 
 import re
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.message.masking import mask_secrets
@@ -17,10 +17,11 @@ from bot.desk.chat.actions import (
 )
 from bot.desk.chat.controls import Control
 from bot.desk.chat.markup import bullets, inline, shorten
+from bot.desk.chat.messages import Button
 from bot.desk.handoffs.cards import main_turn
 from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import said_in
-from bot.desk.saved_answers.source import saved_answers
+from bot.desk.saved_answers.source import cited_answers, saved_answers
 from bot.desk.turns import states
 from bot.desk.turns.turns import find_turn, lane_of, question_of
 from bot.records.tables import Handoff, SavedAnswer, Turn
@@ -28,6 +29,7 @@ from bot.records.tables import Handoff, SavedAnswer, Turn
 EVERYONE = "everyone"
 _LISTED = 25
 _QUESTION_CHARACTERS = 300
+_NO_CORRECTION = Note("That correction is no longer on record.")
 
 
 class SavedAnswers:
@@ -52,6 +54,29 @@ class SavedAnswers:
         if handoff is None or turn is None:
             return Note("That conversation is no longer on record.")
         return _form(session, turn, turn.channel, handoff.last_reply)
+
+    @Control("button", "edit_correction", opens_form=True)
+    def correction_form(self, session: Session, action: Action) -> Note | Form:
+        turn = find_turn(session, action.ref)
+        return _form(session, turn, turn.channel, turn.body) if turn else _NO_CORRECTION
+
+    @Control("button", "save_correction")
+    @Control("button", "save_correction_for_all")
+    def save_correction(self, session: Session, action: Action) -> Note:
+        """Saves a corrected reply, in place of any answer to the same question and audience."""
+        turn = find_turn(session, action.ref)
+        if turn is None or not turn.body:
+            return _NO_CORRECTION
+        audience = turn.channel if action.name == "save_correction" else EVERYONE
+        saved = add_answer(session, question_of(session, turn), turn.body, audience, action.actor)
+        same = delete(SavedAnswer).filter_by(question=saved.question, audience=saved.audience)
+        session.execute(same.where(SavedAnswer.number != saved.number))
+        lines = [
+            f"The wrong reply cited answer {old.number}. If that is wrong too, remove it: "
+            f"`/deskhand learned remove {old.number}`."
+            for old in cited_answers(session, turn)
+        ]
+        return Note("\n".join([saved_note(saved).text, *lines]))
 
     @Control("form", "save_answer")
     def save(self, session: Session, action: Action) -> Note:
@@ -101,6 +126,24 @@ def add_answer(session: Session, question: str, text: str, audience: str, by: st
     session.add(saved)
     session.flush()
     return saved
+
+
+def offer_to_save(session: Session, turn: Turn, lead: str) -> Note:
+    """A note that begins with `lead`, and has buttons to save the turn's corrected reply."""
+    question = question_of(session, turn)
+    # What was looked up for one asker is no answer for the next.
+    if not (question and turn.body) or any(step.get("is_personal") for step in turn.steps):
+        return Note(lead)
+    here = "this DM" if turn.direct else "this channel"
+    return Note(
+        f"{lead}\n\nSave it, so that the next asker gets it too? They will also see its question: "
+        f"{inline(question, _QUESTION_CHARACTERS)}",
+        buttons=(
+            Button("save_correction", turn.id, f"Save for {here}"),
+            Button("save_correction_for_all", turn.id, "Save for everyone"),
+            Button("edit_correction", turn.id, "Edit and save"),
+        ),
+    )
 
 
 def saved_note(saved: SavedAnswer) -> Note:

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from bot.desk.turns.turns import digest
 from bot.records.database import Records, RecordsError
-from bot.records.tables import SavedAnswer
+from bot.records.tables import SavedAnswer, Turn
 from knowledge.errors import SourceUnavailable, Unpublished, Unreadable
 from knowledge.pages import Listing, Page, Section, SourceKind
 
@@ -25,6 +25,12 @@ def saved_state(session: Session) -> tuple[int, int]:
 
 def saved_answers(session: Session) -> list[SavedAnswer]:
     return list(session.scalars(select(SavedAnswer).order_by(SavedAnswer.number)))
+
+
+def cited_answers(session: Session, turn: Turn) -> list[SavedAnswer]:
+    """The saved answers that a turn's reply cited."""
+    paths = {source["path"] for source in turn.sources if source["kind"] == "learned"}
+    return [saved for saved in saved_answers(session) if _PATH.format(saved.number) in paths]
 
 
 def _title(saved: SavedAnswer) -> str:

@@ -75,6 +75,8 @@ class Interactions:
         check_message(body)
         require(body.get("flags", 0) & EPHEMERAL, "a note is private")
         require(not pings(body), "a note pings nobody")
+        for row in body.get("components", ()):
+            exchange.buttons |= {each["label"]: each["custom_id"] for each in row["components"]}
         exchange.notes.append(body["content"])
 
     def command(self, user, channel, line):

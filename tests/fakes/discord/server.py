@@ -202,6 +202,11 @@ class FakeDiscord(FakeChat):
     def press(self, user, post, label):
         return self.interactions.press(user, self.world.locate(post), post.buttons[label])
 
+    @on_loop
+    def press_on_note(self, exchange, label, *, user=None):
+        note = {"id": self.world.new_id(), "channel_id": exchange.channel}
+        return self.interactions.press(user or exchange.user, note, exchange.buttons[label])
+
     def pick(self, user, message, label):
         wait_until(lambda: self.interactions.commands, "the bot to register its commands")
         return self._do(self.interactions.pick, user, self.world.locate(message), label)

@@ -243,6 +243,7 @@ class Methods:
             self.space.violations.append("a response that everyone can see")
         exchange.pings += markup.pings(sent, self.space.handles)
         exchange.note_threads.append(sent.get("thread_ts", ""))
+        exchange.buttons |= markup.buttons(_all_blocks(sent))
         exchange.notes.append(markup.visible_text(sent))
 
     def _show(self, post, message, sent):

@@ -173,6 +173,14 @@ class FakeSlack(FakeChat):
         container = {"type": "message", "message_ts": post.id, "channel_id": post.channel}
         return self._interact(user, post, "block_actions", actions=[button], container=container)
 
+    def press_on_note(self, exchange, label, *, user=None):
+        """Slack sends no `message` for an ephemeral one."""
+        user, channel = user or exchange.user, exchange.channel
+        container = {"type": "message", "message_ts": f"{time.time():.6f}", "is_ephemeral": True}
+        payload = {"type": "block_actions", "channel": {"id": channel}, "container": container}
+        payload |= {"actions": [exchange.buttons[label]], **self._actor(user)}
+        return self._exchange("interactive", user, channel, payload)
+
     def pick(self, user, message, label):
         shortcuts = {each["name"]: each for each in self.space.manifest["features"]["shortcuts"]}
         callback = shortcuts[label]["callback_id"]
