@@ -47,7 +47,7 @@ class Row:
 
     @property
     def answered(self) -> bool:
-        """From the company's own knowledge: a web answer says that the docs had none."""
+        """From the company's own knowledge: a web answer or advice says the docs had none."""
         return self.answer.outcome in ("docs", "tool")
 
     def right_page_within(self, places: int) -> bool:
@@ -135,12 +135,27 @@ def _case(fields: object, line: int) -> Case:
         raise ValueError(f"`{name}` must {Case.model_fields[name].description}") from None
 
 
-async def evaluate(agent: "Agent", cases: Iterable[Case], scope: Scope) -> AsyncIterator[Row]:
+async def evaluate(
+    agent: "Agent",
+    cases: Iterable[Case],
+    scope: Scope,
+    guidance: tuple[str, ...] = (),
+    tone: str = "",
+) -> AsyncIterator[Row]:
     """One at a time, so that each question's seconds are its own."""
     for case in cases:
         turns = enumerate(case.history or ())
         earlier = tuple(Remark(str(n), said.role, said.content) for n, said in turns)
-        question = Question("eval", "", case.question, scope, earlier=earlier, use_cache=False)
+        question = Question(
+            "eval",
+            "",
+            case.question,
+            scope,
+            earlier=earlier,
+            guidance=guidance,
+            tone=tone,
+            use_cache=False,
+        )
         yield Row(case, await agent.answer(question))
 
 

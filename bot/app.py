@@ -154,6 +154,16 @@ class App:
             records.migrate()
             yield records
 
+    async def guidance(self, channel: str) -> tuple[str, ...]:
+        """Reads staff's rules for a channel, for a command that has no desk."""
+        from bot.desk.guidance.rules import guidance_for
+
+        def read() -> tuple[str, ...]:
+            with self.open_records() as records, records.transaction(writes=False) as session:
+                return guidance_for(session, channel)
+
+        return await asyncio.to_thread(read)
+
     def open_memory(self) -> AbstractAsyncContextManager[Memory]:
         from agent.memory import open_memory
 

@@ -37,7 +37,7 @@ Docs = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 AsChannel = Annotated[
     str | None,
-    typer.Option("--channel", metavar="ID", help="See the docs and tools that this channel sees."),
+    typer.Option("--channel", metavar="ID", help="Use this channel's docs, tools and guidance."),
 ]
 Since = Annotated[str | None, typer.Option("--since", metavar="YYYY-MM-DD", help="The first day.")]
 Until = Annotated[str | None, typer.Option("--until", metavar="YYYY-MM-DD", help="The last day.")]

@@ -34,6 +34,7 @@ from bot.desk.feedback.votes import Feedback
 from bot.desk.gaps.follow_up import FollowUps
 from bot.desk.gaps.grouping import GapGrouper
 from bot.desk.gaps.replay import Replayer
+from bot.desk.guidance.commands import GuidanceCommands
 from bot.desk.handoffs.customer import CustomerButtons
 from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.handoffs.reach import StaffReach
@@ -143,6 +144,7 @@ class Desk:
             ChannelCommands(policy),
             ChannelNames(records, platforms),
             Notices(records, policy, platforms, composer, triage, handoffs),
+            GuidanceCommands(records, policy, platforms),
             HandoffActions(policy, composer, handoffs),
             CustomerButtons(records, composer, reasons, handoffs),
             Unanswered(records, reasons, handoffs, self._catch_up.is_caught_up),

@@ -13,6 +13,7 @@ from bot.desk.feedback.corrections import Corrections
 from bot.desk.feedback.votes import Feedback
 from bot.desk.gaps.follow_up import FollowUps
 from bot.desk.gaps.grouping import GapGrouper
+from bot.desk.guidance.commands import GuidanceCommands
 from bot.desk.handoffs.customer import CustomerButtons
 from bot.desk.handoffs.staff import HandoffActions
 from bot.desk.handoffs.tickets import Tickets
@@ -33,6 +34,7 @@ FEATURES = (
     ChannelCommands,
     ChannelNames,
     Notices,
+    GuidanceCommands,
     HandoffActions,
     CustomerButtons,
     Unanswered,

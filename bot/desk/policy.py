@@ -21,6 +21,7 @@ class ChannelRule:
     mode: Mode | None = None
     paths: tuple[str, ...] = ()
     web: bool = True
+    tone: str = ""
     platform: str = ""
 
 
@@ -81,6 +82,10 @@ class Policy:
         return frozenset(
             name for name, a in self.actions.items() if a.channels is None or channel in a.channels
         )
+
+    def tone_in(self, channel: str) -> str:
+        """The channel's own tone; empty for the company's."""
+        return self.channels.get(channel, ChannelRule()).tone
 
     def scope(self, channel: str = "") -> Scope:
         """What a channel may see and use. With none: a DM, the API or the terminal."""

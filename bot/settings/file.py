@@ -127,6 +127,7 @@ class ChannelTable(Table):
     mode: AnyMode | None = None
     paths: tuple[DocsPath, ...] = ()
     web: bool = True
+    tone: str = ""
 
 
 class PrivateTable(Table):

@@ -39,10 +39,12 @@ channels = ["{slack[partners]}", "{discord[partners]}"]
 [channels.{slack[billing]}]
 paths = ["billing"]
 web = false
+tone = "formal, like a banker"
 
 [channels.{discord[billing]}]
 paths = ["billing"]
 web = false
+tone = "formal, like a banker"
 
 [channels.{slack[help]}]
 mode = "auto"

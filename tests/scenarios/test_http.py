@@ -191,3 +191,20 @@ def test_at_last_it_stops_and_has_logged_no_token_or_question(http, bot, model):
         assert (waiting.result().status_code, bot.process.wait(25)) == (503, 0)
     for private in (*TOKENS.values(), "wombat", "quokka", "/insights", "Traceback", '"error"'):
         assert private not in bot.log()
+
+
+def test_guidance_for_all_applies_and_shows_in_insights_but_never_to_the_caller(http, model, slack):
+    admin, channel = slack.add_user(admin=True), slack.add_channel()
+    for words in ("Sign as Marzipan", "here: Sign as Nougat"):
+        slack.command(admin, channel, f"/deskhand guidance {words}").wait_note()
+    asked = {"question": "What does the Pro plan cost a year?"}
+    stream = http.post("/query", json=asked, headers=EVENTS).text
+    assert ("Marzipan" in model.sent(), "Nougat" in model.sent()) == (True, False)
+    assert "event: answer" in stream and "Marzipan" not in stream
+    assert "Sign as Marzipan" in http.get("/insights", auth=READER).text
+
+
+def test_the_schema_and_its_page_know_advice(http):
+    reply = http.get("/openapi.json").json()["components"]["schemas"]["Reply"]
+    assert "advice" in reply["properties"]["outcome"]["enum"]
+    assert "general knowledge" in http.get("/docs").text

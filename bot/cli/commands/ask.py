@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, TypeVar
 from uuid import uuid4
 
@@ -42,7 +42,7 @@ def ask_command(
     text = checked_text(question, "question")
     app = load_app(docs)
     asked = _question(text, thread, scope_of(app, channel))
-    answer = with_agent(app, lambda agent, _: agent.answer(asked))
+    answer = with_agent(app, lambda agent, _: _answer(app, agent, asked))
     fields = answer.as_json()
     if trace:
         fields["steps"] = [asdict(step) for step in answer.steps]
@@ -61,7 +61,7 @@ def chat_command(thread: Thread = "", channel: AsChannel = None, docs: Docs = No
         try:
             for text in _typed_messages():
                 asked = _question(text, name, scope)
-                answer = await agent.answer(asked, on_step=lambda step: tell(_step_line(step)))
+                answer = await _answer(app, agent, asked, lambda step: tell(_step_line(step)))
                 show(f"{answer.text}\n")
         finally:
             if not thread:
@@ -81,6 +81,17 @@ def with_agent(app: App, work: Callable[[Agent, Memory], Awaitable[T]]) -> T:
     # The sync runs on this thread and outside the loop, where Ctrl-C stops it at once.
     with searchable(app) as knowledge:
         return asyncio.run(opened(knowledge))
+
+
+async def _answer(
+    app: App, agent: Agent, asked: Question, on_step: Callable[[Step], None] | None = None
+) -> Answer:
+    """Answers with the channel's guidance as it is now, and its tone."""
+    from bot.desk.guidance.rules import with_guidance_step
+
+    channel = asked.scope.audience
+    asked = replace(asked, guidance=await app.guidance(channel), tone=app.policy.tone_in(channel))
+    return with_guidance_step(await agent.answer(asked, on_step), asked)
 
 
 def _thread_key(name: str) -> str:

@@ -17,6 +17,7 @@ from bot.cli.options import AsChannel, Docs, Json, check_writable, load_app, sco
 if TYPE_CHECKING:
     from agent.agent import Agent
     from agent.evaluation import Case, Row
+    from bot.app import App
     from knowledge.scope import Scope
 
 _LABELS = {
@@ -68,7 +69,7 @@ def eval_command(
             raise WrongCall("--out would overwrite the questions. Name another file.")
     app = load_app(docs)
     scope = scope_of(app, channel)
-    summary = summarise(with_agent(app, lambda agent, _: _score(agent, cases, scope, out)))
+    summary = summarise(with_agent(app, lambda agent, _: _score(app, agent, cases, scope, out)))
     fields = summary.as_json()
     show_result(as_json, fields, _table(fields))
     if fail_under is not None and (share := summary.right_page_first or 0) < fail_under:
@@ -76,13 +77,16 @@ def eval_command(
         raise typer.Exit(1)
 
 
-async def _score(agent: Agent, cases: list[Case], scope: Scope, out: Path | None) -> list[Row]:
+async def _score(
+    app: App, agent: Agent, cases: list[Case], scope: Scope, out: Path | None
+) -> list[Row]:
     """Each row is written at once, so that a run cut short keeps what it has."""
     from agent.evaluation import evaluate
 
+    guidance, tone = await app.guidance(scope.audience), app.policy.tone_in(scope.audience)
     rows = []
     with progress_bar("Asking") as advance, (out or Path(os.devnull)).open("w") as lines:
-        async for row in evaluate(agent, cases, scope):
+        async for row in evaluate(agent, cases, scope, guidance, tone):
             print(json.dumps(row.as_json()), file=lines, flush=True)
             rows.append(row)
             advance(len(rows), len(cases))

@@ -28,6 +28,7 @@ def export_command(
 ) -> None:
     if folder.is_file():
         raise WrongCall(f"{folder} is a file. Name a folder.")
+    from bot.desk.guidance.rules import export_guidance
     from bot.desk.saved_answers.source import export_saved
 
     app = load_app(docs)
@@ -36,12 +37,15 @@ def export_command(
             _export_customer(app, records, checked_text(customer, "user id"), folder, as_json)
             return
         exported = export_saved(records, folder)
+        guidance = export_guidance(records, folder)
     lines = [
         f"Wrote {counted(len(exported.written), 'page')} to {folder}.",
         *(f"  {name}: marked as a draft, as it is for one channel." for name in exported.drafts),
         *(f"  {name}: left alone, as it has other text now." for name in exported.kept),
     ]
-    show_result(as_json, asdict(exported), "\n".join(lines))
+    if guidance:
+        lines.append(f"Wrote the guidance to {guidance}, marked as a draft.")
+    show_result(as_json, asdict(exported) | {"guidance": guidance or None}, "\n".join(lines))
 
 
 def _export_customer(

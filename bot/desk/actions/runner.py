@@ -20,6 +20,7 @@ from bot.desk.actions.cards import may_call, refresh_card
 from bot.desk.actions.proposals import Proposals, asked_for, find_proposal, move
 from bot.desk.chat.controls import job
 from bot.desk.chat.platform import Unreachable
+from bot.desk.guidance.rules import guidance_for
 from bot.desk.policy import Policy
 from bot.desk.turns import states
 from bot.desk.turns.edits import other_versions
@@ -197,9 +198,16 @@ class ActionRunner:
             return None
         proposal.result, proposal.due_at = result, now() + timedelta(seconds=_WORDING_SECONDS)
         refresh_card(session, proposal)
-        asked = asked_for(session, session.get_one(Turn, proposal.turn_id))
-        use_model = not spend_reached(session, self._policy.limits)
-        return Question(proposal.id, "", asked, use_model=use_model), result
+        turn = session.get_one(Turn, proposal.turn_id)
+        question = Question(
+            proposal.id,
+            "",
+            asked_for(session, turn),
+            guidance=guidance_for(session, turn.channel, turn.thread),
+            tone=self._policy.tone_in(turn.channel),
+            use_model=not spend_reached(session, self._policy.limits),
+        )
+        return question, result
 
     def _tell(self, session: Session, booked: Proposal, answer: Answer) -> None:
         cost = self._policy.limits.cost(answer.input_tokens, answer.output_tokens)

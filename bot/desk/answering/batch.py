@@ -11,6 +11,7 @@ from agent.message.intents import has_question_mark, is_follow_up
 from agent.types import Answer, Remark
 from bot.desk.actions.proposals import news_for_memory
 from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
+from bot.desk.guidance.rules import guidance_for
 from bot.desk.notices.notices import notices_for
 from bot.desk.policy import MESSAGE_CHARACTERS, Mode, Policy
 from bot.desk.replies.compose import ANSWERED
@@ -55,6 +56,8 @@ class Batch:
     use_model: bool
     notices: dict[str, int]
     """The live ones, with their numbers."""
+    guidance: tuple[str, ...]
+    tone: str
     thread: str
     """The key of its memory; empty for a question that leaves none."""
     asker: str
@@ -134,6 +137,8 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         answered_before=before,
         use_model=not spend_reached(session, policy.limits),
         notices={notice.text: notice.number for notice in notices_for(session, lead)},
+        guidance=guidance_for(session, lead.channel, lead.thread),
+        tone=policy.tone_in(lead.channel),
         thread=place_of(lead).key,
         asker=lead.author,
         customer=None if lead.by_app else Customer(lead.platform, lead.author),

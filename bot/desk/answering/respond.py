@@ -17,6 +17,7 @@ from bot.desk.answering.context import Context
 from bot.desk.answering.record import AnswerRecorder, Deliver, Response
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.customers import RECALLED, CustomerMemory
+from bot.desk.guidance.rules import with_guidance_step
 from bot.desk.handoffs.cards import OUTAGE
 from bot.desk.handoffs.reasons import Reason, Reasons, outage_notices, reason_in
 from bot.desk.metrics import Metrics
@@ -148,11 +149,13 @@ class Responder:
                 asker=batch.asker,
                 earlier=(*batch.news, *context.earlier),
                 attachments=context.attachments.get(turns[0].id, ()),
+                guidance=batch.guidance,
+                tone=batch.tone,
                 use_model=batch.use_model,
                 is_thanks=need.is_thanks,
                 asked_at=batch.lead.sent_at.timestamp(),
             )
-            answer = await self._ask_agent(question, batch, on_step)
+            answer = with_guidance_step(await self._ask_agent(question, batch, on_step), question)
             # What may be said of a proposal depends on its card, so the record words that.
             answers.append(replace(answer, body="") if answer.proposed else answer)
         return combine(answers)

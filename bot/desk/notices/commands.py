@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import select, true
 from sqlalchemy.orm import Session
 
+from bot.desk.channels.audience import default_audience
 from bot.desk.channels.modes import mode_now
 from bot.desk.chat.actions import Action, Field, Form, Note
 from bot.desk.chat.controls import Control
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import bullets, counted, inline
-from bot.desk.chat.platform import Refused
 from bot.desk.handoffs.cards import OUTAGE, main_question, on_card, refresh_card
 from bot.desk.handoffs.handoffs import Handoffs, open_handoffs, reply_to
 from bot.desk.notices import notices
@@ -66,19 +65,8 @@ class Notices:
             )
         if for_all := _FOR_ALL.match(action.text):
             return await self._announce(action.text[for_all.end() :], action.actor)
-        return await self._announce(action.text, action.actor, await self._audience(action))
-
-    async def _audience(self, action: Action) -> str:
-        """The private channel that it was typed in; empty for the staff's, a DM or a public one."""
-        place = action.place
-        if self._policy.is_staff_channel(place.channel):
-            return ""
-        platform = self._platforms.platform(place.platform)
-        if private := await platform.readers(place.channel, place.thread):
-            with suppress(Refused):
-                if (await platform.dm_with(action.actor)).channel == place.channel:
-                    return ""
-        return private
+        channel = await default_audience(self._policy, self._platforms, action)
+        return await self._announce(action.text, action.actor, channel)
 
     @Control("button", "write_notice", opens_form=True)
     async def notice_form(self, action: Action) -> Form:

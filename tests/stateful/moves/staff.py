@@ -164,6 +164,13 @@ def notice(world):
     world.command(channel, f"/deskhand notice 1h Signing in is down for {marker.word}.")
 
 
+@move(1)
+def guidance(world):
+    channel = world.pick(channel for channel in world.channels if channel.kind == "partners")
+    marker = world.markers.new("guidance", {channel.id})
+    world.command(channel, f"/deskhand guidance Always mention {marker.word}.")
+
+
 @move(0.7)
 def all_clear(world):
     world.command(world.staff_channel, "/deskhand all-clear")

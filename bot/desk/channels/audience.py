@@ -1,0 +1,26 @@
+"""Decides whom a staff command's text is for, from the place where it was typed."""
+
+from contextlib import suppress
+
+from bot.desk.chat.actions import Action
+from bot.desk.chat.logged_in import Platforms
+from bot.desk.chat.platform import Refused
+from bot.desk.policy import Policy
+
+
+async def default_audience(policy: Policy, platforms: Platforms, action: Action) -> str:
+    """The private channel that it was typed in; empty for the staff's, a DM or a public one."""
+    place = action.place
+    private = await platforms.platform(place.platform).readers(place.channel, place.thread)
+    return "" if not private or await is_among_staff(policy, platforms, action) else private
+
+
+async def is_among_staff(policy: Policy, platforms: Platforms, action: Action) -> bool:
+    """Whether it was typed in a staff channel, or in the actor's own DM with the bot."""
+    place = action.place
+    if policy.is_staff_channel(place.channel):
+        return True
+    with suppress(Refused):
+        dm = await platforms.platform(place.platform).dm_with(action.actor)
+        return dm.channel == place.channel
+    return False

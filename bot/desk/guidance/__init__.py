@@ -1,0 +1,1 @@
+"""Rules in plain words with which staff steer the model."""
