@@ -7,6 +7,8 @@ import asyncio
 import json
 import sys
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from agent.agent import open_agent
@@ -14,6 +16,9 @@ from agent.config import AgentConfig, ModelConfig
 from agent.memory import open_memory
 from agent.phrases import Phrases
 from agent.types import Question, Remark
+from bot.settings.environment import Settings
+from knowledge.config import KnowledgeConfig
+from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Findings, Passage
 from tests.fakes.openai import FakeOpenAI, text_of
 
@@ -23,6 +28,11 @@ class GivenPassages:
 
     language, generation = "en", 0
     passages: tuple[Passage, ...] = ()
+
+    def __init__(self, folder: Path) -> None:
+        config = KnowledgeConfig(folder, folder / "data", Settings().deskhand_models_dir)
+        real = KnowledgeBase(config)
+        self.embed, self.unrelated_cosine = real.embed, real.unrelated_cosine
 
     def search(self, *_: object, **__: object) -> Findings:
         return Findings(self.passages, (), 0.9)
@@ -37,11 +47,11 @@ class GivenPassages:
         return None
 
 
-async def play_all(plays: list[dict[str, Any]], model: FakeOpenAI) -> None:
+async def play_all(plays: list[dict[str, Any]], model: FakeOpenAI, folder: Path) -> None:
     config = AgentConfig(model=ModelConfig("m", model.key, f"{model.url}/v1"))
     if hasattr(config, "contact"):  # Or a passage would be taken for the contact page.
         config = replace(config, contact="the support form")
-    given = GivenPassages()
+    given = GivenPassages(folder)
     async with (
         open_memory(":memory:") as memory,
         open_agent(cast(Any, given), config, memory, Phrases()) as agent,
@@ -70,5 +80,5 @@ async def play_all(plays: list[dict[str, Any]], model: FakeOpenAI) -> None:
 
 
 if __name__ == "__main__":
-    with FakeOpenAI() as server:
-        asyncio.run(play_all(json.load(sys.stdin), server))
+    with FakeOpenAI() as server, TemporaryDirectory() as empty:
+        asyncio.run(play_all(json.load(sys.stdin), server, Path(empty)))

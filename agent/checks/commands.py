@@ -30,8 +30,10 @@ _LOOKS = re.compile(
 _STANDARD_PATH = re.compile(r"/etc/(?:hosts|resolv\.conf|os-release)|/dev/null|/path/to\b.*")
 _SETTING = re.compile(r"(?m)^[ `]*([a-z]+(?:[_.-][a-z]+)+) *[=:] *[\w\"./-]+`?$")
 _SETTINGS_BLOCK = re.compile(r"\W{3}(?:ini|toml|conf|cfg|env|properties)?\n")
-_PROGRAM_AND_ARGUMENT = re.compile(r"(?:\$ )?([a-z./][\w./-]*) +[\w./~\"'<$-]")
-_TOLD_TO_RUN = re.compile(r"\b(?:[Rr]un|[Ee]xecute|[Tt]ype):? `?([a-z][\w-]*) [\w-]++(?<!ly)")
+_PROGRAM_AND_ARGUMENT = re.compile(r"(?:\$ )?([a-z./][\w./-]*|[A-Z]\w+-[A-Z]\w+) +[\w./~\"'<$-]")
+_TOLD_TO_RUN = re.compile(
+    r"\b(?:[Rr]un|[Ee]xecute|[Tt]ype):? `?([a-z][\w-]*|[A-Z]\w+-[A-Z]\w+) [\w-]++(?<!ly)"
+)
 _COMMENT = re.compile(r"(?:^|\s)# .*")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]+")
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{[\w-]+\}|\$\{?\w+\}?|(?i:your|my)[_-][\w-]+")
@@ -82,16 +84,18 @@ def _commands(piece: str, grounds: Grounds) -> Iterator[tuple[str, bool]]:
         is_to_run = is_block or program in told
         if is_shell and has_prompts and not line.startswith("$ "):
             continue
-        looks_it = program in {*programs, *told} or (program and re.search(r" --?[a-z]", line))
+        looks_it = program in {*programs, *told} or (program and re.search(r" --?[A-Za-z]", line))
         if line and (is_shell or looks_it or _EVIDENT.search(line)):
             yield line.removeprefix("$ "), is_to_run
     prose = CODE_SPAN.sub(" ", without_addresses(piece)) if not is_block else ""
     for program, word in re.findall(
-        r"(?<![\w./-])(?=([a-z][\w-]*) ([a-z][\w-]*))", prose, re.ASCII
+        r"(?<![\w./-])(?=([A-Za-z][\w-]*) ([a-z-][\w-]*))", prose, re.ASCII
     ):
         # The docs write the product's name with a capital, and its command without.
         is_meant = program in told or f" {program.title()} " in grounds.trusted
-        if program in programs and is_meant and word not in STOP_WORDS:
+        if program in told and program not in programs and _LOOKS.fullmatch(program):
+            yield program, True
+        elif program in programs and is_meant and word not in STOP_WORDS:
             yield f"{program} {word}", True
 
 

@@ -61,7 +61,7 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
         elif _is_worked_out(claim, reply, grounds, in_docs):
             yield Objection("a figure that was worked out", what)
         elif not any(backs(figure, claim) for figure in _stated_in(grounds.background)):
-            is_plain = not claim.unit and claim.digits.count(".") < 2
+            is_plain = not claim.unit and (claim.digits.isdigit() or not rival)
             if is_plain and not rival and claim.digits in _counts(f"{reply}\n{grounds.trusted}"):
                 continue
             # "One of", "two ways" and an example's `limit=10` state nothing that the docs would.
@@ -102,7 +102,9 @@ def _is_worked_out(claim: Quantity, reply: str, grounds: Grounds, docs: Sequence
     starts = _values(q for q in shown if q.unit == claim.unit or not (q.unit or claim.unit))
     since = {(grounds.today - day).days for _, day in dates(grounds.asked, grounds.today)}
     theirs = _values(_stated_in(grounds.asked)) | {float(days) for days in since if days > 0}
-    by = theirs | {12.0, 60.0}
+    by = theirs | (
+        {12.0} if claim.unit in CURRENCIES else {60.0} if "second" in claim.clause else set()
+    )
     results = {a * b for a in starts for b in by} | {a / b for a in starts for b in by if b}
     results |= {abs(a + sign * b) for a in starts for b in starts | theirs for sign in (1, -1)}
     results |= theirs if claim.unit == "day" else set()

@@ -1,5 +1,6 @@
 """What a reply is checked against, and what a check finds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -24,6 +25,8 @@ class Grounds:
     background: str = ""
     """The operator's words and earlier answers. They may be relied on, but not cited."""
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
+    concerns_us: Callable[[str], float] = lambda _: 0.0  # noqa: E731
+    """How much a sentence and the question are about the company, from about -2 to 2."""
 
     @cached_property
     def trusted(self) -> str:

@@ -42,6 +42,7 @@ def link_objections(piece: str, grounds: Grounds) -> Iterator[Objection]:
         if is_a_name and address not in _links(piece):
             continue
         is_an_example = _HARMLESS_HOST.fullmatch(host.rpartition("@")[2])
+        is_an_example = is_an_example and not (host in known and "example.com" in host)
         if is_an_example and (not in_prose or host.rpartition(":")[2] in grounds.everything):
             continue
         if address not in hidden and (address in asked or host in asked - known):

@@ -1,6 +1,10 @@
-"""Turns numbers in words, English or Chinese, into digits."""
+"""Turns numbers in words into digits."""
 
 import re
+
+from text_to_num import alpha2digit
+
+from knowledge.text.language import language_of
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
@@ -36,6 +40,10 @@ def in_digits(text: str) -> str:
     def english(found: re.Match[str]) -> str:
         return str(_value(re.split("[ -]", found[0].lower())))
 
+    if (language := language_of(text)) in ("de", "es", "fr", "it", "nl", "pt"):
+        # Ordinals are left out: German "achten Sie" means "take care", not "8th".
+        counted = re.findall(r"(?<![\w.,])\d+ [^\W\d]+", alpha2digit(text, language))
+        return " ".join([text, *(each for each in counted if each not in text)])
     return _CHINESE.sub(lambda found: str(_value(list(found[0]))), _ENGLISH.sub(english, text))
 
 

@@ -22,10 +22,17 @@ _RIDGE = 0.5
 
 
 @lru_cache(maxsize=512)
-def role_of(sentence: str) -> tuple[Role, float]:
-    """The likeliest role, with its score. The first call blocks for about a second."""
+def scores_of(sentence: str) -> dict[Role, float]:
+    """The first call blocks for about a second."""
     scores = spellings([sentence.strip()])[0] @ _weights()
-    return ROLES[scores.argmax()], float(scores.max())
+    return dict(zip(ROLES, scores.tolist(), strict=True))
+
+
+def role_of(sentence: str) -> Role:
+    scores = scores_of(sentence)
+    role = max(ROLES, key=scores.__getitem__)
+    # These two decide an outcome, so a faint likeness is not enough.
+    return "courtesy" if role in ("declines", "passes_on") and scores[role] < SURE else role
 
 
 @cached({}, lock=Lock())

@@ -1,17 +1,17 @@
 """All the checks on a reply, sentence by sentence, and what is left without those that fail."""
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from agent.checks.commands import STANDARD_TOOL, command_objections
 from agent.checks.figures import figure_objections
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import link_objections
-from agent.checks.roles import TALK, Role
+from agent.checks.roles import TALK, Role, scores_of
 from agent.checks.wording import (
-    FOREIGN_WORDING,
+    fit,
     attribute,
     statement,
     unsourced_clauses,
@@ -25,7 +25,7 @@ from knowledge.text.sentences import split_sentences
 from knowledge.text.words import FENCED_CODE
 
 # A claim about the company is a fault at these scores: the lower, if nothing else vouches for it.
-_SURELY_OURS, _LIKELY_OURS = 0.7, 0.45
+_SURELY_OURS, _LIKELY_OURS = 2.1, 1.05
 # Without a step, a block or its lead-in, what is left would mislead.
 _HOLDS_OTHERS_UP = re.compile(r"\A\W*\d+[.)、]|\A(?:```|~~~)|[:：]\W*\Z")
 _LEANS_BACK = re.compile(r"\W*(?:It|Its|This|That|These|Those|They|Then|Otherwise)\b|[它这那然否]")
@@ -46,6 +46,8 @@ class Verdict:
     """For each piece, what its clauses do that no source has."""
     advice: frozenset[int]
     """The numbers of the pieces that are advice."""
+    statements: str
+    """The text without the clauses that only talk."""
 
     @property
     def causes(self) -> str:
@@ -54,13 +56,6 @@ class Verdict:
     @property
     def sentences(self) -> list[tuple[str, frozenset[Role]]]:
         return [pair for pair in zip(self.pieces, self.roles, strict=True) if pair[0].strip()]
-
-    @property
-    def statements(self) -> str:
-        """Without the sentences that only talk."""
-        return "".join(
-            p for p, roles in self.sentences if not (roles and roles <= set(TALK)) or ", " in p
-        )
 
     def does(self, role: Role) -> bool:
         return any(role in roles for roles in self.roles)
@@ -91,7 +86,8 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
     pieces = tuple(_pieces(draft.text))
     pages = "\n".join(source.text for source in grounds.sources if source.kind != "tool")
     is_translated = is_translation(draft.text, pages)
-    said = [statement(piece, grounds) for piece in pieces]
+    unsourced = [unsourced_clauses(piece, grounds) for piece in pieces]
+    said = list(map(statement, pieces, unsourced))
     objections = [
         (n, objection)
         for n, piece in enumerate(pieces)
@@ -103,39 +99,55 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
     ]
     novelty, doubts = wording_objections(said, grounds, is_translated)
     used = attribute(said, draft.marks, grounds.sources, is_translated)
-    unsourced = [list(unsourced_clauses(piece, grounds)) for piece in pieces]
     # The words of a translation, or of a tool's result put into prose, are in no source anyway.
     if used and (is_translated or any(source.kind == "tool" for source in used)):
-        unsourced = [[each for each in clauses if each[1] in TALK] for clauses in unsourced]
-    least = _SURELY_OURS if used or draft.kind != "plain" else _LIKELY_OURS
+        unsourced = [{c: role for c, role in each.items() if role in TALK} for each in unsourced]
+    objections += doubts
+    advice = _advice(draft, pieces, unsourced, objections, bool(used))
+    least = _SURELY_OURS
+    if advice and draft.kind == "plain" and not draft.marks:
+        rest = [piece for n, piece in enumerate(said) if n not in advice]
+        used = tuple(s for s in used if s.kind == "tool" or any(fit(p, s) > 0.5 for p in rest))
+        least = _LIKELY_OURS
     objections += [
         (n, Objection("a claim about us that no source makes", clause, is_fault=True))
         for n, clauses in enumerate(unsourced)
-        for clause, role, score in clauses
-        if role == "company" and score >= least and len(words_of(clause)) > 1
+        for clause in clauses
+        if clause in said[n] and len(words_of(clause)) > 1 and _is_ours(clause, grounds, least)
     ]
-    objections = list(dict.fromkeys(objections + doubts))
-    roles = tuple(frozenset(role for _, role, _ in clauses) for clauses in unsourced)
-    advice = frozenset(_advice(draft, pieces, roles, objections, bool(used)))
-    return Verdict(draft, pieces, tuple(objections), used, novelty, is_translated, roles, advice)
+    roles = tuple(frozenset(clauses.values()) for clauses in unsourced)
+    found = tuple(dict.fromkeys(objections))
+    return Verdict(draft, pieces, found, used, novelty, is_translated, roles, advice, "".join(said))
 
 
 def _advice(
     draft: Draft,
     pieces: Sequence[str],
-    roles: Sequence[frozenset[Role]],
+    unsourced: Sequence[Mapping[str, Role]],
     objections: Sequence[tuple[int, Objection]],
     has_sources: bool,
-) -> Iterator[int]:
-    """The pieces that the model called advice, and those that rest on nothing else."""
-    for n, piece in enumerate(pieces):
-        causes = {objection.cause for at, objection in objections if at == n}
-        states = roles[n] - set(TALK) or (FENCED_CODE.match(piece) and not has_sources)
-        is_far = not has_sources or (draft.kind == "plain" and FOREIGN_WORDING in causes)
-        is_unlabelled = states and is_far and draft.kind in ("plain", "answer")
-        is_labelled = draft.advice and len("".join(pieces[n:]).strip()) <= len(draft.advice)
-        if piece.strip() and (is_labelled or is_unlabelled or STANDARD_TOOL in causes):
-            yield n
+) -> frozenset[int]:
+    """The pieces that the model called advice. Without its word, those that rest on nothing."""
+    advice = {n for n, each in objections if each.cause == STANDARD_TOOL}
+    if draft.advice:
+        start = len(draft.text) - len(draft.advice)
+        return frozenset(
+            advice | {n for n, end in enumerate(accumulate(map(len, pieces))) if end > start}
+        )
+    stated = ["".join(c for c, role in each.items() if role not in TALK) for each in unsourced]
+    own = {n for n, text in enumerate(stated) if text}
+    if not has_sources and draft.kind in ("plain", "answer"):
+        advice |= own | {n for n, piece in enumerate(pieces) if FENCED_CODE.match(piece)}
+    elif draft.kind == "plain" and not draft.marks and objections:
+        is_most = 2 * len(words_of(" ".join(stated))) > len(words_of(draft.text))
+        advice |= own if is_most else set()
+    return frozenset(advice)
+
+
+def _is_ours(clause: str, grounds: Grounds, least: float) -> bool:
+    """Whether it is a claim about the company, by its spelling and by what it is about."""
+    leaning = scores_of(clause)["company"] - scores_of(clause)["advice"]
+    return leaning > least - 2 and leaning + grounds.concerns_us(clause) >= least
 
 
 def _pieces(text: str) -> Iterator[str]:

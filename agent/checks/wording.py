@@ -1,14 +1,14 @@
 """How much of a sentence no source has, and which sources a reply really draws on."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from agent.checks.figures import backs, figures_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, addresses, without_addresses
 from agent.checks.quantities import quantities, without_figures
-from agent.checks.roles import SURE, TALK, Role, role_of
+from agent.checks.roles import SURE, TALK, Role, role_of, scores_of
 from agent.evidence import Evidence
 from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
 
@@ -19,7 +19,7 @@ LEAST_ALLOWED, MOST_ALLOWED, WORDS_FOR_ONE_MORE = 0.75, 6.0, 8
 FAR_TOO_NEW = 8.0
 SHORT_REPLY = 12
 _SOURCED, _HALF_SOURCED = 0.8, 0.5
-_CLAUSE = re.compile(r",? but |, (?:and|so|though|however) |[;:] | [–—] |[，；]")
+_CLAUSE = re.compile(r"(?<!.{32}), |,? but |, (?:and|so|though|however) |[;:] | [–—] |[，；]")
 _NAME = re.compile(r"(?<=[a-z,>] )[*_\"“]{0,2}[A-Z]\w+|`[^`\n]+`|\b\w+[a-z][A-Z_]\w*")
 
 
@@ -31,23 +31,24 @@ def words_of(text: str) -> frozenset[str]:
     )
 
 
-def unsourced_clauses(piece: str, grounds: Grounds) -> Iterator[tuple[str, Role, float]]:
-    """The clauses that are mostly in no source, each with its role and how sure that is."""
+def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
+    """The clauses that only talk or are at most half in any source, each with its role."""
     known = [words_of(grounds.background), *(words_of(s.whole) for s in grounds.sources)]
+    found = {}
     for clause in () if FENCED_CODE.match(piece) else _CLAUSE.split(piece):
-        closeness = max(share(words_of(clause), each) for each in known)
-        if closeness <= _SOURCED and any(map(str.isalpha, clause)):
-            role, score = role_of(clause)
-            # These two decide an outcome, so a faint likeness is not enough.
-            role = "courtesy" if role in ("declines", "passes_on") and score < SURE else role
-            if role in TALK or closeness <= _HALF_SOURCED:
-                yield clause, role, score
+        words = words_of(clause)
+        if words or (addresses(clause) == set() and re.fullmatch(r"\W*[^\W\d]\D*", clause)):
+            closeness = max(share(words, each) for each in known)
+            if closeness <= _HALF_SOURCED or (closeness <= _SOURCED and role_of(clause) in TALK):
+                found[clause] = role_of(clause)
+    return found
 
 
-def statement(piece: str, grounds: Grounds) -> str:
-    """Without the clauses that only talk, such as a courtesy or "I couldn't find that"."""
-    for clause, role, score in unsourced_clauses(piece, grounds):
-        piece = piece.replace(clause, "") if role in TALK and score >= SURE else piece
+def statement(piece: str, unsourced: Mapping[str, Role]) -> str:
+    """Without the clauses that surely only talk, such as a courtesy or "I couldn't find that"."""
+    for clause, role in unsourced.items():
+        if role in TALK and scores_of(clause)[role] >= SURE:
+            piece = piece.replace(clause, "")
     return piece
 
 
@@ -95,16 +96,20 @@ def attribute(
     numbered = [source for source in sources if source.kind != "tool"]
     results = [source for source in sources if source.kind == "tool"]
     marked = [numbered[mark - 1] for mark in marks if mark <= len(numbered)]
-    least = 0 if is_translated else 0.5 if results else 0.25
-    used = [s for s in marked if any(fit(piece, s) > min(least, 0.25) for piece in pieces)]
+    least = 0 if is_translated else 0.25
+    pieces = [piece for piece in pieces if len(words_of(piece)) > 1 or quantities(piece)] or pieces
+    used = [s for s in marked if any(fit(piece, s) > least for piece in pieces)]
     for piece in pieces if sources and not (is_translated and used) else ():
         fits = {source: fit(piece, source) + 0.3 * (source in used) for source in sources}
         best = max(sources, key=fits.__getitem__)
         is_telling = not used or (
             len(words_of(piece)) > 2 and fits[best] > 0.5 + 0.25 * bool(marks)
         )
-        if is_telling and fits[best] > least:
+        if is_telling and fits[best] > (0.15 if is_translated else 0.5):
             used.append(best)
+    if sources and not (used or is_translated):  # A free paraphrase fits only as a whole.
+        best = max(sources, key=lambda source: fit(" ".join(pieces), source))
+        used = [best] * (len(words_of(" ".join(pieces)) & words_of(best.whole)) > 3)
     if is_translated and (not used or used[0] in marked):  # Its words can't be compared.
         used = marked
     return tuple(dict.fromkeys([*used, *results]))

@@ -66,7 +66,7 @@ _REACTIONS: dict[str, Reaction] = {
     "SOLVED": "solved",
     "SOLVED_ALONE": "solved_alone",
 }
-_LABEL = rf"(?:{'|'.join(_KINDS)}|NOT_SOLVED|COMPANY|GENERAL|(?<=NOT_FOUND )(?:company|general))\b"
+_LABEL = rf"(?:{'|'.join(_KINDS)}|NOT_SOLVED|COMPANY|GENERAL|(?<=NOT_FOUND..)(?:company|general)|(?<=NOT_FOUND.)(?:company|general))\b"
 _LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}(?:[*\]`]*[:：,.]?[*]*(?: [-–—/])?\s*))+", re.ASCII)
 _ADVICE = re.compile(
     r"(?:^|(?<=[.!?。] )|(?<=。))[*#]* ?ADVICE\b\**(?:[:：]\**|$)\s*", re.MULTILINE
@@ -101,6 +101,7 @@ def read_draft(written: str, known: str = "") -> Draft:
     text = _PARAGRAPH.sub(lambda found: found["text"] or found[0], text).strip()
     written = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
     text, marks = _take_marks(written, known)
+    text = _SOURCE_LIST.sub("", text).strip()
     labels = re.findall(r"[A-Z_]+", lead.upper())
     kind: Kind = next((_KINDS[label] for label in _KINDS if label in labels), "plain")
     if _UNPRINTABLE.search(text) or _loops(text):

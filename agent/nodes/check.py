@@ -7,6 +7,7 @@ from agent.checks.wording import words_of
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
 from agent.state import Run, State
+from agent.web.subject import company_score
 
 # A model that took the passages for an answer is a second opinion, so less confidence will do.
 CONFIDENCE_BESIDE_A_DRAFT = 0.3
@@ -36,12 +37,25 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
     if verdict.does("passes_on"):
         return "handoff"
     reading, findings, said = state["reading"], state["findings"], verdict.statements
-    if verdict.draft.kind == "answer" and verdict.used:
+    if verdict.draft.kind == "answer" and (verdict.used or not verdict.pieces):
         return "answer"
-    if verdict.used and words_of(said):
+    only_asks = all(
+        roles <= set(TALK) and roles or has_question_mark(piece)
+        for piece, roles in verdict.sentences
+    )
+    if (
+        verdict.used
+        and words_of(said)
+        and not (only_asks and has_question_mark(verdict.draft.text))
+    ):
         is_found = findings.confidence >= CONFIDENCE_BESIDE_A_DRAFT or state.get("exchange")
         is_meant = not verdict.does("declines") and (is_found or verdict.is_translated)
-        return "answer" if is_meant or words_of(said) & words_of(reading.thread) else "not found"
+        shared = words_of(said) & words_of(reading.thread) and not verdict.is_translated
+        return (
+            "answer"
+            if is_meant or shared or (verdict.is_translated and verdict.draft.marks)
+            else "not found"
+        )
     if run.question.is_thanks:
         return "chat"
     if verdict.does("declines"):
@@ -70,4 +84,10 @@ def grounds_of(state: State, run: Run) -> Grounds:
             background.append(line["text"])
         else:
             asked += [line["text"], line.get("attached", "")]
-    return Grounds(state["sources"], "\n".join(asked), "\n".join(background), run.today)
+    return Grounds(
+        state["sources"],
+        "\n".join(asked),
+        "\n".join(background),
+        run.today,
+        lambda sentence: company_score([reading.asked["text"], sentence], run.resources.knowledge),
+    )

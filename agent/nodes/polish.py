@@ -73,7 +73,7 @@ def _read_review(written: str, state: State, run: Run) -> State:
         return corrected | State(review="corrected", note="corrected the draft")
     remark = State(review="unusable", note="wrote about the draft, not to the customer")
     # Code can't tell "Looks good" from "That is wrong", so the draft stays only after an OK.
-    return remark if opens_with_ok else remark | State(correction=judge(Draft("plain"), grounds))
+    return remark if opens_with_ok else remark | State(correction=judge(Draft("answer"), grounds))
 
 
 def _for_the_customer(text: str, known: str) -> str:

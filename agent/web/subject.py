@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
@@ -43,6 +44,11 @@ def is_company_business(
         return True
     # Each question must be general. The words around them, such as a greeting, need not be.
     return said != "general" and bool(scores[bool(asking) :].max() >= GENERAL_BELOW)
+
+
+def company_score(texts: Sequence[str], knowledge: "KnowledgeBase") -> float:
+    """The sum of how much each text is about the company, from about -1 to 1. Blocks."""
+    return float(_fit(knowledge).scores(knowledge.embed(list(map(web_query, texts)))).sum())
 
 
 class _Regression(NamedTuple):

@@ -129,7 +129,6 @@ def test_a_channel_has_its_own_tone(office, chat, channels):
     assert "like a banker" not in sent_for(office, Customer(chat))
 
 
-@pytest.mark.xfail(strict=True, reason="agent.results leaves the guidance out of its prompt")
 def test_a_rule_reaches_the_wording_of_an_actions_result(office, chat, channels):
     guide(office, chat, channels["trials"], "here: Sign as Marzipan")
     request = Request(office, Customer(chat, channels["trials"]))
