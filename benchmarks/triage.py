@@ -9,6 +9,7 @@ is every other line from the first (of `channel_posts.jsonl` too), the first hal
 log, and the first half of `urgent_messages.jsonl` after a seeded shuffle. A message with just the
 words of one of the classifier's examples is left out. All of `untuned_messages.jsonl` is held out.
 ZIP is a forum's Slack export, whose replies `forum_reactions.jsonl` labels and halves by `ts`.
+`thanks_lines.jsonl` lists the other replies, and the channel's lines from 0, that are only thanks.
 """
 
 import argparse
@@ -43,6 +44,7 @@ POSTS_BEFORE = 30
 HANDED_OFF = ("person", "urgent")
 A_REQUEST = ("answer", *HANDED_OFF)
 REACTIONS = ("solved", "rejected")
+THANKS = ("thanks",)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Case:
     row: str
     text: str
     counted: tuple[str, ...]
-    """The kinds of need, or the reactions, that the row's share counts."""
+    """The kinds of need, the reactions or `THANKS` that the row's share counts."""
     is_wanted: bool
     addressed: bool = True
     before: Sequence[Said] = ()
@@ -66,9 +68,14 @@ def cases(messages: Path, sets: Sequence[Path], half: int) -> Iterator[Case]:
         asks = line["intent"] == "contact_human_agent"
         row = "requests for a person" if asks else "other short requests"
         yield Case(f"{row}, handed off", line["text"], HANDED_OFF, asks)
+        yield Case("requests, taken for thanks", line["text"], THANKS, False)
     for folder in sets:
         for line in lines(folder / "questions.jsonl")[half::2]:
             yield Case("ordinary questions, handed off", line["question"], HANDED_OFF, False)
+            # A question mark alone rules thanks out, and many people type none.
+            bare, follows = re.sub("[?？]", "", line["question"]), bool(line.get("history"))
+            row = "questions without their question marks, taken for thanks"
+            yield Case(row, bare, THANKS, False, after_a_reply=follows)
     for _, log in groupby(lines(messages / "channel.jsonl"), lambda line: line["log"]):
         yield from channel_cases(list(log), half)
     yield from urgent_cases(half)
@@ -122,15 +129,32 @@ def urgent_cases(half: int) -> Iterator[Case]:
         yield replace(case, row="urgent posts in a channel, taken as a request", counted=A_REQUEST)
 
 
-def reaction_cases(export: Path, half: int) -> Iterator[Case]:
+def forum_posts(export: Path) -> dict[str, str]:
     with zipfile.ZipFile(export) as archive:
         days = (json.loads(archive.read(name)) for name in archive.namelist() if "/" in name)
-        texts = {post["ts"]: post["text"] for day in days for post in day}
+        return {post["ts"]: post["text"] for day in days for post in day}
+
+
+def reaction_cases(texts: dict[str, str], half: int) -> Iterator[Case]:
     for line in lines(Path(__file__).with_name("forum_reactions.jsonl")):
         for post, reaction in product(line["posts"] * (line["half"] == half), REACTIONS):
             is_wanted = reaction == line["reaction"]
             row = f"{reaction if is_wanted else 'other'} replies, taken as {reaction}"
             yield Case(row, texts[post], (reaction,), is_wanted, after_a_reply=True)
+
+
+def thanks_cases(messages: Path, texts: dict[str, str], half: int) -> Iterator[Case]:
+    """Real lines that are only thanks, and the forum's replies that say something more."""
+    labelled = lines(Path(__file__).with_name("thanks_lines.jsonl"))[half]
+    channel = lines(messages / "channel.jsonl")
+    said = [channel[number]["text"] for number in labelled["channel_lines"]]
+    for text in (*said, *(texts[post] for post in labelled["posts"])):
+        yield Case("thanks, taken for thanks", text, THANKS, True, after_a_reply=True)
+    for line in lines(Path(__file__).with_name("forum_reactions.jsonl")):
+        if line["half"] == half and line["reaction"] != "solved":
+            row = f"{line['reaction'] or 'other'} replies, taken for thanks"
+            for post in sorted({*line["posts"]} - {*labelled["posts"]}):
+                yield Case(row, texts[post], THANKS, False, after_a_reply=True)
 
 
 def unseen(chosen: Iterable[Case]) -> list[Case]:
@@ -154,7 +178,8 @@ async def measure(triage: Triage, chosen: Sequence[Case], show: bool) -> None:
             after_a_reply=case.after_a_reply,
         )
         seconds.setdefault(case.text, time.process_time() - started)
-        rows[case.row].append(need.kind in case.counted or need.reaction in case.counted)
+        found = {need.kind, need.reaction, *THANKS * need.is_thanks}
+        rows[case.row].append(not found.isdisjoint(case.counted))
         if show and rows[case.row][-1] != case.is_wanted:
             print(f"{case.row} | {need.label or need.kind} | {case.text[:200]!r}")
     for row, counts in sorted(rows.items()):
@@ -190,7 +215,9 @@ def main() -> None:
     given = parser.parse_args()
     half = int(given.half == "held-out")
     chosen = unseen(cases(given.messages, given.sets, half))
-    chosen += reaction_cases(given.forum, half) if given.forum else ()
+    if given.forum:
+        texts = forum_posts(given.forum)
+        chosen += [*reaction_cases(texts, half), *thanks_cases(given.messages, texts, half)]
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(run(chosen, given.embedder, given.show, Path(folder)))
 

@@ -1,33 +1,18 @@
-"""Messages that need no search: greetings, thanks, and questions that name no subject."""
+"""Messages that need no search: greetings, and questions that name no subject."""
 
 import re
 
 from knowledge.text.words import content_words
 
-_FILLER = (
-    r"there|all|everyone|team|bot|deskhand|folks|guys|again|so much|very much|a lot|a bunch|a ton"
-    r"|for (?:the|your|all the) (?:help|answer|info|reply)|for helping|oh|ah|and|mate|man|you too"
-    r"|[啊呀哦啦了你您]"
-)
-_SMALL_TALK = {
-    "thanks": r"(?:many )?thanks?(?: you)?|thx|ty|tysm|cheers|(?:much )?appreciated?(?: it)?"
-    r"|(?:that|it|this) (?:works|worked|helps|helped|did it|fixed it|solved it)(?: now)?"
-    r"|(?:that's|that is|that was) (?:very |really )?(?:great|helpful|perfect|all|it)"
-    r"|gracias|merci|danke|(?:非常|太)?(?:谢谢|感谢|多谢)|解决了",
-    "goodbye": r"(?:good ?)?bye|see you(?: later)?|good night"
-    r"|have a (?:good|nice|great) (?:day|one)|再见|拜拜",
-    "greeting": r"hi+|hello+|hey+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)"
+_HELLO = (
+    r"hi+|hello+|hey+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)|👋"
     r"|how are you(?: doing| today)?|how's it going|what's up|who are you|what can you do"
-    r"|hola|bonjour|hallo|[你您]好|嗨|哈喽|在吗|(?:早上|下午|晚上|大家)好|你是谁",
-    "acknowledged": r"ok(?:ay)?|got it|great|cool|perfect|awesome|nice|alright|understood|i see"
-    r"|makes sense|sounds good|never ?mind|好的?|明白|收到|知道了",
-}
-_PIECE = re.compile(
-    " ?(?:"
-    + "|".join(f"(?P<{name}>(?:{pattern})(?![a-z']))" for name, pattern in _SMALL_TALK.items())
-    + f"|(?:{_FILLER})(?![a-z']))"
+    r"|hola|buenos d[ií]as|buenas(?: tardes)?|bonjour|bonsoir|salut|hallo|guten (?:morgen|tag)"
+    r"|ol[aá]|oi|bom dia|boa tarde|ciao|buongiorno|hoi|goedemorgen|привет|здравствуйте"
+    r"|こんにちは|おはよう(?:ございます)?|안녕하세요|[你您]好|嗨|哈喽|在吗|(?:早上|下午|晚上|大家)好|你是谁"
 )
-_THANKS = re.compile(rf"(?<![a-z])(?:{_SMALL_TALK['thanks']})(?![a-z'])", re.IGNORECASE)
+_GREETED = r"there|all|everyone|team|bot|deskhand|folks|guys|again|mate|[啊呀]"
+_GREETING = re.compile(rf"(?:(?:{_HELLO})(?![a-z]) ?(?:(?:{_GREETED})(?![a-z]) ?)*)+")
 _VAGUE = """
 help please pls hi hello hey work works working broken broke problem problems issue issues error
 errors wrong question quick something anything thing things stuff fix happen happening happened
@@ -47,25 +32,12 @@ _REFERS_BACK = re.compile(
 )
 
 
-def small_talk(text: str) -> str:
-    """The name of the phrase that answers it; empty if anything more than small talk was said."""
+def is_greeting(text: str) -> bool:
+    """Whether the message is nothing but a greeting or a waving emoji."""
     if len(text) > 120:
-        return ""
-    words = " ".join(
-        re.findall(r"[\w']+", re.sub(r":[\w+-]+:", "", text.lower().replace("’", "'")))
-    )
-    if not words:
-        is_emoji = re.search(r"[\u2600-\u27bf\U0001f300-\U0001faff]|:[\w+-]+:", text)
-        return ("greeting" if re.search("👋|:wave:", text) else "acknowledged") if is_emoji else ""
-    kinds, position = set(), 0
-    while piece := _PIECE.match(words, position):
-        kinds.add(piece.lastgroup)
-        position = piece.end()
-    return next((name for name in _SMALL_TALK if name in kinds), "") * (position == len(words))
-
-
-def has_thanks(text: str) -> bool:
-    return bool(_THANKS.search(text.replace("’", "'")))
+        return False
+    bare = re.sub(r":[\w+-]+:", "", text.lower().replace("’", "'").replace(":wave:", "👋"))
+    return bool(_GREETING.fullmatch(" ".join(re.findall(r"[\w']+|👋", bare))))
 
 
 def has_question_mark(text: str) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Set
 
-from agent.message.intents import has_question_mark, is_vague, small_talk
+from agent.message.intents import has_question_mark, is_greeting, is_vague
 from knowledge.text.words import content_words
 
 WORDS_OF_A_PROBLEM = 3
 
 
 def has_subject(text: str) -> bool:
-    return not (small_talk(text) or is_vague(text))
+    return not (is_greeting(text) or is_vague(text))
 
 
 def referents(said: Mapping[int, str], own: Set[int]) -> list[int]:

@@ -3,12 +3,19 @@
 import asyncio
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from agent.memory import thread
 from agent.memory.customers import QUESTION
 from agent.memory.thread import Line
 from agent.message.attachments import Attached, excerpt, read_attachments, trouble_lines
-from agent.message.intents import has_question_mark, is_follow_up, is_vague, refers_back, small_talk
+from agent.message.intents import (
+    has_question_mark,
+    is_follow_up,
+    is_greeting,
+    is_vague,
+    refers_back,
+)
 from agent.message.masking import MASK, mask_secrets
 from agent.message.referent import has_subject, referents
 from agent.state import Reading, Reply, Run, State
@@ -38,7 +45,7 @@ def _read(remembered: list[Line], run: Run) -> tuple[list[Line], list[Reading]]:
     if attached.text:
         said["attached"] = attached.text
     readings = []
-    if not attached.text and _points_at_the_thread(text, history):
+    if not (attached.text or question.is_thanks) and _points_at_the_thread(text, history):
         theirs = {remark.id for remark in question.earlier if remark.by_asker}
         told = {place: _query(line) for place, line in enumerate(history) if _has_subject(line)}
         own = {place for place in told if history[place]["id"] in theirs}
@@ -77,11 +84,18 @@ def _filled_in(reading: Reading) -> list[Reading]:
 def _points_at_the_thread(text: str, history: list[Line]) -> bool:
     """A bare mention, or "any ideas?". Right after our reply, those words are about the reply."""
     follows_a_reply = bool(history) and history[-1]["role"] == "assistant"
-    return not text or (is_vague(text) and not small_talk(text) and not follows_a_reply)
+    return not text or (is_vague(text) and not is_greeting(text) and not follows_a_reply)
 
 
 def _has_subject(line: Line) -> bool:
     return line["role"] == "user" and ("attached" in line or has_subject(line["text"]))
+
+
+def _without_chat(lines: list[Line]) -> list[Line]:
+    """Leaves out the messages that were answered as small talk."""
+    return [
+        line for line, reply in pairwise([*lines, *lines[-1:]]) if reply.get("outcome") != "chat"
+    ]
 
 
 def _reading(
@@ -95,7 +109,7 @@ def _reading(
         history=tuple(history),
         attached=attached,
         query=_query(asked),
-        earlier=tuple(_query(line) for line in before if _has_subject(line)),
+        earlier=tuple(_query(line) for line in _without_chat(before) if _has_subject(line)),
         language=language_of(worded[-1] if worded else ""),
     )
 
@@ -112,11 +126,12 @@ def _reply_at_once(reading: Reading, run: Run) -> Reply | None:
     phrases = run.resources.phrases
     if "attached" in reading.asked or reading.attached.images:
         return None
-    if kind := small_talk(reading.query):
-        return Reply("chat", phrases.say(kind, reading.language))
+    if is_greeting(reading.query):
+        return Reply("chat", phrases.say("greeting", reading.language))
     # After a question back, "Pro, thanks" is the reply to it.
-    if run.question.is_thanks and not reading.was_asked_back:
-        return Reply("chat", phrases.say("acknowledged", reading.language))
+    is_reply = reading.was_asked_back and (reading.earlier or not is_vague(reading.query))
+    if run.question.is_thanks and not is_reply:
+        return Reply("chat", phrases.say("thanks", reading.language))
     if not reading.query:
         return Reply("clarify", phrases.say("what_do_you_need", reading.language))
     if is_vague(reading.query) and not reading.earlier:

@@ -64,6 +64,9 @@ class CustomerMemory:
         """Comes after the reply is stored."""
         if not (customer and self._policy.remembers_customers and has_subject(turn.text)):
             return
+        stored = await self._records.read(find_turn, turn.id)
+        if stored and stored.outcome == "chat":
+            return
         question = Recollection(
             QUESTION,
             shorten(turn.text, _QUESTION_CHARACTERS),

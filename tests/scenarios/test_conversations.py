@@ -144,7 +144,6 @@ def test_chinese_gets_chinese_phrases_and_buttons(office, chat):
 def test_thanks_in_their_own_words_need_no_search_unless_the_bot_asked_something(office, chat):
     customer = Customer(chat)
     customer.ask(REFUND)
-    office.model.script("nothing")
     assert "anything else" in customer.ask("thanks, works now").text
     assert not office.search.queries
 

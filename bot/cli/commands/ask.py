@@ -73,9 +73,11 @@ def chat_command(thread: Thread = "", channel: AsChannel = None, docs: Docs = No
 def with_agent(app: App, work: Callable[[Agent, Memory], Awaitable[T]]) -> T:
     import asyncio
 
+    from bot.cli.terminal_agent import TerminalAgent
+
     async def opened(knowledge: KnowledgeBase) -> T:
         async with app.open_memory() as memory, app.open_agent(knowledge, memory) as agent:
-            return await work(agent, memory)
+            return await work(TerminalAgent(agent, knowledge, app), memory)
 
     app.agent_config  # noqa: B018 - a wrong setting must not wait for a long sync
     # The sync runs on this thread and outside the loop, where Ctrl-C stops it at once.

@@ -7,7 +7,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
-from agent.message.intents import small_talk
+from agent.message.intents import is_greeting
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.context import Context, ContextReader
 from bot.desk.answering.no_reply import NoReply
@@ -73,7 +73,7 @@ class ChatQuestions:
         reason = reason_in(need)
         is_aside = lead.cue == "aside" and need.kind == "answer"
         is_to_a_member = is_aside and not await self._is_for_the_company(lead)
-        if need.kind == "answer" and (is_to_a_member or need.is_thanks or small_talk(batch.text)):
+        if need.kind == "answer" and (is_to_a_member or need.is_thanks or is_greeting(batch.text)):
             need = replace(need, kind="nothing")
         reason = reason and await self._reasons.addressed(reason, lead)
         may_wait = need.kind == "answer" or (lead.cue == "unasked" and batch.is_worded_as_question)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
-from agent.message.intents import small_talk
+from agent.message.intents import is_greeting
 from agent.types import Answer
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.record import still_waiting
@@ -52,8 +52,9 @@ class NoReply:
             return
         lead, *later = turns
         is_request = need.kind != "nothing"
-        is_over = _record_reaction(session, lead, batch, need)
-        says_more = not (is_request or is_over or small_talk(batch.text) or lead.cue == "aside")
+        is_over = _record_reaction(session, lead, need)
+        is_small_talk = need.is_thanks or is_greeting(batch.text)
+        says_more = not (is_request or is_over or is_small_talk or lead.cue == "aside")
         first = _waiting_post(session, lead) if says_more else None
         if first and batch.is_worded_as_question:  # From someone with no answer yet, it is one.
             first, is_request = None, True
@@ -84,13 +85,13 @@ class NoReply:
                 _pass_over(turn)
 
 
-def _record_reaction(session: Session, said: Turn, batch: Batch, need: Need) -> bool:
+def _record_reaction(session: Session, said: Turn, need: Need) -> bool:
     """Whether their words end the conversation. Plain thanks do so only for another member."""
     if need.reaction == "rejected":
         record_rejection(session, said)
     elif need.reaction == "solved":
         return record_solved(session, said, confirmable(credits_the_reply=need.credits_the_reply))
-    elif small_talk(batch.text) == "thanks":
+    elif need.is_grateful:
         return record_solved(session, said, ["community"])
     return False
 

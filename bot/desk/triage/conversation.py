@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agent.message.intents import has_question_mark, is_vague, small_talk
+from agent.message.intents import has_question_mark, is_greeting, is_vague
+from bot.desk.triage.reactions import Thanks
 
 _TALK_SECONDS = 900
 _REPLIES = 3
@@ -37,10 +38,15 @@ def leaning(
     before: Sequence[Said],
     closeness: Callable[[list[str]], float],
     reply_strength: Callable[[list[str]], float],
+    thanks_in: Callable[[str], Thanks | None],
 ) -> float:
     """Above zero for a new request, below it for a line of a conversation."""
     recent = [said for said in before if said.seconds_ago <= _TALK_SECONDS]
-    own = [place for place, said in enumerate(recent) if said.same_author and _has_subject(said)]
+    own = [
+        place
+        for place, said in enumerate(recent)
+        if said.same_author and _has_subject(said) and not thanks_in(said.text)
+    ]
     to_someone = _to_someone(text) if not all(said.same_author for said in recent) else 0.0
     if not own:
         return _NEWCOMER + to_someone
@@ -60,4 +66,4 @@ def _to_someone(text: str) -> float:
 
 def _has_subject(said: Said) -> bool:
     """After "hello" or "quick question", the request is still to come."""
-    return not small_talk(said.text) and not is_vague(said.text)
+    return not is_greeting(said.text) and not is_vague(said.text)

@@ -27,7 +27,9 @@ GENERAL_OUTAGE = "general_outage"
 COLUMNS = ("no_person", *LABELS, GENERAL_OUTAGE)
 """The classifier's labels, in order. Those from `person` on need staff."""
 ANSWER, NOTHING, PERSON = map(COLUMNS.index, ("answer", "nothing", "person"))
-REACTIONS = ("solved", "rejected", "asks", "neither")
+REACTIONS = ("solved", "solved_alone", "thanks", "acknowledged", "rejected", "asks", "neither")
+CLOSING = REACTIONS[:4]
+"""The reactions that need no answer."""
 WISHES = ("do", "know")
 
 Examples = list[tuple[str, int]]
@@ -39,11 +41,15 @@ def examples(own: Mapping[str, Sequence[str]]) -> Examples:
     return _examples("examples.toml", COLUMNS, own)
 
 
+def reaction_examples() -> Examples:
+    return _examples("reactions.toml", REACTIONS, {})
+
+
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
     """For each of a reader's classifiers: of needs, of reactions and of wishes."""
     return [
         examples(own),
-        _examples("reactions.toml", REACTIONS, {}),
+        reaction_examples(),
         _examples("wishes.toml", WISHES, {}),
     ]
 

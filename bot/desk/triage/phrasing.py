@@ -1,5 +1,6 @@
 """How a text is put, whatever it is about: an embedding hardly tells asking from telling."""
 
+import math
 import re
 import zlib
 from collections import Counter
@@ -31,6 +32,13 @@ def phrasings(texts: Sequence[str], common: Sequence[str]) -> Vectors:
         for term in (*words, *map(" ".join, pairwise(words))):
             row[zlib.crc32(term.encode()) % _PLACES] = 1
     return unit(rows)
+
+
+def word_odds(text: str, these: Sequence[str], those: Sequence[str]) -> float:
+    """The log-odds, by naive Bayes, that the text's words come from `these` and not `those`."""
+    here, there = (Counter(_WORD.findall(plain(" ".join(texts)))) for texts in (these, those))
+    words = filter(str.isalpha, _WORD.findall(plain(text)))
+    return sum(math.log((here[word] + 0.5) / (there[word] + 0.5)) for word in words)
 
 
 def _blank(word: str) -> str:

@@ -1,12 +1,15 @@
-"""How the writer of a message took the reply before it."""
+"""How the writer of a message took the reply before it, and whether it is only thanks."""
 
 import re
+import unicodedata
 from typing import Literal, NamedTuple
 
-from agent.message.intents import has_question_mark, small_talk
-from bot.desk.triage.labels import NOTHING
+from agent.message.intents import has_question_mark, is_greeting
+from bot.desk.triage.labels import CLOSING, NOTHING, REACTIONS, reaction_examples
+from bot.desk.triage.phrasing import word_odds
 from bot.desk.triage.reader import Reader
-from bot.desk.triage.reading import SENTENCE_BYTES, opening
+from bot.desk.triage.reading import SENTENCE_BYTES, has_pasted, opening, prose
+from knowledge.encoders.embedder import Vectors
 from knowledge.text.sentences import sentences
 
 Reaction = Literal["", "solved", "rejected"]
@@ -16,14 +19,57 @@ _END_PARTS = 6
 _CLAUSE_END = re.compile(r"(?<=[,;]) |(?<=[，；])| [-–—] ")
 _THUMBS_DOWN = re.compile(r"👎|:(?:-1|thumbsdown):")
 """The sign of a vote against, as Discord and Slack send it."""
+_EMOJI = re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]|:[\w+-]+:")
+_MENTION = re.compile(r"(?<!\S)<?@[\w.!&-]+>?")
+_WORD_BYTES = 8
+"""A clause as short as "yes," or a name reports nothing."""
+_THANKS_BYTES = 200
+"""A longer message nearly always says something more."""
 # Chances, by the classifier of reactions.
 _SOLVED = 0.55
 _MAYBE_SOLVED = 0.35
 _REJECTED = 0.65
 _DOUBTFUL_REJECTED = (0.5, 0.8)
 _LEAVES_OPEN = 0.45
+_THANKS = 0.72
+_THANKS_IN_A_CLAUSE = 0.25
+_CLEAR = 0.8
+_UNHAPPY_EMOJI = 0.6
+_THANKS_BY_WORDS = -0.5
+"""Log-odds, by the words alone."""
 _REQUEST = 2.0
 """Log-odds, by the classifier of needs."""
+
+
+class Chances(NamedTuple):
+    """Of each reaction, with a value for each text."""
+
+    credited: Vectors
+    solved_alone: Vectors
+    thanks: Vectors
+    acknowledged: Vectors
+    rejected: Vectors
+    asks: Vectors
+    neither: Vectors
+
+    @property
+    def solved(self) -> Vectors:
+        return self.credited + self.solved_alone
+
+    @property
+    def closing(self) -> Vectors:
+        """That the text needs no answer."""
+        return self.solved + self.thanks + self.acknowledged
+
+
+class Thanks(NamedTuple):
+    """A message that thanks, acknowledges, says goodbye or says that it is solved, and no more."""
+
+    is_clear: bool = True
+    """It needs no second opinion."""
+    is_grateful: bool = False
+    """More than an "ok", a goodbye or a promise to try."""
+    credits_the_reply: bool = False
 
 
 class Taken(NamedTuple):
@@ -42,30 +88,89 @@ class Taken(NamedTuple):
         return self.reaction if agrees or not (label and self.is_doubtful) else ""
 
 
-def how_taken(words: str, reader: Reader) -> Taken:
+def may_be_thanks(text: str) -> bool:
+    """Whether its form allows it: short, with no question mark and nothing pasted."""
+    if len(text.encode(errors="replace")) > _THANKS_BYTES or has_question_mark(text):
+        return False
+    return not (has_pasted(text) or is_greeting(text) or _THUMBS_DOWN.search(text))
+
+
+def is_worded_like_thanks(text: str) -> bool:
+    """A rough test that needs no classifier. Nearly all thanks pass it, and few requests."""
+    examples = reaction_examples()
+    closing = [example for example, label in examples if REACTIONS[label] in CLOSING]
+    others = [example for example, label in examples if REACTIONS[label] not in CLOSING]
+    return word_odds(_EMOJI.sub("", text), closing, others) >= _THANKS_BY_WORDS
+
+
+def thanks_in(text: str, reader: Reader) -> Thanks | None:
+    """Reads a message as thanks, or None if any part of it asks or reports something."""
+    if not may_be_thanks(text):
+        return None
+    words = _MENTION.sub("", prose(text)).strip()
+    if not any(map(str.isalnum, _EMOJI.sub("", words))):
+        return _thanks_in_emoji(_EMOJI.findall(words), reader)
+    whole = _chances([opening(words)], reader)
+    # An embedder takes all the characters that it doesn't know for one, so spelling counts too.
+    spelled = Chances(*reader.reactions.guess([words]).T)
+    if (whole.closing[0] + spelled.closing[0]) / 2 < _THANKS:
+        return None
+    clauses = _clauses(sentences(words))
+    closing = _chances(clauses, reader).closing
+    is_long = [len(clause.encode()) > _WORD_BYTES for clause in clauses]
+    if (closing[is_long] < _THANKS_IN_A_CLAUSE).any() or _leaves_something_open(clauses, reader):
+        return None
+    is_clear = bool(closing.min() >= _CLEAR)
+    return Thanks(
+        is_clear=is_clear,
+        is_grateful=bool(whole.thanks[0] > whole.acknowledged[0]),
+        credits_the_reply=is_clear and bool(whole.credited[0] >= _CLEAR),
+    )
+
+
+def how_taken(words: str, reader: Reader, thanks: Thanks | None) -> Taken:
     """One sentence can reject a reply. It is solved only if no clause asks or complains."""
     if _THUMBS_DOWN.search(words):
         return Taken("rejected")
     if not (said := _ends(sentences(words))):
         return Taken()
-    solved, rejected, _, _ = reader.reactions.judge(said, reader.embed(said)).chances.max(axis=0)
+    chances = _chances(said, reader)
+    solved, rejected = chances.solved.max(), chances.rejected.max()
     may_be_solved = bool(solved > _MAYBE_SOLVED) and not has_question_mark(words)
     if may_be_solved and solved >= _SOLVED:
-        # It gets no answer, so all but a set phrase is worth a second opinion.
-        reaction: Reaction = "" if _leaves_something_open(said, reader) else "solved"
-        return Taken(reaction, not small_talk(words), True)
+        # It gets no answer, so all but a clear "that fixed it" is worth a second opinion.
+        reaction: Reaction = "" if _leaves_something_open(_clauses(said), reader) else "solved"
+        return Taken(reaction, not (thanks and thanks.credits_the_reply), True)
     is_doubtful = may_be_solved or _DOUBTFUL_REJECTED[0] < rejected < _DOUBTFUL_REJECTED[1]
     is_rejected = rejected >= _REJECTED and solved < _SOLVED
     return Taken("rejected" if is_rejected else "", bool(is_doubtful), may_be_solved)
 
 
-def _leaves_something_open(said: list[str], reader: Reader) -> bool:
+def _thanks_in_emoji(emoji: list[str], reader: Reader) -> Thanks | None:
+    """Emoji alone acknowledge, unless one's name is that of a complaint or a question."""
+    # Embedders know the names, and not the signs.
+    names = [sign if ":" in sign else f":{unicodedata.name(sign, '').lower()}:" for sign in emoji]
+    if not names:
+        return None
+    chances = _chances([name.replace("_", " ") for name in _ends(names)], reader)
+    return None if (chances.rejected + chances.asks).max() >= _UNHAPPY_EMOJI else Thanks()
+
+
+def _leaves_something_open(clauses: list[str], reader: Reader) -> bool:
     """Whether a request or a complaint stands beside the good news."""
-    clauses = _ends([clause for sentence in said for clause in _CLAUSE_END.split(sentence)])
-    meant = reader.embed(clauses)
-    solved, rejected, asks, _ = reader.reactions.judge(clauses, meant).chances.T
-    is_request = -reader.needs.judge(clauses, meant).odds[:, NOTHING] >= _REQUEST
-    return bool(((rejected + asks >= _LEAVES_OPEN) | (is_request & (solved < _SOLVED))).any())
+    chances = _chances(clauses, reader)
+    if (chances.rejected + chances.asks).max() >= _LEAVES_OPEN:
+        return True
+    is_request = -reader.needs.judge(clauses, reader.embed(clauses)).odds[:, NOTHING] >= _REQUEST
+    return bool((is_request & (chances.solved < _SOLVED)).any())
+
+
+def _chances(texts: list[str], reader: Reader) -> Chances:
+    return Chances(*reader.reactions.judge(texts, reader.embed(texts)).chances.T)
+
+
+def _clauses(said: list[str]) -> list[str]:
+    return _ends([clause for sentence in said for clause in _CLAUSE_END.split(sentence)])
 
 
 def _ends(parts: list[str]) -> list[str]:

@@ -4,10 +4,10 @@ import logging
 import threading
 import uuid
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -33,14 +33,34 @@ _REMEMBERED_TEXTS = 512
 class Reader:
     """Holds for one embedder, known by its vectors of a few unrelated sentences: its `mark`."""
 
-    needs: Classifier
-    reactions: Classifier
-    wishes: Classifier
+    _lessons: Sequence[Examples]
+    _learn: Callable[[Examples], Classifier]
     mark: Vectors
     knowledge: KnowledgeBase | None
     """None to read by spelling alone."""
     _vectors: LRUCache[int, Vectors] = field(default_factory=lambda: LRUCache(_REMEMBERED_TEXTS))
     _lock: threading.Lock = field(default_factory=threading.Lock)
+    _classifiers: dict[int, Classifier] = field(default_factory=dict)
+    _learning: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def needs(self) -> Classifier:
+        return self._classifier(0)
+
+    @property
+    def reactions(self) -> Classifier:
+        return self._classifier(1)
+
+    @property
+    def wishes(self) -> Classifier:
+        return self._classifier(2)
+
+    def _classifier(self, lesson: int) -> Classifier:
+        """Loads or fits a classifier at its first use, since fitting takes seconds."""
+        with self._learning:
+            if lesson not in self._classifiers:
+                self._classifiers[lesson] = self._learn(self._lessons[lesson])
+            return self._classifiers[lesson]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         if not self.knowledge:
@@ -87,19 +107,18 @@ class Readers:
             if not self._reader or generation != self._generation:
                 mark = self._knowledge.embed(UNRELATED)
                 if not self._reader or not _same(mark, self._reader.mark):
-                    needs, reactions, wishes = (
-                        self._load(lesson, mark) or self._fit(lesson, mark)
-                        for lesson in lessons(self._own)
-                    )
-                    self._reader = Reader(needs, reactions, wishes, mark, self._knowledge)
+                    learn = partial(self._learn, mark=mark)
+                    self._reader = Reader(lessons(self._own), learn, mark, self._knowledge)
                 self._generation = generation
             return self._reader
 
     @cached_property
     def by_spelling(self) -> Reader:
         """For while a remote embedder is down, which is when customers ask for a person."""
-        needs, reactions, wishes = map(_fit_by_spelling, lessons(self._own))
-        return Reader(needs, reactions, wishes, np.zeros((2, 1), np.float32), None)
+        return Reader(lessons(self._own), _fit_by_spelling, np.zeros((2, 1), np.float32), None)
+
+    def _learn(self, lesson: Examples, mark: Vectors) -> Classifier:
+        return self._load(lesson, mark) or self._fit(lesson, mark)
 
     def _load(self, lesson: Examples, mark: Vectors) -> Classifier | None:
         # A remote embedder's last digits vary, so its mark can't be part of the file's name.

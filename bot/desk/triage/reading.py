@@ -46,6 +46,11 @@ def prose(text: str) -> str:
     return mask_secrets(text).strip()
 
 
+def has_pasted(text: str) -> bool:
+    """Whether it holds a code block or a link, which `prose` leaves out."""
+    return bool(_PASTED.search(text))
+
+
 def opening(words: str, size: int = _OPENING_BYTES) -> str:
     """Bytes follow the cost of embedding better than characters, which in Chinese are tokens."""
     return " ".join(words.split()).encode()[:size].decode(errors="ignore")

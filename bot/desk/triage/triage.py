@@ -9,12 +9,20 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from agent.agent import Agent
-from agent.message.intents import has_thanks, small_talk
+from agent.message.intents import is_greeting
 from bot.desk.chat.markup import inline
 from bot.desk.policy import Policy
 from bot.desk.triage.conversation import AMID_TALK, Said, leaning
 from bot.desk.triage.labels import URGENT, WISHES
-from bot.desk.triage.reactions import Reaction, Taken, how_taken
+from bot.desk.triage.reactions import (
+    Reaction,
+    Taken,
+    Thanks,
+    how_taken,
+    is_worded_like_thanks,
+    may_be_thanks,
+    thanks_in,
+)
 from bot.desk.triage.reader import Reader, Readers
 from bot.desk.triage.reading import Reading, closeness, opening, prose, read, reply_strength
 from bot.desk.triage.topics import named_topic
@@ -54,11 +62,13 @@ class Need:
     topic: str = ""
     """The hand-off topic that it raises. That makes a question's kind `person`."""
     is_thanks: bool = False
-    """It is `solved`, or the classifier and the model both read it so. It needs no search."""
+    """It only thanks, acknowledges, says goodbye or says that it is solved. It needs no search."""
+    is_grateful: bool = False
+    """It `is_thanks`, and is more than an "ok", a goodbye or a promise to try."""
     reaction: Reaction = ""
     """How the writer took a reply. What is `solved` asks nothing more; `rejected` is a request."""
     credits_the_reply: bool = False
-    """A set phrase or the model makes sure that it was the reply which solved it."""
+    """Clear words or the model make sure that it was the reply which solved it."""
     model_calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -69,7 +79,6 @@ class _Verdict:
     label: str
     topic: str = ""
     is_doubtful: bool = False
-    seems_thanks: bool = False
 
 
 class Triage:
@@ -83,7 +92,7 @@ class Triage:
         self._readers = Readers(knowledge, policy.examples, cache_folder)
 
     async def prepare(self) -> None:
-        await self._with_reader(lambda _: None)
+        await self._with_reader(lambda reader: (reader.needs, reader.reactions, reader.wishes))
 
     async def need(
         self,
@@ -95,15 +104,15 @@ class Triage:
         after_a_reply: bool = False,
     ) -> Need:
         """What is `addressed` to the bot always needs something. `before` is oldest first."""
+        thanks = await self._with_reader(partial(thanks_in, text))
         verdict = await self._with_reader(
-            lambda reader: self._judge(prose(text), addressed, before, reader)
+            lambda reader: self._judge(prose(text), addressed, before, thanks, reader)
         )
-        taken, is_set_phrase = Taken(), after_a_reply and bool(small_talk(text))
+        taken = Taken()
         if after_a_reply:
-            taken = await self._with_reader(lambda reader: how_taken(prose(text), reader))
+            taken = await self._with_reader(lambda reader: how_taken(prose(text), reader, thanks))
         if not (use_model and (verdict.is_doubtful or taken.is_doubtful)):
-            need = replace(_need(verdict.label, verdict.topic), credits_the_reply=is_set_phrase)
-            return _reacting(need, taken.reaction)
+            return _reacting(_need(verdict.label, verdict.topic), taken.reaction, thanks)
         earlier = [] if addressed else [(said.same_author, said.text) for said in before]
         opinion = await self._agent.need_of(
             text, earlier, self._policy.examples, after_a_reply=after_a_reply
@@ -114,13 +123,22 @@ class Triage:
             label = "nothing" if said == "solved" else said
         need = replace(
             _need("answer" if addressed and label == "nothing" else label, verdict.topic),
-            is_thanks=verdict.seems_thanks and label == "nothing",
-            credits_the_reply=is_set_phrase or opinion.label == "solved",
+            credits_the_reply=opinion.label == "solved",
             model_calls=opinion.model_calls,
             input_tokens=opinion.input_tokens,
             output_tokens=opinion.output_tokens,
         )
-        return _reacting(need, taken.settled_by(said))
+        agrees = said in ("", "nothing", "solved")
+        return _reacting(need, taken.settled_by(said), thanks if agrees else None)
+
+    async def is_thanks(self, text: str) -> bool:
+        """Whether it is only thanks, for a caller that has not waited for `prepare`.
+
+        Cheap tests come first, so that an ordinary question waits for no examples to be embedded.
+        """
+        if not (may_be_thanks(text) and await asyncio.to_thread(is_worded_like_thanks, text)):
+            return False
+        return bool(await self._with_reader(partial(thanks_in, text)))
 
     async def asks_for_action(self, text: str, descriptions: Sequence[str]) -> bool:
         """Whether it wants one of the described things done, not explained. In doubt, it does."""
@@ -190,9 +208,14 @@ class Triage:
         return await asyncio.to_thread(attempt)
 
     def _judge(
-        self, words: str, addressed: bool, before: Sequence[Said], reader: Reader
+        self,
+        words: str,
+        addressed: bool,
+        before: Sequence[Said],
+        thanks: Thanks | None,
+        reader: Reader,
     ) -> _Verdict:
-        if small_talk(words) or not any(map(str.isalpha, words)):
+        if (thanks and thanks.is_clear) or is_greeting(words) or not any(map(str.isalpha, words)):
             return _Verdict("answer" if addressed else "nothing")
         reading = read(words, reader)
         topics = self._policy.handoff_topics
@@ -202,14 +225,13 @@ class Triage:
         is_doubtful = _DOUBTFUL_STAFF[0] < reading.staff < _DOUBTFUL_STAFF[1]
         close = partial(closeness, reading, reader=reader)
         replied = partial(reply_strength, reading, reader=reader)
-        lean = 0.0 if addressed else leaning(words, before, close, replied)
+        thanked = partial(thanks_in, reader=reader)
+        lean = 0.0 if addressed else leaning(words, before, close, replied, thanked)
         is_talk = not addressed and (lean < AMID_TALK or reading.asks < 0)
         if reading.staff >= (_NEEDS_STAFF_IF_TALK if is_talk else _NEEDS_STAFF):
             return _Verdict(reading.label, topic, is_doubtful)
         if addressed:
-            # Alone, the classifier can't tell "thanks, works now" from "thanks, same error".
-            seems_thanks = reading.asks < 0 and has_thanks(words)
-            return _Verdict("answer", topic, is_doubtful or seems_thanks, seems_thanks)
+            return _Verdict("answer", topic, is_doubtful)
         request = reading.asks + lean
         is_doubtful |= _DOUBTFUL_REQUEST[0] < request < _DOUBTFUL_REQUEST[1]
         if request >= 0:
@@ -230,13 +252,19 @@ def _need(label: str, topic: str) -> Need:
     return Need("answer")
 
 
-def _reacting(need: Need, reaction: Reaction) -> Need:
+def _reacting(need: Need, reaction: Reaction, thanks: Thanks | None) -> Need:
     if reaction == "rejected":
         kind = "answer" if need.kind == "nothing" else need.kind
-        return replace(need, kind=kind, reaction=reaction, is_thanks=False)
-    if reaction == "solved" and not need.label:
-        return replace(need, reaction=reaction, is_thanks=True)
-    return need
+        return replace(need, kind=kind, reaction=reaction)
+    if need.label or not (reaction or thanks):
+        return need
+    return replace(
+        need,
+        reaction=reaction,
+        is_thanks=True,
+        is_grateful=bool(thanks and thanks.is_grateful),
+        credits_the_reply=need.credits_the_reply or bool(thanks and thanks.credits_the_reply),
+    )
 
 
 def _closest(pieces: Sequence[str], topics: Sequence[str], least: float, reader: Reader) -> str:

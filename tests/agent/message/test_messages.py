@@ -8,11 +8,28 @@ SCREENSHOT = Attachment("shot.png", "image/png", b"\x89PNG pixels")
 
 
 @pytest.mark.parametrize(
-    "text", ["hi", "Hello there!", "ok thanks, that worked 🙏", "👍", ":wave:", "你好", "谢谢你！"]
+    "text", ["hi", "Hello there!", "hey all 👋", ":wave:", "你好", "¡Buenos días!", "Привет"]
 )
-async def test_small_talk_costs_no_search_and_no_call(start, model, text):
+async def test_a_greeting_costs_no_search_and_no_call(start, model, text):
     answer = await (await start(model))(text)
     assert (answer.outcome, answer.retrieved, model.requests) == ("chat", (), [])
+
+
+async def test_thanks_cost_no_search_and_are_not_the_threads_subject(start):
+    ask = await start()
+    await ask(PRO, "t")
+    for text in ("lovely stuff, cheers", "splendid, see you around"):
+        answer = await ask(text, "t", is_thanks=True)
+        assert (answer.outcome, answer.retrieved) == ("chat", ())
+    assert "$2,999" in (await ask("and how much is that?", "t")).text
+
+
+async def test_after_a_question_back_thanks_with_a_subject_are_the_reply(start):
+    ask = await start()
+    for text, is_searched in ("Pro, thanks", True), ("thanks", False):
+        assert (await ask("It doesn't work", text)).outcome == "clarify"
+        answer = await ask(text, text, is_thanks=True)
+        assert (answer.outcome != "chat") == bool(answer.retrieved) == is_searched
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,30 @@ REACTIONS = {
     "That worked. Where can I download last month's invoice?": "",
     "": "",
 }
+THANKS = [
+    "¡Muchas gracias! Ya funciona.",
+    "nvm figured it out, it was a typo in my yaml",
+    "thanks, I'll try later",
+    "ok thanks, that worked 🙏",
+    "okay great",
+    "see you later",
+    "谢谢你！",
+    "👍",
+    ":blush:",
+]
+NOT_THANKS = [
+    "thanks, same error",
+    "thanks! and how do I export?",
+    "thanks! and how do I export",
+    "great, another crash",
+    "works now, but the export is empty",
+    "thanks\n```\nTypeError: x is undefined\n```",
+    "สินค้ายังไม่มา",
+    "hello",
+    "😡",
+    "👎",
+    "",
+]
 
 
 class Index:
@@ -120,7 +144,8 @@ async def need(triage, text, addressed=True, before=(), use_model=False, **more)
 
 def test_no_message_here_is_an_example():
     known = {text.casefold() for lesson in lessons({}) for text, _ in lesson}
-    assert not known & {text.casefold() for text in (*ADDRESSED, *REQUESTS, *CHATTER, *REACTIONS)}
+    texts = (*ADDRESSED, *REQUESTS, *CHATTER, *REACTIONS, *THANKS, *NOT_THANKS)
+    assert not known & {text.casefold() for text in texts}
 
 
 def test_the_model_knows_the_same_labels():
@@ -173,6 +198,25 @@ async def test_after_a_reply_it_tells_how_that_was_taken(triage, addressed):
     assert not any([(await need(desk, text, addressed)).reaction for text in REACTIONS])
 
 
+@pytest.mark.parametrize("after_a_reply", [True, False])
+async def test_thanks_are_told_from_what_asks_or_reports_more(triage, after_a_reply):
+    desk, texts = triage(), THANKS + NOT_THANKS
+    found = {text: await need(desk, text, after_a_reply=after_a_reply) for text in texts}
+    assert [text for text in texts if found[text].is_thanks] == THANKS
+    assert [text for text in texts if await desk.is_thanks(text)] == THANKS
+
+
+async def test_an_ok_or_a_promise_to_try_is_not_gratitude(triage):
+    desk, texts = triage(), ["thanks!", "okay great", "thanks, I'll try later"]
+    assert [(await need(desk, text, False)).is_grateful for text in texts] == [True, False, False]
+
+
+async def test_an_ordinary_question_is_told_from_thanks_without_the_embedder(triage, index):
+    for text in ("How much is Pro?", "how do I reset my password"):
+        assert not await triage().is_thanks(text)
+    assert not index.asked
+
+
 async def test_asking_for_an_action_is_told_from_asking_about_it(triage):
     desk, actions = triage(), ["Extend the trial of the customer's account by 14 days."]
     assert await desk.asks_for_action("Could you extend our trial?", actions)
@@ -188,7 +232,7 @@ async def test_a_topic_is_raised_by_its_words_or_its_meaning(triage):
             "person", "raised the topic `refund`", "person", "refund"
         )
     assert await need(desk, "How much is the Pro plan?") == Need("answer")
-    assert await need(desk, "Got my refund, thanks all", False) == Need("nothing")
+    assert (await need(desk, "Got my refund, thanks all", False)).kind == "nothing"
 
 
 @pytest.mark.parametrize(
@@ -280,23 +324,11 @@ async def test_only_a_doubtful_message_goes_to_the_model(triage, start, model, m
     assert not agent.model_down
 
 
-@pytest.mark.parametrize(
-    ("text", "opinion", "is_thanks"),
-    [
-        ("thanks, works now", "nothing", True),
-        ("thanks, same error", "answer", False),
-        ("thanks, same error", 500, False),
-        # Here a weak model's word is not enough.
-        ("nope", "nothing", False),
-        ("Thanks! How much is the Pro plan?", "nothing", False),
-    ],
-)
-async def test_thanks_take_two_opinions(triage, start, model, text, opinion, is_thanks):  # noqa: F811
+async def test_thanks_to_the_bot_cost_no_second_opinion(triage, start, model):  # noqa: F811
     desk = triage((await start(model)).agent)
-    assert await need(desk, text) == Need("answer")
-    model.always = opinion
-    found = await need(desk, text, use_model=True)
-    assert (found.kind, found.is_thanks) == ("answer", is_thanks)
+    for text in THANKS:
+        assert (await need(desk, text, use_model=True)).is_thanks
+    assert not model.requests
 
 
 @pytest.mark.parametrize(
@@ -304,11 +336,12 @@ async def test_thanks_take_two_opinions(triage, start, model, text, opinion, is_
     [
         ("and what does it cost?", "rejected", "", 0),
         ("That is wrong, it did not work", "answer", "rejected", 0),
-        ("works now, thanks", "solved", "solved", 1),
-        ("works now, thanks", 500, "solved", 1),
-        ("works now, thanks", "answer", "", 1),
+        ("that fixed it", "answer", "solved", 0),
+        ("nvm figured it out, it was a typo in my yaml", "solved_alone", "solved", 1),
+        ("nvm figured it out, it was a typo in my yaml", 500, "solved", 1),
+        ("nvm figured it out, it was a typo in my yaml", "answer", "", 1),
         ("works now, but the export is empty", "rejected", "rejected", 1),
-        ("thanks, I'll try that", "solved", "", 1),
+        ("thanks, I'll try that", "solved", "", 0),
     ],
 )
 async def test_a_doubtful_reaction(triage, start, model, text, opinion, reaction, calls):  # noqa: F811

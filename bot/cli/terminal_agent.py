@@ -1,0 +1,25 @@
+"""The agent for commands, whose messages pass no desk and so no triage."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent.agent import Agent
+from agent.types import Answer, Question, Step
+from bot.app import App
+from bot.desk.triage.triage import Triage
+from knowledge.knowledge_base import KnowledgeBase
+
+
+class TerminalAgent(Agent):
+    """Has triage tell thanks whenever no model can."""
+
+    def __init__(self, agent: Agent, knowledge: KnowledgeBase, app: App) -> None:
+        super().__init__(agent._resources)
+        self._triage = Triage(knowledge, agent, app.policy, app.models_config.models / "triage")
+
+    async def answer(
+        self, question: Question, on_step: Callable[[Step], None] | None = None
+    ) -> Answer:
+        if not self._resources.model or self.model_down:
+            question = replace(question, is_thanks=await self._triage.is_thanks(question.text))
+        return await super().answer(question, on_step)
