@@ -234,7 +234,7 @@ class Triage:
             return _Verdict("answer", topic, is_doubtful)
         request = reading.asks + lean
         is_doubtful |= _DOUBTFUL_REQUEST[0] < request < _DOUBTFUL_REQUEST[1]
-        if request >= 0:
+        if request >= 0 and not thanks:
             return _Verdict("answer", topic, is_doubtful)
         # Most examples are English, so silence in another language is never certain.
         return _Verdict("nothing", topic, is_doubtful or language_of(opening(words)) != "en")

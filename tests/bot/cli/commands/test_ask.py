@@ -31,6 +31,11 @@ def test_ask_answers_with_no_key_and_follows_the_docs(deskhand, docs):
     assert deskhand("ask", "Will it rain tomorrow?", "--json").json["outcome"] == "unknown"
 
 
+def test_thanks_need_no_model_and_no_search(deskhand, docs):
+    assert deskhand("ask", "thanks, I'll try later", "--json").json["outcome"] == "chat"
+    assert deskhand("ask", "thanks, same error", "--json").json["outcome"] != "chat"
+
+
 @pytest.mark.slow
 def test_a_thread_is_remembered_between_runs_and_by_no_other(deskhand, docs, model):
     deskhand("ask", PRICE, "--thread", "a")
