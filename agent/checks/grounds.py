@@ -25,7 +25,7 @@ class Grounds:
     background: str = ""
     """The operator's words and earlier answers. They may be relied on, but not cited."""
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
-    concerns_us: Callable[[str], float] = lambda _: 0.0  # noqa: E731
+    concerns_us: Callable[[str], float] = lambda _: 0.0
     """How much a sentence and the question are about the company, from about -2 to 2."""
 
     @cached_property

@@ -11,8 +11,8 @@ from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import link_objections
 from agent.checks.roles import TALK, Role, scores_of
 from agent.checks.wording import (
-    fit,
     attribute,
+    fit,
     statement,
     unsourced_clauses,
     wording_objections,

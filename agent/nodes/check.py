@@ -6,6 +6,7 @@ from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import words_of
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
+from agent.nodes.read import is_thanks
 from agent.state import Run, State
 from agent.web.subject import company_score
 
@@ -40,7 +41,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
     if verdict.draft.kind == "answer" and (verdict.used or not verdict.pieces):
         return "answer"
     only_asks = all(
-        roles <= set(TALK) and roles or has_question_mark(piece)
+        (roles <= set(TALK) and roles) or has_question_mark(piece)
         for piece, roles in verdict.sentences
     )
     if (
@@ -56,7 +57,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
             if is_meant or shared or (verdict.is_translated and verdict.draft.marks)
             else "not found"
         )
-    if run.question.is_thanks:
+    if is_thanks(reading, run):
         return "chat"
     if verdict.does("declines"):
         return "not found"

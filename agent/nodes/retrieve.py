@@ -6,6 +6,7 @@ import json
 from agent.citations import Citation
 from agent.evidence import Evidence
 from agent.memory import thread
+from agent.nodes.read import is_thanks
 from agent.prompts import prompts_hash
 from agent.state import Reply, Run, State
 from knowledge.results import Findings
@@ -19,7 +20,7 @@ _MAY_HOLD_IT = 0.3
 async def retrieve(state: State, run: Run) -> State:
     reading = state["reading"]
     findings = Findings((), (), 0.0)
-    if reading.query and not run.question.is_thanks:
+    if reading.query and not is_thanks(reading, run):
         findings = await run.search(reading.query, reading.earlier)
     for other in () if findings.confident else state["other_readings"]:
         rival = await run.search(other.query, other.earlier)
