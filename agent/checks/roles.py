@@ -1,7 +1,8 @@
 """Tells what a sentence of a reply does, from the examples that it is spelled like."""
 
 import tomllib
-from functools import lru_cache
+from collections import Counter
+from functools import cache, lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import Literal, get_args
@@ -11,6 +12,7 @@ from cachetools import cached
 
 from knowledge.encoders.embedder import Vectors
 from knowledge.text.spelling import spellings
+from knowledge.text.words import content_words
 
 Role = Literal["courtesy", "declines", "refers", "passes_on", "asks", "advice", "company"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -35,11 +37,25 @@ def role_of(sentence: str) -> Role:
     return "courtesy" if role in ("declines", "passes_on") and scores[role] < SURE else role
 
 
+@cache
+def talk_words() -> frozenset[str]:
+    """The words that talk is made of and claims are not, such as "question" or "sources"."""
+    talk, claims = (
+        Counter(word for line, role in _examples() if role in side for word in content_words(line))
+        for side in (TALK, ("company",))
+    )
+    return frozenset(word for word, count in talk.items() if count > max(2, 3 * claims[word]))
+
+
+def _examples() -> list[tuple[str, Role]]:
+    written = tomllib.loads(Path(__file__).with_name("roles.toml").read_text(encoding="utf-8"))
+    return [(line, role) for role in ROLES for line in written[role].strip().splitlines()]
+
+
 @cached({}, lock=Lock())
 def _weights() -> Vectors:
     """A ridge regression from runs of characters to roles."""
-    written = tomllib.loads(Path(__file__).with_name("roles.toml").read_text(encoding="utf-8"))
-    examples = [(line, role) for role in ROLES for line in written[role].strip().splitlines()]
+    examples = _examples()
     spelled = spellings([line for line, _ in examples])
     wanted = np.array([[role == each for each in ROLES] for _, role in examples], np.float32)
     likeness = spelled @ spelled.T + _RIDGE * np.eye(len(examples), dtype=np.float32)

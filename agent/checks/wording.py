@@ -8,14 +8,14 @@ from agent.checks.figures import backs, figures_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, addresses, without_addresses
 from agent.checks.quantities import quantities, without_figures
-from agent.checks.roles import SURE, TALK, Role, role_of, scores_of
+from agent.checks.roles import SURE, TALK, Role, role_of, scores_of, talk_words
 from agent.evidence import Evidence
 from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
 
 NEW_WORDING = "words that no source has"
 FOREIGN_WORDING = "a sentence that is mostly in no source"
 # Bounds on novelty, set on real replies (benchmarks/verify.py). A long reply may paraphrase more.
-LEAST_ALLOWED, MOST_ALLOWED, WORDS_FOR_ONE_MORE = 0.75, 6.0, 8
+LEAST_ALLOWED, MOST_ALLOWED, WORDS_FOR_ONE_MORE = 0.75, 4.0, 6
 FAR_TOO_NEW = 8.0
 SHORT_REPLY = 12
 _SOURCED, _HALF_SOURCED = 0.8, 0.5
@@ -61,6 +61,7 @@ def wording_objections(
     """
     known = words_of(grounds.background).union(*(words_of(s.whole) for s in grounds.sources))
     asked, size = words_of(grounds.asked), len(words_of("".join(said)))
+    known |= talk_words() if size > SHORT_REPLY else set()
     # Rows and sums come without prose, so the model has to supply some.
     has_results = any(source.kind == "tool" for source in grounds.sources)
     doubts, scored = [], []

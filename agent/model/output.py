@@ -66,8 +66,8 @@ _REACTIONS: dict[str, Reaction] = {
     "SOLVED": "solved",
     "SOLVED_ALONE": "solved_alone",
 }
-_LABEL = rf"(?:{'|'.join(_KINDS)}|NOT_SOLVED|COMPANY|GENERAL|(?<=NOT_FOUND..)(?:company|general)|(?<=NOT_FOUND.)(?:company|general))\b"
-_LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}(?:[*\]`]*[:：,.]?[*]*(?: [-–—/])?\s*))+", re.ASCII)
+_LABEL = rf"(?:NOT_FOUND(?:[\s*:]+(?i:company|general))?|NOT_SOLVED|{'|'.join(_KINDS)})\b"
+_LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}[*\]`]*[:：,.]?\**(?: [-–—/])?\s*)+", re.ASCII)
 _ADVICE = re.compile(
     r"(?:^|(?<=[.!?。] )|(?<=。))[*#]* ?ADVICE\b\**(?:[:：]\**|$)\s*", re.MULTILINE
 )

@@ -5,12 +5,12 @@ from dataclasses import replace
 from agent.checks.figures import DOCS_DISAGREE
 from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
-from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit
+from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit, words_of
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
 from agent.nodes.check import CONFIDENCE_BESIDE_A_DRAFT, kind_of
 from agent.nodes.polish import describe_change
-from agent.nodes.read import fixed_reply
+from agent.nodes.read import fixed_reply, is_thanks
 from agent.quotation import docs_excerpt, quoted, web_excerpt
 from agent.state import Reply, Run, State
 from agent.types import Outcome
@@ -57,6 +57,9 @@ def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdic
         return None
     if is_reviewed or kind == "question":
         return verdict
+    if not (words_of(verdict.statements) or verdict.used):
+        is_welcome = kind == "chat" and is_thanks(state["reading"], run)
+        return verdict if is_welcome or verdict.does("declines") else None
     is_found = state["findings"].confidence >= CONFIDENCE_BESIDE_A_DRAFT or state.get("exchange")
     is_tied = is_found or state.get("searched_web") or any(fit(text, s) for s in verdict.used)
     return verdict if kind in ("answer", "advice") and verdict.used and is_tied else None
