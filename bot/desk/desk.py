@@ -57,6 +57,8 @@ from bot.desk.replies.delivery import Delivery
 from bot.desk.router import Router
 from bot.desk.saved_answers.saving import SavedAnswers
 from bot.desk.stats import Stats
+from bot.desk.summaries.sending import Suggestions
+from bot.desk.summaries.writing import SummaryWriter
 from bot.desk.sync.report import last_sync
 from bot.desk.sync.sync import DocsSync
 from bot.desk.triage.recent import RecentPosts
@@ -143,9 +145,11 @@ class Desk:
             ChannelCommands(policy),
             ChannelNames(records, platforms),
             Notices(records, policy, platforms, composer, triage, handoffs),
-            HandoffActions(policy, composer, handoffs),
+            HandoffActions(policy, handoffs),
             CustomerButtons(records, composer, reasons, handoffs),
             Unanswered(records, reasons, handoffs, self._catch_up.is_caught_up),
+            SummaryWriter(records, policy, agent),
+            Suggestions(handoffs, drafts),
             Decisions(records, policy, platforms, proposals, recheck.thread),
             self._actions,
             grouper,

@@ -25,6 +25,8 @@ from bot.desk.queue.replicas import Heartbeat
 from bot.desk.router import Router
 from bot.desk.saved_answers.saving import SavedAnswers
 from bot.desk.stats import Stats
+from bot.desk.summaries.sending import Suggestions
+from bot.desk.summaries.writing import SummaryWriter
 from bot.desk.sync.sync import DocsSync
 
 FEATURES = (
@@ -36,6 +38,8 @@ FEATURES = (
     HandoffActions,
     CustomerButtons,
     Unanswered,
+    SummaryWriter,
+    Suggestions,
     Decisions,
     ActionRunner,
     GapGrouper,

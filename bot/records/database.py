@@ -3,9 +3,9 @@
 import asyncio
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -131,6 +131,16 @@ class Records:
             finally:
                 if held:
                     connection.invalidate()
+
+    @asynccontextmanager
+    async def one_replica(self, name: str) -> AsyncIterator[bool]:
+        """Whether this replica has that work to itself. A killed replica's hold ends with it."""
+        held = ExitStack()
+        try:
+            lock = self.try_lock(name)
+            yield not self.shared or await asyncio.to_thread(held.enter_context, lock)
+        finally:
+            await asyncio.to_thread(held.close)
 
     def close(self) -> None:
         self._writers.shutdown(wait=False, cancel_futures=True)

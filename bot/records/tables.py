@@ -261,6 +261,9 @@ class Handoff(Table):
     suggested: Mapped[str] = mapped_column(default="", server_default="")
     """A reply that staff may send. The model writes it, and the summary, from the conversation."""
     summary_due_at: Mapped[datetime | None] = mapped_column(index=True)
+    summary_attempts: Mapped[int] = mapped_column(default=0, server_default="0")
+    revision: Mapped[int] = mapped_column(default=0, server_default="0")
+    """Counts the edits and erasures in its thread. What was written before one is not kept."""
     first_reply_at: Mapped[datetime | None]
     resolved_at: Mapped[datetime | None] = mapped_column(index=True)
     ticket_due_at: Mapped[datetime | None] = mapped_column(index=True)

@@ -14,6 +14,7 @@ from tests.fakes.openai_responses import as_chat, as_response
 
 HANG = object()
 EMPTY = ""
+NO_SUMMARY = "SUMMARY:\nSUGGESTED:"
 FILLER = """question what does you your with have the how can and for are who why not that this much
 many long should one about when where which please there answer customer"""
 
@@ -47,6 +48,9 @@ class FakeOpenAI(LoopbackServer):
     Replies come from `script(...)` in order, then from `always`. The default reply cites a
     sentence of the first source (NOT_FOUND if it shares no word with the conversation), and
     polishes a draft into itself.
+
+    A hand-off's summary is asked for in the background, so those requests are kept apart: they
+    get the reply in `summary`, and are recorded in `summaries`.
     """
 
     path = "/v1"
@@ -58,6 +62,7 @@ class FakeOpenAI(LoopbackServer):
         self.accepts_tools = True
         self.accepts_images = True
         self.requests = []
+        self.summary, self.summaries = NO_SUMMARY, []
         self.refused = []
         """Why each invalid request was refused."""
         self.most_at_once = 0
@@ -81,6 +86,7 @@ class FakeOpenAI(LoopbackServer):
     def reset(self):
         self._script.clear()
         self.requests.clear()
+        self.summary, self.summaries = NO_SUMMARY, []
         self.refused.clear()
         self.always, self.delay, self.most_at_once = None, 0.0, 0
         self.accepts_tools = self.accepts_images = True
@@ -109,12 +115,14 @@ class FakeOpenAI(LoopbackServer):
         """A provider's own reason to refuse a request, as a `Status`."""
 
     async def _complete(self, request, body, render):
-        self.requests.append(body)
+        (self.summaries if is_summary(body) else self.requests).append(body)
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return _error(Status(401, "Incorrect API key provided"))
         if refusal := Status(400, fault) if (fault := self._fault(body)) else self.objection(body):
             self.refused.append(refusal.message)
             return _error(refusal)
+        if is_summary(body):
+            return await self._summarise(body, render)
         reply = self._script.popleft() if self._script else self.always
         reply = reply(body) if callable(reply) else reply
         self._at_once += 1
@@ -125,9 +133,15 @@ class FakeOpenAI(LoopbackServer):
             await asyncio.sleep(3600 if reply is HANG else self.delay)
         finally:
             self._at_once -= 1
-        if isinstance(reply, int | Status):
-            return _error(Status(reply) if isinstance(reply, int) else reply)
-        return web.json_response(render(body, default_reply(body) if reply is None else reply))
+        return _respond(body, reply, render)
+
+    async def _summarise(self, body, render):
+        """While `summary` is `HANG`, it waits for the test to set another."""
+        while self.summary is HANG:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        return _respond(
+            body, self.summary(body) if callable(self.summary) else self.summary, render
+        )
 
     def _fault(self, body):
         if not body.get("model") or not body.get("messages"):
@@ -137,6 +151,16 @@ class FakeOpenAI(LoopbackServer):
         if not self.accepts_images and '"image_url"' in json.dumps(body["messages"]):
             return "image_url is only supported by certain models"
         return _tools_fault(body) or _order_fault(body["messages"])
+
+
+def is_summary(body):
+    return any("SUMMARY:" in text_of(last) for last in body.get("messages", [])[-1:])
+
+
+def _respond(body, reply, render):
+    if isinstance(reply, int | Status):
+        return _error(Status(reply) if isinstance(reply, int) else reply)
+    return web.json_response(render(body, default_reply(body) if reply is None else reply))
 
 
 def _tools_fault(body):

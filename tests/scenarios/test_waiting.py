@@ -165,7 +165,7 @@ def test_the_list_of_those_waiting_has_pages(tmp_path):
         ]
         with records.transaction() as session:
             session.add_all(asked)
-            staff = HandoffActions(Policy(), None, None)
+            staff = HandoffActions(Policy(), None)
             first, second = (
                 staff.list_open(session, Action("open", "U1", None, text=page)).text
                 for page in ("", "2")

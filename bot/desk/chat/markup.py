@@ -23,6 +23,11 @@ def block(text: str, limit: int) -> str:
     return f"```\n{body or '(no text)'}\n```"
 
 
+def verbatim(text: str) -> str:
+    """A code block with the whole text and its backticks, for a text that staff may send."""
+    return f"````\n{re.sub('`{4,}', '```', text)}\n````"
+
+
 def open_link(url: str) -> str:
     """A card's link to the conversation, to follow its heading."""
     return f" · [Open the conversation]({url})" if url else ""

@@ -17,7 +17,7 @@ from bot.desk.erasure.echoes import blank_echoes, blank_overheard
 from bot.desk.erasure.edited import answer_afresh
 from bot.desk.erasure.quotes import take_off_posts
 from bot.desk.handoffs.cards import ErasedBecause, refresh_card
-from bot.desk.handoffs.erased import erase_from_handoffs
+from bot.desk.handoffs.erased import erase_from_handoffs, erase_summaries
 from bot.desk.pages.cards import erase_from_pages
 from bot.desk.replies.outbox import revise
 from bot.desk.turns import states
@@ -62,7 +62,10 @@ def blank(
         if heard.text:
             blank_overheard(session, heard, new_words, why)
     for place in sorted({heard.place for heard in overheard}):
-        for proposal in in_lane(session, lane_of(Place.from_key(place)), UNDER_WAY):
+        lane = lane_of(Place.from_key(place))
+        lock_for_transaction(session, lane)
+        erase_summaries(session, Turn.lane == lane)
+        for proposal in in_lane(session, lane, UNDER_WAY):
             void(session, proposal, why)
 
 
@@ -106,7 +109,9 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
 
 def _drop_posts(session: Session, turn: Turn, tell_staff: bool) -> None:
     for outgoing in session.scalars(select(Outgoing).where(Outgoing.turn_id == turn.id)).all():
-        if tell_staff and outgoing.is_card and (outgoing.message_ids or outgoing.unsure_since):
+        # A card that merely grew old is left, unless it has yet to lose something, as a summary.
+        must_change = outgoing.is_card and (tell_staff or outgoing.pending)
+        if must_change and (outgoing.message_ids or outgoing.unsure_since):
             revise(session, outgoing.key, _ERASED_CARD)
         else:
             session.delete(outgoing)

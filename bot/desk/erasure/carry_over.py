@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session, make_transient
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
 from bot.desk.customers import RECALLED
 from bot.desk.handoffs.cards import card_key, refresh_card
+from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.fates import WAITS
@@ -164,6 +165,7 @@ def _take(session: Session, later: _Later) -> None:
             card.key, card.turn_id, card.file_name, card.file_text = key, "", "", ""
             _add_anew(session, card)
             revise(session, key, _ROLLED_BACK)
+    erase_summaries(session, Turn.id.in_([turn.id for turn in later.turns]))
     # A shared card may list hand-offs that are gone now.
     for shared in {row.card for row in later.rows if isinstance(row, Handoff)}:
         refresh_card(session, shared)

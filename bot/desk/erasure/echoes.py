@@ -13,9 +13,10 @@ from bot.desk.actions.voiding import keep_fingerprint, void
 from bot.desk.chat.messages import Place
 from bot.desk.customers import RECALLED
 from bot.desk.drafts import redraw_draft
+from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.turns import states
 from bot.desk.turns.turns import lane_of
-from bot.records.tables import Event, Outgoing, Overheard, Proposal, Turn, VoidedBecause
+from bot.records.tables import Event, Handoff, Outgoing, Overheard, Proposal, Turn, VoidedBecause
 
 Clean = Callable[[str], str]
 
@@ -43,6 +44,7 @@ def blank_echoes(
             if _clean_reply(session, turn, clean) and lane not in lanes:
                 states.amend(session, turn)
         _clean_what_followed(session, {turn.id: turn for turn in turns}, clean, why)
+        erase_summaries(session, Turn.lane == lane)
 
 
 def blank_overheard(session: Session, heard: Overheard, new: str, why: VoidedBecause) -> None:
@@ -83,6 +85,8 @@ def _clean_what_followed(
 ) -> None:
     for event in session.scalars(select(Event).where(Event.turn_id.in_(turns))):
         event.text = clean(event.text)
+    for handoff in session.scalars(select(Handoff).where(Handoff.turn_id.in_(turns))):
+        handoff.last_reply = clean(handoff.last_reply)  # It may be a suggestion that staff sent.
     for post in session.scalars(select(Outgoing).where(Outgoing.turn_id.in_(turns))):
         post.title = clean(post.title)
     for proposal in session.scalars(select(Proposal).where(Proposal.turn_id.in_(turns))).all():

@@ -20,6 +20,7 @@ from bot.desk.drafts import redraw_draft
 from bot.desk.erasure.echoes import blank_echoes
 from bot.desk.erasure.quotes import redraw_posts
 from bot.desk.handoffs.cards import refresh_card
+from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.compose import ANSWERED, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
@@ -55,6 +56,7 @@ def reword(
             _take_back_unsent(session, turn)
     for lane in lanes:
         answer_afresh(session, lane)
+    erase_summaries(session, Turn.id.in_(ids))
     if has_lost_words:
         note_deletion(session)
         blank_echoes(session, versions, old, new, "edited")

@@ -8,10 +8,11 @@ from sqlalchemy.orm import Session
 
 from agent.memory.customers import Recollection
 from bot.desk.chat.markup import block, bullets, inline, open_link
-from bot.desk.chat.messages import Button
-from bot.desk.replies.outbox import revise
+from bot.desk.chat.messages import Button, Place
+from bot.desk.handoffs.summary import suggestion_buttons, summary_text
+from bot.desk.replies.outbox import find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
-from bot.records.tables import Handoff, Proposal, Turn
+from bot.records.tables import Handoff, Outgoing, Proposal, Turn
 
 OUTAGE, UNANSWERED = "outage", "unanswered"
 """The labels of the hand-offs that share a card."""
@@ -21,6 +22,9 @@ ON_ONE_CARD = 50
 ErasedBecause = Literal["deleted", "forgotten", "expired"]
 
 _SHOWN_TURNS = 3
+_ONE_MESSAGE = 1900
+"""A card that outgrew one Discord message would go on at the foot of the channel."""
+_SUMMARY_ERASED = "This summary was erased, because a message that it drew on changed or is gone."
 _ERASED = {
     "deleted": "The message was deleted",
     "forgotten": "The customer's data was erased",
@@ -29,6 +33,7 @@ _ERASED = {
 _TRIED = {
     "docs": "answered from the docs",
     "web": "answered from the web",
+    "advice": "gave advice that is not from the docs",
     "tool": "answered with a tool",
     "clarify": "asked for details",
     "unknown": "searched and found no answer",
@@ -44,14 +49,69 @@ def on_card(session: Session, card: str) -> Sequence[Handoff]:
     """Oldest first, without those that were erased after they had ended."""
     is_shown = (Handoff.lane != "") | (Handoff.erased_because != "")
     sharing = select(Handoff).where(Handoff.card == card, is_shown)
-    return session.scalars(sharing.order_by(Handoff.opened_at).with_for_update()).all()
+    # Read afresh: a row that was loaded before this lock may hold words that are erased by now.
+    locked = sharing.with_for_update().execution_options(populate_existing=True)
+    return session.scalars(locked.order_by(Handoff.opened_at)).all()
+
+
+def under(card: Outgoing) -> Place:
+    top = Place.from_key(card.place)
+    return Place(top.platform, top.channel, next(iter(card.message_ids), ""))
 
 
 def refresh_card(session: Session, card: str) -> None:
-    if handoffs := on_card(session, card):
-        revise(
-            session, card_key(card), card_text(session, handoffs), card_buttons(session, handoffs)
-        )
+    """Draws it again. A summary is on it if there is room, and otherwise in a post under it."""
+    if not (handoffs := on_card(session, card)):
+        return
+    text, buttons = card_text(session, handoffs), card_buttons(session, handoffs)
+    first, *others = handoffs
+    written = summary_text(session, first)
+    if others or (written and _is_apart(session, first, len(text + written))):
+        for handoff in handoffs:
+            _post_summary(session, handoff)
+        text += "\n\nThe summary is under this card." * (not others)
+    elif written:
+        text, buttons = f"{text}\n\n{written}", buttons + suggestion_buttons(session, first)
+    revise(session, card_key(card), text, buttons)
+
+
+def refresh_summary(session: Session, handoff: Handoff) -> None:
+    """Shows a summary that was written or erased just now, wherever it belongs."""
+    if post := find_outgoing(session, _summary_key(handoff)):
+        if handoff.summary or post.message_ids or post.unsure_since:
+            revise(session, post.key, *_summary_post(session, handoff))
+        else:
+            session.delete(post)
+    refresh_card(session, handoff.card)
+
+
+def _summary_key(handoff: Handoff) -> str:
+    return f"summary:{handoff.id}"
+
+
+def _is_apart(session: Session, handoff: Handoff, characters: int) -> bool:
+    return characters > _ONE_MESSAGE or bool(find_outgoing(session, _summary_key(handoff)))
+
+
+def _post_summary(session: Session, handoff: Handoff) -> None:
+    """Posts it under the card, or takes from that post a suggestion that is no longer offered."""
+    if not handoff.summary:
+        return
+    key, (text, buttons) = _summary_key(handoff), _summary_post(session, handoff)
+    if post := find_outgoing(session, key):
+        if post.buttons and not buttons:
+            revise(session, key, text)
+    elif card := find_outgoing(session, card_key(handoff.card)):
+        place, turn_id = under(card), handoff.turn_id
+        say(session, key, place, text, buttons, turn_id=turn_id, title="Hand-off", is_card=True)
+
+
+def _summary_post(session: Session, handoff: Handoff) -> tuple[str, list[Button]]:
+    if not handoff.summary:
+        return _SUMMARY_ERASED, []
+    who = customer(handoff, session.get_one(Turn, handoff.turn_id))
+    heading = f"**{handoff.id[:6]}** from {who}{open_link(handoff.link)}"
+    return f"{heading}\n\n{summary_text(session, handoff)}", suggestion_buttons(session, handoff)
 
 
 def recent_turns(session: Session, turn: Turn) -> list[Turn]:

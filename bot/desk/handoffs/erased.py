@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select, update
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
-from bot.desk.handoffs.cards import ErasedBecause, card_key, on_card
-from bot.desk.handoffs.handoffs import open_handoffs, set_silent
+from bot.desk.handoffs.cards import ErasedBecause, card_key, on_card, refresh_summary
+from bot.desk.handoffs.handoffs import ask_for_summary, open_handoffs, set_silent
 from bot.desk.turns import states
 from bot.desk.turns.turns import merged_turns, place_of
 from bot.records.tables import Handoff, Outgoing, Turn, now
@@ -17,6 +17,7 @@ def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBeca
     ids = [turn.id for turn in turns]
     lanes = {turn.lane for turn in turns}
     cards = set(session.scalars(select(Handoff.card).where(Handoff.lane.in_(lanes))))
+    erase_summaries(session, Turn.id.in_(ids))
     for turn in turns:
         _pass_to_another_message(session, turn, ids)
         _watch_what_is_left(session, turn, ids)
@@ -39,6 +40,23 @@ def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBeca
     if why == "expired":  # Cards that merely grew old are left as they are.
         return {card for card in cards if any(h.resolved_at is None for h in shown[card])}
     return cards
+
+
+def erase_summaries(session: Session, changed: ColumnElement[bool]) -> None:
+    """Erases the summaries and suggestions in those turns' conversations, and asks for new ones.
+
+    They go whole, since a model can repeat a message in other words.
+    """
+    conversations = select(Turn.conversation).where(changed).correlate(None)
+    turns = select(Turn.id).where(Turn.conversation.in_(conversations))
+    theirs = select(Handoff).where(Handoff.turn_id.in_(turns)).order_by(Handoff.opened_at)
+    locked = theirs.with_for_update().execution_options(populate_existing=True)
+    for handoff in session.scalars(locked).all():
+        handoff.revision += 1
+        ask_for_summary(handoff)
+        if handoff.summary:
+            handoff.summary = handoff.suggested = ""
+            refresh_summary(session, handoff)
 
 
 def _pass_to_another_message(session: Session, turn: Turn, erased: list[str]) -> None:

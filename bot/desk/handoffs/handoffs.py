@@ -28,6 +28,9 @@ from bot.records.tables import Conversation, Handoff, Outgoing, Turn, now
 _ONE_TICKET_IN = timedelta(days=1)
 _LOOK_AGAIN = timedelta(minutes=1)
 _RELAYED_CHARACTERS = 6000
+_MOST_SUMMARIES = 8
+"""Model calls for one hand-off, counting those that failed and those that wrote it again."""
+_STILL_TYPING_SECONDS = 3.0
 _UNSEEN = (
     "**The customer can't see this thread.** To reach them, use the card's buttons, "
     "or write in their own thread."
@@ -56,6 +59,17 @@ def reply_to(session: Session, handoff: Handoff) -> Turn:
         return turn
     place = asdict(Place.from_key(handoff.place))
     return Turn(id="", text="", direct=turn.direct, **place)
+
+
+def wants_summary(handoff: Handoff) -> bool:
+    joined_an_outage = handoff.label == cards.OUTAGE and handoff.card != handoff.id
+    is_over = handoff.first_reply_at or handoff.resolved_at or handoff.erased_because
+    return not (joined_an_outage or is_over) and handoff.summary_attempts < _MOST_SUMMARIES
+
+
+def ask_for_summary(handoff: Handoff, seconds: float = 0.0) -> None:
+    """Has the model write it after that long, unless this hand-off is to get no more."""
+    handoff.summary_due_at = now() + timedelta(seconds=seconds) if wants_summary(handoff) else None
 
 
 def set_silent(session: Session, lane: str, silent: bool) -> None:
@@ -105,6 +119,7 @@ class Handoffs:
     def _open(self, session: Session, turn: Turn, reason: Reason) -> Handoff:
         assert self._policy.staff_channel
         handoff = self._record(session, turn, reason, self._shared_card(session, turn, reason))
+        ask_for_summary(handoff)
         sharing = on_card(session, handoff.card)
         if len(sharing) > 1:
             refresh_card(session, handoff.card)
@@ -244,6 +259,19 @@ class Handoffs:
             handoff.claimed_by = actor
             self.note(session, handoff, "claimed", actor)
 
+    def reply(self, session: Session, handoff: Handoff, actor: str, text: str, mark: str) -> None:
+        """Sends the customer a text from the card, by DM if their own data is involved."""
+        turn = reply_to(session, handoff)
+        is_private = cards.is_about_own_data(session, turn)
+        tell = self._composer.tell_privately if is_private else self._composer.tell
+        tell(session, f"staff:{uuid4().hex}", turn, self._composer.marked(turn, text, mark))
+        handoff.last_reply = "" if handoff.erased_because else text
+        handoff.first_reply_at = handoff.first_reply_at or now()
+        self.claim(session, handoff, actor)
+        self.note(session, handoff, "replied", actor, text)
+        set_silent(session, handoff.lane, handoff.resolved_at is None)
+        refresh_card(session, handoff.card)
+
     def resolve(self, session: Session, handoff: Handoff, actor: str) -> None:
         handoff.resolved_at = now()
         set_silent(session, handoff.lane, False)
@@ -302,11 +330,10 @@ class Handoffs:
             is_news = (turn.text or turn.files) and turn.id != asked.id
             card = find_outgoing(session, card_key(handoff.card))
             if card and is_news and (from_anyone or turn.author == asked.author):
-                top = Place.from_key(card.place)
-                place = Place(top.platform, top.channel, next(iter(card.message_ids), ""))
+                ask_for_summary(handoff, _STILL_TYPING_SECONDS)
                 added = block(turn.text, _RELAYED_CHARACTERS) + cards.attachments([turn])
                 text = f"{inline(turn.author)} added:\n{added}"
-                key = f"relay:{turn.id}"
+                key, place = f"relay:{turn.id}", cards.under(card)
                 say(session, key, place, text, turn_id=turn.id, title="Hand-off", is_card=True)
                 return True
         return False

@@ -15,11 +15,10 @@ from bot.desk.chat.markup import bullets, counted, inline, open_link
 from bot.desk.chat.messages import Place
 from bot.desk.handoffs import cards
 from bot.desk.handoffs.cards import card_key, on_card, refresh_card
-from bot.desk.handoffs.handoffs import Handoffs, open_handoffs, reply_to, set_silent
+from bot.desk.handoffs.handoffs import Handoffs, open_handoffs
 from bot.desk.handoffs.reach import refusal_flag
 from bot.desk.handoffs.waiting import Wait, asked_in, who_waits
 from bot.desk.policy import Policy
-from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import find_outgoing, note_quoted, say
 from bot.records.flags import read_flag
 from bot.records.tables import Channel, Handoff, Turn, now
@@ -33,7 +32,6 @@ _BY_CODE = "its code in /deskhand open"
 @dataclass
 class HandoffActions:
     _policy: Policy
-    _composer: Composer
     _handoffs: Handoffs
 
     @Control("subcommand", "open", "List who is waiting for staff", argument="which page")
@@ -92,17 +90,7 @@ class HandoffActions:
         text = action.fields.get("text", "").strip()
         if not text:
             return Note("The reply was empty, so nothing was sent.")
-        turn = reply_to(session, handoff)
-        marked = self._composer.marked(turn, text, "staff_mark")
-        is_private = cards.is_about_own_data(session, turn)
-        tell = self._composer.tell_privately if is_private else self._composer.tell
-        tell(session, f"staff:{uuid4().hex}", turn, marked)
-        handoff.last_reply = "" if handoff.erased_because else text
-        handoff.first_reply_at = handoff.first_reply_at or now()
-        self._handoffs.claim(session, handoff, action.actor)
-        self._handoffs.note(session, handoff, "replied", action.actor, text)
-        set_silent(session, handoff.lane, handoff.resolved_at is None)
-        refresh_card(session, handoff.card)
+        self._handoffs.reply(session, handoff, action.actor, text, "staff_mark")
         return Note("Your reply is on its way to the customer.")
 
     @Control("subcommand", "resolve", "Close a hand-off", argument=_BY_CODE)

@@ -108,7 +108,7 @@ def _ticket(session: Session, handoff: Handoff) -> Ticket:
             {"question": question_of(session, past), "outcome": past.outcome, "reply": past.reply}
             for past in recent_turns(session, turn)
         ],
-    }
+    } | ({"summary": handoff.summary} if handoff.summary else {})
 
 
 def _mark_sent(session: Session, row: Handoff | Event) -> None:

@@ -1,7 +1,5 @@
 """Gives a gap its card, and drafts the page that staff ask for there."""
 
-import asyncio
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -105,16 +103,12 @@ class PageDrafting:
 
     @job("draft the pages that staff asked for", 1)
     async def draft_next(self) -> None:
-        """One page at a time, among all replicas. A killed replica's lock ends with it."""
+        """One page at a time, among all replicas."""
         if self._policy.staff_channel is None or not await self._records.read(_next_wanted):
             return
-        held = ExitStack()
-        try:
-            lock = self._records.try_lock("pages")
-            if not self._records.shared or await asyncio.to_thread(held.enter_context, lock):
+        async with self._records.one_replica("pages") as is_ours:
+            if is_ours:
                 await self._draft_next()
-        finally:
-            await asyncio.to_thread(held.close)
 
     async def _draft_next(self) -> None:
         if not (id := await self._records.write(self._begin)):

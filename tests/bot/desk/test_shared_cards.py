@@ -30,5 +30,5 @@ def test_resolving_a_card_spares_a_request_that_joined_it_unseen(records):
         (seen,) = [button["ref"] for button in card.buttons if button["action"] == "resolve"]
         goes_unanswered(session, "U3")
         press = Action("resolve", "USTAFF", policy.staff_channel, seen)
-        HandoffActions(policy, composer, handoffs).resolve(session, press)
+        HandoffActions(policy, handoffs).resolve(session, press)
         assert [wait.turn.author for wait in who_waits(session)] == ["U3"]

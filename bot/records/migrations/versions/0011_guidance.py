@@ -18,4 +18,6 @@ def upgrade() -> None:
     for table, name in (("handoffs", "summary"), ("handoffs", "suggested"), ("turns", "language")):
         op.add_column(table, sa.Column(name, sa.Text(), nullable=False, server_default=""))
     op.add_column("handoffs", sa.Column("summary_due_at", sa.DateTime()))
+    for name in ("summary_attempts", "revision"):
+        op.add_column("handoffs", sa.Column(name, sa.Integer(), nullable=False, server_default="0"))
     op.create_index("ix_handoffs_summary_due_at", "handoffs", ["summary_due_at"])

@@ -1,0 +1,1 @@
+"""A hand-off's summary and suggested reply: the model writes them, and staff send the reply."""

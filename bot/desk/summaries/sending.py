@@ -1,0 +1,77 @@
+"""Staff send a hand-off's suggested reply, as it stands or edited."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from bot.desk.chat.actions import Action, Form, Note, text_fields, text_from
+from bot.desk.chat.controls import Control
+from bot.desk.drafts import Drafts
+from bot.desk.handoffs.cards import on_card, refresh_card
+from bot.desk.handoffs.handoffs import Handoffs
+from bot.desk.handoffs.summary import suggestion, suggestion_ref
+from bot.records.tables import Handoff, Turn
+
+_GONE = Note("That suggestion is no longer offered, so nothing was sent.")
+
+
+@dataclass
+class Suggestions:
+    _handoffs: Handoffs
+    _drafts: Drafts
+
+    @Control("button", "send_suggestion")
+    def send(self, session: Session, action: Action) -> Note:
+        if not (handoff := _offering(session, action)):
+            return _GONE
+        if action.ref != suggestion_ref(handoff):
+            return Note("The suggestion has changed, so nothing was sent. Read the new one first.")
+        return self._send(session, action, handoff, handoff.suggested)
+
+    @Control("button", "edit_suggestion", opens_form=True)
+    def edit_form(self, session: Session, action: Action) -> Note | Form:
+        if not (handoff := _offering(session, action)):
+            return _GONE
+        fields = text_fields("Your reply", handoff.suggested)
+        return Form("send_suggestion_edited", _form_ref(handoff), "Edit and send", fields)
+
+    @Control("form", "send_suggestion_edited")
+    def send_edited(self, session: Session, action: Action) -> Note:
+        """Sent even if a newer suggestion has come, but not if its words may have been erased."""
+        handoff = _offering(session, action)
+        if handoff is None or action.ref != _form_ref(handoff):
+            return _GONE
+        if not (text := text_from(action)):
+            return Note("The reply was empty, so nothing was sent.")
+        return self._send(session, action, handoff, text)
+
+    def _send(self, session: Session, action: Action, handoff: Handoff, text: str) -> Note:
+        drafts = _open_drafts(session, handoff)
+        for id in drafts:
+            self._drafts.discard(session, replace(action, ref=id))
+        self._handoffs.reply(session, handoff, action.actor, text, "reviewed_mark")
+        discarded = " It takes the place of their draft, which is discarded."
+        return Note("The reply is on its way to the customer." + discarded * bool(drafts))
+
+
+def _form_ref(handoff: Handoff) -> str:
+    return f"{handoff.id}-{handoff.revision}"
+
+
+def _offering(session: Session, action: Action) -> Handoff | None:
+    """The hand-off, locked, if it still has a suggestion. If not, its card is drawn again."""
+    if (handoff := session.get(Handoff, action.ref.partition("-")[0])) is None:
+        return None
+    _open_drafts(session, handoff)  # Waits for a colleague who is sending one.
+    if handoff in on_card(session, handoff.card) and suggestion(session, handoff):
+        return handoff
+    refresh_card(session, handoff.card)
+    return None
+
+
+def _open_drafts(session: Session, handoff: Handoff) -> list[str]:
+    """The ids of this customer's turns in the conversation that have one, locked."""
+    turn = session.get_one(Turn, handoff.turn_id)
+    theirs = select(Turn.id).filter_by(conversation=turn.conversation, author=turn.author)
+    return list(session.scalars(theirs.filter_by(draft="open").with_for_update()))
