@@ -59,10 +59,14 @@ def test_the_askers_own_rows_reach_them_alone(tmp_path):
             (private,) = chat.posts(chat.dm(customer.id))
             assert "Zanzibar" in private.text and "Helpful" in private.buttons
 
+            model.summary = "SUMMARY: About their account.\nSUGGESTED: We are checking it."
             chat.press(customer.id, private, "Talk to a person").wait_note()
-            card = office.wait_card("Hand-off", customer.id, "by DM")
+            card = office.wait_card("Hand-off", customer.id, "by DM", "Suggested reply")
+            assert "Zanzibar" not in str(model.summaries)
+            office.press(card, "Send suggestion").wait_note()
+            assert "checking it" in chat.wait_posts(chat.dm(customer.id), count=2)[1].text
             office.fill_in(card, "Reply", text="Zanzibar means that you owe us.")
-            assert "owe us" in chat.wait_posts(chat.dm(customer.id), count=2)[1].text
+            assert "owe us" in chat.wait_posts(chat.dm(customer.id), count=3)[2].text
             office.press(card, "Resolve").wait_note()
             office.settle(chat)
 

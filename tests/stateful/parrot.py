@@ -2,13 +2,15 @@
 
 import re
 
-from tests.fakes.openai import Call, default_reply, text_of
+from tests.fakes.openai import Call, default_reply, is_summary, text_of
 from tests.stateful.markers import ECHO, WORD
 
 _NOT_IN_THE_DOCS = ("ift vouchers", "UTC", "my order")
 
 
 def task_of(body):
+    if is_summary(body):
+        return "summary"
     opening = " ".join(text_of(body["messages"][0]).split()[:2])
     tasks = {"Sort a": "triage", "Note what": "facts", "You plan": "plan", "You write": "page"}
     return (tasks | {"You review": "page review"}).get(opening, "answer")
@@ -34,6 +36,9 @@ def reply(body):
             return f"Q: What should customers know about gift vouchers? {repeated}"
         case "page":
             return f"# Gift vouchers\n\n## What to know\n\n[OPEN: confirm {repeated}]"
+        case "summary":
+            echoes = " ".join(word + ECHO for word in words)
+            return f"SUMMARY: They need help. {echoes}\nSUGGESTED: We are looking into it. {echoes}"
         case "page review":
             return "OK"
     if "<draft>" in text_of(body["messages"][-1]):

@@ -103,6 +103,10 @@ def _post_may_hold(world, post):
 def _prompt_may_hold(world, body):
     if task_of(body) in _PAGE_TASKS:  # A page is planned from a gap's questions, wherever asked.
         return lambda marker: marker.kind == "customer's words" and task_of(body) == "plan"
+    if task_of(body) == "summary":  # It may hold only what its conversation's channel may see.
+        said = world.markers.within(_text(body), echoes=False)
+        places = {m.conversation.channel for m in world.story.messages if m.markers & set(said)}
+        return lambda marker: all(marker.is_for(place.id, place.user) for place in places)
     asked = question_in(body)
     wordings = reversed(world.story.wordings)  # Of equal ones, the latest.
     text, message = max(wordings, key=lambda each: (asked.rfind(each[0]), len(each[0])))

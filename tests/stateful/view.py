@@ -64,6 +64,7 @@ class View:
             self._seen |= files
             self.news["files"] += files
         self._add("prompts", world.model.requests)
+        self._add("prompts", world.model.summaries, "summaries")
         self._add("queries", world.search.queries)
         self._add("calls", world.service.calls)
         for channel, exchange in world.exchanges:

@@ -22,7 +22,8 @@ _KINDS = {"help": "text", "general": "text", "partners": "private", "shared": "s
 _CUSTOMERS_A_PLATFORM = 3
 _UNFINISHED = """SELECT 1 FROM turns WHERE todo != '' UNION SELECT 1 FROM outgoing WHERE pending
 UNION SELECT 1 FROM proposals WHERE state IN ('approved', 'done') AND due_at IS NOT NULL
-UNION SELECT 1 FROM gap_pages WHERE state = 'wanted'"""
+UNION SELECT 1 FROM gap_pages WHERE state = 'wanted'
+UNION SELECT 1 FROM handoffs WHERE summary_due_at IS NOT NULL"""
 
 
 class Impossible(Exception):
@@ -52,6 +53,7 @@ class World(ExitStack):
             self.enter_context(fake()) for fake in (FakeOpenAI, FakeSearch, FakeActions)
         )
         self.model.always, self.service.always = parrot.reply, self._action_result
+        self.model.summary = parrot.reply
         self.search.add(
             "Time zones", "https://example.org/utc", "UTC is the world's time standard."
         )

@@ -11,6 +11,7 @@ from bot.desk.drafts import Drafts
 from bot.desk.handoffs.cards import on_card, refresh_card
 from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.handoffs.summary import suggestion, suggestion_ref
+from bot.records.scrubbing import note_deletion
 from bot.records.tables import Handoff, Turn
 
 _GONE = Note("That suggestion is no longer offered, so nothing was sent.")
@@ -41,6 +42,7 @@ class Suggestions:
         """Sent even if a newer suggestion has come, but not if its words may have been erased."""
         handoff = _offering(session, action)
         if handoff is None or action.ref != _form_ref(handoff):
+            note_deletion(session)  # The form was stored before it was read.
             return _GONE
         if not (text := text_from(action)):
             return Note("The reply was empty, so nothing was sent.")

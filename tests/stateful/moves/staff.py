@@ -58,6 +58,11 @@ def reply(world):
     _write_on(world, "Reply")
 
 
+@move(3)
+def send_suggestion(world):
+    _deal_with(world, *_card(world, "Send suggestion", "Edit suggestion", quoting=True))
+
+
 @move(5)
 def resolve(world):
     _deal_with(world, *_card(world, "Resolve", "Resolve all"))
