@@ -188,6 +188,8 @@ def _origin(source: Evidence) -> str:
     origin = source.citation.label
     if source.kind == "web":
         origin = f"web: {origin} {source.citation.url}"
+    elif source.kind == "learned":
+        origin = f"our staff's answer, which goes before any page: {origin}"
     return re.sub(r"[<>\s]+", " ", origin)
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from typing import TYPE_CHECKING
 
+from agent.checks.links import addresses
 from agent.citations import Citation
 from agent.evidence import Evidence
 from agent.memory import thread
@@ -11,10 +13,13 @@ from agent.prompts import prompts_hash
 from agent.state import Reply, Run, State
 from knowledge.results import Findings
 
+if TYPE_CHECKING:
+    from knowledge.knowledge_base import KnowledgeBase
+
 WHOLE_DOCS_TOKENS = 800
 """For each of the passages that a search may give."""
-_CONTACT = "How can I contact support or get help from a person?"
-_MAY_HOLD_IT = 0.3
+_CONTACT = "Contact us for support"
+_NAMES_IT = 0.5
 
 
 async def retrieve(state: State, run: Run) -> State:
@@ -57,9 +62,22 @@ async def contact_section(run: Run) -> tuple[Evidence, ...]:
         return ()
     if (key := (resources.knowledge.generation, run.question.scope)) not in resources.contacts:
         findings = await run.search(_CONTACT)
-        best = findings.passages[:1] if findings.confidence >= _MAY_HOLD_IT else ()
-        resources.contacts[key] = tuple(map(Evidence.from_passage, best))
+        resources.contacts[key] = await run.compute(
+            _named_as_contact, findings, resources.knowledge
+        )
     return resources.contacts[key]
+
+
+def _named_as_contact(findings: Findings, knowledge: "KnowledgeBase") -> tuple[Evidence, ...]:
+    """The passage with an address whose title or heading comes closest, if that is close."""
+    found = [passage for passage in findings.passages if addresses(passage.text)]
+    names = [name for p in found for name in (p.title, p.heading.rpartition(">")[2] or p.title)]
+    if not found:
+        return ()
+    wanted, *vectors = knowledge.embed([_CONTACT, *names])
+    closeness, unrelated = vectors @ wanted, knowledge.unrelated_cosine()
+    is_close = closeness.max() - unrelated >= _NAMES_IT * (1 - unrelated)
+    return (Evidence.from_passage(found[closeness.argmax() // 2]),) if is_close else ()
 
 
 def _cache_key(state: State, run: Run, findings: Findings) -> str:

@@ -8,6 +8,8 @@ from bot.desk.chat.actions import Action, Form, Note, text_fields, text_from
 from bot.desk.chat.controls import Control
 from bot.desk.chat.markup import block, inline, open_link
 from bot.desk.chat.messages import Button
+from bot.desk.handoffs.cards import refresh_card
+from bot.desk.handoffs.handoffs import open_handoffs
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import revise, say
@@ -92,6 +94,8 @@ class Drafts:
         revise(session, _key(turn), card)
         session.get_one(Conversation, turn.lane).joined = True
         self._composer.reply(session, turn, "reviewed_mark")
+        for handoff in open_handoffs(session, turn.lane):  # Its suggested reply is outdated.
+            refresh_card(session, handoff.card)
         return Note("Sent to the customer.")
 
 

@@ -185,7 +185,7 @@ class AnswerRecorder:
     def _offer_person(self, turn: Turn, phrase: str) -> str:
         if turn.platform == HTTP:  # There is no button to press.
             return self._handoffs.contact(turn).text
-        return self._composer.offer_person(turn.text, phrase)
+        return self._composer.offer_person(turn, phrase)
 
     def _bring_in_staff(
         self, session: Session, lead: Turn, batch: Batch, response: Response, mode: Mode

@@ -48,7 +48,7 @@ class Corrections:
         shown = (
             self._composer.marked(turn, text, "corrected_mark")
             if text
-            else self._composer.phrase("retracted", turn.text)
+            else self._composer.phrase("retracted", turn)
         )
         revise(session, f"{kind}:{turn.id}", shown, self._composer.buttons(turn, with_votes=False))
         body = _without_frame(text, turn)

@@ -33,8 +33,8 @@ class Feedback:
         turn = await self.vote(action.ref, action.actor, helpful=action.name == "helpful")
         if turn is None:
             return Note(self._composer.phrase("expired"))
-        thanks = self._composer.phrase("vote_thanks", turn.text)
-        offer = self._composer.offer_person(turn.text) if action.name == "not_helpful" else ""
+        thanks = self._composer.phrase("vote_thanks", turn)
+        offer = self._composer.offer_person(turn) if action.name == "not_helpful" else ""
         return Note(f"{thanks} {offer}".strip())
 
 

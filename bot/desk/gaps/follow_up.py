@@ -148,7 +148,7 @@ class FollowUps:
         return mode_now(session, self._policy, turn.channel, direct=turn.direct) == "off"
 
     def _tell(self, session: Session, turn: Turn, answer: Answer, actor: str) -> None:
-        text = f"{self._composer.phrase('follow_up', turn.text)}\n\n{answer.text}"
+        text = f"{self._composer.phrase('follow_up', turn)}\n\n{answer.text}"
         marked = self._composer.marked(turn, text, "reviewed_mark")
         self._composer.tell(
             session,

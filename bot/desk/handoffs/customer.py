@@ -60,7 +60,7 @@ class CustomerButtons:
         if handoff is None or turn is None:
             return Note(self._composer.phrase("expired"))
         if action.actor != turn.author:
-            return Note(self._composer.phrase("not_yours", turn.text))
+            return Note(self._composer.phrase("not_yours", turn))
         if handoff.satisfied != (satisfied := action.name == "went_well"):
             handoff.satisfied = satisfied
             unset_fate(session, turn.conversation)
@@ -68,4 +68,4 @@ class CustomerButtons:
                 session, handoff, "rated", action.actor, "good" if satisfied else "not good"
             )
             refresh_card(session, handoff.card)
-        return Note(self._composer.phrase("vote_thanks", turn.text))
+        return Note(self._composer.phrase("vote_thanks", turn))

@@ -140,14 +140,14 @@ class Handoffs:
     def promise(self, turn: Turn, card: str, phrase: str = "handoff") -> Promise:
         if turn.platform == HTTP:
             return self.contact(turn)  # Staff have no way to reach this caller.
-        text = self._composer.phrase(phrase, turn.text)
+        text = self._composer.phrase(phrase, turn)
         if (hours := self._policy.hours) and (back := hours.closed_until(now())):
             time = f"{back:%Y-%m-%d %H:%M} ({hours.zone.key})"
             weekday = WEEKDAYS[back.weekday()]
-            text = self._composer.phrase("handoff_later", turn.text, weekday=weekday, time=time)
-        otherwise = self._composer.phrase("handoff_waits", turn.text)
+            text = self._composer.phrase("handoff_later", turn, weekday=weekday, time=time)
+        otherwise = self._composer.phrase("handoff_waits", turn)
         if contact := self._policy.contact:
-            otherwise += " " + self._composer.phrase("other_contact", turn.text, contact=contact)
+            otherwise += " " + self._composer.phrase("other_contact", turn, contact=contact)
         return Promise(text, Condition(card_key(card), otherwise))
 
     def may_speak(self, session: Session, turn: Turn) -> bool:
@@ -182,7 +182,7 @@ class Handoffs:
     def contact(self, turn: Turn) -> Promise:
         contact = self._policy.contact
         phrase = "contact" if contact else "no_contact"
-        return Promise(self._composer.phrase(phrase, turn.text, contact=contact))
+        return Promise(self._composer.phrase(phrase, turn, contact=contact))
 
     def _shared_card(self, session: Session, turn: Turn, reason: Reason) -> str:
         if reason.label not in (cards.OUTAGE, cards.UNANSWERED):
@@ -307,8 +307,8 @@ class Handoffs:
         if turn.platform == HTTP or turn.erased or mode in ("draft", "off"):
             return
         ratings = () if handoff.erased_because else ("went_well", "went_badly")
-        buttons = [Button(n, handoff.id, self._composer.phrase(n, turn.text)) for n in ratings]
-        text = self._composer.phrase("how_did_it_go" if ratings else "resolved", turn.text)
+        buttons = [Button(n, handoff.id, self._composer.phrase(n, turn)) for n in ratings]
+        text = self._composer.phrase("how_did_it_go" if ratings else "resolved", turn)
         self._composer.tell(session, f"rating:{handoff.id}", turn, text, buttons)
 
     def staff_wrote(self, session: Session, turn: Turn) -> None:

@@ -93,9 +93,9 @@ class Intake:
         refusal = Turn.reply != ""
         if _count_recent(session, turn, Turn.text != "") >= limit:
             told_already = _count_recent(session, turn, (Turn.outcome == "") & refusal) > 0
-            text = "" if told_already else self._composer.phrase("too_fast", turn.text, limit=limit)
+            text = "" if told_already else self._composer.phrase("too_fast", turn, limit=limit)
         elif too_long:
-            text = self._composer.phrase("too_long", turn.text, limit=f"{MESSAGE_CHARACTERS:,}")
+            text = self._composer.phrase("too_long", turn, limit=f"{MESSAGE_CHARACTERS:,}")
         else:
             return False
         if text and expects_reply:

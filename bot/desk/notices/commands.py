@@ -107,7 +107,7 @@ class Notices:
         )
         for turn in told:
             turn.notice = notice.number
-            text = self._composer.phrase("notice", turn.text, text=notice.text)
+            text = self._composer.phrase("notice", turn, text=notice.text)
             self._tell(session, "notice", turn, text, actor)
         for report in reports:
             self._handoffs.claim(session, report, actor)
@@ -165,7 +165,7 @@ class Notices:
         for turn in told:
             states.unwatch(turn)
             turn.fate = turn.fate if turn.outcome else "person"
-            text = f"{self._composer.phrase('all_clear', turn.text)}\n\n{words}".strip()
+            text = f"{self._composer.phrase('all_clear', turn)}\n\n{words}".strip()
             self._tell(session, "all_clear", turn, text, actor)
         for report in reports:
             report.first_reply_at = report.first_reply_at or now()

@@ -26,21 +26,24 @@ def reply_key(turn: Turn) -> str:
 class Composer:
     _phrases: Phrases
 
-    def phrase(self, name: str, asked: str = "", /, **values: object) -> str:
-        """In the language of what the customer asked."""
-        return self._phrases.say(name, language_of(asked), **values)
+    def phrase(self, name: str, asked: Turn | str = "", /, **values: object) -> str:
+        """In the language of the turn's conversation, or of those words."""
+        language = language_of(asked) if isinstance(asked, str) else asked.language
+        if isinstance(asked, Turn) and not language:
+            language = language_of(asked.text)
+        return self._phrases.say(name, language, **values)
 
     def marked(self, turn: Turn, text: str, mark: str) -> str:
-        return f"{text}\n\n*{self.phrase(mark, turn.text)}*"
+        return f"{text}\n\n*{self.phrase(mark, turn)}*"
 
     def buttons(self, turn: Turn, *, with_votes: bool) -> list[Button]:
         actions = ["helpful", "not_helpful", "talk_to_person"] if with_votes else ["talk_to_person"]
         return self.named_buttons(turn, actions)
 
     def named_buttons(self, turn: Turn, actions: Sequence[str]) -> list[Button]:
-        return [Button(action, turn.id, self.phrase(action, turn.text)) for action in actions]
+        return [Button(action, turn.id, self.phrase(action, turn)) for action in actions]
 
-    def offer_person(self, asked: str, phrase: str = "offer_person") -> str:
+    def offer_person(self, asked: Turn, phrase: str = "offer_person") -> str:
         return self.phrase(phrase, asked, button=self.phrase("talk_to_person", asked))
 
     def reply(
@@ -78,7 +81,7 @@ class Composer:
         place, asker = place_of(turn), turn.author
         say(session, key, place, text, buttons, turn_id=turn.id, condition=condition, dm_with=asker)
         sent, not_sent = (
-            self.marked(turn, self.phrase(phrase, turn.text), "ai_mark")
+            self.marked(turn, self.phrase(phrase, turn), "ai_mark")
             for phrase in ("sent_privately", "not_sent_privately")
         )
         person = self.buttons(turn, with_votes=False)

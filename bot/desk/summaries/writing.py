@@ -15,6 +15,7 @@ from bot.desk.channels.modes import scope_of
 from bot.desk.chat.actions import FIELD_CHARACTERS
 from bot.desk.chat.controls import job
 from bot.desk.chat.markup import shorten
+from bot.desk.guidance.rules import guidance_for
 from bot.desk.handoffs.cards import card_key, on_card, refresh_summary
 from bot.desk.handoffs.handoffs import wants_summary
 from bot.desk.handoffs.summary import SUMMARY_CHARACTERS
@@ -72,6 +73,9 @@ class SummaryWriter:
             thread="",
             text=last.text,
             scope=replace(scope_of(session, self._policy, turn), tools=frozenset(), web=False),
+            guidance=guidance_for(session, turn.channel, turn.thread),
+            tone=self._policy.tone_in(turn.channel),
+            can_hand_off=True,
             # A message that was answered stays in its place, so that the reply follows it.
             earlier=tuple(remarks[:-1] if last is remarks[-1] else remarks),
         )
