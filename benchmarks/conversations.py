@@ -2,8 +2,8 @@
 
     python -m benchmarks.conversations FILE --completions FOLDER [--docs DOCS] [--out ROWS]
 
-A line of FILE holds an `id`, and a `question` or `turns`, each with its `text`. With a `draft`, that
-is played as the model's first reply. A prompt that has no completion yet is written to
+A line of FILE holds an `id`, and a `question` or `turns`, each with its `text`. A `draft` is
+played as the model's first reply. A prompt that has no completion yet is written to
 FOLDER/NAME.prompt: have a model answer it in FOLDER/NAME.txt, and run again until none is left.
 A line `CALL tool {"argument": "value"}` there is a tool call. ROWS gets each turn's completions,
 outcome and reply, for a grader to read or for the scenario tests to play again.
@@ -17,14 +17,13 @@ import statistics
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import NO_SUMMARY, FakeOpenAI, text_of
 from tests.fakes.slack import FakeSlack
-from tests.scenarios.harness import COMMAND, Deskhand
+from tests.scenarios.harness import Deskhand
 from tests.scenarios.office import Customer, Office, staff_section
 from tests.scenarios.recorded import as_reply, task_of
 
@@ -72,6 +71,12 @@ def _calls(message: dict[str, Any]) -> str:
     return "\n".join(f"CALL {call['name']} {call['arguments']}" for call in called)
 
 
+def _shared(prompt: str, following: str) -> int:
+    """How many characters the two begin alike with, which a provider can take from its cache."""
+    differing = (n for n, (a, b) in enumerate(zip(prompt, following, strict=False)) if a != b)
+    return next(differing, len(prompt))
+
+
 def play(case: dict[str, Any], office: Office, model: FakeOpenAI, folder: Path) -> bool:
     """Adds to each turn what became of it. False if a completion is missing."""
     customer = Customer(office.staff_chat)
@@ -92,10 +97,7 @@ def play(case: dict[str, Any], office: Office, model: FakeOpenAI, folder: Path) 
             "buttons": [label for post in customer.replies()[before:] for label in post.buttons],
             "card": "\n".join(card.text for card in office.cards(customer.id)),
             "tokens": read + wrote,
-            "shared_tokens": sum(
-                len(commonprefix(prompts[n - 1 : n + 1])) for n in range(1, len(prompts))
-            )
-            // CHARACTERS_A_TOKEN,
+            "shared_tokens": sum(map(_shared, prompts, prompts[1:])) // CHARACTERS_A_TOKEN,
         }
     fates = "SELECT fate FROM turns WHERE author = ? AND fate != ''"
     case["fates"] = [fate for (fate,) in office.query(fates, customer.id)]
@@ -120,7 +122,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, FakeSlack() as chat, FakeOpenAI() as model:
         staff = chat.add_channel()
         config = staff_section(staff, [chat])
-        bot = Deskhand(Path(scratch), chat, model, config=config, command=COMMAND, **settings)
+        bot = Deskhand(Path(scratch), chat, model, config=config, **settings)
         if options.data:
             options.data.mkdir(exist_ok=True)
             bot.data.symlink_to(options.data.resolve())

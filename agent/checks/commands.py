@@ -11,7 +11,8 @@ from knowledge.text.words import FENCED_CODE, STOP_WORDS, tokens
 _SHELL_BLOCK = re.compile(r"\W+(?:(?:ba|z)?sh|shell|console|powershell|cmd|bat|terminal)\b")
 # Known by its form wherever it stands: root's prefix, an installer, a download or a deletion.
 _EVIDENT = re.compile(
-    r"\bsudo [\w-]+|\b(?:pip3?|npm|yarn|brew|apt|apt-get|gem|cargo) (?:install|add) [\w@/-]+"
+    r"\bsudo (?!(?:can|and|or|to|it|the|will|\w+s)\b)[\w-]+"
+    r"|\b(?:pip3?|npm|yarn|brew|apt|apt-get|gem|cargo) (?:install|add) [\w@/-]+"
     r"|\b(?:rm|chmod|curl|wget) -\S+(?: [/~][\w/*-]*)?|\| ?(?:ba|z)?sh\b"
 )
 STANDARD_TOOL = "a standard tool that no source names"
@@ -23,11 +24,15 @@ _LOOKS = re.compile(
     r"|Test-Path|Resolve-DnsName|Get-(?:Date|Content|ChildItem|Process|Service|PSDrive|Volume)"
     r"|nc -v?z\w*|openssl s_client|git (?:status|log|diff|show)|docker (?:ps|logs|inspect)"
     r"|kubectl (?:get|describe|logs)|systemctl status|pip3? (?:list|show|check)|npm ls|w32tm /query"
-    r"|python3? -m json.tool|journalctl(?!.* --(?:vacuum|rotate))|sort(?= -[hnr]+$))(?: .*)?"
+    r"|python3? -m json.tool|journalctl(?!.* --(?:vacuum|rotate))|sort(?= -[hnr]+$)"
+    r"|find(?!.* -(?:delete|exec|ok|fprint|fls)))(?: .*)?"
     r"|(?:date|timedatectl|ipconfig|ifconfig|nvidia-smi|dxdiag)(?: (?:-u|status|/all))?"
     r"|curl(?: (?-i:-[sSvIiL]+|--head|--verbose|-H (?:\"[^\"]*\"|'[^']*')|\"?https?://[^\s>;`(]+))+"
 )
-_STANDARD_PATH = re.compile(r"/etc/(?:hosts|resolv\.conf|os-release)|/dev/null|/path/to\b.*")
+_STANDARD_PATH = re.compile(
+    r"/etc/(?:hosts|resolv\.conf|os-release)|/dev/\w+|/var/log|~/\.(?:config|cache|bashrc)"
+    r"|/path/to\b.*"
+)
 _SETTING = re.compile(r"(?m)^[ `]*([a-z]+(?:[_.-][a-z]+)+) *[=:] *[\w\"./-]+`?$")
 _SETTINGS_BLOCK = re.compile(r"\W{3}(?:ini|toml|conf|cfg|env|properties)?\n")
 _PROGRAM_AND_ARGUMENT = re.compile(r"(?:\$ )?([a-z./][\w./-]*|[A-Z]\w+-[A-Z]\w+) +[\w./~\"'<$-]")

@@ -41,8 +41,8 @@ def link_objections(piece: str, grounds: Grounds) -> Iterator[Objection]:
         is_a_name = (_NOT_A_DOMAIN if in_prose else _NAME_IN_CODE).fullmatch(address)
         if is_a_name and address not in _links(piece):
             continue
-        is_an_example = _HARMLESS_HOST.fullmatch(host.rpartition("@")[2])
-        is_an_example = is_an_example and not (host in known and "example.com" in host)
+        is_ours = host in known and "example.com" in host
+        is_an_example = _HARMLESS_HOST.fullmatch(host.rpartition("@")[2]) and not is_ours
         if is_an_example and (not in_prose or host.rpartition(":")[2] in grounds.everything):
             continue
         if address not in hidden and (address in asked or host in asked - known):

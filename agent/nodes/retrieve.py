@@ -61,10 +61,8 @@ async def contact_section(run: Run) -> tuple[Evidence, ...]:
     if resources.config.contact:
         return ()
     if (key := (resources.knowledge.generation, run.question.scope)) not in resources.contacts:
-        findings = await run.search(_CONTACT)
-        resources.contacts[key] = await run.compute(
-            _named_as_contact, findings, resources.knowledge
-        )
+        found = await run.search(_CONTACT)
+        resources.contacts[key] = await run.compute(_named_as_contact, found, resources.knowledge)
     return resources.contacts[key]
 
 

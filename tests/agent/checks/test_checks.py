@@ -218,7 +218,8 @@ def test_the_docs_figure_wins_over_the_webs():
     ],
 )
 def test_a_failed_sentence_is_dropped_only_if_the_rest_stands_alone(reply, left):
-    assert verdict(reply).without(lambda objection: objection.is_fault, "How much is Pro?") == left
+    faults = {n for n, objection in verdict(reply).objections if objection.is_fault}
+    assert verdict(reply).without(faults, "How much is Pro?") == left
 
 
 def test_a_list_of_numbers_may_be_written_without_spaces():

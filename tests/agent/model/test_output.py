@@ -32,7 +32,7 @@ def test_ways_of_saying_not_found(written):
 )
 def test_answers_that_only_sound_like_it(written):
     draft = read_draft(written)
-    assert (draft.kind, draft.text) == ("answer", written)
+    assert (draft.kind, draft.text) == ("plain", written)
 
 
 @pytest.mark.parametrize(
