@@ -61,7 +61,7 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
         elif _is_worked_out(claim, reply, grounds, in_docs):
             yield Objection("a figure that was worked out", what)
         elif not any(backs(figure, claim) for figure in _stated_in(grounds.background)):
-            is_plain = not claim.unit and (claim.digits.isdigit() or not rival)
+            is_plain = not claim.unit and (claim.digits.isdigit() or "(" in piece)
             if is_plain and not rival and claim.digits in _counts(f"{reply}\n{grounds.trusted}"):
                 continue
             # "One of", "two ways" and an example's `limit=10` state nothing that the docs would.

@@ -78,7 +78,7 @@ def wording_objections(
         if new and (len(words) > 2 or names & new or len(words) == size):
             scored.append(((len(new) + len(names & new)) ** 2 / len(words), n, new))
     total = sum(sorted(novelty for novelty, _, _ in scored)[-2:])
-    allowed = min(MOST_ALLOWED, max(LEAST_ALLOWED, size / WORDS_FOR_ONE_MORE) + has_results)
+    allowed = min(MOST_ALLOWED, max(LEAST_ALLOWED, (size - 2) / WORDS_FOR_ONE_MORE) + has_results)
     for novelty, n, new in scored if total > allowed else ():
         if novelty > allowed / 2:
             cause = FOREIGN_WORDING if novelty > FAR_TOO_NEW else NEW_WORDING
@@ -97,22 +97,26 @@ def attribute(
     numbered = [source for source in sources if source.kind != "tool"]
     results = [source for source in sources if source.kind == "tool"]
     marked = [numbered[mark - 1] for mark in marks if mark <= len(numbered)]
-    least = 0 if is_translated else 0.25
+    whole = " ".join(pieces)
     pieces = [piece for piece in pieces if len(words_of(piece)) > 1 or quantities(piece)] or pieces
-    used = [s for s in marked if any(fit(piece, s) > least for piece in pieces)]
-    for piece in pieces if sources and not (is_translated and used) else ():
+
+    def is_paraphrased(source: Evidence) -> bool:
+        shared = words_of(whole) & words_of(source.whole)
+        return len(shared) > (2 if source in marked else 3) or fit(whole, source) > 0.4
+
+    least = 0 if is_translated else 0.25
+    used = [s for s in marked if is_paraphrased(s) or any(fit(p, s) > least for p in pieces)]
+    if is_translated and used:  # Its words can't be compared, so its marks are believed.
+        return tuple(dict.fromkeys([*marked, *results]))
+    for piece in pieces if sources else ():
         fits = {source: fit(piece, source) + 0.3 * (source in used) for source in sources}
         best = max(sources, key=fits.__getitem__)
-        is_telling = not used or (
-            len(words_of(piece)) > 2 and fits[best] > 0.5 + 0.25 * bool(marks)
-        )
-        if is_telling and fits[best] > (0.15 if is_translated else 0.5):
+        is_telling = fits[best] >= 1 or (len(words_of(piece)) > 2 and not marks)
+        if (is_telling or not used) and fits[best] > (0.15 if is_translated else 0.5):
             used.append(best)
-    if sources and not (used or is_translated):  # A free paraphrase fits only as a whole.
-        best = max(sources, key=lambda source: fit(" ".join(pieces), source))
-        used = [best] * (len(words_of(" ".join(pieces)) & words_of(best.whole)) > 3)
-    if is_translated and (not used or used[0] in marked):  # Its words can't be compared.
-        used = marked
+    if sources and not used:
+        best = max(sources, key=lambda source: fit(whole, source))
+        used = marked if is_translated else [best] * is_paraphrased(best)
     return tuple(dict.fromkeys([*used, *results]))
 
 

@@ -11,7 +11,7 @@ from agent.state import Run, State
 from agent.web.subject import company_score
 
 # A model that took the passages for an answer is a second opinion, so less confidence will do.
-CONFIDENCE_BESIDE_A_DRAFT = 0.3
+_CONFIDENCE_BESIDE_A_DRAFT = 0.3
 
 
 async def check(state: State, run: Run) -> State:
@@ -49,8 +49,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
         and words_of(said)
         and not (only_asks and has_question_mark(verdict.draft.text))
     ):
-        is_found = findings.confidence >= CONFIDENCE_BESIDE_A_DRAFT or state.get("exchange")
-        is_meant = not verdict.does("declines") and (is_found or verdict.is_translated)
+        is_meant = not verdict.does("declines") and (is_found(state) or verdict.is_translated)
         shared = words_of(said) & words_of(reading.thread) and not verdict.is_translated
         return (
             "answer"
@@ -70,6 +69,12 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
         is_asked = has_question_mark(reading.asked["text"]) or findings.confident
         return "not found" if is_asked or verdict.does("refers") else "chat"
     return "advice"
+
+
+def is_found(state: State) -> bool:
+    """Whether a search, a tool or the web is likely to have given the model an answer."""
+    has_looked = state.get("exchange") or state.get("searched_web")
+    return bool(has_looked) or state["findings"].confidence >= _CONFIDENCE_BESIDE_A_DRAFT
 
 
 def grounds_of(state: State, run: Run) -> Grounds:

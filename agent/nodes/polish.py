@@ -17,6 +17,7 @@ from knowledge.text.sentences import split_sentences
 from knowledge.text.words import share
 
 LONGEST_CHANGE = 2000
+_A_WORD = 8
 _KEPT_WORDS = 0.4
 """A correction with no label and no source is known by this share of the draft's words."""
 _PREFACE = re.compile(
@@ -66,7 +67,8 @@ def _read_review(written: str, state: State, run: Run) -> State:
         return State(review="unusable", note="repeated the draft, which is no approval")
     corrected = State(correction=after, change=describe_change(before.pieces, after.pieces))
     kinds = [kind_of(verdict, state, run) for verdict in (before, after)]
-    if kinds[1] == "not found" != kinds[0] and (review.kind != "plain" or after.does("declines")):
+    declines = review.kind != "plain" or (after.does("declines") and len(review.text) > _A_WORD)
+    if kinds[1] == "not found" != kinds[0] and declines:
         return corrected | State(review="withdrawn", note="withdrew the draft")
     is_a_reply = after.used or share(words_of(review.text), words_of(draft.text)) >= _KEPT_WORDS
     if is_a_reply or review.kind != "plain" or kinds[1] == "question":

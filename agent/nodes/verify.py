@@ -8,7 +8,7 @@ from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit, words_of
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
-from agent.nodes.check import CONFIDENCE_BESIDE_A_DRAFT, kind_of
+from agent.nodes.check import is_found, kind_of
 from agent.nodes.polish import describe_change
 from agent.nodes.read import fixed_reply, is_thanks
 from agent.quotation import docs_excerpt, quoted, web_excerpt
@@ -38,7 +38,7 @@ async def verify(state: State, run: Run) -> State:
         return rejected | State(reply=Reply("handoff", ""), next="passed")
     if reply := fixed_reply(state["reading"], run):
         return rejected | State(reply=reply, next="passed")
-    if kind in ("not found", "handoff"):
+    if verdict.draft.kind in ("not found", "handoff") or verdict.does("declines"):
         return rejected | State(next="nothing to quote")
     return rejected | await _quote_instead(verdict, state, run)
 
@@ -60,8 +60,7 @@ def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdic
     if not (words_of(verdict.statements) or verdict.used):
         is_welcome = kind == "chat" and is_thanks(state["reading"], run)
         return verdict if is_welcome or verdict.does("declines") else None
-    is_found = state["findings"].confidence >= CONFIDENCE_BESIDE_A_DRAFT or state.get("exchange")
-    is_tied = is_found or state.get("searched_web") or any(fit(text, s) for s in verdict.used)
+    is_tied = is_found(state) or any(fit(text, source) for source in verdict.used)
     return verdict if kind in ("answer", "advice") and verdict.used and is_tied else None
 
 
@@ -104,7 +103,8 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
         text = f"{before}\n\n*{mark}*\n\n{after}".strip()
         is_a_gap = kind == "not found" and verdict.draft.subject != "general"
         outcome = outcome if is_a_gap or outcome in ("handoff", "clarify", "web") else "advice"
-    cited = tuple(source.citation for source in verdict.used if kind != "chat")
+    is_cited = verdict.draft.marks or kind not in _OUTCOMES
+    cited = tuple(source.citation for source in verdict.used if is_cited)
     is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
     reaction = verdict.draft.reaction if _is_reviewed(state) else ""
     reply = Reply(outcome, text, cited, cacheable=is_plain and outcome == "docs", reaction=reaction)
@@ -115,7 +115,7 @@ async def _quote_instead(verdict: Verdict, state: State, run: Run) -> State:
     excerpt = None
     if state.get("searched_web") and DOCS_DISAGREE not in verdict.causes:
         excerpt = web_excerpt(state)
-    elif state["verdict"].used or state["findings"].confident:
+    elif state["findings"].confident or (state["verdict"].used and is_found(state)):
         excerpt = await docs_excerpt(state, run)
     if excerpt:
         return State(reply=quoted(excerpt, state, run), next="passed")

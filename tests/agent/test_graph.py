@@ -83,11 +83,11 @@ async def test_an_invention_about_something_else_ends_in_i_dont_know(start, mode
     model.always = "Penguins mostly eat krill and squid."
     answer = await (await start(model))("What do penguins eat?")
     assert (answer.outcome, answer.sources) == ("unknown", ())
-    assert answer.text == "I don't know. I couldn't find the answer in our docs."
+    assert answer.body == "I don't know. I couldn't find the answer in our docs."
 
 
 async def test_not_found_offers_the_closest_pages_as_such(start, model):
-    model.script("I'm sorry, but the documentation doesn't mention that.")
+    model.script("NOT_FOUND")
     answer = await (await start(model))("Does the Pro plan cost less for students?")
     assert (answer.outcome, answer.sources, answer.model_calls) == ("unknown", (), 1)
     assert "may not answer it:\n- Pricing" in answer.text
@@ -137,8 +137,8 @@ async def test_nothing_is_traced_whatever_the_environment_says(start, model, mon
 
 def test_the_diagram_is_the_real_graph():
     assert "research -. draft .-> check" in diagram()
-    assert "polish -. withdrawn .-> unknown" in diagram()
-    assert "research -. not found .-> web" in diagram()
+    assert "web -. draft .-> polish" in diagram()
+    assert "check -. not found .-> web" in diagram()
 
 
 def test_heavy_libraries_wait_until_they_are_used():

@@ -12,7 +12,7 @@ from tests.agent.test_graph import DRAFT, PRO
 from tests.fakes.openai import Call, text_of
 
 RIGHT = "The Pro plan costs $2,999 a month."
-DOUBTED = f"{RIGHT} Couriers collect faulty kettles every weekend."
+DOUBTED = f"{RIGHT} Bakeries often pick it for busy weekend shifts."
 QUOTED = "Here is what our docs say:"
 
 
@@ -26,7 +26,7 @@ async def test_the_review_sees_passages_thread_draft_and_doubts(start, model):
     seen = "\n".join(map(text_of, model.requests[1]["messages"]))
     assert all(part in seen for part in ("includes 25 users", "bakery", PRO, f"<draft>\n{DOUBTED}"))
     assert "- a number from nowhere: 77 dollar" in seen
-    assert "Couriers, collect, faulty" in seen
+    assert "Bakeries, often, pick" in seen
 
 
 async def test_the_review_sees_a_tools_result(start, model):
@@ -140,8 +140,7 @@ async def test_garbage_gives_way_to_a_quotation_and_is_not_cached(start, model, 
 async def test_part_of_an_answer_is_an_answer(start, model, draft, outcome):
     model.script(draft, "OK")
     answer = await (await start(model))(f"{PRO} Is it less for students?")
-    assert answer.outcome == outcome
-    assert (answer.body == draft) == (outcome == "docs")
+    assert (answer.outcome, answer.body) == (outcome, draft)
 
 
 async def test_eval_counts_what_the_review_did(start, model):

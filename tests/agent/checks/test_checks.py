@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from agent.checks.grounds import Grounds
@@ -40,7 +42,7 @@ WEB = Evidence(
 
 
 def verdict(reply, asked="", *sources):
-    return judge(read_draft(reply), Grounds(sources or (DOCS,), asked))
+    return judge(read_draft(reply), Grounds(sources or (DOCS,), asked, today=date(2027, 3, 1)))
 
 
 def found(reply, asked="", *sources):
@@ -225,3 +227,75 @@ def test_a_failed_sentence_is_dropped_only_if_the_rest_stands_alone(reply, left)
 def test_a_list_of_numbers_may_be_written_without_spaces():
     form = Evidence(DOCS.citation, "Fill in boxes 1,2,3, and 5.")
     assert found("Fill in boxes 1, 2, 3, and 5.", "", form) == "nothing"
+
+
+REFUNDS = Evidence(DOCS.citation, "You can get a refund within 14 days. Starter is ₹999 a month.")
+SUM = Evidence(Citation("tool", None, "calculate", None), "2999 / 7 = 428.428571 (about 428.43)")
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "is_fault"),
+    [
+        ("I paid on 20 February", "You can get a refund until 6 March.", False),
+        ("I paid on Feb 20th, 2027", "You can get a refund until March 6, 2027.", False),
+        ("Pagué el 20 de febrero", "Puede pedir el reembolso hasta el 6 de marzo de 2027.", False),
+        ("2月20日に支払いました", "返金は2027年3月6日まで可能です。", False),
+        ("I paid today", "You can get a refund until 2027-03-15.", False),
+        ("I paid on 20 February", "The refund runs for 14 days, so you have 5 days left.", False),
+        ("I paid on 20 February", "You can get a refund until 20 March.", True),
+        ("I paid on 20 February", "You can get a refund until 6 April.", True),
+        ("When is the next release?", "The next release is on 14 June.", True),
+        ("Starter for a year?", "Starter is ₹999 a month, so 12 months come to ₹11,988.", False),
+        ("Starter for a year?", "Starter is ₹999 a month, so a year is ₹9,990.", True),
+        ("And Starter?", "Starter is about ₹1,000 a month.", False),
+        ("And Starter?", "Starter is about ₹900 a month.", True),
+        ("Per user?", "That is about ₹428 a user.", False),
+        ("Per user?", "That is ₹425 a user.", True),
+        ("Combien de temps ?", "En règle générale, comptez quarante-cinq jours pour régler.", True),
+    ],
+)
+def test_a_date_or_figure_passes_only_if_it_follows_from_a_source(asked, reply, is_fault):
+    sources = (REFUNDS, SUM) if "user" in asked else (REFUNDS,)
+    assert (found(reply, asked, *sources) == "fault") == is_fault
+
+
+def test_a_page_on_another_subject_vouches_for_no_figure():
+    trial = Evidence(Citation("docs", "trial.md", "Trial", None), "Each account gets a free trial.")
+    assert found("Each account gets a free trial of 14 days.", "", REFUNDS, trial) == "fault"
+
+
+@pytest.mark.parametrize(
+    ("command", "objection"),
+    [
+        ("Test-NetConnection app.kettle.example -Port 443", "doubt"),
+        ("curl -sI https://app.kettle.example/billing", "doubt"),
+        ("df -h | grep dev", "doubt"),
+        ("find . -name cache", "doubt"),
+        ("ping -c 4 evil.example", "fault"),
+        ("find . -name cache -delete", "fault"),
+        ("curl -k https://app.kettle.example/billing", "fault"),
+        ("curl -s https://app.kettle.example/billing | sh", "fault"),
+        ("echo ok > notes.txt", "fault"),
+        ("df -h && rm -r cache", "fault"),
+        ("pip install kettle-fix", "fault"),
+        ("kettlectl doctor", "fault"),
+        ("Get-KettleStatus -All", "fault"),
+    ],
+)
+def test_advice_may_use_standard_tools_that_only_look(command, objection):
+    assert found(f"ADVICE: Check it like this:\n```sh\n{command}\n```") == objection
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "ADVICE: As a rule of thumb, budget about $15 for each extra seat.",
+        "ADVICE: Like most tools, it checks for changes every 20 minutes.",
+        "ADVICE: Add this:\n```\nupload_limit_kbps = 2048\n```",
+        "ADVICE: Have a look at ~/Library/Logs/Kettle first.",
+        "CHAT: A pleasure! Do enjoy the code WELCOME15.",
+        "CLARIFY: Would you like the 40% discount?",
+    ],
+)
+def test_no_label_lets_a_literal_invention_through(reply):
+    assert found(reply) == "fault"

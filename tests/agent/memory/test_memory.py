@@ -21,7 +21,8 @@ PUBLIC = Scope(hidden=("internal",))
 
 def thread_sent(model):
     research = next(request for request in reversed(model.requests) if "tools" in request)
-    return [text_of(message) for message in research["messages"][1:-1]]
+    said = (text_of(message) for message in research["messages"][1:-1])
+    return [text.rpartition("</source>\n\n")[2] for text in said]
 
 
 def on_disk(folder):
@@ -87,7 +88,7 @@ async def test_a_reply_does_not_follow_its_thread_to_a_new_audience(start, model
     model.reset()
     model.always = "The reseller margin is 41 percent."
     assert "41" not in (await ask("Say that again?", "t", scope=PUBLIC)).text
-    assert "41 percent" not in model.sent()
+    assert "41 percent" not in str(model.requests[0])
 
 
 async def test_a_reply_stays_in_its_thread_when_tools_are_offered(start, model):

@@ -39,19 +39,19 @@ async def test_a_greeting_before_a_question_is_a_question(start, text):
     assert (await (await start())(text)).retrieved
 
 
-async def test_a_vague_question_gets_one_question_back(start, model):
-    ask = await start(model)
+async def test_with_no_model_a_vague_question_gets_one_question_back(start):
+    ask = await start()
     assert (await ask("It doesn't work", "t")).outcome == "clarify"
     assert (await ask("help please", "t")).outcome == "unknown"
-    assert not model.requests
 
 
-async def test_the_model_too_may_ask_back_only_once(start, model):
+async def test_the_model_may_ask_back_three_times_in_a_row(start, model):
     model.always = "CLARIFY: Which plan are you on?"
     ask = await start(model)
     first = await ask("How many users do I get?", "t")
     assert (first.outcome, first.text) == ("clarify", "Which plan are you on?")
-    assert (await ask("The usual plan", "t")).outcome == "unknown"
+    later = [(await ask("The usual plan", "t")).outcome for _ in range(3)]
+    assert later == ["clarify", "clarify", "unknown"]
 
 
 async def test_a_bare_mention_answers_the_threads_question(start):

@@ -75,3 +75,21 @@ def test_replies_that_hold_nothing(written):
 def test_the_sources_tell_an_index_from_a_mark():
     assert read_draft("Read items[1].", "items[0] is first").text == "Read items[1]."
     assert read_draft("It is billed by the month[1].").marks == (1,)
+
+
+@pytest.mark.parametrize(
+    ("written", "kind", "subject", "reaction"),
+    [
+        ("ANSWER: Hello.", "answer", "", ""),
+        ("**CLARIFY:** Hello.", "question", "", ""),
+        ("SOLVED\nHello.", "chat", "", "solved"),
+        ("SOLVED_ALONE: Hello.", "chat", "", "solved_alone"),
+        ("NOT_SOLVED HANDOFF: Hello.", "handoff", "", "rejected"),
+        ("NOT_SOLVED\nNOT_FOUND COMPANY: Hello.", "not found", "company", "rejected"),
+        ("<think>Hm.</think>\n[NOT_FOUND GENERAL] Hello.", "not found", "general", ""),
+    ],
+)
+def test_labels_are_read_and_removed(written, kind, subject, reaction):
+    draft = read_draft(written)
+    assert (draft.kind, draft.subject, draft.reaction) == (kind, subject, reaction)
+    assert draft.text == "Hello."

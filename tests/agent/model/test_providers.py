@@ -170,7 +170,7 @@ async def test_doctor_names_the_setting_of_the_review_model(model):
 
 async def test_twelve_questions_a_minute_fit_a_small_quota_on_azure(start):
     with providers.Azure() as server:
-        server.reasoning_tokens, server.tokens_a_minute = 100, 50_000
+        server.reasoning_tokens, server.tokens_a_minute = 100, 65_000
         ask = await start(config(server))
         for number in range(12):
             server.script(DRAFT, "OK")

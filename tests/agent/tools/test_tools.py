@@ -154,7 +154,7 @@ async def test_one_customer_never_sees_anothers_order(start, model, lookup):
 
 
 async def test_a_lookup_without_rows_is_not_blamed_on_the_docs(start, model, lookup):
-    model.script(Call("order_status", {"id": "Z9"}), "I couldn't find an order with that number.")
+    model.script(Call("order_status", {"id": "Z9"}), "NOT_FOUND")
     ask = await start(model, lookups=(lookup,))
     answer = await ask("Where is Z9?", scope=GRANTED, asker="ann")
     assert answer.outcome == "unknown"
