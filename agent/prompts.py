@@ -60,7 +60,7 @@ WRITE = "Write the label and your reply."
 TOOLS = """\
 Call search_docs for what is missing, in the docs' language ({language}), and calculate for sums."""
 HANDED_OFF = """\
-This is being passed on to our team, and we add the line that says so. Begin with HANDOFF."""
+This is being passed on to our team, and we add the line that says so. Use the label HANDOFF."""
 ACTION = """\
 This only asks staff to approve it. Call it when the customer wants it done, or asks after a \
 request that still waits. Never guess a value. If one is missing, reply CLARIFY: and a question."""

@@ -27,7 +27,8 @@ _LOOKS = re.compile(
     r"|python3? -m json.tool|journalctl(?!.* --(?:vacuum|rotate))|sort(?= -[hnr]+$)"
     r"|find(?!.* -(?:delete|exec|ok|fprint|fls)))(?: .*)?"
     r"|(?:date|timedatectl|ipconfig|ifconfig|nvidia-smi|dxdiag)(?: (?:-u|status|/all))?"
-    r"|curl(?: (?-i:-[sSvIiL]+|--head|--verbose|-H (?:\"[^\"]*\"|'[^']*')|\"?https?://[^\s>;`(]+))+"
+    r"|curl(?: (?-i:-[sSvIiL]+|--head|--verbose|-x|--proxy|"
+    r"-H (?:\"[^\"]*\"|'[^']*')|\"?https?://[^\s>;`(]+))+"
 )
 _STANDARD_PATH = re.compile(
     r"/etc/(?:hosts|resolv\.conf|os-release)|/dev/\w+|/var/log|~/\.(?:config|cache|bashrc)"
@@ -98,9 +99,10 @@ def _commands(piece: str, grounds: Grounds) -> Iterator[tuple[str, bool]]:
     ):
         # The docs write the product's name with a capital, and its command without.
         is_meant = program in told or f" {program.title()} " in grounds.trusted
+        is_ours = program in told and program == grounds.company.lower()
         if program in told and program not in programs and _LOOKS.fullmatch(program):
             yield program, True
-        elif program in programs and is_meant and word not in STOP_WORDS:
+        elif (is_ours or (program in programs and is_meant)) and word not in STOP_WORDS:
             yield f"{program} {word}", True
 
 

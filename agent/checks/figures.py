@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import islice
 
 from agent.checks.dates import dates, follows
@@ -75,8 +75,8 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
 
 def _about(piece: str, grounds: Grounds) -> Sequence[Evidence]:
     """The sources that may vouch for its figures: a page on another subject can't."""
-    words = frozenset(filter(str.isalpha, content_words(without_figures(piece)))) - _SPAN_WORDS
-    close = [s for s in grounds.sources if s.kind == "tool" or words & content_words(s.whole)]
+    words = words_of(piece) - _SPAN_WORDS
+    close = [s for s in grounds.sources if s.kind == "tool" or words & words_of(s.whole)]
     is_telling = len(words) > 2 and any(source.kind != "tool" for source in close)
     return close if is_telling and not is_translation(piece, grounds.trusted) else grounds.sources
 
@@ -87,8 +87,9 @@ def _dates_in(piece: str, reply: str, grounds: Grounds) -> dict[str, bool]:
         return {}
     starts = {grounds.today, *(day for _, day in dates(grounds.asked, grounds.today))}
     given = {*starts, *(day for _, day in dates(grounds.everything, grounds.today))}
-    spans = [figure for source in _about(reply, grounds) for figure in figures_of(source)]
-    spans = [q for q in _stated_in(reply) if q.kind == "time"] or spans
+    undated = reduce(lambda text, found: text.replace(found[0], " "), written, reply)
+    spans = [figure for figure in quantities(undated) if figure.kind == "time"]
+    spans = spans or [q for source in _about(reply, grounds) for q in quantities(source.text)]
     right = {text for text, day in written if day in given or follows(day, starts, spans)}
     # A source may spell a date in a way that can't be read. Its figures are then compared.
     unread = {text for text, day in written if f"{day.day} {day:%b}" in grounds.everything}
@@ -122,6 +123,14 @@ def _is_worked_out(claim: Quantity, reply: str, grounds: Grounds, docs: Sequence
 def _values(figures: Iterable[Quantity]) -> set[float]:
     readings = (reading for figure in islice(figures, 200) for reading in figure.readings)
     return {float(reading) for reading in readings if re.fullmatch(r"\d{1,12}(?:\.\d+)?", reading)}
+
+
+@lru_cache(maxsize=256)
+def words_of(text: str) -> frozenset[str]:
+    """Without figures and addresses, which have checks of their own."""
+    return frozenset(
+        w for w in content_words(without_figures(without_addresses(text))) if not w.isdigit()
+    )
 
 
 def figures_of(source: Evidence) -> tuple[Quantity, ...]:

@@ -24,6 +24,7 @@ class Grounds:
     """What customers wrote. It may be repeated, but it proves nothing."""
     background: str = ""
     """The operator's words and earlier answers. They may be relied on, but not cited."""
+    company: str = ""
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
     concerns_us: Callable[[str], float] = lambda _: 0.0
     """How much a sentence and the question are about the company, from about -2 to 2."""

@@ -45,7 +45,8 @@ def link_objections(piece: str, grounds: Grounds) -> Iterator[Objection]:
         is_an_example = _HARMLESS_HOST.fullmatch(host.rpartition("@")[2]) and not is_ours
         if is_an_example and (not in_prose or host.rpartition(":")[2] in grounds.everything):
             continue
-        if address not in hidden and (address in asked or host in asked - known):
+        theirs = {each.partition(":")[0] for each in asked - known}  # With any port.
+        if address not in hidden and (address in asked or host.partition(":")[0] in theirs):
             if not FENCED_CODE.match(piece):
                 yield Objection("an address that only the customer gave", address)
         elif address not in _vouched_for(grounds.background):

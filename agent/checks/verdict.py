@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from agent.checks.commands import STANDARD_TOOL, command_objections
-from agent.checks.figures import figure_objections
+from agent.checks.figures import figure_objections, words_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import link_objections
+from agent.checks.quantities import quantities
 from agent.checks.roles import TALK, Role, scores_of
 from agent.checks.wording import (
     attribute,
@@ -16,9 +17,9 @@ from agent.checks.wording import (
     statement,
     unsourced_clauses,
     wording_objections,
-    words_of,
 )
 from agent.evidence import Evidence
+from agent.message.intents import has_question_mark
 from agent.model.output import Draft
 from knowledge.text.language import is_translation
 from knowledge.text.sentences import split_sentences
@@ -47,7 +48,7 @@ class Verdict:
     advice: frozenset[int]
     """The numbers of the pieces that are advice."""
     statements: str
-    """The text without the clauses that only talk."""
+    """The text without its questions, and the clauses that only talk."""
 
     @property
     def causes(self) -> str:
@@ -113,11 +114,14 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
         (n, Objection("a claim about us that no source makes", clause, is_fault=True))
         for n, clauses in enumerate(unsourced)
         for clause in clauses
-        if clause in said[n] and len(words_of(clause)) > 1 and _is_ours(clause, grounds, least)
+        if clause in said[n] and _is_ours(clause, grounds, least)
     ]
     roles = tuple(frozenset(clauses.values()) for clauses in unsourced)
     found = tuple(dict.fromkeys(objections))
-    return Verdict(draft, pieces, found, used, novelty, is_translated, roles, advice, "".join(said))
+    stated = "".join(
+        s for s, piece in zip(said, pieces, strict=True) if not has_question_mark(piece)
+    )
+    return Verdict(draft, pieces, found, used, novelty, is_translated, roles, advice, stated)
 
 
 def _advice(
@@ -134,7 +138,7 @@ def _advice(
         return frozenset(
             advice | {n for n, end in enumerate(accumulate(map(len, pieces))) if end > start}
         )
-    stated = ["".join(c for c, role in each.items() if role not in TALK) for each in unsourced]
+    stated = ["".join(c for c, role in each.items() if _states(c, role)) for each in unsourced]
     own = {n for n, text in enumerate(stated) if text}
     if not has_sources and draft.kind in ("plain", "answer"):
         advice |= own | {n for n, piece in enumerate(pieces) if FENCED_CODE.match(piece)}
@@ -144,8 +148,15 @@ def _advice(
     return frozenset(advice)
 
 
+def _states(clause: str, role: Role) -> bool:
+    return role not in TALK and len(words_of(clause)) > 1
+
+
 def _is_ours(clause: str, grounds: Grounds, least: float) -> bool:
     """Whether it is a claim about the company, by its spelling and by what it is about."""
+    # A clause with an amount in it stands or falls with that amount.
+    if len(words_of(clause)) < 2 or any(q.unit or q.digits[1:] for q in quantities(clause)):
+        return False
     leaning = scores_of(clause)["company"] - scores_of(clause)["advice"]
     return leaning > least - 2 and leaning + grounds.concerns_us(clause) >= least
 

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
-from agent.checks.figures import backs, figures_of
+from agent.checks.figures import backs, figures_of, words_of
 from agent.checks.grounds import Grounds, Objection
-from agent.checks.links import CODE_SPAN, addresses, without_addresses
-from agent.checks.quantities import quantities, without_figures
+from agent.checks.links import CODE_SPAN, addresses
+from agent.checks.quantities import quantities
 from agent.checks.roles import SURE, TALK, Role, role_of, scores_of, talk_words
 from agent.evidence import Evidence
-from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
+from knowledge.text.words import FENCED_CODE, is_negative, share
 
 NEW_WORDING = "words that no source has"
 FOREIGN_WORDING = "a sentence that is mostly in no source"
@@ -21,14 +20,6 @@ SHORT_REPLY = 12
 _SOURCED, _HALF_SOURCED = 0.8, 0.5
 _CLAUSE = re.compile(r"(?<!.{32}), |,? but |, (?:and|so|though|however) |[;:] | [–—] |[，；]")
 _NAME = re.compile(r"(?<=[a-z,>] )[*_\"“]{0,2}[A-Z]\w+|`[^`\n]+`|\b\w+[a-z][A-Z_]\w*")
-
-
-@lru_cache(maxsize=256)
-def words_of(text: str) -> frozenset[str]:
-    """Without figures and addresses, which have checks of their own."""
-    return frozenset(
-        w for w in content_words(without_figures(without_addresses(text))) if not w.isdigit()
-    )
 
 
 def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:

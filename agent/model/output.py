@@ -113,7 +113,8 @@ def read_draft(written: str, known: str = "") -> Draft:
         if kind not in ("not found", "handoff"):
             return Draft("empty")
         text = ""
-    first, *rest = ["", *_ADVICE.split(text)] if "ADVICE" in labels else _ADVICE.split(text)
+    first, *rest = _ADVICE.split(text)
+    first, rest = ("", [first]) if "ADVICE" in labels and not rest else (first, rest)
     advice = "\n\n".join(map(str.strip, rest)).strip()
     return Draft(
         kind,

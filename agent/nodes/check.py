@@ -1,9 +1,9 @@
 """Code reads the draft: what is wrong in it, what is doubtful, and what kind of reply it is."""
 
+from agent.checks.figures import words_of
 from agent.checks.grounds import Grounds
 from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
-from agent.checks.wording import words_of
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
 from agent.nodes.read import is_thanks
@@ -35,40 +35,29 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
     """By the model's label or, without one, by what the sentences do."""
     if verdict.draft.kind not in ("plain", "answer"):
         return verdict.draft.kind
-    if verdict.does("passes_on"):
-        return "handoff"
     reading, findings, said = state["reading"], state["findings"], verdict.statements
     if verdict.draft.kind == "answer" and (verdict.used or not verdict.pieces):
         return "answer"
-    only_asks = all(
-        (roles <= set(TALK) and roles) or has_question_mark(piece)
-        for piece, roles in verdict.sentences
-    )
-    if (
-        verdict.used
-        and words_of(said)
-        and not (only_asks and has_question_mark(verdict.draft.text))
-    ):
+    if verdict.does("passes_on"):
+        return "handoff"
+    only_talks = all(has_question_mark(p) or roles <= set(TALK) for p, roles in verdict.sentences)
+    asks = has_question_mark(verdict.draft.text)
+    if verdict.used and words_of(said):
         is_meant = not verdict.does("declines") and (is_found(state) or verdict.is_translated)
-        shared = words_of(said) & words_of(reading.thread) and not verdict.is_translated
-        return (
-            "answer"
-            if is_meant or shared or (verdict.is_translated and verdict.draft.marks)
-            else "not found"
-        )
+        shared = words_of(said) & words_of(reading.thread)
+        is_meant |= bool(verdict.draft.marks if verdict.is_translated else shared)
+        return "answer" if is_meant else "not found"
     if is_thanks(reading, run):
         return "chat"
     if verdict.does("declines"):
         return "not found"
-    if all(roles <= set(TALK) or has_question_mark(piece) for piece, roles in verdict.sentences):
-        if verdict.does("asks") or (
-            has_question_mark(verdict.draft.text) and not verdict.does("refers")
-        ):
-            return "question"
-        # A courtesy is no reply to a question.
-        is_asked = has_question_mark(reading.asked["text"]) or findings.confident
-        return "not found" if is_asked or verdict.does("refers") else "chat"
-    return "advice"
+    if verdict.advice and not only_talks:
+        return "advice"
+    if verdict.does("asks") or (asks and not verdict.does("refers")):
+        return "question"
+    # A courtesy is no reply to a question.
+    is_asked = has_question_mark(reading.asked["text"]) or findings.confident
+    return "not found" if is_asked or verdict.does("refers") else "chat"
 
 
 def is_found(state: State) -> bool:
@@ -94,6 +83,7 @@ def grounds_of(state: State, run: Run) -> Grounds:
         state["sources"],
         "\n".join(asked),
         "\n".join(background),
+        config.company,
         run.today,
         lambda sentence: company_score([reading.asked["text"], sentence], run.resources.knowledge),
     )

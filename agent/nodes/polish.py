@@ -6,8 +6,9 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from agent import prompts
+from agent.checks.figures import words_of
 from agent.checks.verdict import Verdict, judge
-from agent.checks.wording import fit, words_of
+from agent.checks.wording import fit
 from agent.model.budget import ModelFailed
 from agent.model.output import Draft, read_draft
 from agent.nodes.check import kind_of

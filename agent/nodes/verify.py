@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from agent.checks.figures import DOCS_DISAGREE
+from agent.checks.figures import DOCS_DISAGREE, words_of
 from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
-from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit, words_of
+from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
 from agent.nodes.check import is_found, kind_of
@@ -45,7 +45,8 @@ async def verify(state: State, run: Run) -> State:
 
 def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdict | None:
     is_reviewed = _is_reviewed(state)
-    text = verdict.without(_failing(verdict, kind, state, run), state["reading"].query)
+    to_answer = state["reading"].query if kind in ("answer", "advice") else ""
+    text = verdict.without(_failing(verdict, kind, state, run), to_answer)
     if text and text != verdict.draft.text:
         kept = (piece for n, piece in enumerate(verdict.pieces) if n in verdict.advice)
         advice = next((text[text.find(p.strip()) :] for p in kept if p.strip() in text), "")
@@ -69,7 +70,7 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     failed = {n for n, objection in verdict.objections if objection.is_fault}
     talk = {n for n, roles in enumerate(verdict.roles) if roles and roles <= set(TALK)}
     # The desk says that it was passed on, once that is true.
-    failed |= {n for n in talk if verdict.roles[n] == {"passes_on"}}
+    failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
     if not _is_reviewed(state):
         asks = {n for n, piece in enumerate(verdict.pieces) if has_question_mark(piece)}
         doubted = {n for n, _ in verdict.objections} | verdict.advice

@@ -76,6 +76,7 @@ def stats_text(session: Session, argument: str) -> str:
         f"- Solved by staff: {fates['person_confirmed']} confirmed "
         f"({fates['person']} more assumed)\n"
         f"- Solved by the community: {fates['community']}\n"
+        f"- Solved by the customer: {fates['alone']}\n"
         f"- Ended unsolved: {unsolved}, of which {fates['nothing']} got nothing\n"
         f"- Waiting for staff now, whenever they asked: {len(who_waits(session))}\n"
         f"- Questions: {figures.questions}\n"

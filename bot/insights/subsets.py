@@ -43,7 +43,7 @@ HANDOFFS: dict[str, tuple[str, ColumnElement[bool]]] = {
 }
 GROUPS = {
     "resolved": (FATES["confirmed"].title, ["confirmed"]),
-    "people": ("Solved by people, confirmed", ["person_confirmed", "community"]),
+    "people": ("Solved by people, confirmed", ["person_confirmed", "community", "alone"]),
     "unsolved": ("Ended unsolved", [key for key, fate in FATES.items() if fate.state == "nothing"]),
 }
 """The fates that a headline counts together. None mixes the confirmed with the assumed."""

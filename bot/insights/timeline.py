@@ -30,6 +30,7 @@ _EVENTS = {
     "solved": "The customer said that it is solved",
     "solved_by_staff": "The customer said that staff solved it",
     "solved_by_community": "The customer said that another customer solved it",
+    "solved_alone": "The customer said that they solved it themselves",
     "notice": "Staff sent a notice",
     "all_clear": "Staff sent the all-clear",
     "action_proposed": "Deskhand proposed an action",
@@ -43,7 +44,7 @@ _EVENTS = {
 }
 _HANDED_OFF = "Handed off"
 Side = Literal["customer", "bot", "staff", "up", "down"]
-_SOLVED = ("solved", "solved_by_staff", "solved_by_community")
+_SOLVED = ("solved", "solved_by_staff", "solved_by_community", "solved_alone")
 _SIDES: dict[str, Side] = {
     "rated": "customer",
     "rejected": "down",

@@ -144,7 +144,9 @@ class AnswerRecorder:
         """
         answer, need = response.answer, response.need
         if need.reaction == "solved" and answer.outcome == "chat":
-            record_solved(session, lead, confirmable(credits_the_reply=need.credits_the_reply))
+            is_sure = answer.review in ("kept", "corrected")
+            fates = confirmable(credits_the_reply=need.credits_the_reply, is_sure=is_sure)
+            record_solved(session, lead, fates)
         rejected = record_rejection(session, lead) if need.reaction == "rejected" else None
         if response.reason or answer.proposed or not batch.after_a_reply:
             return answer, False

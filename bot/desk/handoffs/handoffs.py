@@ -13,7 +13,7 @@ from bot.desk.chat.markup import block, inline
 from bot.desk.chat.messages import Button, Message, Place
 from bot.desk.handoffs import cards
 from bot.desk.handoffs.cards import card_key, on_card, refresh_card
-from bot.desk.handoffs.reasons import Reason, current_outage
+from bot.desk.handoffs.reasons import PASSED_ON, Reason, current_outage
 from bot.desk.hours import WEEKDAYS
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
@@ -104,7 +104,8 @@ class Handoffs:
         if self._policy.staff_channel is None:
             self._ticket_only(session, turn, reason)
             return self.contact(turn)
-        set_silent(session, turn.lane, True)
+        if reason.label != PASSED_ON.label:  # The model goes on helping until a person writes.
+            set_silent(session, turn.lane, True)
         if already := open_handoffs(session, turn.lane):
             self.raise_priority(session, turn, reason)
             promise = self.promise(turn, already[0].card, "handoff_open")

@@ -69,7 +69,7 @@ class SummaryWriter:
         if not (last := next((each for each in reversed(remarks) if each.by_asker), None)):
             return None
         return Question(
-            id=last.id,
+            id=handoff.id,
             thread="",
             text=last.text,
             scope=replace(scope_of(session, self._policy, turn), tools=frozenset(), web=False),

@@ -118,9 +118,9 @@ class Triage:
             text, earlier, self._policy.examples, after_a_reply=after_a_reply
         )
         label, said = verdict.label, opinion.label.removesuffix("_alone")
-        # A rejection says nothing against a hand-off, and a sure verdict was not in question.
-        if verdict.is_doubtful and said not in ("", "rejected"):
-            label = "nothing" if said == "solved" else said
+        # A rejection says nothing against a wish for a person, and a sure verdict stands.
+        if verdict.is_doubtful and said and (said != "rejected" or (addressed and label in URGENT)):
+            label = {"solved": "nothing", "rejected": "answer"}.get(said, said)
         need = replace(
             _need("answer" if addressed and label == "nothing" else label, verdict.topic),
             credits_the_reply=opinion.label == "solved",
@@ -192,7 +192,8 @@ class Triage:
             return [
                 place
                 for place, other in enumerate(rest)
-                if close[place] >= _SAME_SUBJECT or _one_covers_the_other(this, other)
+                if (close[place] >= _SAME_SUBJECT and _is_legible(text, reader))
+                or _one_covers_the_other(this, other)
             ]
 
         return await self._with_reader(match) if others and text.strip() else []
@@ -229,7 +230,7 @@ class Triage:
         lean = 0.0 if addressed else leaning(words, before, close, replied, thanked)
         is_talk = not addressed and (lean < AMID_TALK or reading.asks < 0)
         if reading.staff >= (_NEEDS_STAFF_IF_TALK if is_talk else _NEEDS_STAFF):
-            return _Verdict(reading.label, topic, is_doubtful)
+            return _Verdict(reading.label, topic, is_doubtful or not _is_legible(words, reader))
         if addressed:
             return _Verdict("answer", topic, is_doubtful)
         request = reading.asks + lean
@@ -238,6 +239,12 @@ class Triage:
             return _Verdict("answer", topic, is_doubtful)
         # Most examples are English, so silence in another language is never certain.
         return _Verdict("nothing", topic, is_doubtful or language_of(opening(words)) != "en")
+
+
+def _is_legible(text: str, reader: Reader) -> bool:
+    """The embedder of English docs finds any two texts in another language alike."""
+    is_english_only = reader.knowledge and reader.knowledge.language == "en"
+    return not is_english_only or language_of(opening(text)) == "en"
 
 
 def _need(label: str, topic: str) -> Need:

@@ -35,6 +35,7 @@ FATES = {
     "person_confirmed": Fate("solved", "Solved by staff, confirmed", "staff", True),
     "person": Fate("solved", "Answered by staff, assumed solved", "staff"),
     "community": Fate("solved", "Solved by the community", "community", True),
+    "alone": Fate("solved", "Solved by the customer", "", True),
     "waiting": Fate("waiting", "Waiting for staff"),
     "closed": Fate("nothing", "Handed off, no reply here"),
     "asked_back": Fate("nothing", "Asked for details, and heard no more"),

@@ -24,13 +24,22 @@ _SOLVED = {
     "confirmed": "solved",
     "person_confirmed": "solved_by_staff",
     "community": "solved_by_community",
+    "alone": "solved_alone",
 }
 """The kind of event for each fate."""
 
 
-def confirmable(*, credits_the_reply: bool) -> list[str]:
-    """The fates that such words can confirm. Deskhand's own takes words that surely credit it."""
-    return [fate for fate in _SOLVED if credits_the_reply or fate != "confirmed"]
+def confirmable(*, credits_the_reply: bool, is_sure: bool = False) -> list[str]:
+    """The fates that such words can confirm. Deskhand's own takes words that surely credit it.
+
+    Only when a model `is_sure` of them can they end a question that nobody has helped with.
+    """
+    return [
+        "person_confirmed",
+        "community",
+        *["confirmed"] * credits_the_reply,
+        *["alone"] * is_sure,
+    ]
 
 
 def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None:
@@ -69,7 +78,9 @@ def record_solved(session: Session, said: Turn, fates: Collection[str]) -> bool:
     if (asked := session.scalar(questions.limit(1))) is None:
         return False
     fate = _helper(session, asked, said)
-    if (fate == "confirmed" and not _is_answered(session, asked)) or fate not in fates:
+    if fate == "confirmed" and not (fate in fates and _is_answered(session, asked)):
+        fate = "alone"
+    if fate not in fates:
         return False
     if fate == "community":  # A helper's "have you tried this?" was taken for a request.
         replies = _replies(session, asked, said)
@@ -78,9 +89,9 @@ def record_solved(session: Session, said: Turn, fates: Collection[str]) -> bool:
                 states.unwatch(reply)
                 reply.text, reply.files = "", []
     for turn in session.scalars(theirs) if fate == "community" else [asked]:
-        # Where staff had to answer, the docs still lack it.
-        (states.stop_waiting if fate == "person_confirmed" else states.drop_gap)(turn)
-    asked.fate = (fate == "confirmed" and _unsolved_beside(session, asked)) or fate
+        # Where staff or the customer had to find the answer, the docs still lack it.
+        (states.stop_waiting if fate in ("person_confirmed", "alone") else states.drop_gap)(turn)
+    asked.fate = (fate in ("confirmed", "alone") and _unsolved_beside(session, asked)) or fate
     note_event(session, asked.id, _SOLVED[fate], said.author)
     return True
 
