@@ -182,7 +182,9 @@ def _has_rival(
         its_words, its_names = _words_and_names(figure.clause)
         return len(words & its_words) + 4 * len(names & its_names)
 
+    beside = {q.digits for q in _stated_in(claim.clause)}  # As at the other end of a range.
     rivals = [q for q in stated if q.kind and q.kind == claim.kind and q not in own]
+    rivals = [q for q in rivals if not own or q.digits not in beside]
     needed = max(max(map(fit, own), default=0) + 2, least * len(words))
     return any(fit(rival) >= needed for rival in rivals)
 

@@ -118,9 +118,7 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
     ]
     roles = tuple(frozenset(clauses.values()) for clauses in unsourced)
     found = tuple(dict.fromkeys(objections))
-    stated = "".join(
-        s for s, piece in zip(said, pieces, strict=True) if not has_question_mark(piece)
-    )
+    stated = "".join(said[n] for n, piece in enumerate(pieces) if not has_question_mark(piece))
     return Verdict(draft, pieces, found, used, novelty, is_translated, roles, advice, stated)
 
 
