@@ -25,11 +25,9 @@ from tests.fakes.openai import NO_SUMMARY, FakeOpenAI, text_of
 from tests.fakes.slack import FakeSlack
 from tests.scenarios.harness import Deskhand
 from tests.scenarios.office import Customer, Office, staff_section
-from tests.scenarios.recorded import as_reply, task_of
+from tests.scenarios.recorded import BUSY, as_reply, task_of
 
 CHARACTERS_A_TOKEN = 4
-_BUSY = """SELECT 1 FROM turns WHERE todo != '' UNION SELECT 1 FROM outgoing WHERE pending
-UNION SELECT 1 FROM handoffs WHERE summary_due_at IS NOT NULL"""
 
 
 @dataclass
@@ -85,7 +83,7 @@ def play(case: dict[str, Any], office: Office, model: FakeOpenAI, folder: Path) 
         before = len(customer.replies()) if customer.thread else 0
         said = customer.say(turn["text"], mention=not customer.thread)
         stored = "SELECT outcome, input_tokens, output_tokens FROM turns WHERE message_id = ?"
-        wait_until(lambda: office.query(stored, said.id) and not office.query(_BUSY), "it", 120)  # noqa: B023
+        wait_until(lambda: office.query(stored, said.id) and not office.query(BUSY), "it", 120)  # noqa: B023
         if written.missing:
             return False
         [(outcome, read, wrote)] = office.query(stored, said.id)

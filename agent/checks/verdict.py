@@ -113,6 +113,7 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
     objections += [
         (n, Objection("a claim about us that no source makes", clause, is_fault=True))
         for n, clauses in enumerate(unsourced)
+        if not (draft.marks and any(fit(said[n], source) >= 0.4 for source in used))
         for clause in clauses
         if clause in said[n] and _is_ours(clause, grounds, least)
     ]

@@ -58,9 +58,11 @@ def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdic
         return None
     if is_reviewed or kind == "question":
         return verdict
-    if not (words_of(verdict.statements) or verdict.used):
-        is_welcome = kind == "chat" and is_thanks(state["reading"], run)
-        return verdict if is_welcome or verdict.does("declines") else None
+    only_talks = not (words_of(verdict.statements) or verdict.used)
+    if is_thanks(state["reading"], run):
+        return verdict if only_talks and kind == "chat" else None
+    if only_talks:
+        return verdict if verdict.does("declines") else None
     is_tied = is_found(state) or any(fit(text, source) for source in verdict.used)
     return verdict if kind in ("answer", "advice") and verdict.used and is_tied else None
 

@@ -5,6 +5,9 @@ import re
 
 from tests.fakes.openai import Call, is_summary, text_of
 
+BUSY = """SELECT 1 FROM turns WHERE todo != '' UNION SELECT 1 FROM outgoing WHERE pending
+UNION SELECT 1 FROM handoffs WHERE summary_due_at IS NOT NULL"""
+
 
 def task_of(body):
     if text_of(body["messages"][0]).startswith("Sort a message"):

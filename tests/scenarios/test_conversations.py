@@ -4,6 +4,7 @@ import random
 
 from tests.fakes.loopback import wait_until
 from tests.scenarios.office import ANSWER_BUTTONS, DONT_KNOW, REFUND, REFUND_ANSWER, Customer
+from tests.scenarios.recorded import task_of
 
 
 def test_a_mention_gets_a_sign_of_life_and_a_cited_answer_in_its_thread(chat):
@@ -151,3 +152,60 @@ def test_thanks_in_their_own_words_need_no_search_unless_the_bot_asked_something
     customer.ask("How do I change my plan?")
     office.model.script("nothing")
     assert "anything else" not in customer.ask("no, thanks mate, all good").text
+
+
+def test_advice_that_nobody_asked_for_goes_to_staff_to_send(office, chat, channels):
+    advice = "The parser stops at the trailing comma in your file."
+    office.model.always = lambda body: {"triage": "answer", "review": "OK"}.get(
+        task_of(body), f"ADVICE: {advice}"
+    )
+    customer = Customer(chat, channels["help"])
+    customer.say("Why does my JSON config fail to parse? It ends with a comma.")
+    card = office.wait_card("Draft", customer.id, advice)
+    assert customer.replies() == []
+    office.press(card, "Send").wait_note()
+    [reply] = customer.wait_replies(1)
+    assert advice in reply.text and "not from our docs" in reply.text
+    timers = "SELECT needs_staff_at FROM turns WHERE author = ?"
+    assert office.query(timers, customer.id) == [(None,)]
+
+
+def test_a_refund_demand_gets_the_rule_and_a_person(office, chat):
+    rule = "You can get a full refund within 30 days of your first payment."
+    office.model.always = lambda body: {"triage": "billing_dispute", "review": "OK"}.get(
+        task_of(body), rule
+    )
+    customer = Customer(chat)
+    reply = customer.ask("never used it since August, just refund those 5 months")
+    assert rule in reply.text and "A person will reply here" in reply.text
+    office.wait_card("Hand-off", customer.id)
+
+
+def test_a_request_for_a_person_is_met_in_its_language_and_remembered(office, chat):
+    office.model.always = lambda body: "person" if task_of(body) == "triage" else None
+    customer = Customer(chat)
+    assert "Una persona le responderá" in customer.ask("Necesito hablar con una persona").text
+    office.settle(chat)
+    customer.ask(REFUND, mention=True)
+    assert (
+        "Necesito hablar" in office.model.sent() and "persona le responderá" in office.model.sent()
+    )
+
+
+def test_after_the_model_passes_something_on_it_goes_on_answering(office, chat):
+    office.model.always = lambda body: {"triage": "answer", "review": "OK"}.get(
+        task_of(body), "HANDOFF: Thanks for the idea!"
+    )
+    customer = Customer(chat)
+    reply = customer.ask("It would be great if you added a dark theme")
+    assert "Thanks for the idea!" in reply.text and "A person will reply here" in reply.text
+    office.wait_card("Hand-off", customer.id, "Deskhand passed it on")
+    office.model.always = None
+    assert REFUND_ANSWER in customer.ask(REFUND).text
+
+
+def test_a_miss_says_what_happens_next(office, chat):
+    office.model.always = "NOT_FOUND COMPANY"
+    reply = Customer(chat).ask("Do you sell gift vouchers?")
+    assert "if you would like our team to look into it" in reply.text
+    assert "Talk to a person" in reply.buttons

@@ -182,17 +182,6 @@ def test_ask_and_search_work_while_it_serves(http, bot):
     assert paths(ask(http, "Where do visitors park?")) == ["parking.md"]
 
 
-def test_at_last_it_stops_and_has_logged_no_token_or_question(http, bot, model):
-    model.always = HANG
-    with ThreadPoolExecutor() as caller:
-        waiting = caller.submit(http.post, "/query", json={"question": "How do I install it?"})
-        wait_until(lambda: model.requests, "the model's call")
-        bot.process.send_signal(signal.SIGTERM)
-        assert (waiting.result().status_code, bot.process.wait(25)) == (503, 0)
-    for private in (*TOKENS.values(), "wombat", "quokka", "/insights", "Traceback", '"error"'):
-        assert private not in bot.log()
-
-
 def test_guidance_for_all_applies_and_shows_in_insights_but_never_to_the_caller(http, model, slack):
     admin, channel = slack.add_user(admin=True), slack.add_channel()
     for words in ("Sign as Marzipan", "here: Sign as Nougat"):
@@ -208,3 +197,14 @@ def test_the_schema_and_its_page_know_advice(http):
     reply = http.get("/openapi.json").json()["components"]["schemas"]["Reply"]
     assert "advice" in reply["properties"]["outcome"]["enum"]
     assert "general knowledge" in http.get("/docs").text
+
+
+def test_at_last_it_stops_and_has_logged_no_token_or_question(http, bot, model):
+    model.always = HANG
+    with ThreadPoolExecutor() as caller:
+        waiting = caller.submit(http.post, "/query", json={"question": "How do I install it?"})
+        wait_until(lambda: model.requests, "the model's call")
+        bot.process.send_signal(signal.SIGTERM)
+        assert (waiting.result().status_code, bot.process.wait(25)) == (503, 0)
+    for private in (*TOKENS.values(), "wombat", "quokka", "/insights", "Traceback", '"error"'):
+        assert private not in bot.log()

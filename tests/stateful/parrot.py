@@ -64,7 +64,12 @@ def _answer(body, repeated):
     last = body["messages"][-1]
     if last["role"] == "tool" or "<source tool" in text_of(last):
         return f"Here is what I found: {repeated}."
-    sources, _, asked = text_of(last).rpartition("Question: ")
+    said = "\n".join(text_of(message) for message in body["messages"] if message["role"] == "user")
+    sources, asked = " ".join(re.findall(r"(?s)<source .*?</source>", said)), question_in(body)
+    if "pass this on" in asked:
+        return f"HANDOFF: Sorry about {repeated}."
+    if "my script" in asked:
+        return f"ADVICE: Check the quotes around {repeated}."
     if any(topic in asked and topic not in sources for topic in _NOT_IN_THE_DOCS):
         return "NOT_FOUND"
     found = default_reply(body)

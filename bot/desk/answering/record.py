@@ -154,7 +154,7 @@ class AnswerRecorder:
         is_repeat = is_usable and _was_said(session, lead, answer.body)
         if rejected is None:
             # Whatever triage made of it, a remark that only gets the same again wasn't helped.
-            if is_stuck := is_repeat and not batch.is_worded_as_question:
+            if is_stuck := is_repeat and not (batch.is_worded_as_question or need.is_thanks):
                 lead.fate = "unhelpful"
             return answer, is_stuck
         if is_usable and not is_repeat:

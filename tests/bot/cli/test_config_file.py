@@ -35,7 +35,7 @@ def test_every_table_reaches_its_room():
     policy = app.policy
     assert (policy.dm_mode, policy.channels) == (
         "draft",
-        {"42": ChannelRule("auto", ("a",), False, "discord")},
+        {"42": ChannelRule("auto", ("a",), False, platform="discord")},
     )
     assert (policy.staff_channel, policy.ping_staff) == (Place("discord", "7"), True)
     assert (policy.contact, policy.handoff_topics) == ("${TOKEN}", ("refund",))

@@ -19,6 +19,8 @@ REQUESTS = (
     "What does UTC stand for in {} timestamps?",
     "Where is my order? The name on it is {}.",
     "Where is my order? The name on it is {}.",
+    "Why does my script for {} stop with a syntax error?",
+    "The export for {} would be nicer with colours, can you pass this on?",
     "I want to talk to a person about {}.",
     "Under the GDPR, please erase all my personal data. I am {}.",
 )
