@@ -2,11 +2,16 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from knowledge.text.language import language_of
+from knowledge.text.words import STOP_WORDS, tokens
+
+_SHORT_MESSAGE = 80
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -14,6 +19,25 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 def _read(*path: str) -> dict[str, Any]:
     file = files("agent").joinpath(*path)
     return tomllib.loads(file.read_text(encoding="utf-8")) if file.is_file() else {}
+
+
+def reply_language(text: str, usual: str = "en") -> str:
+    """The language of a message. One too short to tell goes by the phrases that have its words."""
+    if (language := language_of(text, usual)) != usual or len(text) > _SHORT_MESSAGE:
+        return language
+    words = set(tokens(text))
+    shared = Counter({code: len(words & known) for code, known in _vocabularies().items()})
+    (best, most), (_, fewer) = shared.most_common(2)
+    return best if most > max(fewer, 1) and 2 * most >= len(words) else usual
+
+
+@cache
+def _vocabularies() -> dict[str, set[str]]:
+    names = [file.name for file in files("agent").joinpath("translations").iterdir()]
+    texts = {name.removesuffix(".toml"): _read("translations", name).values() for name in names}
+    known = {code: set(tokens(" ".join(said))) for code, said in texts.items()}
+    english = " ".join(versions["en"] for versions in _read("phrases.toml").values())
+    return known | {"en": {*tokens(english), *STOP_WORDS}}
 
 
 class Phrases:

@@ -19,8 +19,8 @@ from agent.message.intents import (
 )
 from agent.message.masking import MASK, mask_secrets
 from agent.message.referent import has_subject, referents
+from agent.phrases import reply_language
 from agent.state import Reading, Reply, Run, State
-from knowledge.text.language import language_of
 from knowledge.text.sentences import sentences
 
 LONGEST_QUESTION = 6000
@@ -108,7 +108,7 @@ def _reading(
     said: Line, asked: Line, history: list[Line], before: list[Line], attached: Attached
 ) -> Reading:
     spoken = [line["text"].replace(MASK, "") for line in (*before, asked) if line["role"] == "user"]
-    language = reduce(lambda usual, text: language_of(text, usual), spoken[-3:], "en")
+    language = reduce(lambda usual, text: reply_language(text, usual), spoken[-3:], "en")
     return Reading(
         said=said,
         asked=asked,

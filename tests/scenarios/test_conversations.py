@@ -187,9 +187,7 @@ def test_a_request_for_a_person_is_met_in_its_language_and_remembered(office, ch
     assert "Una persona le responderá" in customer.ask("Necesito hablar con una persona").text
     office.settle(chat)
     customer.ask(REFUND, mention=True)
-    assert (
-        "Necesito hablar" in office.model.sent() and "persona le responderá" in office.model.sent()
-    )
+    assert all(words in office.model.sent() for words in ("Necesito hablar", "le responderá"))
 
 
 def test_after_the_model_passes_something_on_it_goes_on_answering(office, chat):

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from agent.agent import Agent
 from agent.memory import Memory
+from agent.phrases import reply_language
 from agent.types import Answer, Question, Step
 from bot.desk.actions.proposals import PROPOSED
 from bot.desk.answering.batch import Batch, combine, joined_text
@@ -31,7 +32,6 @@ from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Overheard, Turn
-from knowledge.text.language import language_of
 from knowledge.text.words import content_words
 
 logger = logging.getLogger(__name__)
@@ -162,7 +162,7 @@ class Responder:
                 if answer.outcome in ("error", "chat", "clarify"):
                     answer = replace(answer, body="")
                 return replace(answer, outcome="handoff", closest=())
-        return Answer("handoff", "", language=language_of(batch.text))
+        return Answer("handoff", "", language=reply_language(batch.text))
 
     async def _answer(self, batch: Batch, need: Need, context: Context, on_step: OnStep) -> Answer:
         if batch.lead.attempts >= MOST_ATTEMPTS:
@@ -213,7 +213,9 @@ class Responder:
         return self._apology(question.text)
 
     def _apology(self, asked: str) -> Answer:
-        return Answer("error", self._composer.phrase("error", asked), language=language_of(asked))
+        return Answer(
+            "error", self._composer.phrase("error", asked), language=reply_language(asked)
+        )
 
     async def _notices(self, batch: Batch, reason: Reason | None) -> dict[int, str]:
         close = await self._triage.notices_about(batch.text, list(batch.notices))

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
-from agent.phrases import Phrases
+from agent.phrases import Phrases, reply_language
 from bot.desk.chat.markup import shorten
 from bot.desk.chat.messages import Button
 from bot.desk.replies.outbox import Condition, say
 from bot.desk.turns import states
 from bot.desk.turns.turns import is_personal, place_of
 from bot.records.tables import Turn
-from knowledge.text.language import language_of
 
 ANSWERED = ("docs", "web", "advice", "tool")
 _TITLE_CHARACTERS = 80
@@ -28,9 +27,9 @@ class Composer:
 
     def phrase(self, name: str, asked: Turn | str = "", /, **values: object) -> str:
         """In the language of the turn's conversation, or of those words."""
-        language = language_of(asked) if isinstance(asked, str) else asked.language
+        language = reply_language(asked) if isinstance(asked, str) else asked.language
         if isinstance(asked, Turn) and not language:
-            language = language_of(asked.text)
+            language = reply_language(asked.text)
         return self._phrases.say(name, language, **values)
 
     def marked(self, turn: Turn, text: str, mark: str) -> str:
