@@ -75,7 +75,7 @@ def grounds_of(state: State, run: Run) -> Grounds:
         offered = (action for action in config.actions if action.name in run.question.scope.tools)
         asked += [about for action in offered for about in action.parameters.values()]
     for line in (*reading.history, reading.asked):
-        if line["role"] == "assistant" and line.get("outcome") not in ("web", "advice"):
+        if line["role"] == "assistant" and line.get("outcome", "docs") in ("docs", "tool"):
             background.append(line["text"])
         else:
             asked += [line["text"], line.get("attached", "")]

@@ -44,6 +44,7 @@ async def verify(state: State, run: Run) -> State:
 
 
 def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdict | None:
+    """What may be sent of it. Unreviewed, only sourced words, a question or plain talk."""
     is_reviewed = _is_reviewed(state)
     to_answer = state["reading"].query if kind in ("answer", "advice") else ""
     text = verdict.without(_failing(verdict, kind, state, run), to_answer)
@@ -89,6 +90,7 @@ def _is_reviewed(state: State) -> bool:
 
 
 def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
+    """The reply with its outcome, its citations and the mark before any advice."""
     text, reading = verdict.draft.text, state["reading"]
     language = language_of(text, reading.language)
     origins = {source.kind for source in verdict.used}
@@ -96,7 +98,7 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
     outcome = _OUTCOMES.get(kind, outcome)
     if kind == "handoff":
         outcome = "handoff" if run.question.can_hand_off else "unknown"
-    if verdict.advice and kind != "chat" and (verdict.draft.advice or kind != "question"):
+    if verdict.advice and (verdict.draft.advice or kind not in ("chat", "question")):
         start = len("".join(verdict.pieces[: min(verdict.advice)]))
         start = text.rfind("\n\n", 0, start) + 1 if not verdict.draft.advice else start
         mark = run.resources.phrases.say("advice", language)
@@ -105,7 +107,7 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
         )
         text = f"{before}\n\n*{mark}*\n\n{after}".strip()
         is_a_gap = kind == "not found" and verdict.draft.subject != "general"
-        outcome = outcome if is_a_gap or outcome in ("handoff", "clarify", "web") else "advice"
+        outcome = "advice" if outcome in ("docs", "tool", "unknown") and not is_a_gap else outcome
     is_cited = verdict.draft.marks or kind not in _OUTCOMES
     cited = tuple(source.citation for source in verdict.used if is_cited)
     is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
