@@ -26,6 +26,9 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 BLIND_OF_EACH_LABEL = 60
 ANSWERS = ("docs", "advice")
+_MARKS = re.compile(
+    r"\[\d[\d, ]*\]|\b(?:ANSWER|ADVICE|NOT_FOUND(?: [A-Z]+)?)\b|\*The following is advice.*?\*"
+)
 
 
 @dataclass(frozen=True)
@@ -79,10 +82,10 @@ def played(plays: Sequence[Play], checkout: Path = HERE.parent) -> list[dict[str
 
 
 def survives(text: str, sent: str, least: float) -> bool:
-    """Whether that share of its runs of three words was sent. Citation marks don't count."""
-    words, got = (re.findall(r"[^\W\d]+", each.lower()) for each in (text, sent))
+    """Whether that share of its runs of three words was sent. Marks and labels don't count."""
+    words, got = (re.findall(r"\w+", _MARKS.sub(" ", each).lower()) for each in (text, sent))
     runs = [" ".join(words[start : start + 3]) for start in range(max(1, len(words) - 2))]
-    return bool(sent) and sum(run in " ".join(got) for run in runs) >= least * len(runs)
+    return bool(sent and words) and sum(run in " ".join(got) for run in runs) >= least * len(runs)
 
 
 def arrived(play: Play, result: dict[str, Any]) -> bool:
