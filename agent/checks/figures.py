@@ -12,7 +12,7 @@ from agent.checks.links import CODE_SPAN, without_addresses
 from agent.checks.quantities import CURRENCIES, Quantity, quantities, without_figures
 from agent.evidence import Evidence
 from knowledge.text.language import is_translation
-from knowledge.text.words import FENCED_CODE, content_words, is_negative
+from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
 
 DOCS_DISAGREE = "a figure from the web that the docs contradict"
 # A plan's or product's name says more than other words about where a figure belongs.
@@ -24,11 +24,12 @@ _BARE_PRICE = re.compile(r"(?is)(?!.*[$€£¥₹] ?\d).*(?:pric|cost|fee|amount
 _SPAN_WORDS = content_words("minutes hours days weeks months years")
 _ROUGHLY = re.compile(r"(?i)\b(?:about|around|roughly|approx|unos|etwa|rund|environ)|[~≈约約]")
 _YEARLY = re.compile(r"(?i)\b12 months.*[$€£¥₹]|twelve months.*[$€£¥₹]|\(12 months\)")
-# A number that names a standard or a place in the customer's paste measures nothing.
+# A number that names a standard measures nothing.
 _NAMES_A_STANDARD = re.compile(
-    r"(?i)\b(?:[234]D|IPv[46]|UTF-(?:8|16)|(?:32|64)[- ]bit|port (?:22|53|80|443)|line \d+"
+    r"(?i)\b(?:[234]D|IPv[46]|UTF-(?:8|16)|(?:32|64)[- ]bit|port (?:22|53|80|443)"
     r"|(?:HTTP|status|status code) [1-5]\d\d|[45][0-2]\d (?:error|response|status))\b"
 )
+_LINE = re.compile(r"(?i)\bline (\d{1,4})\b")
 _LIST = re.compile(r"^(?:(?:[-*•+]|\d+[.)]) .*(?:\n+[ \t].*)*\n*)+", re.MULTILINE)
 
 
@@ -44,7 +45,9 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
     prose = CODE_SPAN.sub(" ", FENCED_CODE.sub(" ", piece))
     # Only the whole reply shows that a "2." in the middle of a line numbers an item.
     figures = {figure.digits for figure in _stated_in(reply)}
-    claims = quantities(_NAMES_A_STANDARD.sub(" ", without_addresses(piece)))
+    pasted = grounds.asked.strip().count("\n") + 1
+    named = _LINE.sub(lambda line: line[0] * (int(line[1]) > pasted), without_addresses(piece))
+    claims = quantities(_NAMES_A_STANDARD.sub(" ", named))
     for claim in (q for q in claims if q.digits in figures):
         what = f"{claim.digits} {claim.unit}".strip()
         own = [q for s in _about(piece, grounds) for q in figures_of(s) if backs(q, claim)]
@@ -182,9 +185,10 @@ def _has_rival(
         its_words, its_names = _words_and_names(figure.clause)
         return len(words & its_words) + 4 * len(names & its_names)
 
-    beside = {q.digits for q in _stated_in(claim.clause)}  # As at the other end of a range.
+    said = (content_words(figure.clause.partition("\n")[2]) for figure in own)
+    if any(len(each) > 2 and share(each, content_words(claim.clause)) >= 0.7 for each in said):
+        return False  # It repeats what the source says of its own figure.
     rivals = [q for q in stated if q.kind and q.kind == claim.kind and q not in own]
-    rivals = [q for q in rivals if not own or q.digits not in beside]
     needed = max(max(map(fit, own), default=0) + 2, least * len(words))
     return any(fit(rival) >= needed for rival in rivals)
 

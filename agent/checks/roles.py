@@ -39,10 +39,10 @@ def role_of(sentence: str) -> Role:
 
 @cache
 def talk_words() -> frozenset[str]:
-    """The words that talk is made of and claims are not, such as "question" or "sources"."""
+    """The words that talk is made of and statements are not, such as "question" or "sources"."""
     talk, claims = (
         Counter(word for line, role in _examples() if role in side for word in content_words(line))
-        for side in (TALK, ("company",))
+        for side in (TALK, ("advice", "company"))
     )
     return frozenset(word for word, count in talk.items() if count > max(2, 3 * claims[word]))
 

@@ -14,7 +14,7 @@ from knowledge.text.words import FENCED_CODE, is_negative, share
 NEW_WORDING = "words that no source has"
 FOREIGN_WORDING = "a sentence that is mostly in no source"
 # Bounds on novelty, set on real replies (benchmarks/verify.py). A long reply may paraphrase more.
-LEAST_ALLOWED, MOST_ALLOWED, WORDS_FOR_ONE_MORE = 0.75, 4.0, 6
+LEAST_ALLOWED, MOST_ALLOWED = 0.75, 1.9
 FAR_TOO_NEW = 8.0
 SHORT_REPLY = 12
 _SOURCED, _HALF_SOURCED = 0.8, 0.5
@@ -46,7 +46,7 @@ def statement(piece: str, unsourced: Mapping[str, Role]) -> str:
 def wording_objections(
     said: Sequence[str], grounds: Grounds, is_translated: bool
 ) -> tuple[float, list[tuple[int, Objection]]]:
-    """The novelty of the two newest sentences together, and the doubts by their piece's number.
+    """The novelty of the newest sentence, and the doubts by their piece's number.
 
     A sentence's novelty is the count of its new words times their share. A name counts twice.
     """
@@ -68,13 +68,12 @@ def wording_objections(
             new = words - known
         if new and (len(words) > 2 or names & new or len(words) == size):
             scored.append(((len(new) + len(names & new)) ** 2 / len(words), n, new))
-    total = sum(sorted(novelty for novelty, _, _ in scored)[-2:])
-    allowed = min(MOST_ALLOWED, max(LEAST_ALLOWED, (size - 2) / WORDS_FOR_ONE_MORE) + has_results)
-    for novelty, n, new in scored if total > allowed else ():
-        if novelty > allowed / 2:
+    allowed = (MOST_ALLOWED if size > SHORT_REPLY else LEAST_ALLOWED) + has_results
+    for novelty, n, new in scored:
+        if novelty > allowed:
             cause = FOREIGN_WORDING if novelty > FAR_TOO_NEW else NEW_WORDING
             doubts.append((n, Objection(cause, _spelled(new, said[n]))))
-    return total, doubts
+    return max((novelty for novelty, _, _ in scored), default=0.0), doubts
 
 
 def _spelled(stems: frozenset[str], text: str) -> str:
