@@ -99,12 +99,16 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
         )
     ]
     novelty, doubts = wording_objections(said, grounds, is_translated)
-    used = attribute(said, draft.marks, grounds.sources, is_translated)
+    ends = accumulate(map(len, pieces))
+    called_advice = {n for n, end in enumerate(ends) if end > len(draft.text) - len(draft.advice)}
+    # Advice rests on a source only where the model says so.
+    sourced = [each for n, each in enumerate(said) if draft.marks or n not in called_advice]
+    used = attribute(sourced, draft.marks, grounds.sources, is_translated)
     # The words of a translation, or of a tool's result put into prose, are in no source anyway.
     if used and (is_translated or any(source.kind == "tool" for source in used)):
         unsourced = [{c: role for c, role in each.items() if role in TALK} for each in unsourced]
     objections += doubts
-    advice = _advice(draft, pieces, unsourced, objections, bool(used))
+    advice = _advice(draft, pieces, unsourced, objections, bool(used)) | called_advice
     least = _SURELY_OURS
     if advice and draft.kind == "plain" and not draft.marks:
         rest = [piece for n, piece in enumerate(said) if n not in advice]
@@ -130,13 +134,10 @@ def _advice(
     objections: Sequence[tuple[int, Objection]],
     has_sources: bool,
 ) -> frozenset[int]:
-    """The pieces that the model called advice. Without its word, those that rest on nothing."""
+    """The pieces that are advice though the model didn't say so, as they rest on no source."""
     advice = {n for n, each in objections if each.cause == STANDARD_TOOL}
     if draft.advice:
-        start = len(draft.text) - len(draft.advice)
-        return frozenset(
-            advice | {n for n, end in enumerate(accumulate(map(len, pieces))) if end > start}
-        )
+        return frozenset(advice)
     stated = ["".join(c for c, role in each.items() if _states(c, role)) for each in unsourced]
     own = {n for n, text in enumerate(stated) if text}
     if not has_sources and draft.kind in ("plain", "answer"):

@@ -102,7 +102,7 @@ def attribute(
         fits = {source: fit(piece, source) + 0.3 * (source in used) for source in sources}
         best = max(sources, key=fits.__getitem__)
         is_telling = fits[best] >= 1 or (len(words_of(piece)) > 2 and not marks)
-        if (is_telling or not used) and fits[best] > (0.15 if is_translated else 0.5):
+        if (is_telling or not used) and fits[best] > (0.15 if is_translated and not marks else 0.5):
             used.append(best)
     if sources and not used:
         best = max(sources, key=lambda source: fit(whole, source))

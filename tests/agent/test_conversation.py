@@ -195,3 +195,9 @@ def test_each_phrase_is_translated_with_its_values(language):
 def test_the_operators_phrase_goes_before_a_translation_of_ours():
     phrases = Phrases({"unknown": {"en": "Call us.", "sv": "Ring oss."}})
     assert [phrases.say("unknown", code) for code in ("de", "sv")] == ["Call us.", "Ring oss."]
+
+
+async def test_advice_gets_no_source_that_the_model_did_not_cite(start, model):
+    model.script("ADVICE: Your proxy refused the connection, so check its own log.", "OK")
+    answer = await (await start(model))("Why does my proxy refuse this?")
+    assert (answer.outcome, answer.sources) == ("advice", ())

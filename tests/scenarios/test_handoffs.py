@@ -258,3 +258,11 @@ def test_a_card_says_that_an_action_was_proposed(office, chat, channels):
     customer.ask("Please extend the trial of acme")
     customer.ask("Please let a human handle this")
     assert "proposed `extend_trial`" in office.wait_card("Hand-off", customer.id).text
+
+
+def test_asking_for_a_person_again_is_acknowledged_once(office, chat):
+    customer, _ = handed_off(office, chat)
+    assert "already has this conversation" in customer.ask("I said I want a human").text
+    customer.say("I want to talk to a human")
+    office.settle(chat)
+    assert len(customer.replies()) == 3

@@ -63,6 +63,8 @@ class NoReply:
         elif open_handoffs(session, lead.lane):
             if reason:
                 self._handoffs.raise_priority(session, lead, reason)
+            if need.label == "person":
+                self._handoffs.reassure(session, lead)
             for turn in turns:
                 states.finish(turn)
                 if not self._handoffs.relay(session, turn, from_anyone=is_request):

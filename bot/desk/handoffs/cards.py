@@ -231,7 +231,7 @@ def _what_was_tried(session: Session, turn: Turn) -> str:
         return "wrote a draft, which the customer has not seen"
     if turn.outcome in _TRIED and turn.reply and not turn.shown:
         return "could not post its reply"
-    titles = ", ".join(inline(source["title"], 50) for source in turn.sources[:3])
+    titles = ", ".join(dict.fromkeys(inline(source["title"], 50) for source in turn.sources[:3]))
     return _TRIED.get(turn.outcome, "passed it on") + (f": {titles}" if titles else "")
 
 

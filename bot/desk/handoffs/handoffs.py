@@ -168,6 +168,15 @@ class Handoffs:
             self.tell(session, f"promise:{turn.id}", turn, promise)
         return promise
 
+    def reassure(self, session: Session, turn: Turn) -> None:
+        """Tells a customer who asks for a person again, once, that staff have their request."""
+        for handoff in open_handoffs(session, turn.lane):
+            key, asked = f"reassured:{handoff.id}", session.get_one(Turn, handoff.turn_id)
+            if asked.author == turn.author and not (
+                handoff.first_reply_at or find_outgoing(session, key)
+            ):
+                self.tell(session, key, turn, self.promise(turn, handoff.card, "handoff_open"))
+
     def pass_on(self, session: Session, turn: Turn, reason: Reason) -> None:
         """Hands it off. With no card to post and no leave to speak, it stays on its timer."""
         if self._policy.staff_channel or self.may_speak(session, turn):

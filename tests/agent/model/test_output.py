@@ -83,6 +83,7 @@ def test_the_sources_tell_an_index_from_a_mark():
         ("ANSWER: Hello.", "answer", "", ""),
         ("**CLARIFY:** Hello.", "question", "", ""),
         ("SOLVED\nHello.", "chat", "", "solved"),
+        ("<label>CHAT</label>\nHello.", "chat", "", ""),
         ("SOLVED_ALONE: Hello.", "chat", "", "solved_alone"),
         ("NOT_SOLVED HANDOFF: Hello.", "handoff", "", "rejected"),
         ("NOT_SOLVED\nNOT_FOUND COMPANY: Hello.", "not found", "company", "rejected"),
