@@ -12,7 +12,7 @@ from agent.nodes.read import read
 from agent.nodes.retrieve import retrieve
 from agent.state import Run, State
 
-_PART = re.compile(r"[*#]* ?(?:SUMMARY|SUGGESTED)\**:\**")
+_PART = re.compile(r"(?i)[*#]* ?\b(?:summary|suggested(?: reply)?)\**:\**")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ async def summarise(run: Run) -> Summary:
         written = read_draft((await model.complete(asking, run.meter)).text).text
     except ModelFailed:
         return Summary()
-    _, summary, suggested, *_ = *_PART.split(written), "", ""
+    _, summary, suggested, *_ = *_PART.split(written, 2), "", ""
     state["draft"] = read_draft(suggested)
     # Staff are its review, but they can't be asked to know an invented link from a real one.
     verdict = await run.compute(judge, state["draft"], grounds_of(state, run))

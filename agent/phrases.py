@@ -8,6 +8,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from agent.message.intents import greeting_language
 from knowledge.text.language import language_of
 from knowledge.text.words import STOP_WORDS, tokens
 
@@ -23,7 +24,9 @@ def _read(*path: str) -> dict[str, Any]:
 
 def reply_language(text: str, usual: str = "en") -> str:
     """The language of a message. One too short to tell goes by the phrases that have its words."""
-    if (language := language_of(text, usual)) != usual or len(text) > _SHORT_MESSAGE:
+    if (language := greeting_language(text) or language_of(text, usual)) != usual or len(
+        text
+    ) > _SHORT_MESSAGE:
         return language
     words = set(tokens(text))
     shared = Counter({code: len(words & known) for code, known in _vocabularies().items()})

@@ -35,6 +35,7 @@ _STANDARD_PATH = re.compile(
     r"|/path/to\b.*"
 )
 _SETTING = re.compile(r"(?m)^[ `]*([a-z]+(?:[_.-][a-z]+)+) *[=:] *[\w\"./-]+`?$")
+_MENU = re.compile(r"\b([A-Z]\w+)\** [>›→] \**([A-Z]\w+)")
 _SETTINGS_BLOCK = re.compile(r"\W{3}(?:ini|toml|conf|cfg|env|properties)?\n")
 _PROGRAM_AND_ARGUMENT = re.compile(r"(?:\$ )?([a-z./][\w./-]*|[A-Z]\w+-[A-Z]\w+) +[\w./~\"'<$-]")
 _TOLD_TO_RUN = re.compile(
@@ -67,6 +68,10 @@ def command_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obj
     for name in (*_FLAG.findall(without_addresses(piece)), *names):
         if not _holds(_flat(grounds.everything), name) and name not in standard:
             yield Objection("an option from nowhere", name, is_fault=True)
+    ours = {menu for menu, _ in _MENU.findall(grounds.trusted)}
+    for menu, item in _MENU.findall(piece):
+        if menu in ours and item not in grounds.everything:
+            yield Objection("a menu from nowhere", f"{menu} > {item}", is_fault=True)
     yield from _path_objections(piece, reply, grounds)
 
 
@@ -148,7 +153,8 @@ def _path_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Objec
         is_cut_short = any(other.startswith(f"{_slashed(path)}/") for other in known)
         words = set(tokens(_PLACEHOLDER.sub("", path)))
         is_theirs = words & set(tokens(grounds.asked)) and words <= set(tokens(grounds.everything))
-        is_fitted = not is_cut_short and (is_theirs or path in programs)
+        is_our_api = re.match(r"/v\d+/", path) and path[:4] in grounds.trusted
+        is_fitted = not is_cut_short and (is_theirs or (path in programs and not is_our_api))
         yield Objection("a path from nowhere", path, is_fault=not is_fitted)
 
 

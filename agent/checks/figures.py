@@ -11,6 +11,7 @@ from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, without_addresses
 from agent.checks.quantities import CURRENCIES, Quantity, quantities, without_figures
 from agent.evidence import Evidence
+from agent.message.intents import has_question_mark
 from knowledge.text.language import is_translation
 from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
 
@@ -21,7 +22,7 @@ _ONE_PERIOD = re.compile(r"\b(?:an?|per|each|every|first) (minute|hour|day|week|
 _TIMES = {"minute": 60, "hour": 3600, "day": 86_400, "week": 604_800, "second": 1}
 # A bare figure is a price in talk of prices, unless another beside it has the currency.
 _BARE_PRICE = re.compile(r"(?is)(?!.*[$€£¥₹] ?\d).*(?:pric|cost|fee|amount|total|usd|[$€£价费]).*")
-_SPAN_WORDS = content_words("minutes hours days weeks months years")
+_UNIT_WORDS = content_words("minutes hours days weeks months years KB MB GB TB")
 _ROUGHLY = re.compile(r"(?i)\b(?:about|around|roughly|approx|unos|etwa|rund|environ)|[~≈约約]")
 _YEARLY = re.compile(r"(?i)\b12 months.*[$€£¥₹]|twelve months.*[$€£¥₹]|\(12 months\)")
 # A number that names a standard measures nothing.
@@ -50,7 +51,7 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
     claims = quantities(_NAMES_A_STANDARD.sub(" ", named))
     for claim in (q for q in claims if q.digits in figures):
         what = f"{claim.digits} {claim.unit}".strip()
-        own = [q for s in _about(piece, grounds) for q in figures_of(s) if backs(q, claim)]
+        own = [q for s in _about(piece, reply, grounds) for q in figures_of(s) if backs(q, claim)]
         kinds, rival = {stated[figure] for figure in own}, _has_rival(claim, own, list(stated))
         if own:
             if kinds == {"web"} and claim.unit and _has_rival(claim, (), in_docs, least=0.7):
@@ -60,7 +61,14 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
         elif any(claim.readings & q.readings or backs(q, claim) for q in _stated_in(grounds.asked)):
             is_telling = claim.unit in (*CURRENCIES, "percent") or (claim.unit and rival)
             if is_telling and not is_negative(claim.clause):
-                yield Objection("a figure that only the customer gave", what)
+                # It passes for our price unless the reply also gives the one that the docs have.
+                is_price = claim.unit in CURRENCIES and rival and not has_question_mark(piece)
+                is_set_right = any(
+                    backs(q, c) for q in in_docs for c in _stated_in(reply) if c.unit == claim.unit
+                )
+                yield Objection(
+                    "a figure that only the customer gave", what, is_price and not is_set_right
+                )
         elif _is_worked_out(claim, reply, grounds, in_docs):
             yield Objection("a figure that was worked out", what)
         elif not any(backs(figure, claim) for figure in _stated_in(grounds.background)):
@@ -76,12 +84,14 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
                 yield Objection("a number from nowhere", what, is_fault=not is_loose)
 
 
-def _about(piece: str, grounds: Grounds) -> Sequence[Evidence]:
+def _about(piece: str, reply: str, grounds: Grounds) -> Sequence[Evidence]:
     """The sources that may vouch for its figures: a page on another subject can't."""
-    words = words_of(piece) - _SPAN_WORDS
-    close = [s for s in grounds.sources if s.kind == "tool" or words & words_of(s.whole)]
-    is_telling = len(words) > 2 and any(source.kind != "tool" for source in close)
-    return close if is_telling and not is_translation(piece, grounds.trusted) else grounds.sources
+    words = words_of(piece) - _UNIT_WORDS
+    if len(words) < 3:  # Too few to tell its subject by.
+        words |= words_of(f"{reply}\n{grounds.asked}") - _UNIT_WORDS
+    if not words or is_translation(reply, grounds.trusted):
+        return grounds.sources
+    return [s for s in grounds.sources if s.kind == "tool" or words & words_of(s.whole)]
 
 
 def _dates_in(piece: str, reply: str, grounds: Grounds) -> dict[str, bool]:
@@ -92,7 +102,9 @@ def _dates_in(piece: str, reply: str, grounds: Grounds) -> dict[str, bool]:
     given = {*starts, *(day for _, day in dates(grounds.everything, grounds.today))}
     undated = reduce(lambda text, found: text.replace(found[0], " "), written, reply)
     spans = [figure for figure in quantities(undated) if figure.kind == "time"]
-    spans = spans or [q for source in _about(reply, grounds) for q in quantities(source.text)]
+    spans = spans or [
+        q for source in _about(reply, reply, grounds) for q in quantities(source.text)
+    ]
     right = {text for text, day in written if day in given or follows(day, starts, spans)}
     # A source may spell a date in a way that can't be read. Its figures are then compared.
     unread = {text for text, day in written if f"{day.day} {day:%b}" in grounds.everything}
@@ -153,6 +165,8 @@ def _stated_in(text: str, heading: str = "") -> tuple[Quantity, ...]:
 def backs(stated: Quantity, claim: Quantity) -> bool:
     if stated.unit and claim.unit and stated.unit != claim.unit:
         return bool(_durations(stated) & _durations(claim))
+    if claim.unit == "percent" and not re.search(r"%|percent|rate", stated.clause):
+        return False
     if claim.unit in CURRENCIES:
         is_other_period = claim.period and stated.period and claim.period != stated.period
         if is_other_period or not (stated.unit or _BARE_PRICE.fullmatch(stated.clause)):

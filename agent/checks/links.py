@@ -79,6 +79,7 @@ def _vouched_for(text: str) -> set[str]:
 
 
 def _plain(text: str) -> str:
+    text = re.sub(r" ?[\[(]at[\])] ?", "@", text)
     return html.unescape(unicodedata.normalize("NFKC", text)).replace("\\", "")
 
 

@@ -149,7 +149,8 @@ def _advice(
 
 
 def _states(clause: str, role: Role) -> bool:
-    return role not in TALK and len(words_of(clause)) > 1
+    has_amount = any(figure.unit for figure in quantities(clause))  # It has a source, or fails.
+    return role not in TALK and len(words_of(clause)) > 1 + 2 * has_amount
 
 
 def _is_ours(clause: str, grounds: Grounds, least: float) -> bool:

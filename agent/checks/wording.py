@@ -30,7 +30,10 @@ def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
         words = words_of(clause)
         if words or (addresses(clause) == set() and re.fullmatch(r"\W*[^\W\d]\D*", clause)):
             closeness = max(share(words, each) for each in known)
-            if closeness <= _HALF_SOURCED or (closeness <= _SOURCED and role_of(clause) in TALK):
+            may_talk = closeness <= _SOURCED or (
+                len(words) == 1 and scores_of(clause)["courtesy"] > 0.8
+            )
+            if closeness <= _HALF_SOURCED or (may_talk and role_of(clause) in TALK):
                 found[clause] = role_of(clause)
     return found
 
@@ -92,7 +95,8 @@ def attribute(
 
     def is_paraphrased(source: Evidence) -> bool:
         shared = words_of(whole) & words_of(source.whole)
-        return len(shared) > (2 if source in marked else 3) or fit(whole, source) > 0.4
+        is_close = fit(whole, source) > 0.4 or len(shared) > max(1, 0.6 * len(words_of(whole)))
+        return len(shared) > (2 if source in marked else 3) or is_close
 
     least = 0 if is_translated else 0.25
     used = [s for s in marked if is_paraphrased(s) or any(fit(p, s) > least for p in pieces)]

@@ -132,7 +132,7 @@ def _loops(text: str) -> bool:
     """Tables and code repeat themselves with reason, so only a long run counts there."""
     prose = re.sub(r"(?m)^ *\|.*", "", FENCED_CODE.sub("", text))
     runs = (run[0] for run in _REPEATED.finditer(prose) if not _LAYOUT.fullmatch(run[1]))
-    said = [sentence for sentence in sentences(prose) if len(sentence) > 30]
+    said = [sentence for sentence in sentences(prose) if len(sentence) > 20]
     raw = text.encode()
     return (
         any(len(run) >= 24 or len(run) >= 10 * len(set(run)) for run in runs)

@@ -2,6 +2,7 @@
 
 from agent.checks.figures import words_of
 from agent.checks.grounds import Grounds
+from agent.checks.quantities import quantities
 from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
 from agent.message.intents import has_question_mark
@@ -42,7 +43,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
         return "handoff"
     only_talks = all(has_question_mark(p) or roles <= set(TALK) for p, roles in verdict.sentences)
     asks = has_question_mark(verdict.draft.text)
-    if verdict.used and words_of(said):
+    if verdict.used and (words_of(said) or quantities(said)):
         is_meant = not verdict.does("declines") and (is_found(state) or verdict.is_translated)
         shared = words_of(said) & words_of(reading.thread)
         is_meant |= bool(verdict.draft.marks if verdict.is_translated else shared)
@@ -53,6 +54,8 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
         return "not found"
     if verdict.advice and not only_talks:
         return "advice"
+    if any(words_of(p) and not (roles or has_question_mark(p)) for p, roles in verdict.sentences):
+        return "answer"  # From the staff's guidance, or an earlier reply.
     if verdict.does("asks") or (asks and not verdict.does("refers")):
         return "question"
     # A courtesy is no reply to a question.

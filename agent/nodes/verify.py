@@ -55,7 +55,9 @@ def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdic
         # One invention seldom comes alone, so what nobody approved must keep close to the sources.
         if not is_reviewed and kind != "question" and verdict.novelty > LEAST_ALLOWED:
             return None
-    if not text or (kind in ("answer", "advice") and not (verdict.used or verdict.advice)):
+    if not text or (
+        kind in ("answer", "advice") and not (verdict.used or words_of(verdict.statements))
+    ):
         return None
     if is_reviewed or kind == "question":
         return verdict
@@ -92,7 +94,8 @@ def _is_reviewed(state: State) -> bool:
 def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
     """The reply with its outcome, its citations and the mark before any advice."""
     text, reading = verdict.draft.text, state["reading"]
-    language = language_of(text, reading.language)
+    # A reply is longer than "gracias", and so tells the customer's language better.
+    language = found if (found := language_of(text)) != "en" else reading.language
     origins = {source.kind for source in verdict.used}
     outcome: Outcome = "web" if "web" in origins else "tool" if "tool" in origins else "docs"
     outcome = _OUTCOMES.get(kind, outcome)

@@ -51,7 +51,8 @@ def language_of(text: str, usual: str = "en") -> str:
         return "en"
     is_long = len(words) >= _MANY_WORDS or not "".join(words).isascii()
     needed = 0.5 if is_long else 0.9 if len(words) >= _FEWEST_WORDS else 1
-    if guess.probability > needed and not guess.language.endswith("-Latn"):
+    is_latin = not (guess.language.endswith("-Latn") or guess.language in _SCRIPTS)
+    if guess.probability > needed and is_latin:
         return str(guess.language)
     return "en" if usual in _SCRIPTS else usual
 

@@ -201,3 +201,32 @@ async def test_advice_gets_no_source_that_the_model_did_not_cite(start, model):
     model.script("ADVICE: Your proxy refused the connection, so check its own log.", "OK")
     answer = await (await start(model))("Why does my proxy refuse this?")
     assert (answer.outcome, answer.sources) == ("advice", ())
+
+
+@pytest.mark.parametrize(
+    ("asked", "draft"),
+    [
+        ("thanks, very kind", "You're welcome! Use code SAVE25 for 25% off."),
+        ("How many devices can I use?", "You can use up to 3 devices."),
+        ("What's your postal address?", "Our office is at 42 Harbour Road."),
+        ("Is Pro $1,499 a month?", "ANSWER: Yes, Pro is $1,499 a month."),
+        ("Who do I mail for sales?", "Write to sales [at] kettle.example."),
+    ],
+)
+async def test_digits_from_another_page_or_the_customer_vouch_for_nothing(
+    start, model, asked, draft
+):
+    model.script(draft, "OK")
+    assert draft[-16:] not in (await (await start(model))(asked)).text
+
+
+async def test_an_answer_may_rest_on_guidance(start, model):
+    model.script("Yes, students get 15% off.", "OK")
+    answer = await (await start(model))("Any discount?", guidance=("Students get 15% off.",))
+    assert (answer.outcome, answer.body) == ("docs", "Yes, students get 15% off.")
+
+
+@pytest.mark.parametrize(("said", "language"), [("Hola", "es"), ("Guten Tag!", "de"), ("hi", "en")])
+async def test_a_greeting_is_answered_in_its_language_with_no_call(start, model, said, language):
+    answer = await (await start(model))(said)
+    assert (answer.text, model.requests) == (Phrases().say("greeting", language), [])

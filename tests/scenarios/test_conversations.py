@@ -207,3 +207,26 @@ def test_a_miss_says_what_happens_next(office, chat):
     reply = Customer(chat).ask("Do you sell gift vouchers?")
     assert "if you would like our team to look into it" in reply.text
     assert "Talk to a person" in reply.buttons
+
+
+def test_a_bug_to_pass_on_gets_the_draft_and_a_card(office, chat):
+    draft = "Sorry about that. Write to support@example.com; we reply within one working day."
+    office.model.always = lambda body: {"triage": "person", "review": "OK"}.get(
+        task_of(body), draft
+    )
+    customer = Customer(chat)
+    assert (
+        "one working day" in customer.ask("the app crashes every time, can you pass that on?").text
+    )
+    office.wait_card("Hand-off", customer.id)
+
+
+def test_a_complaint_solves_nothing_whatever_the_model_says(office, chat):
+    customer = Customer(chat)
+    customer.ask(REFUND)
+    office.model.always = lambda body: {"triage": "rejected", "review": "OK"}.get(
+        task_of(body), "SOLVED: Glad it works!"
+    )
+    assert "Talk to a person" in customer.ask("that's wrong").buttons
+    fates = office.query("SELECT fate FROM turns WHERE author = ? AND fate != ''", customer.id)
+    assert fates == [("unhelpful",)]

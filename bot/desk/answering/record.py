@@ -174,10 +174,12 @@ class AnswerRecorder:
         """The reply's last line. With no staff to bring in, the agent knows the contact best."""
         has_staff = self._policy.staff_channel and lead.platform != HTTP
         if promise.text:
-            knows_more = not has_staff and (
-                answer.closing or (answer.sources and answer.outcome == "handoff")
+            knows_more = not self._policy.contact and (answer.closing or answer.body)
+            return (
+                Promise(answer.closing)
+                if knows_more and not self._policy.staff_channel
+                else promise
             )
-            return Promise(answer.closing) if knows_more and not self._policy.contact else promise
         if is_rejection and answer.outcome != "chat":
             return Promise(self._offer_person(lead, "if_not_solved"))
         if answer.outcome == "unknown" and has_staff:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -43,8 +44,6 @@ MOST_ATTEMPTS = 8
 _SECOND_TRY_SECONDS = 1.0
 _CARD_WAITS_SECONDS = 15.0
 _DOCS_MAY_HELP = ("billing_dispute", "leaving", "account_takeover")
-_WORDS_OF_A_REQUEST = 5
-"""A message with more than these says something beside "a person, please"."""
 
 
 @dataclass
@@ -150,9 +149,7 @@ class Responder:
         self, batch: Batch, need: Need, context: Context, on_step: OnStep
     ) -> Answer:
         """What the docs say to a message that goes to staff. Its card won't wait long for that."""
-        says_more = (
-            len(content_words(batch.text)) > _WORDS_OF_A_REQUEST or not self._policy.staff_channel
-        )
+        says_more = not self._policy.staff_channel or _says_more(batch.text)
         may_help = need.label in _DOCS_MAY_HELP or (need.label == "person" and says_more)
         use_model = batch.use_model and may_help and not (need.topic or batch.unasked)
         batch = replace(batch, use_model=use_model, scope=replace(batch.scope, tools=frozenset()))
@@ -229,9 +226,15 @@ class Responder:
         }
 
 
+def _says_more(text: str) -> bool:
+    """Whether there is room in it for more than "a person, please"."""
+    has_clauses = bool(re.search(r"[,.;!?，。！？]\s*\w", text))
+    return len(content_words(text)) > (3 if has_clauses else 5)
+
+
 def _as_the_model_read_it(need: Need, answer: Answer, batch: Batch) -> Need:
-    """The model that wrote the reply saw the whole thread, so its reading goes before triage's."""
-    if not (answer.reaction and batch.after_a_reply):
+    """The model that wrote the reply saw the whole thread, so it adds to triage's reading."""
+    if not (answer.reaction and batch.after_a_reply) or need.reaction == "rejected":
         return need
     reaction: Reaction = "rejected" if answer.reaction == "rejected" else "solved"
     return replace(need, reaction=reaction, credits_the_reply=answer.reaction == "solved")

@@ -299,3 +299,12 @@ def test_advice_may_use_standard_tools_that_only_look(command, objection):
 )
 def test_no_label_lets_a_literal_invention_through(reply):
     assert found(reply) == "fault"
+
+
+def test_the_products_menus_and_api_need_a_source():
+    page = Evidence(
+        DOCS.citation, "Open **Settings > Billing**, or call https://k.example/v1/bills."
+    )
+    assert found("Open **Settings > Billing**.", "", page) == "nothing"
+    assert found("Open **Settings > Network**.", "", page) == "fault"
+    assert found("```python\nget(BASE + '/v1/bills/purge')\n```", "", page) == "fault"
