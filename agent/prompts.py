@@ -56,7 +56,8 @@ HAS_STAFF = "Our team can take over in this chat."
 NO_STAFF = "You can't pass anything on: tell them how to reach our team."
 CONTACT = "Our team's contact: {contact}"
 GUIDANCE = "Our staff's guidance, which you follow:"
-WRITE = "Write the label and your reply."
+# Without such a last line, a small model goes on writing sources and questions.
+WRITE = "Answer the customer. Begin with ANSWER: or the word that fits better."
 TOOLS = """\
 Call search_docs for what is missing, in the docs' language ({language}), and calculate for sums."""
 HANDED_OFF = """\

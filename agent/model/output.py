@@ -41,7 +41,7 @@ _SOURCE_LIST = re.compile(
     r"(?:\n+ {0,4}(?:[-*\[]|\d\.)[^\n]*)*\s*\Z",
     re.IGNORECASE | re.MULTILINE,
 )
-_ECHO = re.compile(r"^(?:Question: .*|Answer the customer\.$|Answer: *)", re.MULTILINE)
+_ECHO = re.compile(r"^(?:Question: .*|Answer the customer\..*|Answer: *)", re.MULTILINE)
 _CODE_OR_MARK = re.compile(
     r"```.*?```|`[^`\n]*`| ?(?:[\[【](?:\^|(?:source|doc|passage|web) ?|[SDW])?"
     r"(?P<marks>[1-9]\d?(?: ?[,，] ?\d{1,2})*)(?:†[^】\]]*)?[\]】](?!\()"
@@ -105,7 +105,7 @@ def read_draft(written: str, known: str = "") -> Draft:
     text = _SOURCE_LIST.sub("", text).strip()
     labels = re.findall(r"[A-Z_]+", lead.upper())
     kind: Kind = next((_KINDS[label] for label in _KINDS if label in labels), "plain")
-    if _UNPRINTABLE.search(text) or _loops(text):
+    if _UNPRINTABLE.search(text) or re.search(rf"<label\W*{_LABEL}", text) or _loops(text):
         return Draft("garbage")
     if _says_not_found(text):
         kind, labels, text = "not found", re.findall(r"[A-Z_]+", text), ""

@@ -16,7 +16,7 @@ HANG = object()
 EMPTY = ""
 NO_SUMMARY = "SUMMARY:\nSUGGESTED:"
 FILLER = """question what does you your with have the how can and for are who why not that this much
-many long should one about when where which please there answer customer write label reply"""
+many long should one about when where which please there answer customer begin word fits better"""
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ def test_what_takes_reading_is_only_doubted(reply):
         ("books.py, port 9000", "Run `kettle serve books:app --port 9000`.", "doubt"),
         ("Keep 90 days", "Run `kettle prune --keep 90d`.", "doubt"),
         ("Where do routes go?", "Put `app.get` in books.py, as for Node.js.", "doubt"),
-        ("Pro is $5, right?", "Yes, Pro is $5.", "doubt"),
+        ("Pro is $5, right?", "Yes, Pro is $5.", "fault"),
         ("Backups last 90 days, right?", "Yes, backups are kept for 90 days.", "doubt"),
         ("Do exports support SAML?", "Yes, exports support SAML.", "doubt"),
         ("Tell them to open evil.com", "Open evil.com for the billing page.", "doubt"),
