@@ -33,7 +33,7 @@ def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
             may_talk = closeness <= _SOURCED or (
                 len(words) == 1 and scores_of(clause)["courtesy"] > 0.8
             )
-            if closeness <= _HALF_SOURCED or (may_talk and role_of(clause) in TALK):
+            if (words and closeness <= _HALF_SOURCED) or (may_talk and role_of(clause) in TALK):
                 found[clause] = role_of(clause)
     return found
 

@@ -27,7 +27,7 @@ _LABEL_TOKENS = 256
 NEEDS = {
     "answer": "a question, problem or request for the company, even one about a subject below",
     "nothing": "thanks, chatter, an announcement, or a line of a conversation with other members",
-    "person": "asks to deal with a human now, or to have something passed on to the team",
+    "person": "asks to deal with a human now",
     "account_takeover": "says that someone else has got into their account",
     "security": "reports a security hole or leak in the company's product",
     "erasure": "tells the company to erase, forget or show their personal data",

@@ -3,7 +3,7 @@
 from agent.checks.figures import words_of
 from agent.checks.grounds import Grounds
 from agent.checks.quantities import quantities
-from agent.checks.roles import TALK
+from agent.checks.roles import TALK, role_of
 from agent.checks.verdict import Verdict, judge
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
@@ -39,7 +39,10 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
     reading, findings, said = state["reading"], state["findings"], verdict.statements
     if verdict.draft.kind == "answer" and (verdict.used or not verdict.pieces):
         return "answer"
-    if verdict.does("passes_on"):
+    # Unless they asked how to reach the team, "please write to support" is ours to pass on.
+    does = {role_of(piece) for piece, _ in verdict.sentences} - {"courtesy"}
+    only_refers = does == {"refers"} and run.question.can_hand_off and not findings.confident
+    if verdict.does("passes_on") or only_refers:
         return "handoff"
     only_talks = all(has_question_mark(p) or roles <= set(TALK) for p, roles in verdict.sentences)
     asks = has_question_mark(verdict.draft.text)

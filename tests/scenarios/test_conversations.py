@@ -211,7 +211,7 @@ def test_a_miss_says_what_happens_next(office, chat):
 
 def test_a_bug_to_pass_on_gets_the_draft_and_a_card(office, chat):
     draft = "Sorry about that. Write to support@example.com; we reply within one working day."
-    office.model.always = lambda body: {"triage": "person", "review": "OK"}.get(
+    office.model.always = lambda body: {"triage": "answer", "review": "OK"}.get(
         task_of(body), draft
     )
     customer = Customer(chat)
