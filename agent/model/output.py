@@ -68,6 +68,7 @@ _REACTIONS: dict[str, Reaction] = {
 }
 _LABEL = rf"(?:NOT_FOUND(?:[\s*:]+(?i:company|general))?|NOT_SOLVED|{'|'.join(_KINDS)})\b"
 _LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}[*\]`]*[:：,.]?\**(?: [-–—/])?\s*)+", re.ASCII)
+_LATER_LABEL = re.compile(rf"(?<=\n\n)(?!ADVICE|NOT_FOUND){_LABEL}:\s*")
 _ADVICE = re.compile(
     r"(?:^|(?<=[.!?。] )|(?<=。))[*#]* ?ADVICE\b\**(?:[:：]\**|$)\s*", re.MULTILINE
 )
@@ -102,7 +103,7 @@ def read_draft(written: str, known: str = "") -> Draft:
     text = _PARAGRAPH.sub(lambda found: found["text"] or found[0], text).strip()
     written = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
     text, marks = _take_marks(written, known)
-    text = _SOURCE_LIST.sub("", text).strip()
+    text = _LATER_LABEL.sub("", _SOURCE_LIST.sub("", text)).strip()
     labels = re.findall(r"[A-Z_]+", lead.upper())
     kind: Kind = next((_KINDS[label] for label in _KINDS if label in labels), "plain")
     if _UNPRINTABLE.search(text) or re.search(rf"<label\W*{_LABEL}", text) or _loops(text):

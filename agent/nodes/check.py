@@ -40,7 +40,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
     if verdict.draft.kind == "answer" and (verdict.used or not verdict.pieces):
         return "answer"
     # Unless they asked how to reach the team, "please write to support" is ours to pass on.
-    does = {role_of(piece) for piece, _ in verdict.sentences} - {"courtesy"}
+    does = {role_of(piece.partition(";")[0]) for piece, _ in verdict.sentences} - {"courtesy"}
     only_refers = does == {"refers"} and run.question.can_hand_off and not findings.confident
     if verdict.does("passes_on") or only_refers:
         return "handoff"

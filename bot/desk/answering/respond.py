@@ -22,7 +22,14 @@ from bot.desk.chat.logged_in import Platforms
 from bot.desk.customers import RECALLED, CustomerMemory
 from bot.desk.guidance.rules import with_guidance_step
 from bot.desk.handoffs.cards import OUTAGE
-from bot.desk.handoffs.reasons import PASSED_ON, Reason, Reasons, outage_notices, reason_in
+from bot.desk.handoffs.reasons import (
+    PASSED_ON,
+    Reason,
+    Reasons,
+    current_outage,
+    outage_notices,
+    reason_in,
+)
 from bot.desk.metrics import Metrics
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import ANSWERED, Composer
@@ -151,6 +158,8 @@ class Responder:
         """What the docs say to a message that goes to staff. Its card won't wait long for that."""
         says_more = not self._policy.staff_channel or _says_more(batch.text)
         may_help = need.label in _DOCS_MAY_HELP or (need.label == "person" and says_more)
+        if need.label == OUTAGE:  # Once it has a card, staff's notice says more than the docs.
+            may_help = not await self._records.read(current_outage)
         use_model = batch.use_model and may_help and not (need.topic or batch.unasked)
         batch = replace(batch, use_model=use_model, scope=replace(batch.scope, tools=frozenset()))
         with suppress(TimeoutError):

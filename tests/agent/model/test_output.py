@@ -94,3 +94,7 @@ def test_labels_are_read_and_removed(written, kind, subject, reaction):
     draft = read_draft(written)
     assert (draft.kind, draft.subject, draft.reaction) == (kind, subject, reaction)
     assert draft.text == "Hello."
+
+
+def test_a_second_label_is_not_shown_to_the_customer():
+    assert read_draft("ANSWER: Pro is $29.\n\nCLARIFY: Why?").text == "Pro is $29.\n\nWhy?"
