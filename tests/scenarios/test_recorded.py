@@ -5,6 +5,7 @@ Both sides are model-written. `benchmarks/conversations.py` records them.
 
 import json
 import re
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,6 +19,21 @@ from tests.scenarios.office import Customer, Office, staff_section
 from tests.scenarios.recorded import BUSY, as_reply, task_of
 
 RECORDED = Path(__file__).with_name("conversations.jsonl").read_text("utf-8").splitlines()
+# Some replies count days from the one that they were written on.
+ON_THAT_DAY = f"""#!{sys.executable}
+import datetime
+import agent.state
+from bot.cli.main import main
+
+class Then(datetime.datetime):
+    @classmethod
+    def now(cls, zone):
+        return cls(2026, 12, 31, tzinfo=zone)
+
+agent.state.datetime = Then
+if __name__ == "__main__":
+    main()
+"""
 CASES = [
     pytest.param(case, id=case["id"], marks=[] if case["id"].endswith("-1") else pytest.mark.slow)
     for case in map(json.loads, RECORDED)
@@ -30,7 +46,10 @@ def desk(tmp_path_factory):
         chats = {name: stack.enter_context(fake()) for name, fake in CHATS.items()}
         model, staff = stack.enter_context(FakeOpenAI()), chats["slack"].add_channel()
         folder, config = tmp_path_factory.mktemp("recorded"), staff_section(staff, chats.values())
-        bot = Deskhand(folder, *chats.values(), model, config=config, DESKHAND_COMPANY="Lanternbox")
+        (command := folder / "deskhand").write_text(ON_THAT_DAY)
+        command.chmod(0o700)
+        settings = {"config": config, "command": command, "DESKHAND_COMPANY": "Lanternbox"}
+        bot = Deskhand(folder, *chats.values(), model, **settings)
         yield Office(stack.enter_context(bot), chats["slack"], staff), chats, model
 
 
