@@ -140,7 +140,7 @@ def _values(figures: Iterable[Quantity]) -> set[float]:
     return {float(reading) for reading in readings if re.fullmatch(r"\d{1,12}(?:\.\d+)?", reading)}
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def words_of(text: str) -> frozenset[str]:
     """Without figures and addresses, which have checks of their own."""
     return frozenset(
@@ -153,7 +153,7 @@ def figures_of(source: Evidence) -> tuple[Quantity, ...]:
     return _stated_in(source.whole, "amount" if source.kind == "tool" else source.citation.label)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)
 def _stated_in(text: str, heading: str = "") -> tuple[Quantity, ...]:
     implied = " ".join(f"1 {period}." for period in sorted(set(_ONE_PERIOD.findall(text))))
     return tuple(

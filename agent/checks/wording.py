@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from agent.checks.figures import backs, figures_of, words_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, addresses
-from agent.checks.quantities import quantities
+from agent.checks.quantities import Quantity, quantities
 from agent.checks.roles import SURE, TALK, Role, role_of, scores_of, talk_words
 from agent.evidence import Evidence
 from knowledge.text.words import FENCED_CODE, is_negative, share
@@ -116,8 +117,13 @@ def attribute(
 
 def fit(text: str, source: Evidence) -> float:
     """The share of its words, figures and addresses that the source has."""
-    words, links = words_of(text), addresses(text)
-    facts = [any(backs(f, claim) for f in figures_of(source)) for claim in quantities(text)]
+    words, (claims, links) = words_of(text), _facts_in(text)
+    facts = [any(backs(f, claim) for f in figures_of(source)) for claim in claims]
     facts += [link in f"{source.text} {source.citation.url}" for link in links]
     found = len(words & words_of(source.whole)) + 3 * sum(facts)
     return found / (len(words) + 3 * len(facts) or 1)
+
+
+@lru_cache(maxsize=128)
+def _facts_in(text: str) -> tuple[list[Quantity], set[str]]:
+    return quantities(text), addresses(text)
