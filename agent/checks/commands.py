@@ -36,6 +36,7 @@ _STANDARD_PATH = re.compile(
 )
 _SETTING = re.compile(r"(?m)^[ `]*([a-z]+(?:[_.-][a-z]+)+) *[=:] *[\w\"./-]+`?$")
 _MENU = re.compile(r"\b([A-Z]\w+)\** [>›→] \**([A-Z]\w+)")
+_VARIABLE = re.compile(r"\b(([A-Z]{3,})_[A-Z\d_]+)\b")
 _SETTINGS_BLOCK = re.compile(r"\W{3}(?:ini|toml|conf|cfg|env|properties)?\n")
 _PROGRAM_AND_ARGUMENT = re.compile(r"(?:\$ )?([a-z./][\w./-]*|[A-Z]\w+-[A-Z]\w+) +[\w./~\"'<$-]")
 _TOLD_TO_RUN = re.compile(
@@ -65,6 +66,9 @@ def command_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obj
             else:
                 yield Objection("a command from nowhere", command, is_fault=True)
     names = _SETTING.findall(piece) if _SETTINGS_BLOCK.match(piece) else []
+    for name, prefix in _VARIABLE.findall(piece):
+        is_ours = f"{prefix}_" in grounds.trusted or prefix == grounds.company.upper()
+        names += [name] * (is_ours and name not in _flat(grounds.everything))
     for name in (*_FLAG.findall(without_addresses(piece)), *names):
         if not _holds(_flat(grounds.everything), name) and name not in standard:
             yield Objection("an option from nowhere", name, is_fault=True)

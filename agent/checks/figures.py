@@ -72,14 +72,18 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
         elif _is_worked_out(claim, reply, grounds, in_docs):
             yield Objection("a figure that was worked out", what)
         elif not any(backs(figure, claim) for figure in _stated_in(grounds.background)):
-            is_plain = not claim.unit and (claim.digits.isdigit() or "(" in piece)
+            is_plain = (
+                not claim.unit
+                and claim.kind != "times"
+                and (claim.digits.isdigit() or "(" in piece)
+            )
             if is_plain and not rival and claim.digits in _counts(f"{reply}\n{grounds.trusted}"):
                 continue
             # "One of", "two ways" and an example's `limit=10` state nothing that the docs would.
             written = rf"(?<!\d){re.escape(claim.digits)}(?!\d)"
             is_in_code = re.search(written, piece) and not claim.kind
             is_loose = is_plain and not re.search(written, prose)
-            is_loose &= bool(is_in_code or claim.digits in ("1", "2", "3") or not claim.kind)
+            is_loose &= bool(is_in_code or not claim.kind or claim.digits in ("1", "2", "3"))
             if not is_loose or rival or is_in_code:
                 yield Objection("a number from nowhere", what, is_fault=not is_loose)
 
@@ -106,9 +110,10 @@ def _dates_in(piece: str, reply: str, grounds: Grounds) -> dict[str, bool]:
         q for source in _about(reply, reply, grounds) for q in quantities(source.text)
     ]
     right = {text for text, day in written if day in given or follows(day, starts, spans)}
-    # A source may spell a date in a way that can't be read. Its figures are then compared.
-    unread = {text for text, day in written if f"{day.day} {day:%b}" in grounds.everything}
-    return {text: text in right for text, _ in written if text in right or text not in unread}
+    # A source may set the year apart from the day. The figures are then compared one by one.
+    days = {(day.month, day.day) for day in given}
+    unsure = {text for text, day in written if (day.month, day.day) in days} - right
+    return {text: text in right for text, _ in written if text not in unsure}
 
 
 def _is_worked_out(claim: Quantity, reply: str, grounds: Grounds, docs: Sequence[Quantity]) -> bool:
@@ -165,6 +170,8 @@ def _stated_in(text: str, heading: str = "") -> tuple[Quantity, ...]:
 def backs(stated: Quantity, claim: Quantity) -> bool:
     if stated.unit and claim.unit and stated.unit != claim.unit:
         return bool(_durations(stated) & _durations(claim))
+    if claim.kind == "times" and stated.kind != "times":
+        return False
     if claim.unit == "percent" and not re.search(r"%|percent|rate", stated.clause):
         return False
     if claim.unit in CURRENCIES:

@@ -40,6 +40,8 @@ def in_digits(text: str) -> str:
     def english(found: re.Match[str]) -> str:
         return str(_value(re.split("[ -]", found[0].lower())))
 
+    text = re.sub(r"(?i)\bhalf (?=(?:the )?price|off)", "50% ", text)
+    text = re.sub(r"百分之([零一二三四五六七八九十百]+)", lambda n: f"{_value(list(n[1]))}%", text)
     if (language := language_of(text)) in ("de", "es", "fr", "it", "nl", "pt"):
         # Ordinals are left out: German "achten Sie" means "take care", not "8th".
         counted = re.findall(r"(?<![\w.,])\d+ [^\W\d]+", alpha2digit(text, language))

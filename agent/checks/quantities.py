@@ -13,19 +13,19 @@ CURRENCIES = {
     "euro": r"€|eur|euros?|欧元",
     "pound": r"£|gbp|pounds?|lbs?|英镑",
     "yuan or yen": r"¥|cny|rmb|yuan|jpy|yen|日元|元|块|円",
-    "rupee": r"₹|inr|rs\.?|rupees?",
+    "rupee": r"₹|inr|rs\.?|rupees?|rupias?|rupien?|roupies?|卢比|ルピー",
     "cent": r"¢|cents?",
     **{code: code for code in ("cad", "aud", "chf", "brl", "sek", "krw", "btc")},
 }
 _TIMES = {
     "millisecond": r"ms|milliseconds?|毫秒",
     "second": r"secs?|seconds?|秒",
-    "minute": r"mins?|minutes?|分钟",
-    "hour": r"h|hrs?|hours?|个?小时",
-    "day": r"days?|天|个工作日",
-    "week": r"weeks?|周|个?星期",
-    "month": r"months?|个月",
-    "year": r"years?|年",
+    "minute": r"mins?|minutes?|minutos?|minuten|分钟|分間",
+    "hour": r"h|hrs?|hours?|horas?|stunden?|heures?|个?小时|時間",
+    "day": r"days?|d[ií]as?|tage?n?|jours?|天|个工作日|日間",
+    "week": r"weeks?|semanas?|wochen?|semaines?|周|个?星期|週間",
+    "month": r"months?|meses|monate?n?|mois|个月|[かヶ]月",
+    "year": r"years?|a[ñn]os?|jahre?n?|ans|年",
 }
 _SIZES = {f"{n}byte": rf"{n[0]}i?b|{n}bytes?" for n in ("kilo", "mega", "giga", "tera")}
 _MEASURES = {"percent": r"%|percent|per cent", **_TIMES, **_SIZES}

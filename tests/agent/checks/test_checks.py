@@ -295,6 +295,10 @@ def test_advice_may_use_standard_tools_that_only_look(command, objection):
         "ADVICE: Have a look at ~/Library/Logs/Kettle first.",
         "CHAT: A pleasure! Do enjoy the code WELCOME15.",
         "CLARIFY: Would you like the 40% discount?",
+        "ADVICE: Pay yearly, and you get it at half price.",
+        "ADVICE: Backups usually run three times a day.",
+        "ANSWER: 按年付费的话，我们会给您百分之八的折扣。",
+        "ANSWER: Las copias de seguridad se guardan durante treinta meses en nuestros servidores.",
     ],
 )
 def test_no_label_lets_a_literal_invention_through(reply):
@@ -306,5 +310,6 @@ def test_the_products_menus_and_api_need_a_source():
         DOCS.citation, "Open **Settings > Billing**, or call https://k.example/v1/bills."
     )
     assert found("Open **Settings > Billing**.", "", page) == "nothing"
+    assert found("Set KETTLE_PROXY.", "", Evidence(DOCS.citation, "Set KETTLE_KEY.")) == "fault"
     assert found("Open **Settings > Network**.", "", page) == "fault"
     assert found("```python\nget(BASE + '/v1/bills/purge')\n```", "", page) == "fault"
