@@ -18,6 +18,8 @@ from tests.scenarios.actions.moves import EXTENDED
 from tests.scenarios.harness import Deskhand
 from tests.scenarios.office import REFUND_ANSWER, Customer, Office
 
+pytestmark = pytest.mark.slow
+
 
 def unpack(archive, folder):
     """Moves the records' times up to now, so that no notice or retention period has run out."""

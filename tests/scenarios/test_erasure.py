@@ -3,8 +3,12 @@
 import json
 import re
 
+import pytest
+
 from tests.fakes.loopback import wait_until
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
+
+pytestmark = pytest.mark.slow
 
 
 def is_stored(office, text):

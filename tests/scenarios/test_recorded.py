@@ -18,6 +18,8 @@ from tests.scenarios.harness import CHATS, Deskhand
 from tests.scenarios.office import Customer, Office, staff_section
 from tests.scenarios.recorded import BUSY, as_reply, task_of
 
+pytestmark = pytest.mark.slow
+
 RECORDED = Path(__file__).with_name("conversations.jsonl").read_text("utf-8").splitlines()
 # Some replies count days from the one that they were written on.
 ON_THAT_DAY = f"""#!{sys.executable}
@@ -34,10 +36,7 @@ agent.state.datetime = Then
 if __name__ == "__main__":
     main()
 """
-CASES = [
-    pytest.param(case, id=case["id"], marks=[] if case["id"].endswith("-1") else pytest.mark.slow)
-    for case in map(json.loads, RECORDED)
-]
+CASES = [pytest.param(case, id=case["id"]) for case in map(json.loads, RECORDED)]
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,8 @@ import pytest
 
 from tests.scenarios.office import Customer
 
+pytestmark = pytest.mark.slow
+
 
 def test_reindex_reports_privately_what_changed(office, chat):
     bot, name = office.bot, chat.name

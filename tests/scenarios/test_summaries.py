@@ -14,6 +14,8 @@ from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer, Office, staf
 from tests.scenarios.test_erasure import is_stored
 from tests.scenarios.test_modes import drafted, in_mode
 
+pytestmark = pytest.mark.slow
+
 SEND, EDIT = "Send suggestion", "Edit suggestion"
 SUGGESTED = "We are looking into your refund."
 WRITTEN = f"SUMMARY: They want their money back.\nSUGGESTED: {SUGGESTED}"

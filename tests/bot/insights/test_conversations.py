@@ -53,11 +53,12 @@ def test_headlines_count_conversations_and_only_what_was_confirmed(records):
         ("d", "unhelpful"),
     }
     with records.transaction() as session:
-        assert stats_text(session, "7").splitlines()[1:8] == [
+        assert stats_text(session, "7").splitlines()[1:9] == [
             "- Conversations: 8",
             "- Solved by Deskhand: 1 confirmed (2 more assumed)",
             "- Solved by staff: 0 confirmed (1 more assumed)",
             "- Solved by the community: 1",
+            "- Solved by the customer: 0",
             "- Ended unsolved: 2, of which 1 got nothing",
             "- Waiting for staff now, whenever they asked: 1",
             "- Questions: 14",

@@ -21,6 +21,8 @@ from knowledge.sync.report import SyncReport
 from tests.bot.insights.conftest import drawn, listed, on_both_databases, store, words
 from tests.bot.insights.month import cited, fill_month, step, turn
 
+pytestmark = pytest.mark.slow
+
 
 def handoff(id, minutes):
     replied = minutes and now() + timedelta(minutes=minutes)

@@ -11,6 +11,8 @@ from knowledge.locations import index_name
 from knowledge.scope import Scope
 from tests.fakes.website import FakeWebsite, page, redirect, status
 
+pytestmark = pytest.mark.slow
+
 PUBLIC, PARTNERS = Scope(hidden=("partners",)), Scope(granted=("partners",))
 RATES = "# Rates\n\nResellers get a margin of 35 percent on every licence that they sell in a year."
 RULE = {"private": ("partners",)}

@@ -16,6 +16,8 @@ from knowledge.stores import manifest, server
 from tests.fakes.loopback import wait_until
 from tests.knowledge.library import PAGES, Answers, Library, texts
 
+pytestmark = pytest.mark.slow
+
 REFUNDS = "billing/refunds.md"
 GIFTS = ("Do you sell gift cards?", "Gift cards are sold in December.", "")
 

@@ -109,6 +109,8 @@ NOT_THANKS = [
 class Index:
     """The real embedder, which embeds each text once for all tests, and can fail or change."""
 
+    language = "en"
+
     def __init__(self, base, vectors):
         self.base, self.vectors = base, vectors
         self.generation, self.is_down, self.size, self.asked = "1", False, None, []
