@@ -111,8 +111,10 @@ def test_it_is_happening_again_finds_the_earlier_problem(office, chat):
     customer = Customer(chat)
     customer.ask("I forgot my password and can't sign in")
     wait_until(lambda: "forgot" in shown(customer), "the question to be noted")
+    assert "forgot my password" in prompts_for(office, elsewhere(customer), "it's happening again")
+    assert "forgot my password" not in prompts_for(office, Customer(chat), "it's happening again")
+    office.model.script(500)  # With no model, the search alone has to find it.
     assert "sign-in.md" in elsewhere(customer).ask("it's happening again").text
-    assert "sign-in.md" not in Customer(chat).ask("it's happening again").text
 
 
 def test_what_was_said_in_private_stays_there(office, chat):

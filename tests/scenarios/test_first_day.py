@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from agent.phrases import Phrases
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import FakeOpenAI
 from tests.scenarios.harness import CHATS, Deskhand
@@ -52,6 +53,7 @@ ANSWERED_BY_STAFF = """Does the family plan cover a grandparent abroad?
 Can I pay by postal order?
 Will there be a watch app?
 Do you have an office in Lima?""".splitlines()
+PROMISES = ["A person will reply", *(Phrases().say("handoff", code) for code in ("es", "fr"))]
 POSTS = [*REQUESTS, *FOR_STAFF, *CHATTER, *ANSWERED_BY_STAFF]
 
 
@@ -94,7 +96,7 @@ def test_every_request_ends_with_an_answer_or_before_staff_once(tmp_path, with_m
 
         def ending(customer):
             told = [reply.text for reply in customer.replies()]
-            promises = sum("A person will reply" in text for text in told)
+            promises = sum(any(promise in text for promise in PROMISES) for text in told)
             return len(told) - promises, promises, len(office.cards(customer.id))
 
         answered, with_staff, left_alone = (1, 0, 0), (0, 1, 1), (0, 0, 0)
