@@ -147,7 +147,7 @@ def test_the_terminal_follows_the_rules_and_the_export_keeps_them(shared, office
     for words in (RULE, "Marzipan", "like a banker"):
         assert words in office.model.sent() and words in asked.stderr
         assert words not in asked.stdout
-    assert RULE not in bot.run("ask", "thanks", "--trace").stderr
+    assert RULE not in bot.run("ask", "hello", "--trace").stderr
 
     office.model.reset()
     (bot.folder / "cases.jsonl").write_text(json.dumps({"question": "Is a refund possible?"}))
