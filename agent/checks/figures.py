@@ -102,7 +102,9 @@ def _dates_in(piece: str, reply: str, grounds: Grounds) -> dict[str, bool]:
     """Each date as it is written, and whether it is given or follows from what is."""
     if not (written := list(dates(piece, grounds.today))):
         return {}
-    starts = {grounds.today, *(day for _, day in dates(grounds.asked, grounds.today))}
+    # A customer's 12/22 may be a date either way round. In a reply it may be a fraction.
+    asked = re.sub(r"(?<![\d/])(\d\d?)/(\d\d?)(?![\d/])", r"\1月\2日 \2月\1日", grounds.asked)
+    starts = {grounds.today, *(day for _, day in dates(asked, grounds.today))}
     given = {*starts, *(day for _, day in dates(grounds.everything, grounds.today))}
     undated = reduce(lambda text, found: text.replace(found[0], " "), written, reply)
     spans = [figure for figure in quantities(undated) if figure.kind == "time"]

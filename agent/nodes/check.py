@@ -42,7 +42,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
     # Unless they asked how to reach the team, "please write to support" is ours to pass on.
     does = {role_of(piece.partition(";")[0]) for piece, _ in verdict.sentences} - {"courtesy"}
     only_refers = does == {"refers"} and run.question.can_hand_off and not findings.confident
-    if verdict.does("passes_on") or only_refers:
+    if (verdict.does("passes_on") or only_refers) and not is_thanks(reading, run):
         return "handoff"
     only_talks = all(has_question_mark(p) or roles <= set(TALK) for p, roles in verdict.sentences)
     asks = has_question_mark(verdict.draft.text)

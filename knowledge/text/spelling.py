@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from knowledge.encoders.embedder import Vectors, unit
 from knowledge.text.language import UNSPACED
 
 _BITS = 13
@@ -18,12 +18,12 @@ _MARK = re.compile(r"[^\w\s']")
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 
 
-def spellings(texts: Sequence[str]) -> Vectors:
+def spellings(texts: Sequence[str]) -> NDArray[np.float32]:
     rows = np.zeros((len(texts), 2**_BITS), np.float32)
     for row, text in zip(rows, texts, strict=True):
         for place, part in enumerate(_UNSPACED_RUN.split(plain(text))):
             _set_runs(row, part, _RUNS_WITHOUT_SPACES if place % 2 else _RUNS)
-        row[:] = unit(row)
+        row /= np.linalg.norm(row) or 1
     return rows
 
 
@@ -33,7 +33,7 @@ def plain(text: str) -> str:
     return f"^ {' '.join(words)} $"
 
 
-def _set_runs(row: Vectors, text: str, lengths: Sequence[int]) -> None:
+def _set_runs(row: NDArray[np.float32], text: str, lengths: Sequence[int]) -> None:
     """Each run is hashed to a place and a sign, so that collisions cancel out."""
     codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
     hashes = np.zeros(len(codes) + 1, np.uint64)

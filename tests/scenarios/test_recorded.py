@@ -87,6 +87,7 @@ def test_the_customer_gets_what_the_model_wrote(desk, platform, case):
             assert office.cards(customer.id)
     fates = office.query("SELECT fate FROM turns WHERE author = ? AND fate != ''", customer.id)
     assert sorted(fate for (fate,) in fates) == sorted(case["fates"])
-    # The next platform's customer must not be answered from the cache.
+    # The next platform's customer must not join this outage, or be answered from the cache.
+    office.query("UPDATE handoffs SET resolved_at = opened_at")
     office.command(office.staff_chat, office.staff_channel, f"/deskhand guidance Ref {customer.id}")
     office.query("DELETE FROM guidance WHERE text != ?", f"Ref {customer.id}")
