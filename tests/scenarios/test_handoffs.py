@@ -1,8 +1,12 @@
 """From the bot to a person and back. The staff channel is on Slack, for Discord's customers too."""
 
+import pytest
+
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import Call
 from tests.scenarios.office import DONT_KNOW, REFUND, REFUND_ANSWER, Customer
+
+pytestmark = pytest.mark.slow
 
 PROMISE = "A person will reply here"
 

@@ -15,6 +15,8 @@ from tests.fakes.slack import FakeSlack
 from tests.fakes.slack.delivery import signed_headers
 from tests.scenarios.harness import Deskhand, free_port
 
+pytestmark = pytest.mark.slow
+
 PRICE = "How much does the Pro plan cost?"
 EVENTS = {"Accept": "text/event-stream"}
 READER = ("lead", "read-only-token")

@@ -1,7 +1,11 @@
 """Auto, draft and off; pausing; notices."""
 
+import pytest
+
 from tests.fakes.loopback import wait_until
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
+
+pytestmark = pytest.mark.slow
 
 
 def in_mode(office, chat, mode):

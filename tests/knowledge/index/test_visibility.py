@@ -9,6 +9,8 @@ from knowledge.results import Filters
 from knowledge.scope import Scope
 from tests.knowledge.library import PAGES, Answers, Library
 
+pytestmark = pytest.mark.slow
+
 # Each page, and the files whose text it shows.
 FILES = {
     "plans.md": [],

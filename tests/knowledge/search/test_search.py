@@ -10,6 +10,8 @@ from knowledge.search import candidates
 from knowledge.text.language import language_of
 from tests.knowledge.library import PAGES, Library, texts
 
+pytestmark = pytest.mark.slow
+
 HELP_CENTRE = Path(__file__).parents[3] / "examples" / "help-centre"
 PRO = "How much does the Pro plan cost?"
 

@@ -14,6 +14,8 @@ from knowledge.errors import KnowledgeError
 from tests.agent.conftest import knowledge, memory, model, start  # noqa: F401
 from tests.fakes.openai import HANG
 
+pytestmark = pytest.mark.slow
+
 LOG = "\n".join(f"12:00:{n:02} WARN pool-{n} retrying upload, attempt {n}" for n in range(60))
 NOTICE = "Builds are stuck in the queue. We are working on it."
 ADDRESSED = {
