@@ -9,11 +9,22 @@ from dateutil.relativedelta import relativedelta
 
 from agent.checks.quantities import Quantity
 
-# By their first letters in English and its neighbours.
-_MONTHS = "jan|ene|genn f[eé][bv] m[aä]r[cçsz]|mar\\b a[pbv]r ma[yi]o?\\b|magg ju[n]|juin|giu "
-_MONTHS += "jul|juil|lug aug|ago|aoû se[pt]t?\\b|se[pt]te|setem|septi o[ckut]t nov d[eéi][czs]"
-_MONTH = "|".join(f"(?:{month})" for month in _MONTHS.split())
-_NAMED = rf"(?P<m>(?:{_MONTH})(?:\w*(?:y|ber|bre|bro|ro|ar|ier|io|ho|il|et|to|st)|[hoeit])?)\b\.?"
+# In English and its neighbours. A small "may" is the verb.
+_MONTHS = (
+    "jan(?:uary?|uari|vier|eiro)?|enero|gennaio",
+    "feb(?:ruary?|ruari|rero|braio)?|février|fevereiro",
+    "mar(?:ch|zo|ço|s)?|märz",
+    "apr(?:ile?)?|a[bv]ril",
+    "(?-i:May)|mayo|maio?|maggio",
+    "jun(?:e|io?|ho)?|juin|giugno",
+    "jul(?:y|io?|ho)?|juillet|luglio",
+    "aug(?:ust)?|agosto|août",
+    "sep(?:t|tember|tiembre|tembre)?|setembro|settembre",
+    "oct(?:ober|ubre|obre)?|oktober|outubro|ottobre",
+    "nov(?:ember|iembre|embr[eo])?",
+    "dec(?:ember)?|diciembre|d[éi]cembre|dezemb(?:er|ro)",
+)
+_NAMED = rf"(?P<m>{'|'.join(_MONTHS)})\b\.?"
 _DAY, _YEAR = r"(?<![\d.,])(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?:(?:,| de)? (?P<y>\d{4})\b)?"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
@@ -31,7 +42,7 @@ _FORMS = [
 def dates(text: str, today: date) -> Iterator[tuple[str, date]]:
     """Each as it is written, and as a day. One without a year gives the years around today."""
     for found in (found for form in _FORMS for found in form.finditer(text)):
-        named = (n for n, name in enumerate(_MONTHS.split(), 1) if re.match(name, found["m"], re.I))
+        named = (n for n, name in enumerate(_MONTHS, 1) if re.fullmatch(name, found["m"], re.I))
         month = int(found["m"]) if found["m"].isdigit() else next(named, 0)
         for year in [int(found["y"])] if found["y"] else range(today.year - 1, today.year + 2):
             with suppress(ValueError):

@@ -313,3 +313,8 @@ def test_the_products_menus_and_api_need_a_source():
     assert found("Set KETTLE_PROXY.", "", Evidence(DOCS.citation, "Set KETTLE_KEY.")) == "fault"
     assert found("Open **Settings > Network**.", "", page) == "fault"
     assert found("```python\nget(BASE + '/v1/bills/purge')\n```", "", page) == "fault"
+
+
+@pytest.mark.parametrize("said", ["3 out of 25 users", "25 may sign in", "3 display", "3 des"])
+def test_a_word_that_begins_like_a_month_is_no_date(said):
+    assert "a date from nowhere" not in verdict(f"On Pro, {said}.").causes
