@@ -11,18 +11,18 @@ from agent.checks.quantities import Quantity
 
 # In English and its neighbours. A small "may" is the verb.
 _MONTHS = (
-    "jan(?:uary?|uari|vier|eiro)?|enero|gennaio",
-    "feb(?:ruary?|ruari|rero|braio)?|février|fevereiro",
+    "jan(?:uary?|uari|vier|eiro)?|ene(?:ro)?|gennaio",
+    "feb(?:ruary?|ruari|rero|braio)?|fév(?:rier)?|fevereiro",
     "mar(?:ch|zo|ço|s)?|märz",
-    "apr(?:ile?)?|a[bv]ril",
+    "apr(?:ile?)?|a[bv]r(?:il)?",
     "(?-i:May)|mayo|maio?|maggio",
     "jun(?:e|io?|ho)?|juin|giugno",
     "jul(?:y|io?|ho)?|juillet|luglio",
     "aug(?:ust)?|agosto|août",
     "sep(?:t|tember|tiembre|tembre)?|setembro|settembre",
-    "oct(?:ober|ubre|obre)?|oktober|outubro|ottobre",
+    "oct(?:ober|ubre|obre)?|okt(?:ober)?|outubro|ottobre",
     "nov(?:ember|iembre|embr[eo])?",
-    "dec(?:ember)?|diciembre|d[éi]cembre|dezemb(?:er|ro)",
+    "dec(?:ember)?|dic(?:iembre)?|d[éi]c(?:embre)?|dez(?:emb(?:er|ro))?",
 )
 _NAMED = rf"(?P<m>{'|'.join(_MONTHS)})\b\.?"
 _DAY, _YEAR = r"(?<![\d.,])(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)?", r"(?:(?:,| de)? (?P<y>\d{4})\b)?"
