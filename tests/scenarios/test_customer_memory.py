@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from tests.fakes.loopback import wait_until
-from tests.fakes.openai import FakeOpenAI, text_of
+from tests.fakes.openai import EMPTY, FakeOpenAI, text_of
 from tests.fakes.search import FakeSearch
 from tests.scenarios.harness import CHATS, COMMAND, Deskhand, free_port
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer, Office, staff_section
@@ -21,8 +21,12 @@ INSTALL = "How do I install the app on Linux?"
 PLANS = ("Family plan", "Studio plan")
 
 
+def is_noting(body):
+    return text_of(body["messages"][0]).startswith("Note what a customer says")
+
+
 def notes_the_plan(body):
-    if text_of(body["messages"][0]).startswith("Note what a customer says"):
+    if is_noting(body):
         return "\n".join(f"plan: {p}" for p in PLANS if p in text_of(body["messages"][1])) or "NONE"
     return None
 
@@ -78,9 +82,12 @@ def tell(customer, text, plan="Family plan"):
 
 
 def prompts_for(office, customer, text):
+    """Without the calls that note facts: they run in the background, for anyone's message."""
     office.model.requests.clear()
     customer.ask(text)
-    return "\n".join(text_of(m) for r in office.model.requests for m in r["messages"])
+    answering = [body for body in office.model.requests if not is_noting(body)]
+    assert answering
+    return "\n".join(text_of(message) for body in answering for message in body["messages"])
 
 
 def run(office, *arguments):
@@ -113,8 +120,9 @@ def test_it_is_happening_again_finds_the_earlier_problem(office, chat):
     wait_until(lambda: "forgot" in shown(customer), "the question to be noted")
     assert "forgot my password" in prompts_for(office, elsewhere(customer), "it's happening again")
     assert "forgot my password" not in prompts_for(office, Customer(chat), "it's happening again")
-    office.model.script(500)  # With no model, the search alone has to find it.
+    office.model.always = EMPTY  # The search alone has to find it.
     assert "sign-in.md" in elsewhere(customer).ask("it's happening again").text
+    assert "sign-in.md" not in Customer(chat).ask("it's happening again").text
 
 
 def test_what_was_said_in_private_stays_there(office, chat):

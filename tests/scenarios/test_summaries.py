@@ -168,12 +168,16 @@ def test_the_customer_gets_a_draft_or_the_suggestion_and_never_both(office, chat
     assert not draft.buttons and SEND not in card.buttons
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("platform", CHATS)
 def test_a_long_suggestion_outlives_a_kill_and_is_shown_whole_as_plain_text(tmp_path, platform):
-    long = (
-        "Run `sync` <!channel> @everyone\n```\n**now**\n```\n" + "Then wait a bit. " * 165 + "Bye."
-    )
+    # No two are alike, or the model would be taken to loop.
+    asks = [
+        f"Can you {verb} the {age} {thing}? "
+        for verb in ("open", "copy", "move", "see", "find")
+        for age in ("old", "new", "big", "last")
+        for thing in ("file", "folder", "photo", "video", "note")
+    ]
+    long = f"Run `sync` <!channel> @everyone\n```\n**now**\n```\n{''.join(asks)}Bye."
     with CHATS[platform]() as chat, FakeOpenAI() as model:
         staff_channel, model.summary = chat.add_channel(), HANG
         with Deskhand(tmp_path, chat, model, config=staff_section(staff_channel, [chat])) as bot:
@@ -187,7 +191,7 @@ def test_a_long_suggestion_outlives_a_kill_and_is_shown_whole_as_plain_text(tmp_
             card, *under = office.cards()
             shown = "".join(post.text for post in under)
             assert "under this card" in card.text and last.thread == card.id
-            assert "`sync`" in shown and shown.count("wait a bit") == 165
+            assert "`sync`" in shown and shown.count("?") == len(asks)
             assert not any(post.pings for post in under)
             assert office.press(last, EDIT).wait_form() == {"text": long}
             office.press(last, SEND).wait_note()
