@@ -14,10 +14,12 @@ from tests.fakes.openai import EMPTY, FakeOpenAI, text_of
 from tests.fakes.search import FakeSearch
 from tests.scenarios.harness import CHATS, COMMAND, Deskhand, free_port
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer, Office, staff_section
+from tests.scenarios.test_erasure import is_stored
 
 pytestmark = pytest.mark.slow
 
 INSTALL = "How do I install the app on Linux?"
+FULL_REFUND = f"You can get a full refund {REFUND_ANSWER} of your first payment."
 PLANS = ("Family plan", "Studio plan")
 
 
@@ -170,6 +172,29 @@ def test_deleting_a_message_takes_its_facts(office, chat):
     tell(customer, INSTALL)
     chat.delete(customer.said)
     wait_until(lambda: "nothing" in shown(customer), "the fact to go")
+
+
+@pytest.mark.parametrize("reply", [FULL_REFUND, "NOT_FOUND COMPANY: I couldn't find that."])
+def test_what_was_recalled_for_an_edit_is_erased_with_its_source(office, chat, reply):
+    town = f"{reply[:3].title()}{chat.name}haven"
+
+    def names_the_town(body):
+        if is_noting(body) or "<draft>" in text_of(body["messages"][-1]):
+            return notes_the_plan(body) or "OK"
+        return reply + f" Greetings to {town}." * (town in json.dumps(body))
+
+    office.model.always, customer = names_the_town, Customer(chat, direct=True)
+    customer.ask(REFUND)
+    public = elsewhere(customer)
+    public.ask(f"{INSTALL} I live in {town}.")
+    wait_until(lambda: town in shown(customer), "the question to be noted")
+    office.model.requests.clear()
+    chat.edit(customer.said, f"{REFUND} Thanks!")
+    wait_until(lambda: town in office.model.sent(), "the edit to be read")
+    office.settle(chat)
+    assert len(customer.replies()) == 1, [r.text for r in customer.replies()]
+    chat.delete(public.said)
+    wait_until(lambda: not is_stored(office, town), "it to leave the files")
 
 
 def test_export_backup_and_forget_cover_it(running, office):

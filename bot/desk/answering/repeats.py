@@ -1,11 +1,13 @@
 """Keeps an edit from getting an answer that its message has had already."""
 
 import re
+from dataclasses import asdict
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.types import Answer, Proposed
+from bot.desk.customers import RECALLED
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.replies.compose import ANSWERED, Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
@@ -41,7 +43,7 @@ def settle_edit(
             return None
     states.merge(turn, earlier)
     turn.text, turn.files = "", []  # The earlier turn has these words too.
-    if is_personal:
+    if is_personal or answer.body not in earlier.reply:  # The thread never saw these words.
         states.replace_reply(session, turn, "")
     return earlier
 
@@ -94,6 +96,10 @@ def _update_in_place(session: Session, composer: Composer, earlier: Turn, answer
     ):
         return False
     earlier.reply, earlier.body = answer.text, answer.body
+    # Erasure tells by these two whose words a reply may repeat.
+    if not any(step["name"] == RECALLED for step in earlier.steps):
+        earlier.steps = [*(asdict(s) for s in answer.steps if s.name == RECALLED), *earlier.steps]
+    earlier.model = answer.model or earlier.model
     buttons = composer.buttons(earlier, with_votes=earlier.outcome in ANSWERED)
     revise(session, reply_key(earlier), composer.marked(earlier, answer.text, "ai_mark"), buttons)
     return True
