@@ -1,5 +1,7 @@
 """What a platform could not deliver."""
 
+import pytest
+
 from tests.fakes.loopback import wait_until
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
@@ -43,3 +45,27 @@ def test_a_late_reply_is_not_posted_to_a_message_that_was_deleted_meanwhile(shar
     wait_until(lambda: not office.query("SELECT 1 FROM turns WHERE author = ?", customer.id), "it")
     office.settle(chat)
     assert customer.replies() == []
+
+
+@pytest.mark.parametrize("direct", [True, False])
+def test_a_deleted_message_that_slack_sends_again_after_an_outage_is_dropped(
+    shared, office, direct
+):
+    chat = shared.chats["slack"]
+    customer = Customer(chat, direct=direct)
+    customer.ask(REFUND)
+    also_deleted = Customer(chat, direct=True)
+    also_deleted.ask(REFUND)
+    chat.set_outage(True)
+    wait_until(lambda: not chat.connections(), "the socket to close")
+    said = customer.say("How do I install the app in Resenthaven?", mention=not direct)
+    for each in (said, also_deleted.said):
+        del chat.space.channels[each.channel].messages[each.id]
+    chat.set_outage(False)
+    theirs = "SELECT 1 FROM turns WHERE author = ?"
+    wait_until(lambda: not office.query(theirs, also_deleted.id), "threads to be looked over")
+    office.settle(chat)
+    chat.redeliver(said)
+    office.settle(chat)
+    assert len(customer.replies()) == 1
+    assert not office.query("SELECT 1 FROM turns WHERE text LIKE '%Resenthaven%'")

@@ -71,6 +71,11 @@ class _Outage:
     checked: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_REMEMBERED_CHECKS))
     """Lanes, and the ids of turns in them."""
 
+    def may_hide_deletion(self, turn: Turn) -> bool:
+        """Slack can send a message again after its thread was checked, and not its deletion."""
+        is_known = turn.message_id in self.seen or turn.id in self.checked
+        return turn.todo == "answer" and turn.sent_at <= self.until and not is_known
+
 
 @dataclass
 class CatchUp:
@@ -141,7 +146,7 @@ class CatchUp:
             async with asyncio.timeout(_LONGEST_HOLD):
                 if await self._read_missed(turns[0]) or await self._read_others_share(turns[-1]):
                     return True
-            return await self._recheck_first(turns[0])
+            return await self._recheck_first(turns)
         return True
 
     async def recheck_first(self, post: Outgoing) -> bool:
@@ -150,15 +155,16 @@ class CatchUp:
         if not outage or post.is_card or not post.turn_id or post.turn_id in outage.checked:
             return False
         turn = await self._records.read(lambda session: session.get(Turn, post.turn_id))
-        return turn is not None and await self._recheck_first(turn)
+        return turn is not None and await self._recheck_first([turn])
 
-    async def _recheck_first(self, turn: Turn) -> bool:
+    async def _recheck_first(self, turns: Sequence[Turn]) -> bool:
         """Raises `Unreachable` if the platform is down, as then no reply could be posted either."""
+        turn = turns[0]
         if not (outage := self._outages.get(turn.platform)):
             return False
         is_new_thread = turn.message_id == turn.thread and turn.sent_at > outage.until
-        is_needed = not is_new_thread and turn.lane not in outage.checked
-        if is_needed:
+        is_unchecked = not is_new_thread and turn.lane not in outage.checked
+        if is_needed := is_unchecked or any(map(outage.may_hide_deletion, turns)):
             try:
                 await self._recheck.thread(turn.lane, outage.until, outage.seen)
             except Unreachable as failure:
@@ -167,7 +173,7 @@ class CatchUp:
                 self._log.warning(f"Went on without looking for edits and deletions: {failure}")
                 outage.checked[turn.id] = True
                 return False
-        outage.checked[turn.lane] = outage.checked[turn.id] = True
+        outage.checked.update(dict.fromkeys([turn.lane, *(each.id for each in turns)], True))
         return is_needed
 
     async def _recheck_all(self, platform: str, outage: _Outage) -> None:
