@@ -95,7 +95,9 @@ def _text(body):
 def _post_may_hold(world, post):
     """A reply that goes to its asker by DM may hold what they can read where they asked."""
     to = post.channel
-    theirs = [m for m in world.markers.within(post.text, echoes=False) if m.owner == to.user != ""]
+    # A suggestion only echoes its conversation. What its prompt may hold is checked there.
+    said = world.markers.within(post.text, echoes=post.text.startswith("We are looking into it"))
+    theirs = [marker for marker in said if marker.owner == to.user != ""]
     asked_in = {m.conversation.channel.id for m in world.story.messages if m.markers & set(theirs)}
     if to.user and not theirs and post.text.startswith("Our team approved"):
         # The words that would tell which request it answers may have been erased.
