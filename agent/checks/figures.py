@@ -174,6 +174,8 @@ def backs(stated: Quantity, claim: Quantity) -> bool:
         return bool(_durations(stated) & _durations(claim))
     if claim.kind == "times" and stated.kind != "times":
         return False
+    if claim.kind == "time" and claim.unit not in stated.clause.lower() and _is_a_count(stated):
+        return False
     if claim.unit == "percent" and not re.search(r"%|percent|rate", stated.clause):
         return False
     if claim.unit in CURRENCIES:
@@ -181,6 +183,12 @@ def backs(stated: Quantity, claim: Quantity) -> bool:
         if is_other_period or not (stated.unit or _BARE_PRICE.fullmatch(stated.clause)):
             return False
     return bool(stated.readings & claim.readings)
+
+
+def _is_a_count(figure: Quantity) -> bool:
+    """Whether it counts things, as "3 users" and "ask for one" do."""
+    counts_a_noun = figure.kind and f"{figure.digits} {figure.kind}" in figure.clause.lower()
+    return not figure.unit and bool(counts_a_noun or re.search(r"[a-z] 1[.!?]?\Z", figure.clause))
 
 
 def _durations(figure: Quantity) -> set[tuple[bool, int]]:

@@ -154,8 +154,9 @@ async def test_the_operators_words_and_earlier_replies_may_be_repeated(start, mo
     assert "care@kettle.example" in (await ask("Can I get a refund of a purchase?", "t")).text
 
 
-async def test_todays_date_vouches_for_no_other_number(start, model):
-    model.script(f"The Pro plan includes {datetime.now(UTC).month} years.")
+@pytest.mark.parametrize("month", range(1, 13))
+async def test_neither_todays_date_nor_a_count_vouches_for_a_time_span(start, model, month):
+    model.script(f"The Pro plan includes {month} years.")
     assert "years" not in (await (await start(model))(PRO)).text
 
 
