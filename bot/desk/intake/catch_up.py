@@ -14,8 +14,9 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.controls import job
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message, Place
-from bot.desk.chat.platform import Refused, Unreachable, patiently
-from bot.desk.intake.recheck import Recheck, stored_threads
+from bot.desk.chat.platform import Refused, Unreachable
+from bot.desk.intake.outages import Outages
+from bot.desk.intake.recheck import Recheck
 from bot.desk.policy import Policy
 from bot.desk.turns.turns import place_of
 from bot.logs import LogOnce
@@ -42,10 +43,6 @@ _LONGEST_WAIT = 60.0
 _LONGEST_HOLD = 15.0
 _ROUTINE_PAUSE = 5.0
 """Between reads. Slack allows about 50 a minute, which live questions need too."""
-_RECHECKED_AT_ONCE = 40
-"""Threads that are looked over for edits and deletions with no pause between them."""
-_RECHECK_PAUSES = (1, 5, 30, 60)
-_REMEMBERED_CHECKS = 20_000
 
 
 @dataclass
@@ -59,22 +56,6 @@ class _MissedPeriod:
     swept: bool = False
     readings: dict[Place, asyncio.Task[Unreachable | None]] = field(default_factory=dict)
     waited_for: set[Place] = field(default_factory=set)
-
-
-@dataclass
-class _Outage:
-    """Messages from before its end may have been edited or deleted without our hearing of it."""
-
-    until: datetime
-    seen: set[str] = field(default_factory=set)
-    """The ids of the messages that catching up has read since."""
-    checked: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_REMEMBERED_CHECKS))
-    """Lanes, and the ids of turns in them."""
-
-    def may_hide_deletion(self, turn: Turn) -> bool:
-        """Slack can send a message again after its thread was checked, and not its deletion."""
-        is_known = turn.message_id in self.seen or turn.id in self.checked
-        return turn.todo == "answer" and turn.sent_at <= self.until and not is_known
 
 
 @dataclass
@@ -92,8 +73,7 @@ class CatchUp:
         """For each platform, the time before which no message was missed."""
         self._missed: dict[str, _MissedPeriod] = {}
         self._sweeps: dict[str, asyncio.Task[None]] = {}
-        self._outages: dict[str, _Outage] = {}
-        self._rechecks: dict[str, asyncio.Task[None]] = {}
+        self._outages = Outages(self._records, self._platforms, self._recheck, self.note_missed)
         self._checked_to: LRUCache[Place, datetime] = LRUCache(_REMEMBERED_THREADS)
 
     async def prepare(self, platform: str) -> None:
@@ -107,7 +87,7 @@ class CatchUp:
             since = max(self._complete_to[platform], now() - max(self._window, _LONGEST_OUTAGE))
             self._missed[platform] = _MissedPeriod(since, now(), routine)
             if not routine:
-                self._outages[platform] = _Outage(now())
+                self._outages.note_end(platform)
 
     def connected(self, platform: str) -> None:
         self.note_missed(platform)
@@ -124,7 +104,7 @@ class CatchUp:
 
     def is_too_late(self, turn: Turn) -> bool:
         """Whether it had waited too long for an answer when an outage ended."""
-        outage = self._outages.get(turn.platform)
+        outage = self._outages.latest(turn.platform)
         return bool(outage and not turn.attempts and turn.sent_at < outage.until - self._window)
 
     @job("note what was heard", 5)
@@ -146,58 +126,17 @@ class CatchUp:
             async with asyncio.timeout(_LONGEST_HOLD):
                 if await self._read_missed(turns[0]) or await self._read_others_share(turns[-1]):
                     return True
-            return await self._recheck_first(turns)
+            return await self._outages.check_thread(turns)
         return True
 
     async def recheck_first(self, post: Outgoing) -> bool:
-        """Whether it had to. A late reply must not go out to a message that was taken back."""
-        outage = self._outages.get(Place.from_key(post.place).platform)
-        if not outage or post.is_card or not post.turn_id or post.turn_id in outage.checked:
-            return False
-        turn = await self._records.read(lambda session: session.get(Turn, post.turn_id))
-        return turn is not None and await self._recheck_first([turn])
-
-    async def _recheck_first(self, turns: Sequence[Turn]) -> bool:
-        """Raises `Unreachable` if the platform is down, as then no reply could be posted either."""
-        turn = turns[0]
-        if not (outage := self._outages.get(turn.platform)):
-            return False
-        is_new_thread = turn.message_id == turn.thread and turn.sent_at > outage.until
-        is_unchecked = not is_new_thread and turn.lane not in outage.checked
-        if is_needed := is_unchecked or any(map(outage.may_hide_deletion, turns)):
-            try:
-                await self._recheck.thread(turn.lane, outage.until, outage.seen)
-            except Unreachable as failure:
-                if not self._platforms.platform(turn.platform).online:
-                    raise
-                self._log.warning(f"Went on without looking for edits and deletions: {failure}")
-                outage.checked[turn.id] = True
-                return False
-        outage.checked.update(dict.fromkeys([turn.lane, *(each.id for each in turns)], True))
-        return is_needed
-
-    async def _recheck_all(self, platform: str, outage: _Outage) -> None:
-        trying = patiently(_RECHECK_PAUSES)
-        try:
-            lanes = await self._records.read(stored_threads, platform, outage.until)
-            for count, lane in enumerate(lanes):
-                if lane not in outage.checked:
-                    await asyncio.sleep(_ROUTINE_PAUSE if count >= _RECHECKED_AT_ONCE else 0)
-                    with suppress(Unreachable):
-                        await trying(self._recheck.thread, lane, outage.until, outage.seen)
-                        outage.checked[lane] = True
-            set_aside = await self._recheck.set_aside(platform, outage.until)
-            for count, stored in enumerate(set_aside, len(lanes)):
-                await asyncio.sleep(_ROUTINE_PAUSE if count >= _RECHECKED_AT_ONCE else 0)
-                with suppress(Unreachable):
-                    await trying(self._recheck.thread_set_aside, stored)
-        except RecordsError:
-            self.note_missed(platform)
+        return await self._outages.check_before_posting(post)
 
     def stop(self) -> None:
         readings = [task for missed in self._missed.values() for task in missed.readings.values()]
-        for task in (*self._sweeps.values(), *self._rechecks.values(), *readings):
+        for task in (*self._sweeps.values(), *readings):
             task.cancel()
+        self._outages.stop()
 
     async def _read_missed(self, turn: Turn) -> bool:
         place, missed = place_of(turn), self._missed.get(turn.platform)
@@ -241,10 +180,7 @@ class CatchUp:
                             return  # The later period covers this one, and may be urgent.
             missed.swept = True
             if not missed.routine:
-                if earlier := self._rechecks.get(platform):
-                    earlier.cancel()
-                rechecking = self._recheck_all(platform, self._outages[platform])
-                self._rechecks[platform] = asyncio.create_task(rechecking)
+                self._outages.check_all(platform, _ROUTINE_PAUSE)
         except (RecordsError, Unreachable) as failure:
             self._log.warning(f"Catching up on {platform} will be tried again: {failure}")
         finally:
@@ -311,11 +247,11 @@ class CatchUp:
         """Tries once, and returns a failure that is worth another try."""
         try:
             platform = self._platforms.platform(place.platform)
-            outage = self._outages.get(place.platform)
+            outage = self._outages.latest(place.platform)
             messages = await platform.read_since(place, since, _MOST_MESSAGES)
             await self._store(messages)
-            if outage and len(outage.seen) < _REMEMBERED_CHECKS:
-                outage.seen.update(message.id for message in messages)
+            if outage:
+                outage.note_seen(messages)
         except Unreachable as failure:
             return failure
         except Refused as refusal:

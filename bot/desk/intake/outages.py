@@ -1,0 +1,121 @@
+"""Decides when each thread is checked for the edits and deletions that an outage hid."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from cachetools import LRUCache
+
+from bot.desk.chat.logged_in import Platforms
+from bot.desk.chat.messages import Message, Place
+from bot.desk.chat.platform import Unreachable, patiently
+from bot.desk.intake.recheck import Recheck, stored_threads
+from bot.logs import LogOnce
+from bot.records.database import Records, RecordsError
+from bot.records.tables import Outgoing, Turn, now
+
+logger = logging.getLogger(__name__)
+
+_RECHECKED_AT_ONCE = 40
+"""Threads that are looked over for edits and deletions with no pause between them."""
+_RECHECK_PAUSES = (1, 5, 30, 60)
+_REMEMBERED_CHECKS = 20_000
+
+
+@dataclass
+class Outage:
+    """Messages from before its end may have been edited or deleted without our hearing of it."""
+
+    until: datetime
+    seen: set[str] = field(default_factory=set)
+    """The ids of the messages that catching up has read since."""
+    checked: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_REMEMBERED_CHECKS))
+    """Lanes, and the ids of turns in them."""
+
+    def note_seen(self, messages: Sequence[Message]) -> None:
+        if len(self.seen) < _REMEMBERED_CHECKS:
+            self.seen.update(message.id for message in messages)
+
+    def may_hide_deletion(self, turn: Turn) -> bool:
+        """Slack can send a message again after its thread was checked, and not its deletion."""
+        is_known = turn.message_id in self.seen or turn.id in self.checked
+        return turn.todo == "answer" and turn.sent_at <= self.until and not is_known
+
+
+@dataclass
+class Outages:
+    _records: Records
+    _platforms: Platforms
+    _recheck: Recheck
+    _on_records_failure: Callable[[str], None]
+    """Gets the platform whose threads could not all be checked."""
+
+    def __post_init__(self) -> None:
+        self._log = LogOnce(logger)
+        self._outages: dict[str, Outage] = {}
+        self._rechecks: dict[str, asyncio.Task[None]] = {}
+
+    def note_end(self, platform: str) -> None:
+        self._outages[platform] = Outage(now())
+
+    def latest(self, platform: str) -> Outage | None:
+        return self._outages.get(platform)
+
+    def check_all(self, platform: str, pause: float) -> None:
+        """In the background. After the first threads, it waits that many seconds before each."""
+        if earlier := self._rechecks.get(platform):
+            earlier.cancel()
+        rechecking = self._recheck_all(platform, self._outages[platform], pause)
+        self._rechecks[platform] = asyncio.create_task(rechecking)
+
+    def stop(self) -> None:
+        for task in self._rechecks.values():
+            task.cancel()
+
+    async def check_before_posting(self, post: Outgoing) -> bool:
+        """Whether it had to. A late reply must not go out to a message that was taken back."""
+        outage = self._outages.get(Place.from_key(post.place).platform)
+        if not outage or post.is_card or not post.turn_id or post.turn_id in outage.checked:
+            return False
+        turn = await self._records.read(lambda session: session.get(Turn, post.turn_id))
+        return turn is not None and await self.check_thread([turn])
+
+    async def check_thread(self, turns: Sequence[Turn]) -> bool:
+        """Raises `Unreachable` if the platform is down, as then no reply could be posted either."""
+        turn = turns[0]
+        if not (outage := self._outages.get(turn.platform)):
+            return False
+        is_new_thread = turn.message_id == turn.thread and turn.sent_at > outage.until
+        is_unchecked = not is_new_thread and turn.lane not in outage.checked
+        if is_needed := is_unchecked or any(map(outage.may_hide_deletion, turns)):
+            try:
+                await self._recheck.thread(turn.lane, outage.until, outage.seen)
+            except Unreachable as failure:
+                if not self._platforms.platform(turn.platform).online:
+                    raise
+                self._log.warning(f"Went on without looking for edits and deletions: {failure}")
+                outage.checked[turn.id] = True
+                return False
+        outage.checked.update(dict.fromkeys([turn.lane, *(each.id for each in turns)], True))
+        return is_needed
+
+    async def _recheck_all(self, platform: str, outage: Outage, pause: float) -> None:
+        trying = patiently(_RECHECK_PAUSES)
+        try:
+            lanes = await self._records.read(stored_threads, platform, outage.until)
+            for count, lane in enumerate(lanes):
+                if lane not in outage.checked:
+                    await asyncio.sleep(pause if count >= _RECHECKED_AT_ONCE else 0)
+                    with suppress(Unreachable):
+                        await trying(self._recheck.thread, lane, outage.until, outage.seen)
+                        outage.checked[lane] = True
+            set_aside = await self._recheck.set_aside(platform, outage.until)
+            for count, stored in enumerate(set_aside, len(lanes)):
+                await asyncio.sleep(pause if count >= _RECHECKED_AT_ONCE else 0)
+                with suppress(Unreachable):
+                    await trying(self._recheck.thread_set_aside, stored)
+        except RecordsError:
+            self._on_records_failure(platform)
