@@ -68,7 +68,8 @@ def command_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obj
     names = _SETTING.findall(piece) if _SETTINGS_BLOCK.match(piece) else []
     for name, prefix in _VARIABLE.findall(piece):
         is_ours = f"{prefix}_" in grounds.trusted or prefix == grounds.company.upper()
-        names += [name] * (is_ours and name not in _flat(grounds.everything))
+        if is_ours and name not in _flat(grounds.everything):
+            names.append(name)
     for name in (*_FLAG.findall(without_addresses(piece)), *names):
         if not _holds(_flat(grounds.everything), name) and name not in standard:
             yield Objection("an option from nowhere", name, is_fault=True)

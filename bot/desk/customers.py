@@ -130,6 +130,11 @@ class CustomerMemory:
         await self._records.write(note_deletion)
 
 
+def has_recalled(turn: Turn) -> bool:
+    """Whether its reply was written with the customer's memory in view."""
+    return any(step["name"] == RECALLED for step in turn.steps)
+
+
 def take_off_cards(session: Session, authors: Collection[str], *, refresh: bool = True) -> None:
     theirs = select(Handoff).join(Turn, Turn.id == Handoff.turn_id).where(Turn.author.in_(authors))
     for handoff in session.scalars(theirs.where(Handoff.remembered != "")).all():

@@ -14,6 +14,7 @@ from tests.fakes.openai import EMPTY, FakeOpenAI, text_of
 from tests.fakes.search import FakeSearch
 from tests.scenarios.harness import CHATS, COMMAND, Deskhand, free_port
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer, Office, staff_section
+from tests.scenarios.recorded import task_of
 from tests.scenarios.test_erasure import is_stored
 
 pytestmark = pytest.mark.slow
@@ -179,7 +180,7 @@ def test_what_was_recalled_for_an_edit_is_erased_with_its_source(office, chat, r
     town = f"{reply[:3].title()}{chat.name}haven"
 
     def names_the_town(body):
-        if is_noting(body) or "<draft>" in text_of(body["messages"][-1]):
+        if is_noting(body) or task_of(body) == "review":
             return notes_the_plan(body) or "OK"
         return reply + f" Greetings to {town}." * (town in json.dumps(body))
 

@@ -173,7 +173,6 @@ def test_a_report_is_written_while_it_serves(http, bot):
     assert id in (bot.folder / "r.html").read_text()
 
 
-@pytest.mark.slow
 def test_ask_and_search_work_while_it_serves(http, bot):
     bot.write_page("parking.md", "# Parking\n\nVisitors park on level three of the garage.\n")
     http.post("/reindex").raise_for_status()

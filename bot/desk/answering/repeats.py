@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.types import Answer, Proposed
-from bot.desk.customers import RECALLED
+from bot.desk.customers import RECALLED, has_recalled
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.replies.compose import ANSWERED, Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
@@ -97,7 +97,7 @@ def _update_in_place(session: Session, composer: Composer, earlier: Turn, answer
         return False
     earlier.reply, earlier.body = answer.text, answer.body
     # Erasure tells by these two whose words a reply may repeat.
-    if not any(step["name"] == RECALLED for step in earlier.steps):
+    if not has_recalled(earlier):
         earlier.steps = [*(asdict(s) for s in answer.steps if s.name == RECALLED), *earlier.steps]
     earlier.model = answer.model or earlier.model
     buttons = composer.buttons(earlier, with_votes=earlier.outcome in ANSWERED)

@@ -11,7 +11,7 @@ from sqlalchemy import delete, func, select, union
 from sqlalchemy.orm import Session, make_transient
 
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
-from bot.desk.customers import RECALLED
+from bot.desk.customers import has_recalled
 from bot.desk.handoffs.cards import card_key, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.outbox import find_outgoing, revise
@@ -102,7 +102,7 @@ def _echoed(session: Session, conversations: set[str]) -> set[str]:
     found, new = set[str](), conversations
     while new and len(found) < _MOST_CONVERSATIONS:
         turns = session.scalars(select(Turn).where(Turn.conversation.in_(new), ~Turn.erased))
-        people = {t.author for t in turns if any(step["name"] == RECALLED for step in t.steps)}
+        people = {t.author for t in turns if has_recalled(t)}
         theirs = select(Turn.conversation).where(Turn.author.in_(people)).distinct()
         new = set(session.scalars(theirs.limit(_MOST_CONVERSATIONS))) - found - conversations
         found |= new

@@ -11,7 +11,7 @@ from agent.memory.removed import blanking
 from bot.desk.actions.cards import refresh_card
 from bot.desk.actions.voiding import keep_fingerprint, void
 from bot.desk.chat.messages import Place
-from bot.desk.customers import RECALLED
+from bot.desk.customers import has_recalled
 from bot.desk.drafts import redraw_draft
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.turns import states
@@ -35,7 +35,7 @@ def blank_echoes(
     is_later = _answered_since(first) | Turn.id.in_(leads)
     since = select(Turn).where(is_later, ~Turn.erased)
     theirs = session.scalars(since.where(Turn.author == sources[0].author))
-    recalled = {t.lane for t in theirs if any(step["name"] == RECALLED for step in t.steps)}
+    recalled = {t.lane for t in theirs if has_recalled(t)}
     for lane in sorted(lanes | recalled):
         others = session.scalars(select(Turn.text).where(Turn.lane == lane, Turn.id.not_in(ids)))
         clean = blanking(old, "\n".join([new, *others]))

@@ -74,7 +74,6 @@ def test_every_figure(records):
     assert "Said in passing" not in document.text_content()
 
 
-@pytest.mark.slow
 @on_both_databases
 def test_each_count_leads_to_as_many_questions(records, monkeypatch):
     monkeypatch.setattr(page, "ANSWERS_SERVED", 3)

@@ -268,7 +268,6 @@ async def test_routes_notices_and_reports_match_by_meaning(triage):
     assert await desk.alike("No build has started for any of us in an hour", reports) == [0, 2]
 
 
-@pytest.mark.slow
 async def test_a_company_teaches_it_its_own_words(triage):
     text = "is there a keeper around?"
     assert (await need(triage(), text)).label == ""
@@ -278,7 +277,6 @@ async def test_a_company_teaches_it_its_own_words(triage):
     assert (await need(desk, "How do I rename my lantern?")).label == ""
 
 
-@pytest.mark.slow
 async def test_examples_are_embedded_once_for_each_embedder(triage, index):
     await triage().prepare()
     index.asked.clear()
@@ -290,7 +288,6 @@ async def test_examples_are_embedded_once_for_each_embedder(triage, index):
     assert len(index.asked) > len(examples({}))
 
 
-@pytest.mark.slow
 async def test_a_damaged_cache_is_fitted_again(triage, kept):
     await triage().prepare()
     for path in kept.folder.iterdir():
@@ -298,7 +295,6 @@ async def test_a_damaged_cache_is_fitted_again(triage, kept):
     assert (await need(triage(), "Get me a real person")).kind == "person"
 
 
-@pytest.mark.slow
 async def test_a_person_can_be_had_while_the_embedder_is_down(triage, index):
     index.is_down, desk = True, triage(handoff_topics=("refund",))
     assert (await need(desk, "I want to talk to a human")).kind == "person"
