@@ -52,6 +52,8 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
     for claim in (q for q in claims if q.digits in figures):
         what = f"{claim.digits} {claim.unit}".strip()
         own = [q for s in _about(piece, reply, grounds) for q in figures_of(s) if backs(q, claim)]
+        if claim.kind == "time":
+            own = [q for q in own if claim.unit in q.clause.lower() or not _is_a_count(q)]
         kinds, rival = {stated[figure] for figure in own}, _has_rival(claim, own, list(stated))
         if own:
             if kinds == {"web"} and claim.unit and _has_rival(claim, (), in_docs, least=0.7):
@@ -173,8 +175,6 @@ def backs(stated: Quantity, claim: Quantity) -> bool:
     if stated.unit and claim.unit and stated.unit != claim.unit:
         return bool(_durations(stated) & _durations(claim))
     if claim.kind == "times" and stated.kind != "times":
-        return False
-    if claim.kind == "time" and claim.unit not in stated.clause.lower() and _is_a_count(stated):
         return False
     if claim.unit == "percent" and not re.search(r"%|percent|rate", stated.clause):
         return False
