@@ -1,10 +1,11 @@
 """The bot's own messages: in the question's thread or, where there can be none, as a reply."""
 
 import logging
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from bot.desk.chat.messages import Message, Place, Post
+from bot.desk.chat.messages import Message, Place, Post, likeness_of
 from bot.desk.chat.platform import Refused, Unreachable
 from bot.discord.api import THREAD_ARCHIVED, THREAD_LOCKED, DiscordApi, Payload, Rejected
 from bot.discord.components import button_rows, values_by_id
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 NO_PREVIEWS = 1 << 2
 NO_PINGS: Payload = {"parse": [], "replied_user": False}
 _MESSAGE = "/channels/{channel_id}/messages/{id}"
+_PING = re.compile(r"\A<@&\d+>\n")
 _NONCE_SURELY_HOLDS = timedelta(minutes=1)
 _CLOCK_SKEW = timedelta(seconds=2)
 
@@ -58,11 +60,10 @@ class Posting:
         reference = {"message_id": place.thread, "fail_if_not_exists": True}
         return await self._send(place.channel, {**body, "message_reference": reference}, post)
 
-    async def find_post(self, place: Place, post: Post, key: str, after: datetime) -> str | None:
+    async def find_post(self, place: Place, likeness: str, key: str, after: datetime) -> str | None:
         if datetime.now(UTC) - after > _NONCE_SURELY_HOLDS:
             # Until then a miss does no harm, and a margin could match an earlier, equal reply.
             after -= _CLOCK_SKEW
-        wanted = _likeness(await self._body(place, post))
         for holder in await self._holders(place):
             replying_to = place.thread if holder == place.channel else ""
             async for payload in self._history.after(holder, after):
@@ -70,7 +71,7 @@ class Posting:
                     author_of(payload) == self._directory.bot_id
                     and str(payload.get("nonce") or key) == key  # History seldom has the nonce.
                     and replied_to(payload) == replying_to
-                    and _likeness(payload) == wanted
+                    and _likeness(payload) == likeness
                 ):
                     return str(payload["id"])
         return None
@@ -172,6 +173,6 @@ class Posting:
             await self._api.call(method, _MESSAGE, body, channel_id=holder, id=message_id)
 
 
-def _likeness(message: Payload) -> tuple[list[str], list[str]]:
-    """Its words, since Discord trims white space, and its buttons."""
-    return (message.get("content") or "").split(), list(values_by_id(message.get("components")))
+def _likeness(message: Payload) -> str:
+    text = _PING.sub("", message.get("content") or "")
+    return likeness_of(text, values_by_id(message.get("components")))

@@ -209,6 +209,8 @@ class Outgoing(Table):
     pending: Mapped[bool] = mapped_column(default=True, index=True)
     unsure_since: Mapped[datetime | None]
     """Set while the next part may have been posted without our hearing of it."""
+    unsure_likeness: Mapped[str] = mapped_column(server_default="")
+    """Of that part as it was sent, since `text` may be revised or erased before it is found."""
     failures: Mapped[int] = mapped_column(default=0)
     written_at: Mapped[datetime] = mapped_column(default=now)
     due_at: Mapped[datetime] = mapped_column(default=now)

@@ -64,7 +64,7 @@ class Posting:
             unfurl_media=False,
         )
 
-    async def find_post(self, place: Place, post: Post, key: str, after: datetime) -> str | None:
+    async def find_post(self, place: Place, likeness: str, key: str, after: datetime) -> str | None:
         async for raw in self._history.after(place, after - _CLOCK_SKEW):
             if self._is_own(raw) and key in _keys(raw):
                 return str(raw["ts"])

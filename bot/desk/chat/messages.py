@@ -1,5 +1,7 @@
 """What people write on a platform, and what the desk posts back."""
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -96,3 +98,13 @@ class Post:
     """The name and text of a Markdown file to attach. An edit leaves it as it is."""
     drops_file: bool = False
     """This edit deletes the file that was attached."""
+
+    @property
+    def likeness(self) -> str:
+        return likeness_of(self.text, (f"{b.action}:{b.ref}" for b in self.buttons))
+
+
+def likeness_of(text: str, buttons: Iterable[str]) -> str:
+    """A hash of a post's words and buttons, by which it is found again once it was reworded."""
+    parts = (" ".join(text.split()), *buttons)  # A platform may trim white space.
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()

@@ -130,7 +130,7 @@ class Platform(Protocol):
     async def post(self, place: Place, post: Post, key: str) -> str:
         """Posts under a key of at most 25 characters, and returns the new message's id."""
 
-    async def find_post(self, place: Place, post: Post, key: str, after: datetime) -> str | None:
+    async def find_post(self, place: Place, likeness: str, key: str, after: datetime) -> str | None:
         """The id of the message that a `post` begun after that time made, if it made one."""
 
     async def edit(self, place: Place, message_id: str, post: Post) -> None: ...

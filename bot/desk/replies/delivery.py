@@ -151,6 +151,8 @@ class Delivery:
 
     async def _send(self, platform: Platform, place: Place, outgoing: Outgoing) -> None:
         outgoing.parts = outgoing.parts or platform.render(outgoing.text)
+        if lost := await self._find_lost(platform, place, outgoing):
+            await self._posted(outgoing, lost)
         for index in range(len(outgoing.parts)):
             post = _part(outgoing, index)
             # A part that may be out already may be out in an earlier wording.
@@ -171,16 +173,16 @@ class Delivery:
     async def _post_next(
         self, platform: Platform, place: Place, outgoing: Outgoing, post: Post
     ) -> None:
-        key = f"{digest(outgoing.key)}-{len(outgoing.message_ids) + outgoing.deleted_parts}"
-        message_id = await self._find(platform, place, post, key, outgoing.unsure_since)
-        if message_id is None:
-            await self._records.write(_begin_part, outgoing)
-            try:
-                message_id = await self._post(platform, place, post, key)
-            except Unreachable as failure:
-                if failure.retry_after and outgoing.unsure_since is None:
-                    await self._records.write(_note_posted, outgoing)
-                raise
+        await self._records.write(_begin_part, outgoing, post.likeness)
+        try:
+            message_id = await self._post(platform, place, post, _next_key(outgoing))
+        except Unreachable as failure:
+            if failure.retry_after and outgoing.unsure_since is None:
+                await self._records.write(_note_posted, outgoing)
+            raise
+        await self._posted(outgoing, message_id)
+
+    async def _posted(self, outgoing: Outgoing, message_id: str) -> None:
         outgoing.message_ids = [*outgoing.message_ids, message_id]
         outgoing.unsure_since = None
         await self._records.write(_note_posted, outgoing)
@@ -194,13 +196,17 @@ class Delivery:
             self._log.warning(f"A file was refused, so its post goes without it: {refusal}")
             return await platform.post(place, replace(post, file=None), key)
 
-    async def _find(
-        self, platform: Platform, place: Place, post: Post, key: str, since: datetime | None
-    ) -> str | None:
-        if since is None:
+    async def _find_lost(self, platform: Platform, place: Place, outgoing: Outgoing) -> str | None:
+        """The id of a part that was posted without our hearing of it."""
+        if outgoing.unsure_since is None:
             return None
+        # A restore doubts posts that had not been tried, and so have no likeness.
+        likeness, index = outgoing.unsure_likeness, len(outgoing.message_ids)
+        if not likeness and index >= len(outgoing.parts):
+            return None
+        likeness, key = likeness or _part(outgoing, index).likeness, _next_key(outgoing)
         try:
-            return await platform.find_post(place, post, key, since)
+            return await platform.find_post(place, likeness, key, outgoing.unsure_since)
         except Refused as refusal:
             self._log.warning(f"Could not check for a lost post, so it may appear twice: {refusal}")
             return None
@@ -223,6 +229,10 @@ def _retry_at(outgoing: Outgoing, seconds: float = 0.0) -> datetime:
     return now() + timedelta(seconds=seconds or backoff)
 
 
+def _next_key(outgoing: Outgoing) -> str:
+    return f"{digest(outgoing.key)}-{len(outgoing.message_ids) + outgoing.deleted_parts}"
+
+
 def _part(outgoing: Outgoing, index: int) -> Post:
     is_last = index == len(outgoing.parts) - 1
     return Post(
@@ -241,11 +251,11 @@ def _stored(session: Session, outgoing: Outgoing) -> Outgoing | None:
     return stored if stored and stored.key == outgoing.key else None
 
 
-def _begin_part(session: Session, outgoing: Outgoing) -> None:
+def _begin_part(session: Session, outgoing: Outgoing, likeness: str) -> None:
     stored = _stored(session, outgoing)
     if stored is None or not stored.pending or _progress(stored) != _progress(outgoing):
         raise _Superseded
-    stored.parts = outgoing.parts
+    stored.parts, stored.unsure_likeness = outgoing.parts, likeness
     stored.unsure_since = stored.unsure_since or now()
 
 
@@ -257,7 +267,7 @@ def _note_posted(session: Session, outgoing: Outgoing) -> None:
     """Records for certain which parts are out."""
     if stored := _stored(session, outgoing):
         stored.message_ids = outgoing.message_ids
-        stored.unsure_since = None
+        stored.unsure_since, stored.unsure_likeness = None, ""
 
 
 def _postpone(

@@ -38,7 +38,7 @@ async def test_a_post_is_found_edited_and_deleted_anywhere(fake, start, desk, us
         fake.forbid_threads(channel)
     place = (await desk.heard(fake.say(user, channel, "Question"))).place
     post, began = Post("See https://example.com ", BUTTONS), datetime.now(UTC)
-    assert await desk.platform.find_post(place, post, "key", began) is None
+    assert await desk.platform.find_post(place, post.likeness, "key", began) is None
     fake.lose_post_responses(1)
     with pytest.raises(Unreachable):
         await desk.platform.post(place, post, "key")
@@ -47,9 +47,9 @@ async def test_a_post_is_found_edited_and_deleted_anywhere(fake, start, desk, us
 
     fake.lapse_nonces()
     restarted = (await start()).platform
-    assert await restarted.find_post(place, post, "key", began) == made.id
-    assert await restarted.find_post(place, Post(post.text), "key", began) is None
-    assert await restarted.find_post(place, post, "key", datetime.now(UTC)) is None
+    assert await restarted.find_post(place, post.likeness, "key", began) == made.id
+    assert await restarted.find_post(place, Post(post.text).likeness, "key", began) is None
+    assert await restarted.find_post(place, post.likeness, "key", datetime.now(UTC)) is None
     assert fake.world.locate(made)["embeds"] == []
 
     await restarted.edit(place, made.id, Post("Now https://example.org @everyone"))
@@ -64,7 +64,7 @@ async def test_an_equal_reply_to_another_question_is_not_found(fake, desk, user,
     fake.forbid_threads(place.channel)
     began, other = datetime.now(UTC), await desk.heard(fake.say(user, place.channel, "Another"))
     await desk.platform.post(other.place, Post("No idea."), "a")
-    assert await desk.platform.find_post(place, Post("No idea."), "b", began) is None
+    assert await desk.platform.find_post(place, Post("No idea.").likeness, "b", began) is None
 
 
 async def test_a_private_threads_reply_never_lands_in_its_channel(fake, desk, channel):

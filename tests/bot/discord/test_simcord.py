@@ -63,7 +63,7 @@ async def test_a_dm():
         posted = await sim.platform.post(message.place, Post("Hi"), "key")
         assert sim.user.user.dm_channel.last_message.content == "Hi"
         assert (
-            await sim.platform.find_post(message.place, Post("Hi"), "key", message.sent_at)
+            await sim.platform.find_post(message.place, Post("Hi").likeness, "key", message.sent_at)
             == posted
         )
 

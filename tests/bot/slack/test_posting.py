@@ -43,7 +43,7 @@ async def test_refused_blocks_are_resent_as_text(platform, slack, place):
     second = await platform.post(place, ANSWER, "second")
     await platform.edit(place, first, Post("Corrected"))
     assert [post.text for post in slack.posts(place.channel)] == ["Corrected", "An answer"]
-    assert await platform.find_post(place, ANSWER, "second", started) == second
+    assert await platform.find_post(place, ANSWER.likeness, "second", started) == second
 
 
 @pytest.mark.parametrize("keeps_metadata", [True, False])
@@ -62,8 +62,8 @@ async def test_a_post_whose_response_was_lost_is_found_not_repeated(
     for _ in range(3):
         slack.say(user, place.channel, "more", thread=place.thread)
     assert len(posts := slack.posts(place.channel)) == 4
-    assert await platform.find_post(place, ANSWER, "lost", started) == posts[-1].id
-    assert await platform.find_post(place, ANSWER, "never", started) is None
+    assert await platform.find_post(place, ANSWER.likeness, "lost", started) == posts[-1].id
+    assert await platform.find_post(place, ANSWER.likeness, "never", started) is None
 
 
 async def test_a_429_holds_back_that_channel_for_as_long_as_told(platform, slack, place):

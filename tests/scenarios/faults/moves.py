@@ -1,6 +1,6 @@
 """What the stories about faults share."""
 
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from sqlalchemy import select
 
@@ -27,15 +27,25 @@ def wait_idle(bot):
         wait_until(is_idle, "the desk to fall idle", 60)
 
 
+def signed(question, customer):
+    """Triage skips a code block, so a random id there can't make it ask the model as well."""
+    return f"{question}\n```\n{customer.id}\n```"
+
+
 def wait_model_hears(model, words):
     wait_until(lambda: words in model.sent(), f"the model to be asked about {words!r}")
 
 
 @contextmanager
-def unreadable_history(slack, discord):
+def unreadable_history(*chats):
     """The bot can't find out whether a post whose response was lost got through."""
-    slack.endpoints.broken["conversations.replies"] = (500, "text/plain", "")
-    discord.failures["GET /channels/{channel}/messages"] = 503
-    yield
-    slack.endpoints.broken.clear()
-    discord.failures.clear()
+    with ExitStack() as mend:
+        for chat in chats:
+            if chat.name == "slack":
+                for method in ("conversations.history", "conversations.replies"):
+                    chat.endpoints.broken[method] = (500, "text/plain", "")
+                mend.callback(chat.endpoints.broken.clear)
+            else:
+                chat.failures["GET /channels/{channel}/messages"] = 503
+                mend.callback(chat.failures.clear)
+        yield

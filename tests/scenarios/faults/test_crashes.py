@@ -10,6 +10,7 @@ from tests.fakes.openai import HANG
 from tests.scenarios.faults.moves import (
     RESTORE,
     RESTORE_ANSWER,
+    signed,
     unreadable_history,
     wait_idle,
     wait_model_hears,
@@ -103,7 +104,7 @@ def sigterm_finishes_the_answers_in_hand(bot, chats, model):
     model.delay = 1
     customers = [Customer(chat) for chat in chats]
     for customer in customers:
-        customer.say(f"{RESTORE} I am {customer.id}.", mention=True)
+        customer.say(signed(RESTORE, customer), mention=True)
     for customer in customers:
         wait_model_hears(model, customer.id)
     assert bot.terminate() == 0

@@ -7,7 +7,13 @@ from contextlib import contextmanager
 import pytest
 
 from tests.fakes.loopback import wait_until
-from tests.scenarios.faults.moves import RESTORE, RESTORE_ANSWER, wait_idle, wait_model_hears
+from tests.scenarios.faults.moves import (
+    RESTORE,
+    RESTORE_ANSWER,
+    signed,
+    wait_idle,
+    wait_model_hears,
+)
 from tests.scenarios.harness import Deskhand
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
@@ -58,7 +64,7 @@ def test_it_rides_out_an_outage_a_full_disk_and_a_revoked_token(tmp_path, data, 
         model.hold_until(3)
         stored = [Customer(chat) for chat in chats]
         for customer in stored:
-            customer.say(f"{RESTORE} I am {customer.id}.", mention=True)
+            customer.say(signed(RESTORE, customer), mention=True)
             wait_model_hears(model, customer.id)
         unstored = [Customer(known.chat, known.channel) for known in stored]
         with full_disk(bot, data):

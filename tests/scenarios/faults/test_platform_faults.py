@@ -3,7 +3,13 @@ import time
 import pytest
 
 from tests.fakes.loopback import wait_until
-from tests.scenarios.faults.moves import RESTORE, RESTORE_ANSWER, wait_idle, wait_model_hears
+from tests.scenarios.faults.moves import (
+    RESTORE,
+    RESTORE_ANSWER,
+    signed,
+    wait_idle,
+    wait_model_hears,
+)
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
 pytestmark = pytest.mark.slow
@@ -86,7 +92,7 @@ def test_a_silently_dead_socket_is_noticed(office, chat):
 def test_messages_that_wait_together_get_one_reply(office, chat):
     customer = Customer(chat, direct=True)
     office.model.hold_until(2)
-    customer.say(f"{RESTORE} I am {customer.id}.")
+    customer.say(signed(RESTORE, customer))
     wait_model_hears(office.model, customer.id)
     for words in ("One more thing.", "I paid last week.", REFUND):
         customer.say(words)
@@ -114,7 +120,7 @@ def test_a_missing_permission_is_logged_once_with_its_remedy(office, chat):
 def test_a_question_deleted_while_it_is_answered_blocks_nothing(office, chat):
     customer = known_customer(chat)
     office.model.hold_until(2)
-    said = customer.say(f"{RESTORE} I am {customer.id}.")
+    said = customer.say(signed(RESTORE, customer))
     wait_model_hears(office.model, customer.id)
     chat.delete(said)
     wait_until(lambda: not office.query("SELECT 1 FROM turns WHERE todo != ''"), "its erasure")

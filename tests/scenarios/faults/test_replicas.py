@@ -8,7 +8,13 @@ from bot.records.database import Records
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import HANG
 from tests.postgres import PASSWORD
-from tests.scenarios.faults.moves import RESTORE, RESTORE_ANSWER, wait_idle, wait_model_hears
+from tests.scenarios.faults.moves import (
+    RESTORE,
+    RESTORE_ANSWER,
+    signed,
+    wait_idle,
+    wait_model_hears,
+)
 from tests.scenarios.harness import HELP_CENTRE, Deskhand
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
@@ -86,7 +92,7 @@ def a_database_restart_loses_nothing(bot, known, model, postgres):
     model.hold_until(3)
     stored, unstored = ([Customer(c.chat, c.channel) for c in known] for _ in range(2))
     for customer in stored:
-        customer.say(f"{REFUND} I am {customer.id}.", mention=True)
+        customer.say(signed(REFUND, customer), mention=True)
         wait_model_hears(model, customer.id)
     postgres.stop()
     try:
@@ -110,7 +116,7 @@ def test_a_dead_replicas_questions_are_taken_over_within_a_minute(start_replica,
     model.always = HANG
     customers = [Customer(chat) for chat in chats]
     for customer in customers:
-        customer.say(f"{REFUND} I am {customer.id}.", mention=True)
+        customer.say(signed(REFUND, customer), mention=True)
         wait_model_hears(model, customer.id)
     model.reset()
     heir = start_replica("heir")
@@ -147,7 +153,7 @@ def test_answers_go_on_soon_after_the_database_was_away_for_a_minute(
         customer.ask("hello")
     model.hold_until(99)
     for customer in stored:
-        customer.say(f"{REFUND} I am {customer.id}.")
+        customer.say(signed(REFUND, customer))
         wait_model_hears(model, customer.id)
     postgres.stop()
     try:
