@@ -52,7 +52,7 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
     for claim in (q for q in claims if q.digits in figures):
         what = f"{claim.digits} {claim.unit}".strip()
         own = [q for s in _about(piece, reply, grounds) for q in figures_of(s) if backs(q, claim)]
-        if claim.kind == "time":
+        if claim.unit:
             own = [q for q in own if claim.unit in q.clause.lower() or not _is_a_count(q)]
         kinds, rival = {stated[figure] for figure in own}, _has_rival(claim, own, list(stated))
         if own:

@@ -50,6 +50,13 @@ def found(reply, asked="", *sources):
     return "fault" if any(o.is_fault for o in objections) else "doubt" if objections else "nothing"
 
 
+@pytest.mark.parametrize("figure", ["3 years", "3 GB", "3%", "$3"])
+def test_a_count_vouches_for_no_figure_with_a_unit(figure):
+    page = Evidence(DOCS.citation, "The Basic plan's price covers 3 users at the usual rate.")
+    assert found(f"The Basic plan's price covers {figure}.", "", page) == "fault"
+    assert found("The Basic plan's price covers 3 users.", "", page) == "nothing"
+
+
 @pytest.mark.parametrize(
     "reply",
     [
