@@ -49,9 +49,10 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
     pasted = grounds.asked.strip().count("\n") + 1
     named = _LINE.sub(lambda line: line[0] * (int(line[1]) > pasted), without_addresses(piece))
     claims = quantities(_NAMES_A_STANDARD.sub(" ", named))
+    vouching = [q for source in _about(piece, reply, grounds) for q in figures_of(source)]
     for claim in (q for q in claims if q.digits in figures):
         what = f"{claim.digits} {claim.unit}".strip()
-        own = [q for s in _about(piece, reply, grounds) for q in figures_of(s) if backs(q, claim)]
+        own = [q for q in vouching if backs(q, claim)]
         if claim.unit:
             own = [q for q in own if claim.unit in q.clause.lower() or not _is_a_count(q)]
         kinds, rival = {stated[figure] for figure in own}, _has_rival(claim, own, list(stated))
