@@ -45,8 +45,7 @@ def command_words(options: list[Payload] | None) -> Iterator[str]:
 
 def button_rows(buttons: tuple[Button, ...]) -> list[Payload]:
     made = [
-        {"type": _BUTTON, "style": _GREY, "label": b.label[:80], "custom_id": f"{b.action}:{b.ref}"}
-        for b in buttons
+        {"type": _BUTTON, "style": _GREY, "label": b.label[:80], "custom_id": b.id} for b in buttons
     ]
     return [{"type": _ROW, "components": made[at : at + 5]} for at in range(0, len(made), 5)]
 

@@ -12,7 +12,8 @@ from bot.desk.chat.markup import block, inline, open_link
 from bot.desk.chat.messages import Button
 from bot.desk.handoffs.cards import customer, recent_turns
 from bot.desk.replies.outbox import revise
-from bot.desk.turns.turns import digest, question_of
+from bot.desk.turns.turns import question_of
+from bot.digest import digest
 from bot.records.tables import Proposal, Turn
 
 UNDER_WAY = ("open", "approved", "unknown")

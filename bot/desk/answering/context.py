@@ -22,7 +22,8 @@ from bot.desk.chat.platform import Refused, Unreachable
 from bot.desk.erasure.forgotten import is_erased
 from bot.desk.policy import ATTACHMENT_BYTES, ATTACHMENTS, MESSAGE_CHARACTERS
 from bot.desk.turns import states
-from bot.desk.turns.turns import digest, message_of, new_turn, place_of, turn_id
+from bot.desk.turns.turns import message_of, new_turn, place_of, turn_id
+from bot.digest import digest
 from bot.logs import LogOnce
 from bot.records.database import Records, insert_new, lock_for_transaction
 from bot.records.tables import Overheard, Turn, now

@@ -17,7 +17,8 @@ from bot.desk.channels.modes import PAUSED_EVERYWHERE
 from bot.desk.chat.messages import Message, Place
 from bot.desk.policy import Policy
 from bot.desk.turns import states
-from bot.desk.turns.turns import HTTP, add_turn, digest, follow, new_turn
+from bot.desk.turns.turns import HTTP, add_turn, follow, new_turn
+from bot.digest import digest
 from bot.logs import current_turn
 from bot.records.database import Records
 from bot.records.flags import read_flag

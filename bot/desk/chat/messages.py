@@ -1,9 +1,10 @@
 """What people write on a platform, and what the desk posts back."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+
+from bot.digest import digest
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class Button:
     """At most 60 characters from letters, digits, `-` and `_`."""
     label: str
 
+    @property
+    def id(self) -> str:
+        return f"{self.action}:{self.ref}"
+
 
 @dataclass(frozen=True)
 class Post:
@@ -101,10 +106,9 @@ class Post:
 
     @property
     def likeness(self) -> str:
-        return likeness_of(self.text, (f"{b.action}:{b.ref}" for b in self.buttons))
+        return likeness_of(self.text, (button.id for button in self.buttons))
 
 
 def likeness_of(text: str, buttons: Iterable[str]) -> str:
     """A hash of a post's words and buttons, by which it is found again once it was reworded."""
-    parts = (" ".join(text.split()), *buttons)  # A platform may trim white space.
-    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()
+    return digest(" ".join(text.split()), *buttons)  # A platform may trim white space.

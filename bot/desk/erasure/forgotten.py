@@ -7,7 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Message
-from bot.desk.turns.turns import digest, turn_id
+from bot.desk.turns.turns import turn_id
+from bot.digest import digest
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import Flag, Turn
 

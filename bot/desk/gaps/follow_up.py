@@ -21,7 +21,8 @@ from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import find_outgoing, note_quoted, revise, say
 from bot.desk.turns import states
 from bot.desk.turns.history import change_reply
-from bot.desk.turns.turns import digest, find_turn, question_of
+from bot.desk.turns.turns import find_turn, question_of
+from bot.digest import digest
 from bot.records.database import Records, insert_new
 from bot.records.tables import Conversation, Offer, Turn
 

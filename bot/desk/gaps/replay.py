@@ -10,7 +10,8 @@ from agent.agent import Agent
 from agent.types import Answer, Question
 from bot.desk.channels.modes import scope_of
 from bot.desk.policy import Policy
-from bot.desk.turns.turns import digest, question_of
+from bot.desk.turns.turns import question_of
+from bot.digest import digest
 from bot.records.database import Records
 from bot.records.tables import Turn
 from knowledge.knowledge_base import KnowledgeBase

@@ -21,7 +21,8 @@ from bot.desk.replies.outbox import Condition, find_outgoing, said_in, say
 from bot.desk.turns import states
 from bot.desk.turns.fates import set_fate, unset_fate
 from bot.desk.turns.history import note_event
-from bot.desk.turns.turns import HTTP, digest, merged_turns
+from bot.desk.turns.turns import HTTP, merged_turns
+from bot.digest import digest
 from bot.records.database import lock_for_transaction
 from bot.records.tables import Conversation, Handoff, Outgoing, Turn, now
 

@@ -5,7 +5,8 @@ from sqlalchemy.orm import Session
 
 from bot.desk.chat.markup import block, verbatim
 from bot.desk.chat.messages import Button
-from bot.desk.turns.turns import HTTP, digest
+from bot.desk.turns.turns import HTTP
+from bot.digest import digest
 from bot.records.tables import Event, Handoff, Turn
 
 SUMMARY_CHARACTERS = 1000

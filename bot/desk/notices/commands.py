@@ -23,7 +23,8 @@ from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
 from bot.desk.turns import states
 from bot.desk.turns.history import note_event
-from bot.desk.turns.turns import HTTP, digest, find_turn
+from bot.desk.turns.turns import HTTP, find_turn
+from bot.digest import digest
 from bot.records.database import Records
 from bot.records.tables import Handoff, Notice, Turn, now
 

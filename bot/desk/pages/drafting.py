@@ -21,7 +21,8 @@ from bot.desk.pages import cards
 from bot.desk.pages.briefs import brief_for, is_private, note_spend, replies_to
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import revise, say
-from bot.desk.turns.turns import digest, find_turn, place_of
+from bot.desk.turns.turns import find_turn, place_of
+from bot.digest import digest
 from bot.records.database import Records, insert_new
 from bot.records.tables import GapPage, PageTurn, Turn, now
 

@@ -15,7 +15,8 @@ from bot.desk.policy import Policy
 from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import DM_WITH, find_outgoing, say
 from bot.desk.turns import states
-from bot.desk.turns.turns import digest, find_turn
+from bot.desk.turns.turns import find_turn
+from bot.digest import digest
 from bot.logs import LogOnce
 from bot.records.database import Records
 from bot.records.tables import Outgoing, Turn, now

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from bot.desk.turns.turns import digest
+from bot.digest import digest
 from bot.records.database import Records, RecordsError
 from bot.records.tables import SavedAnswer, Turn
 from knowledge.errors import SourceUnavailable, Unpublished, Unreadable

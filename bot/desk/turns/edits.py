@@ -7,7 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Message
-from bot.desk.turns.turns import digest, turn_id, versions_of
+from bot.desk.turns.turns import turn_id, versions_of
+from bot.digest import digest
 from bot.records.tables import Overheard, Turn
 
 _CLOCK_GRAIN = timedelta(seconds=1)

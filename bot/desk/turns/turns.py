@@ -1,6 +1,5 @@
 """Between a message, its row in the `turns` table, and its answer."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,6 +9,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import File, Message, Place
+from bot.digest import digest
 from bot.records.tables import Conversation, Cue, Handoff, Turn, now
 
 HTTP = "api"
@@ -27,10 +27,6 @@ _LATEST = (
     .order_by(Turn.sent_at.desc())
     .limit(1)
 )
-
-
-def digest(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:20]
 
 
 def turn_id(platform: str, channel: str, message_id: str) -> str:
