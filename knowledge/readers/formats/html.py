@@ -1,11 +1,11 @@
 """Web pages, without their navigation."""
 
-import itertools
 import re
 
 from lxml import etree
 
 from knowledge.readers import elements, prose
+from knowledge.readers.appearance.folds import unfold
 from knowledge.readers.dialects.conditions import choose_branches
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Document, outline
@@ -21,12 +21,6 @@ _AROUND_CONTENT = (
     " | .//*[self::header or self::footer][not(ancestor::article | ancestor::section)]"
     " | .//aside[not(ancestor::article | ancestor::main | ancestor::section)]"
 )
-# Starting from the attribute is several times quicker on a page with a large menu.
-_TOGGLES = "/descendant::*/@aria-expanded/parent::*[ancestor::main or ancestor::article]"
-_TAB_LABELS = (
-    "/descendant::*/@role[.='tablist']/.. | /descendant::div[contains(@class, 'tabbed-labels')]"
-)
-_TAB_PANELS = ".//*[@role='tabpanel'] | .//div[contains(@class, 'tabbed-block')]"
 _ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"))
 _NAMES = re.compile(
     r"(?:(?:site|page|main|top|side|left|right|global|docs?|theme-doc|md|wy)[-_]?)?"
@@ -76,7 +70,7 @@ def without_surroundings(root: Element) -> Element:
 
 def _article(root: Element, *, has_layout: bool = False) -> Element:
     is_styled = has_layout or root.xpath("//style | //link | //script | //*[@role='tabpanel']")
-    _unfold(root)
+    unfold(root)
     for menu in root.xpath("//nav[not(ancestor::nav)][not(.//h1 | .//main | .//article)]"):
         elements.drop(menu)  # First, since a large site's menu is most of each page.
     elements.drop_hidden(root, is_unstyled=not is_styled)
@@ -85,38 +79,6 @@ def _article(root: Element, *, has_layout: bool = False) -> Element:
     if main is root:
         _drop_menus(root)
     return main
-
-
-def _unfold(root: Element) -> None:
-    """Shows what is one click away, and puts each tab's label above its own panel."""
-    for labels in root.xpath(_TAB_LABELS):
-        tabs = labels.xpath(".//*[@role='tab'] | label")
-        panels: list[Element] = []
-        for group in itertools.islice(labels.iterancestors(), 3):
-            panels = panels or _outermost(group.xpath(_TAB_PANELS))
-        for tab, panel in zip(tabs, panels, strict=False) if len(tabs) == len(panels) else ():
-            _show(panel)
-            label = etree.Element("p")
-            etree.SubElement(label, "b").text = prose.one_line(elements.plain_text(tab))
-            label.tail, panel.text = panel.text, None
-            panel.insert(0, label)
-            elements.drop(tab)
-    for label in root.xpath("//label[contains(@class, 'tab-label')]"):
-        label.tag = "dt"
-    folded = set(root.xpath(f"{_TOGGLES}/@aria-controls"))
-    for panel in root.xpath("//*[@id][not(ancestor::nav)]") if folded else ():
-        if panel.get("id") in folded:
-            _show(panel)
-
-
-def _outermost(parts: list[Element]) -> list[Element]:
-    every = set(parts)
-    return [part for part in parts if every.isdisjoint(part.iterancestors())]
-
-
-def _show(panel: Element) -> None:
-    for name in ("hidden", "aria-hidden", "style", "class"):
-        panel.attrib.pop(name, None)
 
 
 def _main(root: Element) -> Element:
