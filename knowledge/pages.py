@@ -38,6 +38,8 @@ class Page:
     """The date is the file's own, so it differs between copies of the file."""
     due: str = ""
     """The day on which to read it again though it hasn't changed, if there is one."""
+    omitted: str = ""
+    """What was left out of it, and why. Each sync's report says so."""
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ class FrontMatter:
     tags: tuple[str, ...] = ()
     dated: date | None = None
     draft: bool = False
+    """Or kept from customers in any other way."""
     due: str = ""
     """The coming day on which it is published or has expired, as 2024-03-05."""
-    """Or kept from customers in any other way."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Document:
     title: str
     sections: tuple[Section, ...]
     front: FrontMatter = field(default_factory=FrontMatter)
+    omitted: str = ""
+    """What was left out that its owner may expect to be read, and why."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pypdfium2 import raw
 from knowledge.errors import Unreadable
 from knowledge.readers.appearance.icons import in_font
 from knowledge.readers.appearance.pdf_bars import Bars
-from knowledge.readers.appearance.pdf_marks import Backdrop, Marks
+from knowledge.readers.appearance.pdf_marks import Backdrop, Marks, pictured_share
 from knowledge.readers.limits import MAX_PAGES, MAX_TEXT_BYTES, check_count, check_size
 from knowledge.readers.prose import link, visible
 
@@ -23,6 +23,8 @@ LINE_END_HYPHEN = "\x02"
 _WORD = re.compile(r"[^\s\x02\0]+\x02?")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\uf0b7": "•"})
 _MARGIN = 0.09
+_LONGEST_STAMP = 200
+_TITLE_SIZE = 20
 BULLET = re.compile(r"[•◦▪■●‣–-]\s+")
 _STEP = re.compile(r"\d{1,2}[.)]\s")
 _BROKEN_WORD = re.compile(rf"(?<!\S)([^\s{LINE_END_HYPHEN}]*+){LINE_END_HYPHEN}\s*(?=(\S?))")
@@ -77,11 +79,11 @@ def mended(text: str) -> str:
     return _BROKEN_WORD.sub(joined, text).replace(LINE_END_HYPHEN, "-")
 
 
-def read_lines(content: bytes) -> tuple[str, list[list[Line]]]:
-    """The title in the file's properties, and each page's lines."""
+def read_lines(content: bytes) -> tuple[str, list[list[Line]], list[int]]:
+    """The title in the file's properties, each page's lines, and the numbers of scanned pages."""
     with closing(_open(content)) as document:
         check_count(len(document), MAX_PAGES, "pages")
-        pages = []
+        pages, scanned = [], []
         characters = 0
         for number in range(len(document)):
             with closing(document[number]) as page, closing(page.get_textpage()) as text:
@@ -90,7 +92,18 @@ def read_lines(content: bytes) -> tuple[str, list[list[Line]]]:
                 marks, height = Marks(page), page.get_height()
                 rows = (_unstruck(words, marks) for words in _rows(page, text))
                 pages.append([_line(text, words, marks, height) for words in rows if words])
-        return document.get_metadata_value("Title"), pages
+                if _is_scanned(page, pages[-1], is_first=not number):
+                    scanned.append(number + 1)
+        return document.get_metadata_value("Title"), pages, scanned
+
+
+def _is_scanned(page: pdfium.PdfPage, lines: list[Line], *, is_first: bool) -> bool:
+    """A scan may bear a header, a stamp or a caption as text. A cover has a large title."""
+    body = [line for line in lines if not line.in_margin]
+    letters = sum(len(line.text) for line in body)
+    if letters > _LONGEST_STAMP or (is_first and any(line.size >= _TITLE_SIZE for line in body)):
+        return False
+    return pictured_share(page) > (0.3 if letters else 0.1)
 
 
 def _open(content: bytes) -> pdfium.PdfDocument:

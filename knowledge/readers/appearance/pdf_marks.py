@@ -12,6 +12,7 @@ from pypdfium2 import raw
 
 THICKEST_LINE = 2.5
 _LONGEST_ADDRESS = 2_000
+_SEGMENTS_OF_A_SHAPE = 30
 _WHITE = 0xFFFFFF
 
 
@@ -124,6 +125,23 @@ def annotated(page: pdfium.PdfPage) -> Iterator[Box]:
             bottom, top = sorted((area.bottom, area.top))
             yield Box(area.left, bottom, area.right, top)
         raw.FPDFPage_CloseAnnot(note)
+
+
+def pictured_share(page: pdfium.PdfPage) -> float:
+    """How much of the page is covered by pictures, or by letters that are drawn as outlines."""
+    area = 0.0
+    for drawn in page.get_objects(max_depth=1):
+        is_form = drawn.type == raw.FPDF_PAGEOBJ_FORM
+        parts = list(page.get_objects(form=drawn)) if is_form else [drawn]
+        if any(map(_is_picture, parts)):
+            left, bottom, right, top = drawn.get_bounds()
+            area += (right - left) * (top - bottom)
+    return area / max(float(page.get_width() * page.get_height()), 1)
+
+
+def _is_picture(drawn: pdfium.PdfObject) -> bool:
+    is_intricate = raw.FPDFPath_CountSegments(drawn.raw) > _SEGMENTS_OF_A_SHAPE
+    return bool(is_intricate or drawn.type == raw.FPDF_PAGEOBJ_IMAGE)
 
 
 def _is_paint(drawn: Any) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
+from itertools import groupby
 
 from knowledge.errors import Unreadable
 from knowledge.readers import prose, tables
@@ -19,10 +21,11 @@ from knowledge.readers.includes import Includes
 
 _MADE_UP_TITLE = re.compile(r"^\(|^untitled|^microsoft |\.\w{2,4}$|^\S*$", re.IGNORECASE)
 _LONGEST_HEADING = 100
+_MOST_RANGES = 20
 
 
 def read(content: bytes, includes: Includes) -> Document:
-    title, pages = read_lines(content)
+    title, pages, scanned = read_lines(content)
     pages = _without_running_lines(pages)
     sizes: Counter[float] = Counter()
     for line in (line for page in pages for line in page):
@@ -43,7 +46,16 @@ def read(content: bytes, includes: Includes) -> Document:
     if not any(isinstance(block, str) for block in blocks):
         blocks += [block.text for block in blocks if isinstance(block, Heading)]
     title = prose.one_line(prose.visible(title))
-    return outline(blocks, spare_title="" if _MADE_UP_TITLE.search(title) else title)
+    document = outline(blocks, spare_title="" if _MADE_UP_TITLE.search(title) else title)
+    return replace(document, omitted=_note_on(scanned)) if scanned else document
+
+
+def _note_on(scanned: list[int]) -> str:
+    runs = ([*run] for _, run in groupby(enumerate(scanned), lambda it: it[1] - it[0]))
+    ranges = [f"{run[0][1]}-{run[-1][1]}" if run[1:] else str(run[0][1]) for run in runs]
+    listed = ", ".join(ranges[:_MOST_RANGES]) + " and others" * (len(ranges) > _MOST_RANGES)
+    pages = f"pages {listed} are" if scanned[1:] else f"page {listed} is"
+    return f"read in part: {pages} scanned or pictured, not text; run the file through OCR"
 
 
 def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:

@@ -2,6 +2,8 @@ import pytest
 
 from knowledge.errors import Unreadable
 from knowledge.pages import Section
+from knowledge.readers.dispatch import read_unlimited
+from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_PAGES
 
 
@@ -129,3 +131,34 @@ def test_links_and_struck_words(text_of):
     strike_and_underline = "72 703 11 0.6 re f 88 698 11 0.6 re f"
     content = pdf(words, drawn=strike_and_underline).replace("/MediaBox", f"{link}/MediaBox")
     assert text_of("a.pdf", content) == "Pay $8 [here](https://x.test)."
+
+
+def picture(width, height, top=0):
+    return f"q {width} 0 0 {height} 0 {top} cm BI /W 1 /H 1 /CS /G /BPC 8 ID a EI Q"
+
+
+TYPED = [(50, 700 - 14 * number, 10, "This line was typed, not scanned.") for number in range(9)]
+STAMPED = [(50, 400, 10, "Received 5 March")]
+IN_FORM = (
+    f"<</Subtype/Form/BBox[0 0 600 800]/Length 60>>\nstream\n{picture(600, 800):60}\nendstream"
+)
+
+
+@pytest.mark.parametrize(
+    "drawn",
+    [picture(600, 800), " ".join(picture(600, 80, top) for top in range(0, 800, 80)), "/X Do"],
+    ids=["whole", "strips", "form"],
+)
+def test_scanned_pages_are_named(drawn):
+    pages = [TYPED, [], STAMPED, TYPED, [(300, 30, 10, "5")]]
+    content = pdf(*pages, drawn=drawn, resources="/XObject<</X 14 0 R>>", more=[IN_FORM])
+    assert "pages 2-3, 5 are scanned" in omitted_from(content)
+
+
+def test_a_cover_a_blank_page_and_a_logo_are_no_scans():
+    assert not omitted_from(pdf([(50, 400, 30, "Manual")], TYPED, drawn=picture(600, 800)))
+    assert not omitted_from(pdf(TYPED, [], STAMPED, drawn=picture(90, 40)))
+
+
+def omitted_from(content):
+    return read_unlimited(content.encode(), Includes("a.pdf", lambda *_: None)).omitted
