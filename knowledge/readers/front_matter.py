@@ -54,14 +54,14 @@ def front_matter(given: Mapping[str, object]) -> FrontMatter:
     fields = keyed(given)
     today = datetime.now(UTC).date()
     texts = {key: _text(value) for key, value in fields.items()}
-    start, end = _date(fields.get("publishdate")) or today, _date(fields.get("expirydate"))
+    start, end = day_of(fields.get("publishdate")) or today, day_of(fields.get("expirydate"))
     expired = end + timedelta(days=1) if end and end < date.max else date.max
     return FrontMatter(
         title=texts.get("title", ""),
         slug=texts.get("slug", ""),
         url=texts.get("url") or texts.get("permalink", ""),
         tags=_tags(fields.get("tags") or fields.get("tag")),
-        dated=next(filter(None, (_date(fields.get(key)) for key in _DATE_KEYS)), None),
+        dated=next(filter(None, (day_of(fields.get(key)) for key in _DATE_KEYS)), None),
         draft=is_withheld(fields) or not start <= today < expired,
         due=min((str(day) for day in (start, expired) if today < day < date.max), default=""),
     )
@@ -83,7 +83,7 @@ def _tags(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _date(value: object) -> date | None:
+def day_of(value: object) -> date | None:
     """None for a date that could be read two ways, such as 01/02/2024, or lacks its year."""
     text = _text(value.get("date") if isinstance(value, dict) else value)
     text = re.sub("[年月]", "-", text).replace("日", " ")[:60]

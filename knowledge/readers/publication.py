@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 Fields = Mapping[str, object]
 
-_YES = ("true", "yes", "on", "y", "1", "x", "✓", "checked")
-_NO = ("false", "no", "off", "n", "0", "✗", "unchecked")
+YES = ("true", "yes", "on", "y", "1", "x", "✓", "checked")
+NO = ("false", "no", "off", "n", "0", "✗", "unchecked")
 _EMPTY = ("", "null", "none", "~", "[]", "0", "everyone")
 _WITHHELD_IF_YES = frozenset(
     "draft hidden unlisted private internal internalonly staffonly agentsonly agentonly archived "
@@ -19,13 +19,12 @@ _STATUSES = frozenset(
 )
 _AUDIENCES = frozenset("visibility visibleto audience access".split())
 _UNRELEASED = frozenset("draft unpublished notpublished internal internalonly".split())
-_NOT_PUBLIC = _UNRELEASED | frozenset(
+NOT_PUBLIC = _UNRELEASED | frozenset(
     "private hidden archived trash trashed deleted retired review inreview underreview "
     "pendingreview readyforreview scheduled future wip workinprogress confidential restricted "
     "staff staffonly agents agentsonly agentsandadmins agentsandmanagers admins employees "
     "signedinusers loggedinusers".split()
 )
-_PUBLISHED = ("published", "publish", "public")
 _FOR_STAFF = re.compile(
     r"internal(?:use|only|useonly)?|(?:staff|agents?)only"
     r"|(?:internal|private|staff|agent|editor|reviewer)s?(?:only)?(?:note|comment|remark)s?"
@@ -33,8 +32,8 @@ _FOR_STAFF = re.compile(
 
 
 def key(name: object) -> str:
-    """`Is draft`, `is_draft` and `isDraft` are all `draft`."""
-    name = re.sub(r"^(?:[Ii]s|IS)(?:[ _-]|(?=[A-Z][a-z]))", "", _plain(name))
+    """`Is draft`, `is_draft` and `isDraft` are all `draft`, and so is Salesforce's `Draft__c`."""
+    name = re.sub(r"^(?:[Ii]s|IS)(?:[ _-]|(?=[A-Z][a-z]))|__[cC]$", "", _plain(name))
     return re.sub(r"[\W_]", "", name).lower()
 
 
@@ -49,9 +48,9 @@ def is_withheld(fields: Fields) -> bool:
             continue
         value = _value(given)
         if (
-            (name in _WITHHELD_IF_YES and value in _YES)
-            or (name in _WITHHELD_IF_NO and value in _NO)
-            or (name in _STATUSES | _AUDIENCES and key(value) in _NOT_PUBLIC)
+            (name in _WITHHELD_IF_YES and value in YES)
+            or (name in _WITHHELD_IF_NO and value in NO)
+            or (name in _STATUSES | _AUDIENCES and key(value) in NOT_PUBLIC)
             or (name == "robots" and "noindex" in value)
             # Zendesk limits an article to a segment, and Freshdesk numbers a folder's audiences.
             or (name in ("usersegment", "usersegmentid", "usersegmentids") and value not in _EMPTY)
@@ -61,44 +60,18 @@ def is_withheld(fields: Fields) -> bool:
     return False
 
 
-def published(articles: list[Fields]) -> list[bool]:
-    """Where some are called published, one with any other status is not."""
-    statuses = [_status(article) for article in articles]
-    is_strict = any(status in _PUBLISHED for status in statuses)
-    # A tick box that is off is exported as an empty cell.
-    ticked = {name for it in articles for name in _WITHHELD_IF_NO if _value(it.get(name)) in _YES}
-    return [
-        not is_withheld(article)
-        and all(article.get(name) != "" for name in ticked)
-        and not (is_strict and status not in ("", *_PUBLISHED))
-        # In Freshdesk, 1 is a draft and 2 is published.
-        and not (status == "1" and ("2" in statuses or "folderid" in article))
-        for article, status in zip(articles, statuses, strict=True)
-    ]
-
-
-def is_unreleased(row: Fields) -> bool:
-    """Of a row in any table, where a word such as "private" may well describe a product."""
-    return any(
-        (name in ("draft", "internal", "internalonly", "staffonly") and _value(value) in _YES)
-        or (name == "published" and _value(value) in _NO)
+def is_unreleased(name: str, value: str) -> bool:
+    """Of a cell in any table, where a word such as "private" may well describe a product."""
+    return (
+        (name in ("draft", "internal", "internalonly", "staffonly") and _value(value) in YES)
+        or (name == "published" and _value(value) in NO)
         or (name in _STATUSES | _AUDIENCES and key(value) in _UNRELEASED)
-        for name, value in row.items()
     )
 
 
 def is_for_staff(name: str) -> bool:
     """A column or a field such as "Internal notes"."""
     return bool(_FOR_STAFF.fullmatch(key(name)))
-
-
-def is_about_publication(name: str) -> bool:
-    return key(name) in _WITHHELD_IF_YES | _WITHHELD_IF_NO | _STATUSES | {"visibility"}
-
-
-def _status(fields: Fields) -> str:
-    status = next((value for name, value in fields.items() if name in _STATUSES), "")
-    return "" if (text := key(_value(status))) in _EMPTY else text
 
 
 def _value(given: object) -> str:

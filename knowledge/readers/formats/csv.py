@@ -5,14 +5,16 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
 from knowledge.errors import Unpublished, Unreadable
 from knowledge.readers import prose
-from knowledge.readers.document import NO_TITLE, Document, outline
+from knowledge.readers.document import Document
 from knowledge.readers.exports import notion
-from knowledge.readers.exports.articles import table_blocks
+from knowledge.readers.exports.access import Gate
+from knowledge.readers.exports.articles import export_document, table_blocks
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_TEXT_BYTES
 from knowledge.readers.tables import grid
@@ -34,7 +36,8 @@ def read(content: bytes, includes: Includes) -> Document:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
-    return outline([NO_TITLE, *grid(_rows(text, separator), table_blocks)])
+    gate = Gate()
+    return export_document(grid(_rows(text, separator), partial(table_blocks, gate)), gate)
 
 
 def _fit(text: str, separator: str) -> tuple[float, int]:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
@@ -16,9 +17,10 @@ from openpyxl.worksheet.cell_range import CellRange
 from knowledge.readers.appearance.colours import WHITE, colour, theme_colours
 from knowledge.readers.appearance.icons import in_font
 from knowledge.readers.appearance.number_formats import shown
-from knowledge.readers.document import NO_TITLE, Block, Document, Heading, outline
+from knowledge.readers.document import Block, Document, Heading
 from knowledge.readers.elements import Element
-from knowledge.readers.exports.articles import table_blocks
+from knowledge.readers.exports.access import Gate
+from knowledge.readers.exports.articles import export_document, table_blocks
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count, check_office_file
 from knowledge.readers.prose import link, visible
@@ -38,14 +40,15 @@ def read(content: bytes, includes: Includes) -> Document:
     book = load_workbook(
         io.BytesIO(content), read_only=True, data_only=True, keep_links=False, rich_text=True
     )
-    colours = _Colours(book)
+    colours, gate = _Colours(book), Gate()
+    render = partial(table_blocks, gate)
     blocks: list[Block] = []
     for sheet in book.worksheets:
-        if sheet.sheet_state == "visible" and (tables := grid(_rows(sheet, colours), table_blocks)):
+        if sheet.sheet_state == "visible" and (tables := grid(_rows(sheet, colours), render)):
             named = blocks or not _DEFAULT_NAME.fullmatch(sheet.title)
             blocks += [Heading(2, sheet.title)] * bool(named) + tables
     book.close()
-    return outline([NO_TITLE, *blocks])
+    return export_document(blocks, gate)
 
 
 class _Layout:

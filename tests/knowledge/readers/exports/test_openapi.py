@@ -1,4 +1,8 @@
+import itertools
 import json
+
+import pytest
+import yaml
 
 from knowledge.pages import Section
 
@@ -66,5 +70,127 @@ def test_swagger_with_a_schema_that_holds_itself(text_of):
     assert text_of("a.json", json.dumps(spec)) == (
         "Base URL: https://x.test/v1\n\n`PUT /box`\n\nParameters:\n\n"
         "- `id` (path; integer; required)\n\nRequest body:\n\n"
-        "- `inner`\n- `inner.inner`\n- `inner.inner.inner`"
+        "- `inner`"
     )
+
+
+def api(operation, schemas="{}", **top):
+    paths = {"/a": {"post": yaml.safe_load(operation)}}
+    components = {"schemas": yaml.safe_load(schemas)} | top.pop("components", {})
+    spec = {"openapi": "3.1.0", "info": {}, "paths": paths, "components": components} | top
+    return json.dumps(spec).replace('"@', '"#/components/schemas/')
+
+
+def taking(schema):
+    return f"requestBody: {{content: {{application/json: {{schema: {schema}}}}}}}"
+
+
+WAYS = """
+Van: {description: By road., properties: {by: {enum: [van]}, kg: {maximum: 900}}, required: [kg]}
+Bike: {properties: {by: {const: bike}, kg: {maximum: 20}, bell: {type: boolean}}}
+Pet:
+  properties: {kind: {type: string}}
+  discriminator: {propertyName: kind, mapping: {cat: Cat, dog: Dog}}
+Cat: {allOf: [{$ref: "@Pet"}, {properties: {lives: {type: integer}}}]}
+Dog: {allOf: [{$ref: "@Pet"}]}
+"""
+EITHER = '{oneOf: [{$ref: "@Van"}, {$ref: "@Bike"}]}'
+
+
+@pytest.mark.parametrize(
+    ("schema", "row"),
+    [
+        (EITHER, "- `by` (one of: van, bike): For Van (always: van). For Bike (always: bike)."),
+        (EITHER, "- `kg`: For Van (required; maximum: 900). For Bike (maximum: 20)."),
+        (EITHER, "- `bell` (only for Bike; boolean)"),
+        (EITHER, "- Van: By road"),
+        (f"{{items: {EITHER}}}", "- `by` (one of: van, bike)"),
+        (
+            f"{{allOf: [{EITHER}], properties: {{by: {{type: string}}}}}}",
+            "(string; one of: van, bike)",
+        ),
+        ('{$ref: "@Pet"}', "- `kind` (string; one of: cat, dog)"),
+        ('{allOf: [{$ref: "@Pet"}, {required: [kind]}]}', "(string; required; one of: cat, dog)"),
+        ('{$ref: "@Cat"}', "Request body:\n\n- `kind` (string)\n- `lives` (integer)"),
+        ('{$ref: "@Pet"}', "- `lives` (only for Cat; integer)"),
+        (
+            "{properties: {size: {oneOf: [{const: S, title: Small}, {const: L}]}}}",
+            "- `size` (one of: S, L): For S: Small.",
+        ),
+        (
+            "{properties: {n: {anyOf: [{type: string, const: all}, {type: integer, maximum: 9}]}}}",
+            "- `n` (string or integer): For string (always: all). For integer (maximum: 9).",
+        ),
+        (
+            "{properties: {n: {anyOf: [{type: integer, maximum: 9}, {type: 'null'}]}}}",
+            "- `n` (integer or null; maximum: 9)",
+        ),
+        (
+            "{properties: {n: {items: {oneOf: [{enum: [a, b]}, {enum: [c]}]}}}}",
+            "- `n` (one of: a, b, c)",
+        ),
+    ],
+)
+def test_every_alternative_is_given(text_of, schema, row):
+    assert row in text_of("a.json", api(taking(schema), WAYS))
+
+
+def deep(levels):
+    return f"{{properties: {{a: {deep(levels - 1)}}}}}" if levels else "{description: Shown}"
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        api("responses: {'429': {headers: {Wait: {description: Shown}}}}"),
+        api("responses: {'200': {links: {next: {description: Shown}}}}"),
+        api("responses: {'400': {content: {a/b: {schema: {properties: {Shown: {}}}}}}}"),
+        api("responses: {'400': {content: {a/b: {schema: {$ref: '@E'}}}}}", "E: {enum: [Shown]}"),
+        api("responses: {'200': {content: {a/b: {examples: {one: {value: {id: Shown}}}}}}}"),
+        api("responses: {'200': {examples: {a/b: {id: Shown}}}}"),
+        api("requestBody: {content: {a/b: {}, c/d: {schema: {properties: {Shown: {}}}}}}"),
+        api("requestBody: {content: {a/b: {encoding: {photo: {contentType: Shown}}}}}"),
+        api("parameters: [{name: f, in: query, schema: {properties: {Shown: {}}}}]"),
+        api("parameters: [{name: f, in: query, examples: {one: {value: Shown}}}]"),
+        api("callbacks: {done: {'{$url}': {post: {description: Shown}}}}"),
+        api("x-codeSamples: [{lang: sh, source: Shown}]"),
+        api("externalDocs: {url: 'https://x.test/Shown'}"),
+        api(taking("{additionalProperties: {description: Shown}}")),
+        api(taking("{properties: {a: {enum: [x], x-enum-descriptions: [Shown]}}}")),
+        api(taking("{properties: {a: {items: {description: Shown}}}}")),
+        api(taking(deep(5))),
+        api("{}", "Unused: {description: Shown}"),
+        api("{}", info={"contact": {"email": "Shown@x.test"}}),
+        api("{}", servers=[{"url": "https://x.test", "description": "Shown"}]),
+        api("{}", servers=[{"url": "https://{r}.x.test", "variables": {"r": {"enum": ["Shown"]}}}]),
+        api("{}", components={"securitySchemes": {"o": {"flows": {"a": {"tokenUrl": "Shown"}}}}}),
+        api("{}", securityDefinitions={"o": {"scopes": {"read": "Shown"}}}),
+    ],
+    ids=itertools.count(),
+)
+def test_what_a_rendered_page_shows_is_read(text_of, spec):
+    assert "Shown" in text_of("a.json", spec)
+
+
+def test_an_exclusive_bound_is_not_given_as_allowed(text_of):
+    schema = "{properties: {a: {minimum: 0, exclusiveMinimum: true}, b: {exclusiveMaximum: 5}}}"
+    assert "- `a` (more than: 0)\n- `b` (less than: 5)" in text_of("a.json", api(taking(schema)))
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "x-internal: true\n" + taking("{$ref: '@Outer'}"),
+        "tags: [staff]\n" + taking("{$ref: '@Outer'}"),
+        taking("{oneOf: [{type: string}, {$ref: '@Outer', x-internal: true}]}"),
+        taking(
+            "{allOf: [{properties: {b: {$ref: '@Outer', x-internal: true}}},"
+            " {properties: {b: {title: secret}}}]}"
+        ),
+    ],
+    ids=["operation", "tag", "alternative", "field"],
+)
+def test_what_only_a_hidden_part_leads_to_is_hidden(text_of, operation):
+    schemas = "{Outer: {properties: {a: {$ref: '@Inner'}}}, Inner: {description: secret}}"
+    top = {"tags": [{"name": "staff", "x-internal": True}], "info": {"version": 1}}
+    assert "secret" not in text_of("a.json", api(operation, schemas, **top))
