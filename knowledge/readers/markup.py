@@ -10,6 +10,7 @@ import pyromark
 
 from knowledge.readers import elements
 from knowledge.readers.dialects.commonmark import to_commonmark
+from knowledge.readers.dialects.confluence import is_storage_format, storage_as_html
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Block, Heading
 from knowledge.readers.includes import Includes
@@ -34,14 +35,16 @@ def markdown_blocks(
 
 def commonmark_blocks(text: str) -> list[Block]:
     page = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
-    return _anchored(_html_blocks(_escape_placeholders(page), keep_lines=True))
+    return _anchored(html_blocks(_escape_placeholders(page), keep_lines=True))
 
 
 def field_blocks(text: str, below: int) -> list[Block]:
     """A field that holds HTML, Markdown or plain text. Its headings go below the level given."""
     text = visible(text)
-    if _HTML_BLOCK.match(text):
-        blocks = _html_blocks(text, keep_lines=False)
+    if is_storage_format(text):
+        blocks = html_blocks(storage_as_html(text))
+    elif _HTML_BLOCK.match(text):
+        blocks = html_blocks(text)
     else:
         blocks = markdown_blocks(text, Includes("", lambda *_: None))
     return [Heading(below + it.level, it.text) if isinstance(it, Heading) else it for it in blocks]
@@ -56,10 +59,12 @@ def field_line(text: str) -> str:
 
 
 def holds_html(text: str) -> bool:
-    return bool(re.search(r"(?i)</(?:p|div|li|a|b|strong|span|em|del|s)>|<br ?/?>|<!--", text))
+    return bool(
+        re.search(r"(?i)</(?:p|div|li|a|b|strong|span|em|del|s|ac:[\w-]+)>|<br ?/?>|<!--", text)
+    )
 
 
-def _html_blocks(page: str, *, keep_lines: bool) -> list[Block]:
+def html_blocks(page: str, *, keep_lines: bool = False) -> list[Block]:
     root = elements.parse(page)
     elements.drop_hidden(root)
     return list(elements.Renderer(keep_lines=keep_lines).blocks(root))
