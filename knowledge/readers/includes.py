@@ -34,6 +34,11 @@ class Includes:
         return self._open[0]
 
     @property
+    def current(self) -> str:
+        """The file that is being read: the page, or one that it pulls in."""
+        return self._open[-1]
+
+    @property
     def paths(self) -> tuple[str, ...]:
         """Missing ones too: the page changes when they appear."""
         return tuple(self._asked)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
+from knowledge.readers.dialects.antora import resource_path, site_attributes
 from knowledge.readers.includes import Includes, numbered_lines
 from knowledge.readers.limits import MAX_TEXT_BYTES, check_size
 
@@ -14,6 +14,7 @@ _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::([\w,+-]*)\[(.*)\]")
 _COMPARISON = re.compile(r"([^=!<>]*)(==|!=)([^=]*)")
 _INCLUDE = re.compile(r"include::([^\[]+)\[(.*)\]")
 _REFERENCE = re.compile(r"(?<!\\)\{([\w-]+)\}")
+_FILLED_BLOCK = re.compile(r"""subs=["']?[^\]"']*(?<![\w-])(?:attributes|normal|a)\b""")
 _TAG = re.compile(r"\b(tag|end)::([\w-]+)\[\]")
 _BUILT_IN = {"nbsp": " ", "sp": " ", "empty": "", "plus": "+", "amp": "&", "backend-html5": ""}
 _LONGEST_VALUE = 2_000
@@ -24,7 +25,16 @@ class Source:
         self._includes = includes
         self._fence = ""
         self._size = 0
-        self.attributes = dict(_BUILT_IN)
+        self._above = ""
+        """The lines in brackets above the block that comes next."""
+        self._fills_code = False
+        self._values = dict(_BUILT_IN)
+        self._locked: set[str] = set()
+        self.attributes: dict[str, str] = {}
+        """Those that the page itself sets."""
+        for name, value, is_locked in site_attributes(includes):
+            self._set(name, value)
+            self._locked |= {name} if is_locked else set()
 
     def lines(self, text: str, offset: int = 0) -> Iterator[str]:
         """`offset` is added to the level of each heading."""
@@ -51,19 +61,33 @@ class Source:
             yield from self._included(self._filled(include[1]), include[2], offset)
         elif self._fence or VERBATIM.fullmatch(line):
             opening = line.rstrip("abcdefghijklmnopqrstuvwxyz")
+            if not self._fence:
+                self._fills_code = bool(_FILLED_BLOCK.search(self._above))
             self._fence = "" if line == self._fence else self._fence or opening
-            yield from line.split("\n")
+            self._above = ""
+            yield from (self._filled(line) if self._fills_code else line).split("\n")
         elif entry := _ENTRY.fullmatch(line):
-            self.attributes[entry[2]] = self._filled(entry[4] or "")[:_LONGEST_VALUE]
-            if entry[1] or entry[3]:
-                del self.attributes[entry[2]]
+            name = entry[2].lower()
+            self._set(name, None if entry[1] or entry[3] else entry[4] or "")
+            self.attributes.pop(name, None)
+            if name in self._values:
+                self.attributes[name] = self._values[name]
         elif not re.match("//(?!/)", line):
+            self._above = self._above[-500:] + line if line.startswith(("[", ".")) else ""
             deeper = "=" * offset if re.match("=+ ", line) else ""
             yield from (deeper + self._filled(line)).split("\n")
 
+    def _set(self, name: str, value: str | None) -> None:
+        if name in self._locked:
+            return
+        if value is None:
+            self._values.pop(name, None)
+        else:
+            self._values[name] = self._filled(value)[:_LONGEST_VALUE]
+
     def _filled(self, text: str) -> str:
         def value(reference: re.Match[str]) -> str:
-            found = self.attributes.get(reference[1], reference[0])
+            found = self._values.get(reference[1].lower(), reference[0])
             self._size += len(found)
             check_size(self._size, MAX_TEXT_BYTES, "its text")
             return found
@@ -77,7 +101,7 @@ class Source:
             if not found or "{" in found[0]:
                 return False
             return (found[1].strip(" \"'") == found[3].strip(" \"'")) == (found[2] == "==")
-        known = [name in self.attributes for name in re.split("[,+]", names)]
+        known = [name.lower() in self._values for name in re.split("[,+]", names)]
         return (all(known) if "+" in names else any(known)) == (kind == "ifdef")
 
     def _included(self, target: str, options: str, offset: int) -> Iterator[str]:
@@ -85,11 +109,10 @@ class Source:
             name: value.strip('"')
             for name, value in re.findall(r'\b(\w+)=("[^"]*"|[^,]*)', options)
         }
-        if family := re.fullmatch(r"(partial|example|page)\$(.*)", target):
-            # Antora keeps each of these in a folder beside `pages`.
-            module = self._includes.page.rpartition("pages/")[0]
-            target = str(PurePosixPath("/", module, f"{family[1]}s", family[2]))
-        with self._includes.opened(target) as text:
+        component = self._values.get("page-component-name", "")
+        with self._includes.opened(
+            resource_path(target, self._includes.current, component)
+        ) as text:
             if "lines" in given:
                 text = numbered_lines(text, given["lines"].replace("..-1", ":").replace("..", ":"))
             text = _tagged(text, re.findall(r"[!\w*-]+", given.get("tag") or given.get("tags", "")))

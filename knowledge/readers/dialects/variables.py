@@ -64,7 +64,7 @@ class Variables:
         bare = name[len(_OF_PAGE.findall(name)[0]) :]
         if bare in self.defined or (is_expression and bare == name):
             return self.defined.get(bare)
-        value = _first(_at(self._fields, place + bare) for place in _IN_FRONT_MATTER)
+        value = _first(value_at(self._fields, place + bare) for place in _IN_FRONT_MATTER)
         return self._of_site(name) if value is None and not is_expression else value
 
     def learn(self, text: str) -> None:
@@ -99,25 +99,28 @@ class Variables:
             name = re.sub(r"^(?:\.Site\.Params|(?:config\.)?extra)\.", "", name)
             prefix = next(prefix for prefix in _OF_SITE if name.startswith(prefix))
             places = [(file, at + name.removeprefix(prefix)) for file, at in _OF_SITE[prefix]]
-        return _first(_at(self._settings(file), at) for file, at in places)
+        return _first(value_at(self._settings(file), at) for file, at in places)
 
     def _settings(self, file: str) -> object:
         if file not in self._files:
-            with self._includes.opened(f"/{file}") as text:
-                try:
-                    is_toml = file.endswith(".toml")
-                    tree = tomllib.loads(text) if is_toml else yaml.load(text, YAML_LOADER)
-                except (yaml.YAMLError, tomllib.TOMLDecodeError):
-                    tree = None
-            self._files[file] = tree
+            self._files[file] = settings_in(file, self._includes)
         return self._files[file]
+
+
+def settings_in(file: str, includes: Includes) -> object:
+    """The tree of a file, by its path from the docs folder. None if it is missing or damaged."""
+    with includes.opened(f"/{file}") as text:
+        try:
+            return tomllib.loads(text) if file.endswith(".toml") else yaml.load(text, YAML_LOADER)
+        except (yaml.YAMLError, tomllib.TOMLDecodeError):
+            return None
 
 
 def _first(values: Iterable[object]) -> object:
     return next((value for value in values if value is not None), None)
 
 
-def _at(tree: object, path: str) -> object:
+def value_at(tree: object, path: str) -> object:
     for name in path.split("."):
         tree = tree.get(name) if isinstance(tree, Mapping) else None
     return tree

@@ -45,3 +45,39 @@ def test_text_is_clean(text_of, source, clean):
 def test_a_draft(read):
     with pytest.raises(Unpublished):
         read("a.adoc", "= New\n:page-draft:\n\nSoon.")
+
+
+COMPONENT = """
+name: oven
+title: Oven
+version: '2.10'
+asciidoc:
+  attributes: {heat: 200, soft: low@, both: component, full: '{heat} C', beta: false, draft: ''}
+"""
+SITE = {
+    "antora-playbook.yml": "asciidoc: {attributes: {both: site, mail: a@x.test}}",
+    "oven/antora.yml": COMPONENT,
+    "oven/modules/ROOT/partials/fee.adoc": "Root {heat}",
+    "oven/modules/use/partials/fee.adoc": "Own",
+    "hob/modules/ROOT/partials/fee.adoc": "Hob",
+}
+
+
+@pytest.mark.parametrize(
+    ("source", "clean"),
+    [
+        ("{full}, {soft}, {both}, {Mail}, {other}", "200 C, low, site, a@x.test, {other}"),
+        (":heat: 1\n:soft: high\n\n{heat} {soft}", "200 high"),
+        ("{page-component-title} {page-component-version}", "Oven 2.10"),
+        ("ifdef::beta[No]\nifdef::site-gen-antora[Yes]", "Yes"),
+        ('[source,sh,subs="+attributes"]\n----\nset {heat}\n----', "```sh\nset 200\n```"),
+        ("[source,sh]\n----\nset {heat}\n----", "```sh\nset {heat}\n```"),
+        ("include::partial$fee.adoc[]", "Own"),
+        ("include::{partialsdir}/fee.adoc[]", "Own"),
+        ("include::ROOT:partial$fee.adoc[]", "Root 200"),
+        ("include::oven::partial$fee.adoc[]", "Root 200"),
+        ("include::hob:ROOT:partial$fee.adoc[]", "Hob"),
+    ],
+)
+def test_a_page_of_an_antora_site(text_of, source, clean):
+    assert text_of("oven/modules/use/pages/deep/a.adoc", source, SITE) == clean
