@@ -145,7 +145,9 @@ class Gate:
         return {value for value in values if words[value] in closed}
 
     def _has_passed(self, text: str) -> bool:
-        if not (last := day_of(text)) or last == date.max:
+        is_serial = re.fullmatch(r"\d{5}", text)  # A spreadsheet's date that lost its format.
+        last = date(1899, 12, 30) + timedelta(days=int(text)) if is_serial else day_of(text)
+        if not last or last == date.max:
             return False
         if last < datetime.now(UTC).date():
             return True

@@ -48,6 +48,7 @@ FLAT = [
     pair("IsVisibleInCsp", True, False),
     pair("active", True, False),
     pair("valid_to", "2999-01-01", "2020-01-01"),
+    pair("Expiry date", 99999, 44280),
     pair("permission", "ALL", "AGENTS", body="answer", latestVersionStatus="Draft"),
     pair("Permission", "All Users", "Registered Users", body="Answer", Status="Published"),
     pair("PublishStatus", "Online", "Archived", "Title", "Answer__c", ValidationStatus="None yet"),
