@@ -81,6 +81,7 @@ class CopiedSource:
             tags=document.front.tags,
             dated=document.front.dated,
             untitled=not document.title,
+            omitted=document.omitted,
             includes=tuple(page.aliases),
         )
 

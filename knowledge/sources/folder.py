@@ -93,6 +93,7 @@ class FolderSource:
             untitled=not document.title,
             undated=front.dated is None,
             due=front.due,
+            omitted=document.omitted,
             includes=tuple(source for source in sources if source and source != path),
         )
 

@@ -72,6 +72,8 @@ class Entry:
     labels: dict[str, Any] = field(default_factory=dict)
     due: str = ""
     """As a page's."""
+    omitted: str = ""
+    """As a page's."""
 
     @property
     def is_due(self) -> bool:
@@ -94,7 +96,8 @@ Stored = TypeVar("Stored", Header, Entry)
 
 def restore(kind: type[Stored], payload: dict[str, Any]) -> Stored:
     # Earlier releases lack these.
-    payload = {"source": "", "revision": "", "sources": {}, "rules": [], "due": ""} | payload
+    blank = dict.fromkeys(("source", "revision", "due", "omitted"), "")
+    payload = {**blank, "sources": {}, "rules": [], **payload}
     try:
         return kind(**{item.name: payload[item.name] for item in fields(kind)})
     except KeyError as error:

@@ -48,6 +48,12 @@ class SyncReport:
     """Those of every source, each with its name."""
     privacy: tuple[str, ...] = ()
     """What staff should know of private rules that match nothing, and of pages that left one."""
+    omitted: tuple[str, ...] = ()
+    """What is missing of each file that was read in part."""
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return (*self.warnings, *self.privacy, *self.omitted)
 
     @property
     def changed(self) -> bool:
@@ -77,6 +83,6 @@ class SyncReport:
             "passages": self.passages,
             "embedded": self.embedded,
             "commit": self.commit or None,
-            "warnings": [*self.warnings, *self.privacy],
+            "warnings": list(self.notices),
             "sources": [asdict(source) for source in self.sources],
         }

@@ -153,7 +153,7 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
     language = language_of("\n".join([page.title, *(chunk.text for chunk in chunks[:20])]))
     edition = edition_of(path, language)
     includes = list(page.includes)
-    content = astuple(replace(page, dated=None))[:-1]  # Without `due`, which no search shows.
+    content = astuple(replace(page, dated=None))[:-2]  # No search shows `due` or `omitted`.
     entry = Entry(
         kind=source.kind,
         path=path,
@@ -170,6 +170,7 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
         edition=edition.version,
         labels=labels(source.kind, page),
         due=page.due,
+        omitted=page.omitted,
     )
     return PreparedPage(entry, chunks)
 

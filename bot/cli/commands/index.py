@@ -127,7 +127,7 @@ def _sync(knowledge: KnowledgeBase, *, full: bool = False, at_once: bool = False
         report = knowledge.sync(full=full, progress=advance, fetch=False)
     if fetched and report.warnings and not report.passages and not report.commit:
         raise Failed("\n".join(report.warnings))
-    for warning in (*report.warnings, *report.privacy):
+    for warning in report.notices:
         warn(warning)
     return report
 

@@ -78,7 +78,7 @@ def report_text(report: SyncReport) -> str:
         [
             f"**Reindexed**{commit}: {counts}, {report.unchanged} unchanged. "
             f"The index holds {report.passages} passages.",
-            *(f"**Warning:** {inline(text, 800)}" for text in (*report.warnings, *report.privacy)),
+            *(f"**Warning:** {inline(text, 800)}" for text in report.notices),
             *(f"**{name}**\n{bullets(lines, _LISTED)}" for name, lines in lists.items() if lines),
         ]
     )

@@ -141,7 +141,7 @@ class DocsSync:
             self._privacy = report.privacy if report else self._privacy
 
     def _log_report(self, report: SyncReport) -> None:
-        for warning in (*report.warnings, *report.privacy):
+        for warning in report.notices:
             self._log.warning(warning)
         for skipped in report.skipped[:20]:
             self._log.warning(f"Skipped {skipped.path}: {skipped.reason}")

@@ -220,3 +220,14 @@ def test_a_page_comes_and_goes_on_its_dates_without_an_edit(embedded, monkeypatc
             monkeypatch.setattr(module, "datetime", Clock)
         base.sync()
         assert ("sale.md" in base.search("half price").pages) == on_sale
+
+
+def test_a_file_that_was_read_in_part_is_named_by_every_sync(embedded):
+    faq = "Question,Answer,Status\nOpen?,Daily.,Published\nOld?,Never.,Parked"
+    embedded.synced({"faq.csv": faq}).close()
+    report = embedded.open().sync()
+    assert (report.unchanged, report.skipped, report.warnings) == (1, (), ())
+    assert report.as_json()["warnings"] == [
+        "faq.csv was read in part. Left out as drafts, internal or not known to be public: "
+        "1 where Status is “Parked”."
+    ]
