@@ -1,27 +1,38 @@
 """Of a page kept in several languages or versions, shows the edition that suits the asker."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from knowledge.index.editions import version_rank, versions_named
+from knowledge.index.editions import are_versions, version_rank, versions_named
 from knowledge.search.candidates import Candidate, Gatherer
 from knowledge.search.query import ParsedQuery
 from knowledge.search.ranking import Ranked, best_first
 from knowledge.stores.manifest import Entry
 
-# By how much another version has to match better, as it does for a feature that was removed.
-CLEAR_LEAD = 0.3
+# With less than this share of another version's closeness in meaning, a page is silent on the
+# question, as it is on a feature that was removed. Shared words prove nothing: pages get reworded.
+SILENT = 0.4
 
-Preference = Callable[[Entry], tuple[int, ...]]
+
+@dataclass(frozen=True)
+class Preference:
+    """Ranks a page's editions for one question; the highest suits it best."""
+
+    question: ParsedQuery
+    usual_language: str
+    named: list[str]
+
+    def __call__(self, entry: Entry) -> tuple[int, ...]:
+        return (
+            entry.language == self.question.language,
+            entry.language == self.usual_language,
+            *version_rank(entry.edition, self.named),
+        )
 
 
 def preference(question: ParsedQuery, usual_language: str) -> Preference:
-    named = versions_named(question.text)
-    return lambda entry: (
-        entry.language == question.language,
-        entry.language == usual_language,
-        *version_rank(entry.edition, named),
-    )
+    return Preference(question, usual_language, versions_named(question.text))
 
 
 def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
@@ -29,13 +40,27 @@ def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
     candidates = gatherer.gather()
     keys = sorted({candidate.entry.twin for candidate in candidates})
     editions = gatherer.twins(keys) if keys else []
-    best = {entry.twin: prefer(entry) for entry in sorted(editions, key=prefer)}
-    others = [entry.id for entry in editions if prefer(entry) < best[entry.twin]]
+    page = _pages_of(editions)
+    best = {page[entry.id]: prefer(entry) for entry in sorted(editions, key=prefer)}
+    others = [entry.id for entry in editions if prefer(entry) < best[page[entry.id]]]
     if not others:
         return candidates
     again = gatherer.gather(without_pages=others)
     seen = {candidate.entry.id for candidate in again}
     return again + [candidate for candidate in candidates if candidate.entry.id not in seen]
+
+
+def _pages_of(entries: Iterable[Entry]) -> dict[str, tuple[str, str]]:
+    """For each one's id, what it shares with the other editions of its page alone."""
+    twins = defaultdict(list)
+    for entry in entries:
+        twins[entry.twin].append(entry)
+    versioned = {key for key, its in twins.items() if are_versions(e.edition for e in its)}
+    return {
+        entry.id: (key, "" if key in versioned else entry.edition)
+        for key, its in twins.items()
+        for entry in its
+    }
 
 
 def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -46,6 +71,7 @@ def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
         for candidate in candidates
         if not any(
             candidate.entry.path in host.entry.includes
+            and host.entry.twin != candidate.entry.twin
             and host.entry.path not in candidate.entry.includes
             and candidate.chunk.text in host.chunk.text
             for host in hosts
@@ -55,9 +81,10 @@ def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def one_edition_each(ranked: Sequence[Ranked], prefer: Preference) -> list[Ranked]:
     """The edition that stays takes the place of the best among its twins."""
-    twins: dict[str, list[Ranked]] = {}
+    page = _pages_of(item.candidate.entry for item in ranked)
+    twins = defaultdict(list)
     for item in ranked:
-        twins.setdefault(item.candidate.entry.twin, []).append(item)
+        twins[page[item.candidate.entry.id]].append(item)
     kept = []
     for items in twins.values():
         chosen = _choose(items, prefer)
@@ -77,4 +104,11 @@ def _choose(items: list[Ranked], prefer: Preference) -> Ranked:
     preferred = max(items, key=lambda item: prefer(item.candidate.entry))
     language = preferred.candidate.entry.language
     strongest = next(item for item in items if item.candidate.entry.language == language)
-    return strongest if strongest.score > preferred.score + CLEAR_LEAD else preferred
+    wanted, question = prefer(preferred.candidate.entry), prefer.question
+    own = [item.candidate for item in items if prefer(item.candidate.entry) == wanted]
+    is_silent = max(c.own.cosine for c in own) < SILENT * strongest.candidate.own.cosine
+    lacks_code = bool(question.codes) and all(
+        question.share_of_codes_in(c.text) < question.share_of_codes_in(strongest.candidate.text)
+        for c in own
+    )
+    return strongest if is_silent or lacks_code else preferred
