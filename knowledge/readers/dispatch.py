@@ -9,7 +9,7 @@ from knowledge.readers import READER_OF, why_unread
 from knowledge.readers.document import Document
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_TEXT_BYTES, check_size, max_seconds
-from knowledge.readers.worker import Worker
+from knowledge.readers.worker import Reader, Result, Worker
 
 logger = logging.getLogger(__name__)
 _WORKER = Worker()
@@ -19,6 +19,11 @@ def read_document(content: bytes, includes: Includes) -> Document:
     """Under a limit of time and memory. Raises `Unreadable` or `Unpublished`."""
     seconds = max_seconds(PurePosixPath(includes.page).suffix.lower())
     return _WORKER.read(read_unlimited, content, includes, seconds)
+
+
+def read_web_page(reader: Reader[Result], content: bytes, url: str) -> Result:
+    """Runs the crawler's own look at a page under the same limits. Raises `Unreadable`."""
+    return _WORKER.read(reader, content, Includes(url, lambda *_: None), max_seconds(".html"))
 
 
 def read_unlimited(content: bytes, includes: Includes) -> Document:

@@ -5,6 +5,7 @@ import unicodedata
 from itertools import pairwise
 
 import chardet
+from w3lib.encoding import html_to_unicode
 
 from knowledge.errors import Unreadable
 
@@ -32,6 +33,11 @@ def decode(content: bytes) -> str:
     if not guess["encoding"]:
         raise Unreadable("binary data, not text; save it as UTF-8 text")
     return visible(content.decode(guess["encoding"], errors="replace"))
+
+
+def decode_web_page(content: bytes, content_type: str = "") -> str:
+    """As a browser does: by its byte order mark, its HTTP header, or what it declares itself."""
+    return visible(html_to_unicode(content_type, content)[1])
 
 
 def visible(text: str) -> str:

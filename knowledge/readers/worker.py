@@ -14,14 +14,15 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from knowledge.errors import KnowledgeError, Unreadable
-from knowledge.readers.document import Document
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_MEMORY_BYTES, MB
 
-Reader = Callable[[bytes, Includes], Document]
+Result = TypeVar("Result")
+Reader = Callable[[bytes, Includes], Result]
+"""It and its result are pickled. The result is no tuple, since that asks for an included file."""
 
 _IDLE_SECONDS = 5
 # Windows has no clock of processor time. There, faulthandler ends the process with status 1.
@@ -40,7 +41,9 @@ class Worker:
         # A first sync reads some files twice, to learn the docs' language.
         self._offenders: deque[tuple[object, str]] = deque(maxlen=100)
 
-    def read(self, reader: Reader, content: bytes, includes: Includes, seconds: float) -> Document:
+    def read(
+        self, reader: Reader[Result], content: bytes, includes: Includes, seconds: float
+    ) -> Result:
         file = (includes.page, hashlib.sha256(content).digest())
         with self._lock:
             if reason := dict(self._offenders).get(file):
@@ -48,7 +51,8 @@ class Worker:
             # Twice, since the process may have been killed from outside.
             for _ in range(2):
                 try:
-                    result = self._ask((reader, content, includes.page, seconds), includes)
+                    request = (reader, content, includes.page, seconds)
+                    result: Result | KnowledgeError = self._ask(request, includes)
                 except (EOFError, OSError, pickle.UnpicklingError):
                     if (status := self._end()) in (_OUT_OF_TIME, _OUT_OF_MEMORY):
                         break
@@ -68,14 +72,13 @@ class Worker:
                 self._offenders.append((file, reason))
             raise Unreadable(reason)
 
-    def _ask(self, request: object, includes: Includes) -> Document | KnowledgeError:
+    def _ask(self, request: object, includes: Includes) -> Any:
         process = self._process or self._start()
         assert process.stdin and process.stdout
         _send(process.stdin, request)
         while isinstance(reply := pickle.load(process.stdout), tuple):
             _send(process.stdin, includes.load(*reply))
         self._last_used = time.monotonic()
-        assert isinstance(reply, Document | KnowledgeError)
         return reply
 
     def _start(self) -> subprocess.Popen[bytes]:

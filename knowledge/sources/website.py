@@ -1,24 +1,19 @@
 """The pages of a website, below one address."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from knowledge.config import SourceConfig, check_header, may_hold_token
 from knowledge.errors import DocsNotFound, SourceUnavailable
-from knowledge.sources.copy import Contents, Copied, CopiedSource
+from knowledge.sources.copy import Contents, CopiedSource
 from knowledge.sources.crawler.content import NEEDS_JAVASCRIPT
-from knowledge.sources.crawler.crawl import MAX_REDIRECTS, Address, Crawl
-from knowledge.sources.crawler.site import Site
-from knowledge.sources.http import talk_to
+from knowledge.sources.crawler.crawl import Address, Crawl
+from knowledge.sources.crawler.pages import Addresses, pages_of, reached, redirects, same_pages
+from knowledge.sources.crawler.site import Section, Site
+from knowledge.sources.http import Host, talk_to
 from knowledge.sources.kinds import Fetch
-
-Addresses = Mapping[str, Address]
-
-_SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
-
 
 LOCATION = "address"
 
@@ -43,41 +38,90 @@ def open_source(config: SourceConfig, copy: Path) -> "WebsiteSource":
 
 
 class WebsiteSource(CopiedSource):
-    def __init__(self, address: str, options: Options, folder: Path) -> None:
+    def __init__(
+        self, address: str, options: Options, folder: Path, *, has_host_alone: bool = False
+    ) -> None:
+        """With `has_host_alone`, no other source decides who may read the pages beside its own."""
         super().__init__(folder)
         self._address = address
         self._options = options
+        self._may_widen = has_host_alone and not options.signs_in(address)
 
     def fetch(self, call: Fetch) -> None:
-        site = Site(self._address)
+        talk_to(call.stop, partial(self._check, call))
+
+    async def _check(self, call: Fetch, host: Host) -> None:
         before = {url: Address(**known) for url, known in self.contents().notes.items()}
-        name, _, value = self._options.header.partition(":")
-        login = {name.strip(): value.strip()} if value else {}
-        crawl = Crawl(site, login, before, self, self._options.max_pages, call.progress)
-        talk_to(call.stop, crawl.run)
-        _check_shows_pages(site, before, crawl)
+        site = Site(self._address)
+        crawl = await self._crawl(site, before, call, host)
+        warnings = []
+        was_wider = self._may_widen and any(a.file and not site.holds(u) for u, a in before.items())
+        if self._options.max_pages > 1 and (was_wider or _is_single_page(before, crawl)):
+            start = redirects(crawl.start, crawl.addresses)[-1]
+            section = await crawl.section_around(host, start)
+            if section and self._may_widen:
+                # Its links beyond the start's own folder are yet to be followed.
+                unread = replace(crawl.addresses[start], etag="", modified="", checked=0)
+                known = before | {start: unread}
+                crawl = await self._crawl(Site(self._address, section), known, call, host)
+            elif was_wider:
+                _check_shows_pages(before, crawl)
+                raise SourceUnavailable(f"{site.top} no longer shows the menu of its section.")
+            warnings.append(_advice(site, section, is_read=self._may_widen))
+        _check_shows_pages(before, crawl)
+        _check_shows_no_wall(before, crawl)
+        if crawl.limit:
+            top = crawl.site.top
+            warnings.append(f"{top} was read only in part: a check ends after {crawl.limit}.")
         after = _keeping_pages_behind_failures(before, crawl.addresses)
-        cut_short = f"{site.top} was read only in part: a check ends after {crawl.limit}."
         notes = {url: vars(address) for url, address in after.items()}
         self.save(
-            Contents(_pages(site, after), notes, cut_short if crawl.limit else ""),
+            Contents(pages_of(crawl.site, after), notes, " ".join(warnings)),
             spare=frozenset(address.file for address in after.values()),
         )
 
-
-def _reached(url: str, addresses: Addresses) -> Address:
-    """What a browser would show there."""
-    for _ in range(MAX_REDIRECTS + 1):
-        if not (address := addresses.get(url, Address())).moved_to:
-            return address
-        url = address.moved_to
-    return Address(failure="it redirects in a circle")
+    async def _crawl(self, site: Site, known: Addresses, call: Fetch, host: Host) -> Crawl:
+        name, _, value = self._options.header.partition(":")
+        login = {name.strip(): value.strip()} if value else {}
+        crawl = Crawl(site, login, known, self, self._options.max_pages, call.progress)
+        await crawl.run(host)
+        return crawl
 
 
-def _check_shows_pages(site: Site, before: Addresses, crawl: Crawl) -> None:
-    after = crawl.addresses
+def _is_single_page(before: Addresses, crawl: Crawl) -> bool:
+    """Whether the start is all there is in a folder, and not just all that answers today."""
+    site, after = crawl.site, crawl.addresses
+    start = reached(crawl.start, after)
+    pages = (
+        [urls for urls in same_pages(known) if not known[urls[0]].file.endswith(".pdf")]
+        for known in ({url: a for url, a in before.items() if site.holds(url)}, after)
+    )
+    return (
+        site.top.path != "/"
+        and not crawl.limit
+        and bool(start.file or start.failure)
+        and all(len(found) <= 1 for found in pages)
+        and all(a == start or not (a.failure or a.left_out) for a in after.values())
+    )
+
+
+def _advice(site: Site, section: Section | None, *, is_read: bool) -> str:
+    folder = section.folder if section else site.top.raw_path.rstrip("/").rpartition("/")[0] + "/"
+    address = site.top.with_path(folder, encoded=True)
+    done = ""
+    if section and is_read:
+        pages = "the pages in its menu" if section.pages else f"the pages below {address}"
+        done = f", so {pages} were read too"
+    return (
+        f"{site.top} leads to a single page{done}. For all of them, use the address {address}; "
+        "for that page alone, a source with max_pages = 1."
+    )
+
+
+def _check_shows_pages(before: Addresses, crawl: Crawl) -> None:
+    site, after = crawl.site, crawl.addresses
     if not any(address.file and not address.failure for address in after.values()):
-        start = _reached(crawl.start, after)
+        start = reached(crawl.start, after)
         reason = start.failure or start.left_out
         if reason == NEEDS_JAVASCRIPT:
             raise SourceUnavailable(
@@ -87,16 +131,24 @@ def _check_shows_pages(site: Site, before: Addresses, crawl: Crawl) -> None:
         if not reason and not before:
             raise DocsNotFound(f"There is no page at {site.start}. Check the address.")
         raise SourceUnavailable(f"{site.top} shows no pages: {reason or 'they are all gone'}.")
-    # A login or maintenance page need not look like one, but it stands where many others stood.
-    pages = {address.fingerprint: url for url, address in before.items() if address.file}
-    shown = Counter(
-        now for was, url in pages.items() if (now := _reached(url, after).fingerprint) != was
-    )
+
+
+def _check_shows_no_wall(before: Addresses, crawl: Crawl) -> None:
+    """A login or maintenance page need not look like one, but it stands where many others stood.
+    So does a page that others were merged into, but they redirect for good, or not to the start."""
+    after, start = crawl.addresses, reached(crawl.start, crawl.addresses).fingerprint
+    checked = [url for url, a in after.items() if a.checked == crawl.began and url in before]
+    pages = {before[url].fingerprint: url for url in checked if before[url].file}
+    shown: Counter[str] = Counter()
+    for was, url in pages.items():
+        now, address = reached(url, after).fingerprint, after[url]
+        is_merged = now and address.moved_to and (address.has_moved_for_good or now != start)
+        shown[now] += now != was and not is_merged
     gone = shown.pop("", 0)
     alike = max(shown.values(), default=0)
     if alike > max(1, (len(pages) - gone) / 2):
         raise SourceUnavailable(
-            f"{site.top} shows the same page at {alike:,} addresses, as a login page does."
+            f"{crawl.site.top} shows the same page at {alike:,} addresses, as a login page does."
         )
 
 
@@ -104,48 +156,7 @@ def _keeping_pages_behind_failures(before: Addresses, after: Addresses) -> Addre
     """A page that now redirects to one that fails is not gone."""
     return {
         url: replace(before[url], failure=failure)
-        if url in before and before[url].file and (failure := _reached(url, after).failure)
+        if url in before and before[url].file and (failure := reached(url, after).failure)
         else address
         for url, address in after.items()
     }
-
-
-def _pages(site: Site, addresses: Addresses) -> dict[str, Copied]:
-    pages = {
-        site.path(url): Copied(url, left_out=address.left_out, failure=address.failure)
-        for url, address in addresses.items()
-        if not address.file and (address.left_out or address.failure)
-    }
-    for urls in _same_pages(addresses):
-        url, path = urls[0], site.path(urls[0])
-        # A rule for a path also holds for that path with a query.
-        paths = {each for other in urls for each in _with_and_without_query(site.path(other))}
-        address = addresses[url]
-        pages[path] = Copied(url, address.file, "", address.failure, sorted(paths - {path}))
-    return pages
-
-
-def _with_and_without_query(path: str) -> tuple[str, str]:
-    return path, path.partition("?")[0]
-
-
-def _same_pages(addresses: Addresses) -> list[list[str]]:
-    """Each page's addresses, the one to cite first."""
-    found = {url: address for url, address in addresses.items() if address.file}
-    web_pages = {_SPELLING.sub("", u): a for u, a in found.items() if a.file.endswith(".html")}
-    groups: dict[str, list[str]] = defaultdict(list)
-    for url, address in found.items():
-        original = found.get(address.canonical, address)
-        if address.file.endswith(".md"):  # llms.txt lists a Markdown twin of each page.
-            original = web_pages.get(_SPELLING.sub("", url), address)
-        elif original.title != address.title:  # Some sites name their home page on every page.
-            original = address
-        groups[original.fingerprint].append(url)
-    canonical = {address.canonical for address in found.values()}
-
-    def rank(url: str) -> tuple[object, ...]:
-        address = found[url]
-        is_twin = address.file.endswith(".md")
-        return (url not in canonical, is_twin, "?" in url, len(url.rstrip("/")), -len(url), url)
-
-    return [sorted(urls, key=rank) for urls in groups.values()]

@@ -7,20 +7,26 @@ import re
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urljoin
 
 from lxml import etree
 
 from knowledge.errors import Unreadable
 from knowledge.readers import elements, prose
+from knowledge.readers.dispatch import read_web_page
 from knowledge.readers.formats import html
+from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_FILE_BYTES, max_bytes
+from knowledge.sources.crawler.version_notices import notice_links
 from knowledge.sources.http import ROBOT, Reply
 
 NEEDS_JAVASCRIPT = "it needs JavaScript to show its text"
 NO_INDEX = "it is marked noindex"
 _LOGIN_TEXT = 500
 _PLACEHOLDER_TEXT = 120
+_KEPT_AS = "utf-8-sig"
+"""Its byte order mark overrules any charset that the text still declares."""
 
 _SUFFIX_OF = {
     "text/html": ".html",
@@ -52,6 +58,8 @@ class Content:
     base: str = ""
     links: list[str] = field(default_factory=list)
     """As written, and relative to `base`."""
+    notice: list[str] | None = None
+    """If it says that it is not of the current version, the addresses to which it points."""
 
 
 def suffix_of(path: str, content_type: str) -> str:
@@ -86,14 +94,19 @@ def listed_in(body: bytes) -> tuple[list[str], list[str]]:
 
 
 def content_of(url: str, reply: Reply, suffix: str) -> Content:
-    if suffix != ".html":
-        if forbids_indexing(reply):
-            return Content(left_out=NO_INDEX)
-        return Content(reply.body, hashlib.sha256(reply.body).hexdigest())
-    try:
-        return _web_page(url, elements.parse(prose.decode(reply.body)), _header_rules(reply))
-    except Unreadable as reason:
-        return Content(failure=str(reason))
+    content_type = reply.headers.get("Content-Type", "")
+    if suffix == ".html":
+        try:
+            reader = partial(_web_page, content_type, _header_rules(reply))
+            return read_web_page(reader, reply.body, url)
+        except Unreadable as reason:
+            return Content(failure=str(reason))
+    if forbids_indexing(reply):
+        return Content(left_out=NO_INDEX)
+    body = reply.body
+    if suffix != ".pdf" and "charset=" in content_type.lower():
+        body = prose.decode_web_page(body, content_type).encode(_KEPT_AS)
+    return Content(body, hashlib.sha256(body).hexdigest())
 
 
 def forbids_indexing(reply: Reply) -> bool:
@@ -111,8 +124,9 @@ def _header_rules(reply: Reply) -> list[str]:
     return [rule for rule in rules if not re.match(r"\s*(?!max-|unavailable)[\w-]+\s*:", rule)]
 
 
-def _web_page(url: str, root: elements.Element, rules: list[str]) -> Content:
-    base = _whole(url, root.xpath("string(head/base/@href)"))
+def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes) -> Content:
+    url, root = at.page, elements.parse(prose.decode_web_page(content, content_type))
+    base = base_of(url, root)
     for tag in root.iter("meta"):
         value = tag.get("content", "")
         if tag.get("name", "").lower() in ("robots", ROBOT.lower()):
@@ -124,6 +138,7 @@ def _web_page(url: str, root: elements.Element, rules: list[str]) -> Content:
     links = [] if _NO_FOLLOW.search(said) else root.xpath("//a/@href", smart_strings=False)
     canonical = root.xpath("string(//link[@rel='canonical']/@href)")
     has_script = root.find(".//script") is not None
+    notice = notice_links(root, url, partial(_whole, base))
     page = html.without_surroundings(root)
     body = page.xpath("body")[0]
     text = prose.one_line(elements.plain_text(body))
@@ -138,13 +153,19 @@ def _web_page(url: str, root: elements.Element, rules: list[str]) -> Content:
     make_links_whole(body, base)
     title = prose.one_line(body.xpath("string(.//h1)") or page.findtext("head/title") or "")
     return Content(
-        etree.tostring(page, method="html", encoding="utf-8"),
+        etree.tostring(page, method="html", encoding="unicode").encode(_KEPT_AS),
         hashlib.sha256(f"{title}\n{text}".encode()).hexdigest(),
         title=title,
-        canonical=canonical and _whole(base, canonical),
+        canonical=_whole(base, canonical) if canonical else "",
         base=base,
         links=links,
+        notice=notice,
     )
+
+
+def base_of(url: str, root: elements.Element) -> str:
+    """What the page's links are relative to."""
+    return _whole(url, root.xpath("string(head/base/@href)", smart_strings=False))
 
 
 def make_links_whole(root: elements.Element, base: str) -> None:

@@ -11,11 +11,14 @@ from functools import partial
 from protego import Protego
 from yarl import URL
 
-from knowledge.errors import SourceUnavailable
+from knowledge.errors import SourceUnavailable, Unreadable
+from knowledge.index.chunking import CHUNKER_VERSION
+from knowledge.readers.dispatch import read_web_page
 from knowledge.readers.limits import MAX_FILE_BYTES, MB
 from knowledge.sources.copy import CopiedSource
 from knowledge.sources.crawler import content
-from knowledge.sources.crawler.site import Site
+from knowledge.sources.crawler.section import section_of
+from knowledge.sources.crawler.site import Section, Site
 from knowledge.sources.http import ROBOT, Host, Reply, RequestFailed
 from knowledge.sources.kinds import Progress
 
@@ -23,6 +26,8 @@ MAX_DEPTH = 100
 MAX_BYTES = 1024 * MB
 MAX_SECONDS = 15 * 60
 MAX_LISTS = 100
+CHECKS_A_ROUND = 10
+"""A site may have so many times `max_pages` addresses, and its checks take them in turn."""
 MAX_REDIRECTS = 5
 AT_ONCE = 4
 FAILURES_IN_A_ROW = 12
@@ -47,9 +52,14 @@ class Address:
     fingerprint: str = ""
     title: str = ""
     canonical: str = ""
+    notice: list[str] | None = None
+    """If it says that it is not of the current version, the addresses to which it points."""
     moved_to: str = ""
+    has_moved_for_good: bool = False
     left_out: str = ""
     failure: str = ""
+    reader: int = 0
+    """The version that trimmed its file. What that one cut away, a later one may want."""
 
 
 class Crawl:
@@ -62,16 +72,18 @@ class Crawl:
         max_pages: int,
         progress: Progress,
     ) -> None:
-        self._site = site
+        self.site = site
         self._login = login
         self._copy = copy
-        self._max_pages = max_pages
+        self._max_pages = max(max_pages, 2)  # The start may be spelled in two ways.
         self._progress = progress
         self.began = time.time()
         self.start = str(site.on_host(site.start))
         fresh = self.began - REMEMBERED_SECONDS
-        self.addresses = {url: a for url, a in known.items() if a.file or a.alive > fresh}
-        for url in (self.start, str(site.on_host(site.top))):
+        self.addresses = {
+            url: a for url, a in known.items() if (a.file or a.alive > fresh) and site.holds(url)
+        }
+        for url in (self.start, str(site.inside(site.top) or self.start)):
             self.addresses.setdefault(url, Address(alive=self.began))
         # Those that a limit cut off last time come first.
         self._waiting = deque(sorted(self.addresses, key=lambda url: self.addresses[url].checked))
@@ -90,8 +102,20 @@ class Crawl:
         except TimeoutError:
             self.limit = f"{MAX_SECONDS // 60} minutes"
 
+    async def section_around(self, host: Host, url: str) -> Section | None:
+        """Of a page that `run` has visited."""
+        asked, address = URL(url, encoded=True), self.addresses.get(url, Address())
+        if not (address.file or address.failure):
+            return None
+        try:
+            reply = await host.ask(asked, partial(content.size_limit, asked.path), self._login)
+            reader = partial(section_of, str(self.site.top), reply.headers.get("Content-Type", ""))
+            return await asyncio.to_thread(read_web_page, reader, reply.body, url)
+        except (RequestFailed, Unreadable):
+            return None
+
     async def _read_robots(self, host: Host) -> None:
-        top = self._site.top
+        top = self.site.top
         try:
             reply = await self._robots_file(host)
         except RequestFailed as failure:
@@ -103,9 +127,9 @@ class Crawl:
 
     async def _robots_file(self, host: Host) -> Reply | None:
         """By RFC 9309 it counts wherever its redirects lead, and whatever its content type."""
-        url = self._site.top.with_path("/robots.txt")
+        url = self.site.top.with_path("/robots.txt")
         for _ in range(MAX_REDIRECTS + 1):
-            own = self._site.on_host(url)
+            own = self.site.on_host(url)
             reply = await host.ask(own or url, lambda _: MAX_FILE_BYTES, self._login if own else {})
             if reply.status not in _REDIRECTS:
                 return reply
@@ -113,7 +137,7 @@ class Crawl:
         return None
 
     async def _read_lists(self, host: Host) -> None:
-        top = self._site.top
+        top = self.site.top
         usual = [f"{at}{name}" for name in ("sitemap.xml", "llms.txt") for at in (top.path, "/")]
         lists = list(dict.fromkeys(str(top.with_path(path)) for path in usual))
         lists += [url for url in self._robots.sitemaps if url not in lists]
@@ -126,12 +150,12 @@ class Crawl:
                     further = [str(URL(listed).join(URL(url))) for url in further[:MAX_LISTS]]
                     lists += [url for url in further if url not in lists]
                     for page in pages:
-                        self._found(self._site.link(listed, page), 0)
+                        self._found(self.site.link(listed, page), 0)
 
     async def _list_file(self, host: Host, wanted: URL) -> Reply | None:
         """A sitemap or an `llms.txt`. It may lie at the top of the host, above the site."""
         for _ in range(MAX_REDIRECTS):
-            url = self._site.on_host(wanted)
+            url = self.site.on_host(wanted)
             if not url or not self._robots.can_fetch(str(url), ROBOT):
                 break
             reply = await host.ask(
@@ -146,17 +170,21 @@ class Crawl:
 
     async def _visit_all(self, host: Host) -> None:
         running: set[asyncio.Task[None]] = set()
+        visits_left = self._max_pages
         try:
-            while self._waiting or running:
+            while (self._waiting and visits_left) or running:
                 if host.downloaded > MAX_BYTES:
                     self.limit = f"{MAX_BYTES // MB:,} MB"
                     return
-                while self._waiting and len(running) < AT_ONCE:
+                while self._waiting and visits_left and len(running) < AT_ONCE:
+                    visits_left -= 1
                     running.add(asyncio.create_task(self._visit(host, self._waiting.popleft())))
                 done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
                 await asyncio.gather(*done)
                 total = len(self.addresses)
                 self._progress(total - len(self._waiting) - len(running), total)
+            if self._waiting:
+                self.limit = f"{self._max_pages:,} pages"
         finally:
             for task in running:
                 task.cancel()
@@ -167,9 +195,7 @@ class Crawl:
                 self.addresses[url] = replace(
                     known, alive=self.began, depth=min(depth, known.depth)
                 )
-        elif url and len(self.addresses) >= self._max_pages:
-            self.limit = f"{self._max_pages:,} pages"
-        elif url:
+        elif url and len(self.addresses) < self._max_pages * CHECKS_A_ROUND:
             self.addresses[url] = Address(depth, self.began)
             self._waiting.append(url)
 
@@ -182,7 +208,7 @@ class Crawl:
             new = replace(old, failure=str(failure))
             self._failures += not new.failure.startswith("too large")
             if self._failures >= FAILURES_IN_A_ROW:
-                raise SourceUnavailable(f"{self._site.top} stopped answering: {failure}.") from None
+                raise SourceUnavailable(f"{self.site.top} stopped answering: {failure}.") from None
         now = self.addresses[url]
         alive = self.began if new.file else now.alive
         self.addresses[url] = replace(new, depth=now.depth, alive=alive, checked=self.began)
@@ -195,7 +221,7 @@ class Crawl:
         asked = URL(url, encoded=True)
         conditions = {"If-None-Match": old.etag, "If-Modified-Since": old.modified}
         # A header may have been what left a page out, and it can go while the page stays the same.
-        is_whole = self._copy.holds(old.file)
+        is_whole = self._copy.holds(old.file) and old.reader == CHUNKER_VERSION
         headers = {name: value for name, value in conditions.items() if value and is_whole}
         reply = await host.ask(
             asked, partial(content.size_limit, asked.path), {**self._login, **headers}
@@ -208,16 +234,16 @@ class Crawl:
         if reply.status in (404, 410):
             return Address()
         if reply.status in _REDIRECTS:
-            return self._moved(old, _target(asked, reply))
+            return self._moved(old, _target(asked, reply), for_good=reply.status in (301, 308))
         if reply.status != 200:
             return replace(old, failure=f"HTTP {reply.status}")
         suffix = content.suffix_of(asked.path, reply.content_type)
         return await self._read(url, old, reply, suffix) if suffix else Address()
 
-    def _moved(self, old: Address, target: URL) -> Address:
-        if inside := self._site.inside(target):
+    def _moved(self, old: Address, target: URL, *, for_good: bool = False) -> Address:
+        if inside := self.site.inside(target):
             self._found(str(inside), old.depth + 1)
-            return Address(moved_to=str(inside))
+            return Address(moved_to=str(inside), has_moved_for_good=for_good)
         reason = f"it leads to {target.with_query(None).with_fragment(None)}, outside the site"
         return Address(left_out=reason)  # Also if only for now: that is how a login begins.
 
@@ -225,19 +251,24 @@ class Crawl:
         page = await asyncio.to_thread(content.content_of, url, reply, suffix)
         if page.moved_to:
             return self._moved(old, URL(page.moved_to))
-        for link in dict.fromkeys(self._site.links(page.base, page.links)):
-            if link in self.addresses or content.may_be_page(link):
-                self._found(link, old.depth + 1)
+        links = filter(None, dict.fromkeys(self.site.links(page.base, page.links)))
+        wanted = [link for link in links if link in self.addresses or content.may_be_page(link)]
+        for link in wanted:
+            self._found(link, old.depth + 1)
+        # If a link found no room, a 304 must not hide it from the next check.
+        is_done = all(link in self.addresses for link in wanted)
         if page.failure:
             return replace(old, failure=page.failure)
         return Address(
-            etag=reply.headers.get("ETag", ""),
-            modified=_last_modified(reply),
+            etag=reply.headers.get("ETag", "") if is_done else "",
+            modified=_last_modified(reply) if is_done else "",
             file=self._copy.keep(page.text, suffix) if page.text else "",
             fingerprint=page.fingerprint,
             title=page.title,
-            canonical=page.canonical and self._site.link(url, page.canonical),
+            canonical=page.canonical and self.site.link(url, page.canonical),
+            notice=page.notice and list(self.site.links(page.base, page.notice)),
             left_out=page.left_out,
+            reader=CHUNKER_VERSION,
         )
 
 

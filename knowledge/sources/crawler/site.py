@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -13,14 +14,36 @@ LONGEST_ADDRESS = 2000
 
 _FILE = re.compile(r".*\.(?:html?|php|aspx?|jsp|pdf|txt|xml|md)", re.IGNORECASE)
 _TRACKING = re.compile(r"utm_\w+|gclid|fbclid|msclkid|_ga|_gl")
+_SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
+
+
+def unspelled(url: str) -> str:
+    """The same for `a`, `a/`, `a.html`, `a/index.html` and `a.md`."""
+    return _SPELLING.sub("", url)
+
+
+def name_of(url: str) -> str:
+    return unspelled(url.partition("?")[0]).rpartition("/")[2]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a host, around a site's start."""
+
+    folder: str
+    """Percent-encoded, with both slashes."""
+    pages: tuple[str, ...] = ()
+    """If that folder is the whole of the host, the only addresses in it that belong."""
 
 
 class Site:
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, section: Section | None = None) -> None:
         self.start = URL(address).with_fragment(None)
         folder = self.start.raw_path
         folder = folder.rpartition("/")[0] if _FILE.fullmatch(folder) else folder.rstrip("/")
-        self.top = self.start.with_path(f"{folder}/", encoded=True)
+        self._own_top = self.start.with_path(f"{folder}/", encoded=True)
+        self.top = self.start.with_path(section.folder, encoded=True) if section else self._own_top
+        self._only = frozenset(map(unspelled, section.pages if section else ()))
         self._joined = lru_cache(maxsize=50_000)(self._join)
 
     def on_host(self, url: URL) -> URL | None:
@@ -41,15 +64,26 @@ class Site:
         """The same, if it lies below the site's address."""
         if not (own := self.on_host(url)) or len(str(own)) > LONGEST_ADDRESS:
             return None
+        if self._only and unspelled(str(own)) not in self._only and not self._is_own(own):
+            return None
         # A server may take an encoded slash or dot for a way up.
         climbs = ".." in re.split(r"[/\\;]", unquote(own.raw_path))
         return own if f"{own.path}/".startswith(self.top.path) and not climbs else None
 
+    def holds(self, url: str) -> bool:
+        return bool(self.inside(URL(url, encoded=True)))
+
     def path(self, url: str) -> str:
-        parsed = URL(url, encoded=True)
-        below = parsed.path[len(self.top.path) :].lstrip("/") or HOME
-        path = f"{below}?{parsed.query_string}" if parsed.query_string else below
-        return "".join(filter(str.isprintable, path))
+        return _path_below(self.top, url)
+
+    def ruled_by(self, url: str) -> set[str]:
+        """The paths that a private rule may name it by: also without its query, and also as it
+        would be without a section."""
+        tops = {self.top, self._own_top} if self._is_own(URL(url, encoded=True)) else {self.top}
+        return {_path_below(top, each) for top in tops for each in (url, url.partition("?")[0])}
+
+    def _is_own(self, url: URL) -> bool:
+        return f"{url.path}/".startswith(self._own_top.path)
 
     def link(self, page: str, href: str) -> str:
         """Where a link leads, if that is inside the site."""
@@ -71,6 +105,13 @@ class Site:
             return str(self.inside(URL(base, encoded=True).join(URL(href))) or "")
         except ValueError:
             return ""
+
+
+def _path_below(top: URL, url: str) -> str:
+    parsed = URL(url, encoded=True)
+    below = parsed.path[len(top.path) :].lstrip("/") or HOME
+    path = f"{below}?{parsed.query_string}" if parsed.query_string else below
+    return "".join(filter(str.isprintable, path))
 
 
 @lru_cache(maxsize=10_000)

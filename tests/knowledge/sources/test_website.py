@@ -1,4 +1,5 @@
 import gzip
+import json
 import time
 from itertools import pairwise
 
@@ -6,6 +7,7 @@ import pytest
 from aiohttp import web
 
 from knowledge.errors import DocsNotFound, SourceUnavailable
+from knowledge.readers import dispatch
 from knowledge.sources.crawler import crawl
 from tests.fakes.website import FakeWebsite, page, redirect, status
 from tests.knowledge.readers.formats.test_pdf import pdf
@@ -154,6 +156,100 @@ def test_one_page_under_several_addresses_is_one_page(site, source):
     }
     assert list(fetched(source).stamps) == THREE
     assert source.read("a").includes == ("print",)
+    assert reasons(source.scan().left_out) == {"print": "its canonical link names a"}
+
+
+@pytest.mark.parametrize("second", ["a?page=2", "a/page/2/", "a-2.html", "1.4/a"])
+def test_a_further_part_or_version_is_read_despite_its_canonical_link(site, source, second):
+    head = '<link rel="canonical" href="/help/a">'
+    site.pages["/help/a"] = page("A", "The first.", second, head=head)
+    site.pages[f"/help/{second}"] = page("A", "The second.", head=head)
+    fetched(source)
+    assert (text_of(source, "a"), text_of(source, second)) == ("The first.", "The second.")
+    assert source.read(second).includes == ("a",)  # So it is as private as the first.
+
+
+@pytest.mark.parametrize(("target", "code"), [("all", 301), ("all", 307), ("./", 308)])
+def test_pages_that_are_merged_are_not_taken_for_a_login(site, source, target, code):
+    parts = ["c", "d", "e", "f"]
+    site.pages["/help/b/"] = page("B", "", *(f"../{part}" for part in parts))
+    site.pages |= {f"/help/{part}": page(part) for part in parts}
+    fetched(source)
+    site.pages |= {f"/help/{part}": redirect(target, code) for part in parts}
+    site.pages |= {"/help/all": page("All"), "/help/a": page("A", "New.")}
+    after = fetched(source)
+    assert (after.stamps.keys() - {"all"}, after.warnings) == (set(THREE), ())
+    assert text_of(source, "a") == "New."
+
+
+def test_each_check_goes_on_where_the_last_ran_out_of_pages(site, configured):
+    site.pages["/help/"] = page("Home", "", *range(24))
+    site.pages |= {f"/help/{number}": page(f"Topic {number}") for number in range(24)}
+    source = configured("website", f"{site.url}/help/", max_pages=2)
+    checks = [fetched(source) for _ in range(12)]
+    assert [len(check.stamps) for check in checks] == [*range(2, 21, 2), 20, 20]
+    assert all("after 2 pages" in check.warnings[0] for check in checks)
+    whole = fetched(configured("website", f"{site.url}/help/"))
+    assert (len(whole.stamps), whole.warnings) == (25, ())
+
+
+def test_what_an_earlier_release_trimmed_is_fetched_again_and_kept_till_then(
+    site, source, tmp_path
+):
+    before, pages, copy = fetched(source), site.pages, tmp_path / "copy" / "pages.json"
+    saved = json.loads(copy.read_bytes())
+    for address in saved["notes"].values():
+        del address["reader"], address["notice"], address["has_moved_for_good"]
+    copy.write_text(json.dumps(saved))
+    for down in (pages, ["/help/a"]):
+        site.pages = pages | dict.fromkeys(down, status(500))
+        site.requests.clear()
+        assert fetched(source).stamps == before.stamps
+    assert sorted(site.downloaded()) == ["/help/", "/help/b/"]
+    site.pages = pages
+    site.requests.clear()
+    fetched(source)
+    assert site.downloaded() == ["/help/a"]
+
+
+@pytest.mark.slow
+def test_a_page_that_takes_too_long_to_read_is_named(site, source, monkeypatch):
+    fetched(source)
+    monkeypatch.setattr(dispatch, "max_seconds", lambda _: 0.1)
+    site.pages["/help/a"] = page("A", "<div class=x><a href=a>This</a></div>" * 100_000)
+    assert "more than 0.1 seconds" in reasons(fetched(source).skipped)["a"]
+    monkeypatch.undo()
+    assert text_of(source, "a") == "All about A."
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "header", "start"),
+    [
+        ("€9", "iso-8859-15", None, '<meta charset="latin9"><meta charset="l9">'),
+        ("9 zł", "iso-8859-2", "ISO-8859-2", '<meta charset="utf-8">'),
+        ("9 ₪", "cp1255", None, '<?xml version="1.0" encoding="windows-1255"?>'),
+        ("Да", "koi8-r", None, '<META HTTP-EQUIV=Content-Type CONTENT="text/html;charset=KOI8-R">'),
+        ("①", "cp932", None, f'<head><style>{" " * 5000}</style><meta charset="Shift_JIS">'),
+        ("€9", "utf-8-sig", "iso-8859-1", ""),
+        ("€9", "utf-8", "nonsense", '<!-- <meta charset="koi8-r"> -->'),
+    ],
+    ids=range(7),
+)
+def test_a_declared_charset_is_obeyed(site, source, text, encoding, header, start):
+    body = f'{start}<h1>A</h1><meta name="a" charset="utf-8"><p>{text}</p>'.encode(encoding)
+    site.pages["/help/a"] = lambda _: web.Response(
+        body=body, content_type="text/html", charset=header
+    )
+    fetched(source)
+    assert text_of(source, "a") == text
+
+
+def test_the_charset_of_markdown_is_that_of_its_header(site, source):
+    site.pages["/help/a"] = lambda _: web.Response(
+        text="It is €9.", content_type="text/markdown", charset="iso-8859-15"
+    )
+    fetched(source)
+    assert text_of(source, "a") == "It is €9."
 
 
 def test_a_second_check_downloads_only_what_changed(site, source):

@@ -1,0 +1,99 @@
+"""The part of a site that a page's own menu belongs to."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from posixpath import commonpath
+
+from yarl import URL
+
+from knowledge.index.editions import edition_of, is_language
+from knowledge.readers import elements, prose
+from knowledge.readers.includes import Includes
+from knowledge.sources.crawler.content import base_of, may_be_page
+from knowledge.sources.crawler.site import Section, Site, unspelled
+
+_SIDE_MENU = ("nav", "aside", "navigation", "complementary")
+_FRAME = ("header", "footer", "banner", "contentinfo")
+_FRAME_NAME = re.compile(r"(?:^|\s)(?:(?:site|global|top)[-_]?)?(?:navbar|header|footer)(?:\s|$)")
+
+
+@dataclass(frozen=True)
+class _Menu:
+    links: list[elements.Element]
+    is_frame: bool
+    """It is the bar above or below every page of the host."""
+    is_article: bool
+
+
+def section_of(top: str, content_type: str, content: bytes, at: Includes) -> Section | None:
+    """Of a page that is alone below `top`. None if no menu of it leads to pages like it."""
+    root = elements.parse(prose.decode_web_page(content, content_type))
+    host, base = Site(str(URL(top, encoded=True).origin())), base_of(at.page, root)
+    own, found = _place(at.page), []
+    for menu in _menus(root):
+        urls = set(filter(None, host.links(base, (link.get("href", "") for link in menu.links))))
+        others = sorted(url for url in urls if may_be_page(url) and _is_beside(_place(url), own))
+        lists_itself = own in map(_place, urls)
+        shared = [commonpath([_place(top), _place(url)]) for url in others]
+        if folders := [folder for folder in shared if not _is_whole_site(folder)]:
+            section = Section(min(folders, key=len).rstrip("/") + "/")
+            size = len(folders)
+        elif others and not menu.is_frame and (lists_itself or _is_hub(menu, root)):
+            section = Section(min(shared, key=len).rstrip("/") + "/", tuple(others))
+            size = len(others)
+        else:
+            continue
+        found.append(((not menu.is_frame, not section.pages, lists_itself, size), section))
+    return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _menus(root: elements.Element) -> list[_Menu]:
+    """Links by the outermost menu that they lie in. The rest are the article's."""
+    article = {above for top in root.iter("main", "h1") for above in top.iterancestors()}
+    links = defaultdict(list)
+    for link in root.xpath("//a[@href][not(contains(@rel, 'nofollow'))]"):
+        around = [part for part in link.iterancestors() if part not in article or _is_bar(part)]
+        menus = [part for part in around if _is_frame(part) or _is_a(part, _SIDE_MENU)]
+        links[menus[-1] if menus else None].append(link)
+    return [
+        _Menu(its, menu is not None and _is_frame(menu), menu is None)
+        for menu, its in links.items()
+    ]
+
+
+def _is_a(part: elements.Element, kinds: tuple[str, ...]) -> bool:
+    return part.tag in kinds or part.get("role") in kinds
+
+
+def _is_bar(part: elements.Element) -> bool:
+    """Even with the site's name in it as a heading."""
+    return _is_a(part, _FRAME + _SIDE_MENU)
+
+
+def _is_frame(part: elements.Element) -> bool:
+    names = f"{part.get('class', '')} {part.get('id', '')}"
+    return _is_a(part, _FRAME) or bool(_FRAME_NAME.search(names))
+
+
+def _is_hub(menu: _Menu, root: elements.Element) -> bool:
+    """Whether the article is mostly its links."""
+    if not menu.is_article:
+        return False
+    article = next(root.iter("main"), root)
+    linked = sum(len(prose.one_line(elements.plain_text(link))) for link in menu.links)
+    return 3 * linked > len(prose.one_line(elements.plain_text(article)))
+
+
+def _place(url: str) -> str:
+    return unspelled(URL(url, encoded=True).raw_path) or "/"
+
+
+def _is_beside(place: str, own: str) -> bool:
+    """Not above the page, as a breadcrumb is, nor the same page in another version or language."""
+    is_above = commonpath([place, own]) == place
+    return not is_above and edition_of(place, "en").twin != edition_of(own, "en").twin
+
+
+def _is_whole_site(folder: str) -> bool:
+    return all(map(is_language, filter(None, folder.split("/"))))

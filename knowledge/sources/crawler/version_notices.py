@@ -1,0 +1,66 @@
+"""Finds the notice by which a page says that it is of an old or an unreleased version."""
+
+import re
+from collections.abc import Callable
+
+from knowledge.readers import elements, prose
+from knowledge.sources.crawler.site import name_of, unspelled
+
+_LONGEST = 600
+_FEWEST_WORDS = 8
+_THIS_PAGE = (
+    r"you(?: are|['’]re)(?: \w+)? (?:reading|viewing|browsing|looking at)"
+    r"|this (?:is|(?:page|document|documentation|article|guide|content|version)"
+    r" (?:is|was|has been|describes|documents|covers|refers to|applies to|of))"
+)
+# A current page says "This is the latest, and older…" or "This page covers how to leave an old…".
+_TURN = r"\b(?:latest|current|stable|how|from|if|than|since)\b|[;!?]|\.\s"
+_GAP = rf"(?:(?!{_TURN}).){{0,100}}?"
+_OTHER_VERSION = (
+    r"(?:old|older|outdated|out-of-date|earlier|previous|archived|legacy|unsupported|unreleased"
+    r"|development|unstable|upcoming|future|pre-?release|preview|beta|nightly)"
+    r",?(?: [\w,]+){0,3} (?:version|release|documentation|docs)"
+    r"|no longer (?:\w+ )?(?:maintained|supported|updated)|not (?:yet|been) released"
+    r"|out of date|end.of.life|(?<=not the )(?:latest|current)"
+)
+_NOTICE = re.compile(rf"\b(?:{_THIS_PAGE})\b{_GAP}\b(?:{_OTHER_VERSION})\b", re.IGNORECASE)
+_TO_CURRENT = re.compile(
+    r"(?!.*(?:dev|unreleased|preview|beta|nightly)).*\b(?:latest|current|stable|newest)\b", re.I
+)
+_MAY_SAY_SO = (
+    "//body//*[text()[contains(., 'his ') or contains(., 'You') or contains(., 'you')]"
+    " or (self::a and not(parent::li))]"
+    "[not(ancestor-or-self::*[self::script or self::template or self::pre or @hidden"
+    " or contains(translate(@style, ' ', ''), 'display:none')])]"
+)
+
+
+def notice_links(root: elements.Element, url: str, whole: Callable[[str], str]) -> list[str] | None:
+    """The addresses in and beside the notice, if there is one. `whole` makes one of a link."""
+    for block in dict.fromkeys(map(_block_around, root.xpath(_MAY_SAY_SO))):
+        text = _short_text(block)
+        # A menu of versions has such a link too, but it is no sentence.
+        is_sentence = len(text.split()) >= _FEWEST_WORDS and len(block.findall(".//a")) <= 3
+        if _NOTICE.search(text) or (is_sentence and _leads_to_current(block, url, whole)):
+            box = block.getparent()
+            box = box if box is not None and _short_text(box) else block
+            return [whole(link.get("href", "")) for link in box.iter("a")]
+    return None
+
+
+def _leads_to_current(block: elements.Element, url: str, whole: Callable[[str], str]) -> bool:
+    """Whether it links to a page of the same name as the current one."""
+    links = (link for link in block.iter("a") if _TO_CURRENT.match(_short_text(link)))
+    targets = (whole(link.get("href", "")).partition("#")[0] for link in links)
+    return any(name_of(to) == name_of(url) and unspelled(to) != unspelled(url) for to in targets)
+
+
+def _block_around(element: elements.Element) -> elements.Element:
+    around = (element, *element.iterancestors())
+    return next(part for part in around if part.tag in elements.BLOCK_TAGS)
+
+
+def _short_text(element: elements.Element) -> str:
+    """Empty if it is too long for a notice."""
+    text = prose.one_line("".join(map(str, element.itertext())))
+    return text if len(text) <= _LONGEST else ""
