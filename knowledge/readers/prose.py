@@ -37,7 +37,8 @@ def decode(content: bytes) -> str:
 
 def decode_web_page(content: bytes, content_type: str = "") -> str:
     """As a browser does: by its byte order mark, its HTTP header, or what it declares itself."""
-    return visible(html_to_unicode(content_type, content)[1])
+    text = html_to_unicode(content_type, content)[1]
+    return decode(content) if "\0" in text else visible(text)  # Binary data is refused there.
 
 
 def visible(text: str) -> str:

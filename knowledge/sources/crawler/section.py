@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from posixpath import commonpath
+from posixpath import commonpath, dirname
 
 from yarl import URL
 
@@ -35,17 +35,27 @@ def section_of(top: str, content_type: str, content: bytes, at: Includes) -> Sec
         urls = set(filter(None, host.links(base, (link.get("href", "") for link in menu.links))))
         others = sorted(url for url in urls if may_be_page(url) and _is_beside(_place(url), own))
         lists_itself = own in map(_place, urls)
-        shared = [commonpath([_place(top), _place(url)]) for url in others]
-        if folders := [folder for folder in shared if not _is_whole_site(folder)]:
-            section = Section(min(folders, key=len).rstrip("/") + "/")
-            size = len(folders)
-        elif others and not menu.is_frame and (lists_itself or _is_hub(menu, root)):
-            section = Section(min(shared, key=len).rstrip("/") + "/", tuple(others))
-            size = len(others)
-        else:
-            continue
-        found.append(((not menu.is_frame, not section.pages, lists_itself, size), section))
+        is_own = not menu.is_frame and (lists_itself or _is_hub(menu, root))
+        if section := _section(_place(top), others, is_own=is_own):
+            is_menu = lists_itself or not menu.is_article
+            rank = (not menu.is_frame, is_menu, not section.pages, lists_itself, len(others))
+            found.append((rank, section))
     return max(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _section(top: str, urls: list[str], *, is_own: bool) -> Section | None:
+    """The folder that a menu's pages share with `top`. If it is the page's own menu and spreads
+    over the whole host, those pages alone."""
+    shared = {url: commonpath([top, _place(url)]) for url in urls}
+    folders = [folder for folder in shared.values() if not _is_whole_site(folder)]
+    # A link to /blog/ is a way out of the section; one to /billing/fees/ is a page of it.
+    spread = sum(
+        _is_whole_site(folder) and not _is_whole_site(dirname(_place(url)))
+        for url, folder in shared.items()
+    )
+    if is_own and urls and (not folders or spread > len(folders)):
+        return Section(min(shared.values(), key=len).rstrip("/") + "/", tuple(urls))
+    return Section(min(folders, key=len) + "/") if folders else None
 
 
 def _menus(root: elements.Element) -> list[_Menu]:

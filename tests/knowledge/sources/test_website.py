@@ -244,6 +244,11 @@ def test_a_declared_charset_is_obeyed(site, source, text, encoding, header, star
     assert text_of(source, "a") == text
 
 
+def test_binary_data_is_no_page(site, source):
+    site.pages["/help/a"] = bytes(range(256)) * 4
+    assert "binary data" in reasons(fetched(source).skipped)["a"]
+
+
 def test_the_charset_of_markdown_is_that_of_its_header(site, source):
     site.pages["/help/a"] = lambda _: web.Response(
         text="It is €9.", content_type="text/markdown", charset="iso-8859-15"

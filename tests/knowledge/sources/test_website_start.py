@@ -39,6 +39,8 @@ def menu(*targets, tag="nav"):
             [],
         ),
         ("/intro/", menu("/jobs", tag="header") + menu("./", "/fees/"), PROSE, "/", ["/fees/"]),
+        ("/a/1", menu("1", "2", "/b/1", "/c/1"), PROSE, "/", ["/a/2", "/b/1", "/c/1"]),
+        ("/a/1", menu("1", "2", "/blog", "/jobs"), PROSE, "/a/", []),
         ("/en/help/", "", links("/en/articles/1"), "/en/", ["/en/articles/1"]),
         ("/faq/", f"<header><h1>Acme</h1>{menu('./', '/jobs')}</header>", PROSE, None, None),
         ("/en/faq/", menu("./", "/en/jobs", tag="footer"), PROSE + links("/en/blog"), None, None),
