@@ -23,6 +23,8 @@ class SourceConfig:
     """The fields of its kind's `Options`."""
     has_audience: bool = True
     """The settings say who may read it. If not, it is read only as an anonymous visitor."""
+    has_host_alone: bool = False
+    """No other source lies on its host, so none could make a page there private."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Where a configuration's docs come from, and where their index lives."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from knowledge.config import KnowledgeConfig, PrivateRule, SourceConfig
 from knowledge.errors import DocsNotFound
@@ -16,7 +17,12 @@ from knowledge.stores.store import IndexVersions
 def docs_sources(config: KnowledgeConfig) -> list[ConfiguredSource]:
     names = [source.name for source in config.sources]
     return [
-        ConfiguredSource(source, _copy(config, source), _within(source, config), names)
+        ConfiguredSource(
+            replace(source, has_host_alone=_has_host_alone(source, config)),
+            _copy(config, source),
+            _within(source, config),
+            names,
+        )
         for source in config.all_sources
     ]
 
@@ -80,6 +86,13 @@ def _identity(source: SourceConfig) -> str:
 
 def _without_token(url: str) -> str:
     return re.sub(r"//[^/]*@", "//", url)
+
+
+def _has_host_alone(source: SourceConfig, config: KnowledgeConfig) -> bool:
+    if source.kind != "website":
+        return False
+    host = (urlsplit(source.location).hostname or "").removeprefix("www.")
+    return sum(host in f"{s.location} {s.url}".lower() for s in config.all_sources) == 1
 
 
 def _within(source: SourceConfig, config: KnowledgeConfig) -> dict[str, str]:

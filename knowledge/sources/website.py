@@ -34,7 +34,8 @@ class Options:
 
 
 def open_source(config: SourceConfig, copy: Path) -> "WebsiteSource":
-    return WebsiteSource(config.location, Options(**config.options), copy)
+    options = Options(**config.options)
+    return WebsiteSource(config.location, options, copy, has_host_alone=config.has_host_alone)
 
 
 class WebsiteSource(CopiedSource):

@@ -217,6 +217,16 @@ def test_a_private_site_within_a_public_one_is_left_to_its_own_source(docs, star
     assert seen(base) == {"index.html"} and len(seen(base, PARTNERS)) > 1
 
 
+@pytest.mark.parametrize(("names", "public"), [([], 2), (["partners"], 1)])
+def test_a_single_start_page_does_not_lead_into_a_private_source(docs, names, public):
+    pages = {"/help/intro/": page("Parcels", "", "../deals/"), "/help/deals/": page("Rates", RATES)}
+    with FakeWebsite(pages) as site:
+        others = tuple(SourceConfig("website", f"{site.url}/help/deals/", name) for name in names)
+        start = SourceConfig("website", f"{site.url}/help/intro/")
+        base = docs.synced({}, docs=start, sources=others, private=tuple(names))
+    assert len(seen(base)) == public
+
+
 def test_a_web_page_whose_new_address_fails_at_first_stays_hidden(docs):
     deal = page("Rates", RATES)
     pages = {"/": page("Parcels", "", "partners/deal", "partners/terms"), "/partners/deal": deal}
