@@ -5,46 +5,44 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from knowledge.errors import Unreadable
 from knowledge.readers import prose, tables
+from knowledge.readers.appearance import hidden
+from knowledge.readers.appearance.div_tables import make_tables
+from knowledge.readers.appearance.emails import unmask_emails
 from knowledge.readers.appearance.html_colours import drop_blended_text
-from knowledge.readers.appearance.icons import CROSS, TICK, mark_named
+from knowledge.readers.appearance.html_icons import write_icons
+from knowledge.readers.appearance.icons import CROSS, TICK
+from knowledge.readers.appearance.line_numbers import drop_line_numbers
+from knowledge.readers.appearance.prices import join_prices
 from knowledge.readers.document import Block, Heading
 from knowledge.readers.exports.wiki_pages import frame_of
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count
+from knowledge.readers.tree import (
+    BLOCK_TAGS,
+    HEADINGS,
+    HTML_TAGS,
+    UNSHOWN_TAGS,
+    Element,
+    drop,
+    parse,
+    plain_text,
+)
 
-Element = etree._Element
+__all__ = [
+    "BLOCK_TAGS",
+    "HTML_TAGS",
+    "UNSHOWN_TAGS",
+    "Element",
+    "Renderer",
+    "drop",
+    "drop_hidden",
+    "parse",
+    "plain_text",
+]
 
-HEADINGS = {f"h{level}": level for level in range(1, 7)}
-BLOCK_TAGS = frozenset(HEADINGS) | frozenset(
-    "address article aside blockquote body caption center dd details div dl dt fieldset figcaption "
-    "figure footer form header hgroup hr html legend li main nav ol p pre section summary table "
-    "tbody td tfoot th thead tr ul".split()
-)
-UNSHOWN_TAGS = frozenset(
-    "audio canvas datalist dialog head iframe noscript object script select style svg template "
-    "textarea title video".split()
-)
-HTML_TAGS = (BLOCK_TAGS | UNSHOWN_TAGS) | frozenset(
-    "a abbr b big br button cite code col colgroup del dfn em font i img input ins kbd label mark "
-    "meta picture q s samp small source span strike strong sub sup time tt u var wbr".split()
-)
 _CODE_TAGS = frozenset(("code", "kbd", "samp", "tt"))
 _MARKS = {"b": "**", "strong": "**", "em": "*", "i": "*"}
 _STRUCK_TAGS = ("del", "s", "strike")
-_HIDING_STYLE = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*hidden|mso-hide\s*:\s*all|line-through", re.IGNORECASE
-)
-HIDING_CLASSES = frozenset(
-    "anchorjs-link d-none hash-link headerlink hidden is-hidden lineno linenos screen-reader-text "
-    "sr-only visually-hidden line-through strike strikethrough text-decoration-line-through "
-    "msocomanchor msocomtxt".split()
-)
-_MAYBE_ICONS = (
-    ".//*[self::svg or self::img or self::input or self::i or self::span or self::em"
-    " or self::div[not(node())] or contains(name(), 'icon')][not(ancestor::button | ancestor::pre"
-    " | ancestor::a | ancestor::svg | ancestor::summary | ancestor::h1 | ancestor::h2)]"
-)
 # Only running the page could tell which is shown.
 _VUE_BRANCHES = ".//*[@v-if or @v-else-if or @v-else]"
 _PICTURE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)\b", re.IGNORECASE)
@@ -54,73 +52,20 @@ _OPENERS = ("``", "- ", "1.")
 _BREAK = "\x01"
 
 
-def parse(html: str) -> Element:
-    """The tree, without comments and without what a browser would not show."""
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
-    root = etree.fromstring(html.encode() or b" ", parser)
-    if parser.error_log.filter_from_fatals():
-        raise Unreadable("its HTML is nested too deeply; close the tags that are left open")
-    return etree.Element("html") if root is None else root
-
-
 def drop_hidden(root: Element, *, is_unstyled: bool = False) -> None:
-    """Also what is struck out. Ticks and crosses, which are often marked hidden, become text."""
+    """Leaves what a desktop browser shows, with icons, prices, code and tables spelled out."""
     drop_blended_text(root, is_unstyled=is_unstyled)
     for element in (*frame_of(root), *root.xpath(_VUE_BRANCHES)):
         drop(element)
-    for element in root.xpath(_MAYBE_ICONS):
-        if mark := _icon_mark(element):
-            drop(element)
-            element.text = f" {mark} "
-    for element in root.xpath(".//*[@hidden or @style or @class or @aria-hidden]"):
-        if _is_hidden(element):
-            drop(element)
+    unmask_emails(root)
+    hidden.widen(root)
+    write_icons(root)
+    for element in hidden.hidden_in(root):
+        drop(element)
     etree.strip_elements(root, *UNSHOWN_TAGS, *_STRUCK_TAGS, with_tail=False)
-
-
-def drop(element: Element) -> None:
-    element.clear(keep_tail=True)
-    element.tag = "span"
-
-
-def _icon_mark(element: Element) -> str:
-    classes = element.get("class", "")
-    if element.tag == "input":
-        is_box = element.get("type") == "checkbox" and element.xpath("ancestor::td | parent::li")
-        return (CROSS if element.get("checked") is None else TICK) if is_box else ""
-    if _is_hidden(element, to_the_eye=True):
-        return ""
-    if "checkbox-on" in classes or "checkbox-off" in classes:  # Notion's.
-        return TICK if "checkbox-on" in classes else CROSS
-    if element.tag != "svg" and (len(element) or (element.text or "").strip()):
-        # An icon font draws the word.
-        return mark_named(element.text or "") if re.search("material-(icon|sym)", classes) else ""
-    labels = element.xpath("@alt | @aria-label | @title | *[local-name() = 'title']/text()")
-    if element.tag == "img" and labels and labels[0].istitle() and element.xpath("ancestor::td"):
-        return ""  # Its label is shown.
-    names = element.xpath("@icon | @name | @data-icon | @data-lucide | @data-testid | @src | */@*")
-    return mark_named(*labels, *classes.split(), *names)
-
-
-def _is_hidden(element: Element, *, to_the_eye: bool = False) -> bool:
-    if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
-        return False  # One click away, so published.
-    return (
-        element.get("hidden") is not None
-        or (element.get("aria-hidden") == "true" and not to_the_eye and not _is_mark(element))
-        or bool(_HIDING_STYLE.search(element.get("style", "")))
-        or not HIDING_CLASSES.isdisjoint(element.get("class", "").split())
-    )
-
-
-def _is_mark(element: Element) -> bool:
-    return plain_text(element).strip(" \n\ufe0f") in tuple("✓✔✅☑✗✘✕✖❌")
-
-
-def plain_text(element: Element) -> str:
-    for line_break in element.iter("br"):
-        line_break.text = "\n"
-    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+    drop_line_numbers(root)
+    make_tables(root)
+    join_prices(root)
 
 
 class Renderer:
@@ -191,7 +136,7 @@ class Renderer:
         for caption in table.findall("caption"):
             yield from self._texts(caption)
         cells = self._spread(rows)
-        depth = next((index for index, row in enumerate(rows) if not _is_header(row)), 1)
+        depth = next((index for index, row in enumerate(rows) if not _is_header(row, index)), 1)
         if depth:
             yield from tables.named_rows(tables.column_names(cells[:depth]), cells[depth:])
         elif rows[0] and rows[0][0].tag == "th":
@@ -289,9 +234,11 @@ def _holds_blocks(element: Element) -> bool:
     return len(element) > 0 and any(inner.tag in BLOCK_TAGS for inner in element.iterdescendants())
 
 
-def _is_header(row: list[Element]) -> bool:
+def _is_header(row: list[Element], index: int) -> bool:
     if row and row[0].xpath("../parent::thead"):
         return True
+    if index and row and row[0].tag == "th" and all(cell.tag == "td" for cell in row[1:]):
+        return False  # It names a row, even one whose cells are empty, or a group of rows.
     filled = [cell for cell in row if cell.tag == "th" or plain_text(cell).strip()]
     return bool(filled) and all(cell.tag == "th" for cell in filled)
 

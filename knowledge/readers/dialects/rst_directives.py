@@ -9,8 +9,8 @@ from docutils import nodes, utils
 from docutils.parsers.rst import Directive, directives, roles
 from docutils.statemachine import StringList, string2lines
 
+from knowledge.readers.appearance.hidden import HIDING_CLASSES
 from knowledge.readers.dialects.sphinx import CODE_DIRECTIVES, included_part, is_shown, role_label
-from knowledge.readers.elements import HIDING_CLASSES
 from knowledge.readers.front_matter import front_matter
 from knowledge.readers.includes import Includes
 
