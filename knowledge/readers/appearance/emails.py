@@ -16,7 +16,7 @@ def unmask_emails(root: Element) -> None:
         address = _deciphered(link.attrib.pop("href").partition("#")[2])
         if address:
             link.set("href", f"mailto:{address}")
-    for mask in root.xpath(".//@data-cfemail/.."):
+    for mask in root.xpath(".//*[@data-cfemail]"):
         if address := _deciphered(mask.get("data-cfemail", "")):
             write(mask, address)
     for mask in list(root.iter("joomla-hidden-mail")):
@@ -24,7 +24,7 @@ def unmask_emails(root: Element) -> None:
             parts = (base64.b64decode(mask.get(name, "")).decode() for name in ("first", "last"))
             _write_address(mask, "@".join(parts))
     for mask in root.xpath(".//span[starts-with(@id, 'cloak')]"):
-        script = mask.xpath("string(following-sibling::*[1][self::script])")
+        script = mask.xpath("string(following-sibling::*[1]/self::script)")
         quoted = "".join(parts for _, parts in _JOOMLA_PARTS.findall(script))
         _write_address(mask, html.unescape("".join(quoted.split("'")[1::2])))
 

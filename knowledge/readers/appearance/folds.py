@@ -23,10 +23,9 @@ _IN_CONTENT = (
     "[not(ancestor::nav)][ancestor::main or ancestor::article"
     " or not(ancestor::header | ancestor::footer | ancestor::aside)]"
 )
-# Starting from the attribute is several times quicker on a page with a large menu.
 _CONTROLS = (
-    "/descendant::*/@*[name() = 'aria-expanded' or name() = 'aria-controls' or name() = 'onclick'"
-    f" or contains(name(), 'toggle') or contains(name(), 'target')]/parent::*{_IN_CONTENT}"
+    "/descendant::*[@aria-expanded or @aria-controls or @onclick"
+    f" or @*[contains(name(), 'toggle') or contains(name(), 'target')]]{_IN_CONTENT}"
 )
 _MAYBE_FOLDED = (
     "/descendant::*[@hidden or @aria-hidden or @style or @class[contains(., 'hidden')"
@@ -49,7 +48,7 @@ _LONGEST_TITLE = 250
 
 def unfold(root: Element) -> None:
     """Shows what is one click away, and puts each tab's label above its own panel."""
-    by_id = {element.get("id"): element for element in reversed(root.xpath("//@id/.."))}
+    by_id = {element.get("id"): element for element in reversed(root.xpath("/descendant::*[@id]"))}
     scripts = [it.text or "" for it in root.iter("script") if "json" not in it.get("type", "")]
     is_scripted = bool(scripts or root.xpath("//@*[contains(name(), 'click')]"))
     label_tabs(root, by_id, is_scripted=is_scripted)

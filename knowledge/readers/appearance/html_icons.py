@@ -17,7 +17,7 @@ _MAYBE_ICONS = (
     f" or self::div[not(node())] or contains(name(), 'icon')]{_IN_TEXT}"
 )
 _MAYBE_SPOKEN = " or ".join(f"contains(., '{name}')" for name in sorted(hidden.FOR_SCREEN_READERS))
-_SPOKEN = f".//@class[{_MAYBE_SPOKEN}]/parent::*[not(self::a | self::label)]{_IN_TEXT}"
+_SPOKEN = f".//*[@class[{_MAYBE_SPOKEN}]][not(self::a | self::label)]{_IN_TEXT}"
 _CELL = "self::td or @role='cell' or @role='gridcell'"
 _TABLE_PARTS = ("thead", "tr", "th", "td", "rowgroup", "row", "columnheader", "rowheader", "cell")
 _LABELLED = (

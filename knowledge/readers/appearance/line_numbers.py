@@ -9,8 +9,8 @@ from lxml import etree
 from knowledge.readers.tree import Element, drop, has_text, looks, plain_text, write
 
 _BLOCKS = (
-    ".//pre[*][not(.//pre)] | .//code[*][not(ancestor::pre)] | .//div[*[2]][not(ancestor::pre)]"
-    "[contains(@class, 'mono') or contains(@style, 'mono') or */code or contains(@class, 'code')]"
+    ".//*[self::pre or self::code or self::div[*[2]]][*][self::pre or not(ancestor::pre)]"
+    "[not(self::div) or */code or @*[contains(., 'mono') or contains(., 'code')]]"
     "[not(descendant::*[self::pre or self::p or self::h2 or self::h3][1])]"
 )
 _GUTTER = re.compile(
@@ -25,7 +25,7 @@ _NEW_LINE = "\ue000"
 def drop_line_numbers(root: Element) -> None:
     for table in root.xpath(".//table[not(.//th)]"):
         _table_as_code(table)
-    for code in root.xpath(".//pre[not(.//pre)] | .//pre/code"):
+    for code in root.xpath(".//*[self::pre[not(.//pre)] or self::code[parent::pre]]"):
         _drop_column_beside(code)
     for block in reversed(root.xpath(_BLOCKS)):
         _drop_within(block)

@@ -1,12 +1,14 @@
 """Puts the parts of a page that React sends late where its scripts would put them."""
 
 import re
+from itertools import islice
 
 from lxml import etree
 
 from knowledge.readers.limits import check_count
 
 _MAX_PARTS = 5_000
+_MAX_FALLBACK = 100
 _SLOT = re.compile(r"""<template [^<>]{0,200}?\bid=["']?[^\s"'<>]{0,80}[BP]:[0-9a-f]""")
 _PART_ID = re.compile(r"(.*)S:([0-9a-f]+)")
 _CALL = re.compile(r"""\(\s*["']([^\s"']{3,90})["']\s*,\s*["']([^\s"']{3,90})["']""")
@@ -39,7 +41,7 @@ def assemble(root: etree._Element) -> None:
 def _drop_fallback(slot: etree._Element) -> None:
     depth = 0
     fallback: list[etree._Element] = []
-    for node in slot.itersiblings():
+    for node in islice(slot.itersiblings(), _MAX_FALLBACK):
         mark = (node.text or "") if isinstance(node, etree._Comment) else ""
         depth += mark.startswith("$") - (mark == "/$")
         if depth < 0:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, tee
 
 from lxml import etree
 
@@ -51,7 +51,7 @@ def label_tabs(root: Element, by_id: dict[str, Element], *, is_scripted: bool) -
         if is_panel and panel not in done and not plain_text(panel).lstrip().startswith(label):
             _label(panel, label)
     for label in root.xpath("//label[contains(@class, 'tab-label') or @for]"):
-        is_between = "preceding-sibling::*[1][@type='radio'] and following-sibling::*[1][self::div]"
+        is_between = "preceding-sibling::*[1]/@type = 'radio' and following-sibling::*[1]/self::div"
         if "tab-label" in label.get("class", "") or label.xpath(is_between):
             label.tag = "dt"
 
@@ -94,10 +94,11 @@ def _paired(
     is_named = any(_TAB.search(looks(part)) for part in strip)
     is_links = bool(tabs[0].xpath("descendant-or-self::a"))
     names = [_names(tab) for tab in tabs]
-    groups = list(_groups_after(tabs))
+    groups, again = tee(_groups_after(tabs))
     by_address = [by_id[name] for own in names for name in sorted(own) if name in by_id]
     inside = {part for tab in tabs for part in tab.iter()}.union(tabs[0].iterancestors())
-    for panels in (*groups, [it for it in by_address if it not in inside and it.tag != "input"]):
+    far = [it for it in by_address if it not in inside and it.tag != "input"]
+    for panels in chain(groups, [far]):
         pairs = _by_name(tabs, names, panels)
         # Some sites send only the open panel.
         is_whole = len(pairs) == len(tabs) or {it.get("role") for it in panels} == {"tabpanel"}
@@ -108,7 +109,7 @@ def _paired(
         is_switch = is_scripted and (not is_links or (is_alike and _chosen(panels) is not None))
         if (is_switch or (is_named and _are_panels(panels))) and hidden.is_in_sight(strip[0]):
             return pairs
-    for panels in groups:
+    for panels in again:
         is_in_step = _chosen(panels) is not None and _chosen(panels) == _chosen(tabs)
         is_tabbed = _are_panels(panels) if is_named else is_scripted and is_in_step
         if (is_tabbed or _are_switched_by_css(tabs, panels)) and hidden.is_in_sight(strip[0]):
@@ -118,7 +119,7 @@ def _paired(
 
 def _are_switched_by_css(tabs: list[Element], panels: list[Element]) -> bool:
     """Radio buttons can show only those panels that are their siblings."""
-    is_radio = "self::label[not(ancestor::form)]/preceding-sibling::*[1][@type='radio']"
+    is_radio = "self::label[not(ancestor::form)]/preceding-sibling::*[1]/@type = 'radio'"
     is_next = tabs[-1].getnext() in (panels[0], panels[0].getparent())
     return is_next and bool(tabs[0].xpath(is_radio)) and not any(map(hidden.is_folded, panels))
 
