@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from lxml import etree
 
@@ -44,12 +45,13 @@ def _rows(holder: Element) -> Iterator[Element]:
 
 
 def _cells(row: Element) -> Iterator[Element]:
+    is_bare = not row.xpath("*/@role")
     for child in row:
         if child.get("role") in _CELL_ROLES:
             yield child
         elif any(inner.get("role") in _CELL_ROLES for inner in child.iterdescendants()):
             yield from _cells(child)
-        elif has_text(child) or (child.tag == "div" and not row.xpath("*/@role")):
+        elif has_text(child) or (child.tag == "div" and is_bare):
             yield child
 
 
@@ -60,6 +62,9 @@ def _in_columns(grid: Element) -> Rows:
         len(re.sub(r"\([^()]*\)", "", one or other).replace("_", " ").split())
         for one, other in _LISTED_COLUMNS.findall(said)
     ]
+    if not widths and re.search("grid|table", said):  # Its style sheet knows; its header shows.
+        heads = takewhile(lambda cell: _HEAD.search(cell.get("class", "")), grid)
+        widths = [len(list(heads))]
     width = max(widths, default=0)
     if width < 2 or len(grid) % width or any(len(cell) > 1 for cell in grid):
         return []
@@ -73,10 +78,12 @@ def _in_rows(holder: Element, is_table: bool) -> Rows:
     for child in holder:
         is_group = is_table and re.search("(?i)head|body", looks(child))
         for row in child if is_group and all(len(inner) > 1 for inner in child) else [child]:
-            is_row = len(row) > 1 and (is_table or _ROW.search(looks(row)))
-            is_even = is_row and (not rows or len(row) == len(rows[0]))
-            if is_even and not row.xpath("text()[normalize-space()]"):
+            is_row = is_table or _ROW.search(looks(row))
+            is_even = len(row) == len(rows[0]) if rows else len(row) > 1
+            if is_row and is_even and not row.xpath("text()[normalize-space()]"):
                 rows.append(list(row))
+            elif is_row and rows and len(row) < 2 and short_text(row, 40):
+                rows.append([row])  # It names a group of rows.
             elif rows and has_text(row):
                 return []
     return rows
@@ -85,15 +92,16 @@ def _in_rows(holder: Element, is_table: bool) -> Rows:
 def _has_header(rows: Rows) -> bool:
     """Whether the first row names the columns. The first of several plans does not."""
     names = [short_text(cell, 40) for cell in rows[0]]
+    body = [row for row in rows[1:] if len(row) > 1]
     if not all(names[1:]) or (has_text(rows[0][0]) and not names[0]):
         return False
     if re.search(r"[$€£¥✓✗]", "".join(names)):
         return False
-    if _looks_like_head(rows[0]) and not any(map(_looks_like_head, rows[1:])):
-        return True
+    if _looks_like_head(rows[0]) and not any(map(_looks_like_head, body)):
+        return bool(body)
     if len(names) < 3 or re.search(r"(?i)\d|\b(?:free|unlimited|none)\b", " ".join(names)):
         return False
-    columns = list(zip(*rows[1:], strict=True))[1:]
+    columns = list(zip(*body, strict=True))[1:]
     return any(all(re.search(r"[\d✓✗]", plain_text(it)) for it in cells) for cells in columns)
 
 

@@ -37,7 +37,7 @@ _SHOWS = re.compile(rf"{_OPENS.pattern}|show|open|display|hidden", re.IGNORECASE
 _ANSWER = re.compile(r"answer|body|content|panel", re.IGNORECASE)
 _NO_ANSWER = re.compile(
     r"(?<![a-z])(?:modal|dialog|menu|alert|status|aria-live|tooltip|error|success|internal|draft"
-    r"|private|staff|admin)(?![a-z])",
+    r"|private|staff|admin|thanks?|feedback)(?![a-z])",
     re.IGNORECASE,
 )
 # Tailwind says on the element itself which state of its control shows it.
@@ -51,6 +51,10 @@ def unfold(root: Element) -> None:
     by_id = {element.get("id"): element for element in reversed(root.xpath("/descendant::*[@id]"))}
     scripts = [it.text or "" for it in root.iter("script") if "json" not in it.get("type", "")]
     is_scripted = bool(scripts or root.xpath("//@*[contains(name(), 'click')]"))
+    for branch in root.xpath("//template[@x-if]"):  # Alpine's, which a click may bring in.
+        branch.tag = "div"
+        branch.set("hidden", "")
+    hidden.widen(root)  # A page may have one set of controls for phones and one for desktops.
     label_tabs(root, by_id, is_scripted=is_scripted)
     for control in root.xpath(_CONTROLS):
         for panel in _panels_named_by(control, by_id):
@@ -76,7 +80,7 @@ def _open_under_titles(root: Element, clicked: set[str], is_scripted: bool) -> N
     pairs = []
     for panel in root.xpath(_MAYBE_FOLDED):
         if (hidden.is_folded(panel) or panel.tag == "nav") and has_text(panel):
-            if _NO_ANSWER.search(f"{looks(panel)} {panel.get('id')}"):
+            if _NO_ANSWER.search(looks(panel)):
                 continue
             if _SHOWN_IN_STATE.search(panel.get("class", "")) or (is_scripted and _is_rest(panel)):
                 hidden.show(panel)
@@ -93,6 +97,7 @@ def _open_under_titles(root: Element, clicked: set[str], is_scripted: bool) -> N
             is_scripted and _is_opened_by(title, panel, is_hinted=is_repeated or is_handled)
         ):
             _open(title, panel)
+            panel.tag = "div" if panel.tag == "span" else panel.tag
             opened.add(panel)
             # An answer may be several paragraphs of one class.
             for more in takewhile(partial(_is_twin, panel), panel.itersiblings()):
@@ -112,22 +117,21 @@ def _is_opened_by(title: Element, panel: Element, *, is_hinted: bool) -> bool:
     controls = [part for part in title.iter() if _is_control(part, text)]
     if any(map(click_handler, controls)) or (controls and title.xpath("parent::*[not(*[3])]")):
         return True
-    if text.endswith((".", "。", "!")) or _ANSWER.search(title.get("class", "")):
+    is_named = any(_OPENS.search(looks(part)) for part in title.iter())
+    is_sentence = text.endswith((".", "。", "!")) and not is_named
+    if is_sentence or _ANSWER.search(title.get("class", "")):
         return False
-    is_likely = (
-        is_hinted
-        or re.search(r"[?？؟]\W*$", text)
-        or any(_OPENS.search(looks(part)) for part in title.iter())
-        or any(map(click_handler, title.xpath("..")))
-    )
+    is_question = re.search(r"[?？؟]\W*$", text)
+    is_likely = is_hinted or is_named or is_question or any(map(click_handler, title.xpath("..")))
     # One that opens with a question of its own was taken off the page.
-    first = panel.xpath("normalize-space(descendant::text()[normalize-space()][1])")
+    first = panel.xpath("normalize-space(descendant::text()[normalize-space()][1][not(parent::p)])")
     return bool(is_likely) and not first.endswith(("?", "？")) and _is_all(title, panel)
 
 
 def _title_of(panel: Element) -> Element | None:
     """The one line of text just before it, unless it is the next of the same kind."""
-    if panel.tag not in BLOCK_TAGS or panel.xpath("ancestor::pre"):
+    is_block = panel.tag in BLOCK_TAGS or _ANSWER.search(panel.get("class", ""))
+    if not is_block or panel.xpath("ancestor::pre or starts-with(normalize-space(), 'Thank')"):
         return None
     for holder in (panel, *islice(panel.iterancestors(), 2)):
         for before in islice(holder.itersiblings(preceding=True), 4):

@@ -16,7 +16,7 @@ _HIDING_STYLE = re.compile(
 )
 _DESKTOP = 1920
 _WIDTHS = {"xs": 480, "sm": 640, "md": 768, "lg": 1024, "xl": 1280, "2xl": 1536, "xxl": 1536}
-_WIDTHS |= {"tablet": 768, "laptop": 1024, "desktop": 1280}
+_WIDTHS |= {"tablet": 768, "medium": 768, "laptop": 1024, "large": 1024, "desktop": 1280}
 # Tailwind's `md:block` and Bootstrap's `d-md-none` hold from that width up.
 _FROM_WIDTH = re.compile(
     r"(?:^|(?<=\s))(?:@?(\w+):|min-\[(\d{1,4})px\]:|d-(\w+)-)!?(hidden|none|sr-only|not-sr-only"
@@ -84,23 +84,34 @@ def remove_classes(element: Element, unwanted: frozenset[str]) -> None:
 def widen(root: Element) -> None:
     """Shows what is hidden on phones alone, and hides what only they show."""
     styled = _displays_when_wide(root)
+    displays: dict[str, tuple[bool, str]] = {}
     for element in root.xpath(".//*[@class]"):
         classes = element.get("class")
-        rules = [styled[name] for name in classes.split() if name in styled]
-        for name, pixels, infix, display in _FROM_WIDTH.findall(classes):
-            if width := int(pixels or _WIDTHS.get(name or infix, 0)):
-                rules.append((False, width, display))
-        if _PHONES_ONLY.search(classes):
+        if classes not in displays:
+            displays[classes] = _display(classes, styled)
+        is_important, display = displays[classes]
+        if display in ("hidden", "none", "sr-only"):
             element.set("hidden", "")
-        elif rules:
-            is_important, _, display = max(rules)
-            if display in ("hidden", "none", "sr-only"):
-                element.set("hidden", "")
-            elif is_important:
-                show(element)
-            else:
-                remove_classes(element, _UNDISPLAYED | FOR_SCREEN_READERS)
-                element.attrib.pop("aria-hidden", None)  # Its twin for phones was read out instead.
+        elif is_important and is_folded(element):
+            show(element)
+        elif display:
+            remove_classes(
+                element, FOR_SCREEN_READERS if display == "not-sr-only" else _UNDISPLAYED
+            )
+            if element.get("class").split() != classes.split():
+                element.attrib.pop("aria-hidden", None)  # Its twin for phones is read out instead.
+
+
+def _display(classes: str, styled: dict[str, tuple[bool, float, str]]) -> tuple[bool, str]:
+    """Whether the rule that wins on a wide screen is important, and what it says."""
+    if _PHONES_ONLY.search(classes):
+        return False, "none"
+    rules = [styled[name] for name in classes.split() if name in styled]
+    for name, pixels, infix, display in _FROM_WIDTH.findall(classes):
+        if width := int(pixels or _WIDTHS.get(name or infix, 0)):
+            rules.append((False, width, display))
+    is_important, _, display = max(rules, default=(False, 0, ""))
+    return is_important, display
 
 
 def _displays_when_wide(root: Element) -> dict[str, tuple[bool, float, str]]:

@@ -23,15 +23,22 @@ _TABLE_PARTS = ("thead", "tr", "th", "td", "rowgroup", "row", "columnheader", "r
 _LABELLED = (
     ".//*[@aria-label or @aria-labelledby or @title or @alt or self::svg[title or desc]]"
     f"[not(self::a | self::button | self::input)]{_IN_TEXT}"
-    f"[ancestor-or-self::*[{_CELL}] or ancestor::li]"
 )
-_YES_OR_NO = re.compile(r"(?:not |un)?(?:included|available|supported)\b", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    r"(?:not |un)?(?:included|available|supported)\b|(?:yes|no)$", re.IGNORECASE
+)
 _WORDS_OUTSIDE_ICONS = "descendant::text()[normalize-space()][not(ancestor::svg)][1]"
+_ONLY_DECORATION = "not(text()[normalize-space()] or *[not(@aria-hidden = 'true')])"
+_IN_LIST_OR_CELL = f"ancestor-or-self::*[self::li or {_CELL}]"
 _LONGEST = 80
 
 
 def write_icons(root: Element) -> None:
     """Call it while hidden elements are there, as icons and their words are often marked so."""
+    for cell in root.xpath(f".//*[{_CELL}][.//button]"):  # An icon with a tooltip is a button.
+        words = short_text(cell, _LONGEST) or cell.xpath("string(.//button/@aria-label)")
+        for button in list(cell.iter("button")) if _YES_OR_NO.match(words) else ():
+            button.tag = "span"
     for spoken in root.xpath(_SPOKEN):
         if not hidden.FOR_SCREEN_READERS.isdisjoint(spoken.get("class", "").split()):
             _keep_if_needed(spoken)
@@ -83,33 +90,38 @@ def _is_unspoken(element: Element) -> bool:
 
 
 def _opens_item(element: Element, words: str) -> bool:
-    text = "".join(short_text(item, 300) for item in element.xpath("ancestor::li[1]"))
+    items = element.xpath("ancestor::*[self::li or self::p or self::div][1]")
+    text = "".join(short_text(item, 300) for item in items)
     return text.startswith(words) and text != words
 
 
 def _write_label(element: Element, by_id: dict[str, Element]) -> None:
-    """A cell that holds only an icon says what its label does. A list's icon may be a bullet."""
-    if element.xpath(_WORDS_OUTSIDE_ICONS):
-        return
+    """A cell that holds only an icon says what its label does. Elsewhere it may only adorn."""
     named = (by_id[name] for name in element.get("aria-labelledby", "").split() if name in by_id)
     labels = [
         " ".join(short_text(it, _LONGEST) for it in named),
         *element.xpath("@aria-label | @alt | @title | title/text() | desc/text()"),
     ]
     words = one_line(next(filter(None, labels), ""))
+    if not 0 < len(words) <= _LONGEST:
+        return
+    if element.xpath(_WORDS_OUTSIDE_ICONS):
+        if element.get("aria-label") and element.xpath(_ONLY_DECORATION):
+            del element[:]  # Such as a price, whose pieces are not read out one by one.
+            element.text = words
+        return
     cells = element.xpath(f"ancestor-or-self::*[{_CELL}][1]")
-    if not 0 < len(words) <= _LONGEST or (element.tag == "img" and cells and len(words) <= 20):
+    if element.tag == "img" and cells and len(words) <= 20:
         return  # The renderer shows a picture's short label.
     said = mark_named(words) or words
-    is_meant = said != words or _YES_OR_NO.match(words)
+    is_meant = _YES_OR_NO.match(words) or (said != words and element.xpath(_IN_LIST_OR_CELL))
     if element in cells:
         del element[:]
         element.text = said
     elif cells:
-        is_alone = element.tag != "img" and not cells[0].xpath(_WORDS_OUTSIDE_ICONS)
-        if is_meant or is_alone:
+        if is_meant or (element.tag != "img" and not cells[0].xpath(_WORDS_OUTSIDE_ICONS)):
             write(element, f" {said} ")
-    elif is_meant or (element.get("role") == "img" and element.get("aria-label")):
+    elif is_meant or element.xpath("@role = 'img' and @aria-label and ancestor::li"):
         write(element, f" {said}{':' * (said == words)} ")
 
 

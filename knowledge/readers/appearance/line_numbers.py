@@ -27,6 +27,8 @@ def drop_line_numbers(root: Element) -> None:
         _table_as_code(table)
     for code in root.xpath(".//*[self::pre[not(.//pre)] or self::code[parent::pre]]"):
         _drop_column_beside(code)
+    for gutter in root.xpath(".//div[@class='gutter'][ancestor::pre][not(normalize-space())]"):
+        drop(gutter)  # Its number was hidden, and it would leave an empty line.
     for block in reversed(root.xpath(_BLOCKS)):
         _drop_within(block)
 
@@ -102,10 +104,11 @@ def _is_code(block: Element, number: Element) -> bool:
 
 def _is_apart(number: Element, count: int) -> bool:
     """Whether a number that is not named as a line's is still no part of the code."""
-    if not (number.text or "").strip().isdecimal() or count < 2:
+    if not (number.text or "").strip().isdecimal():
         return False
-    after = number.xpath("string(following::text()[1])")
-    return bool(re.match(r"[^\W\d]{3}|[$#<{]", after)) or not _LITERAL.search(looks(number))
+    is_glued = bool(re.match(r"[^\W\d]{3}|[$#<{]", number.xpath("string(following::text()[1])")))
+    is_literal = bool(_LITERAL.search(looks(number)))
+    return (is_glued or not is_literal) if count > 1 else (is_glued and not is_literal)
 
 
 def _kind(element: Element) -> list[str]:

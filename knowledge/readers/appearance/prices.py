@@ -24,7 +24,7 @@ _PRICE = re.compile(
 _ONLY_CENTS = re.compile(rf"\s*(?:{_SIGN})?\d\d\s*(?:{_SIGN}|/.*|\*)?\s*")
 _CENTS = re.compile(r"cents?\b|fraction|decimal|minor|pence|super|\bsup\b|align-top", re.IGNORECASE)
 _NOTE = re.compile(r"note|\bfn|ref\b|cite|citation", re.IGNORECASE)
-_COUNTED = re.compile(r"[\s\x00]{0,200}+(?!(?:per|a|each|monthly)\b)(?:[^\W\d]|%)")
+_COUNTED = re.compile(r"[\s\x00]{0,200}+(?:%|[KMGT]B|(?!plus|per |for )(?:\w{2,20} )?\w{2,20}s\b)")
 _WRITES_COMMA = frozenset("cs da de es fi fr hu it nb nl no pl pt ro ru sv tr uk".split())
 
 

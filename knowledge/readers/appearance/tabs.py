@@ -14,18 +14,19 @@ from knowledge.readers.tree import (
     drop,
     has_text,
     looks,
-    plain_text,
     short_text,
     targets,
 )
 
-_MAYBE_TABS = etree.XPath(
+_MAYBE_TABS = (
     "/descendant::*[self::button or self::label or self::option or @role='tab' or @onclick"
-    " or starts-with(@href, '#') or @class[contains(., 'tab') or contains(., 'Tab')"
-    " or contains(., 'active') or contains(., 'selected') or contains(., 'current')]]"
+    " or (starts-with(@href, '#') and not(ancestor::pre | ancestor::p))"
+    " or @class[contains(., 'tab') or contains(., 'Tab') or contains(., 'active')"
+    " or contains(., 'selected') or contains(., 'current')]]"
 )
 _TAB = re.compile(r"(?:(?<![a-zA-Z])tab|Tab)(?!le|index|ular)|switcher|\bpills?\b")
 _PANEL = re.compile(rf"{_TAB.pattern}|(?<![a-z])panel?s?(?![a-z])")
+_CONTENT = re.compile(r"pane|content|body|tabbed-block", re.IGNORECASE)
 _CHOSEN = re.compile(r"(?<![a-z])(?:active|selected|current|show|open|checked)(?![a-z])", re.I)
 _SILENT = ("input", "script", "style", "template", "br", "hr")
 _OWN_LABELS = ("data-title", "data-label", "data-tab-title", "data-tab-name", "label", "title")
@@ -33,10 +34,12 @@ _LONGEST = 80
 
 
 def label_tabs(root: Element, by_id: dict[str, Element], *, is_scripted: bool) -> None:
-    maybe: list[Element] = _MAYBE_TABS(root)
+    """Also shows the panels, and drops the row of tabs."""
+    maybe: list[Element] = root.xpath(_MAYBE_TABS)
     done: set[Element] = set()
     for tabs in _rows_of_tabs(maybe):
-        if done.isdisjoint(tabs) and (pairs := _paired(tabs, by_id, is_scripted)):
+        pairs = _paired(tabs, by_id, is_scripted) if done.isdisjoint(tabs) else {}
+        if pairs and done.isdisjoint(pairs.values()):
             for tab, panel in pairs.items():
                 if not hidden.is_folded(tab):
                     _label(panel, short_text(tab, _LONGEST))
@@ -45,10 +48,7 @@ def label_tabs(root: Element, by_id: dict[str, Element], *, is_scripted: bool) -
                 drop(tab)
     for panel in maybe:  # Some carry their label, and a script draws the tabs.
         label = next(filter(None, map(panel.get, _OWN_LABELS)), "")
-        is_panel = (
-            label and panel.xpath("p | pre | ol | ul | div/pre") and _TAB.search(looks(panel))
-        )
-        if is_panel and panel not in done and not plain_text(panel).lstrip().startswith(label):
+        if label and panel.xpath("p | pre | ol | ul | div/pre") and _TAB.search(looks(panel)):
             _label(panel, label)
     for label in root.xpath("//label[contains(@class, 'tab-label') or @for]"):
         is_between = "preceding-sibling::*[1]/@type = 'radio' and following-sibling::*[1]/self::div"
@@ -62,11 +62,16 @@ def _rows_of_tabs(maybe: list[Element]) -> Iterator[list[Element]]:
         strip for it in maybe for strip in (*reversed([*islice(it.iterancestors(), 2)]), it)
     )
     for strip in strips:
+        least = 1 if strip.get("role") == "tablist" and len(strip) == 1 else 2
+        if len(strip) < least:
+            continue
         children = (it for it in strip if it.tag not in _SILENT and it.get("value") != "")
         for tag, run in groupby(children, lambda it: it.tag):
-            if tag not in HEADINGS and tag not in ("p", "td", "th", "tr"):
-                tabs = [tab for tab in run if has_text(tab)]
-                if len(tabs) > 1 and all(map(_could_be_tab, tabs)):
+            tabs = list(run)
+            is_prose = tag in (*HEADINGS, "p", "td", "th", "tr")
+            if len(tabs) >= least and (not is_prose or _TAB.search(looks(tabs[0]))):
+                tabs = list(filter(has_text, tabs))
+                if len(tabs) >= least and all(map(_could_be_tab, tabs)):
                     yield tabs
 
 
@@ -82,7 +87,7 @@ def _could_be_tab(tab: Element) -> bool:
         len({control.tag for control in controls}) == len(controls)
         and all(it.get("href", "#").startswith(("#", "javascript:")) for it in controls)
         and not tab.xpath("p/b | .//pre | self::*[@type='submit']")
-        and not (text.endswith((".", "。")) and tab.find(".//p") is not None)
+        and not (text.endswith((".", "。")) and tab.xpath("descendant-or-self::p"))
     )
 
 
@@ -90,8 +95,9 @@ def _paired(
     tabs: list[Element], by_id: dict[str, Element], is_scripted: bool
 ) -> dict[Element, Element]:
     """Each tab's panel: the one that it names, else the one in its place in a row as long."""
-    strip = [*islice(tabs[0].iterancestors(), 2), *tabs[0].iter()]
-    is_named = any(_TAB.search(looks(part)) for part in strip)
+    if not hidden.is_in_sight(next(tabs[0].iterancestors())):
+        return {}
+    is_named = _are_named(tabs)
     is_links = bool(tabs[0].xpath("descendant-or-self::a"))
     names = [_names(tab) for tab in tabs]
     groups, again = tee(_groups_after(tabs))
@@ -107,14 +113,33 @@ def _paired(
         # A table of contents names its sections too.
         is_alike = _chosen(tabs) is not None or all(it.get("class") for it in panels)
         is_switch = is_scripted and (not is_links or (is_alike and _chosen(panels) is not None))
-        if (is_switch or (is_named and _are_panels(panels))) and hidden.is_in_sight(strip[0]):
+        if is_switch or (is_named and _are_panels(panels)):
             return pairs
     for panels in again:
-        is_in_step = _chosen(panels) is not None and _chosen(panels) == _chosen(tabs)
-        is_tabbed = _are_panels(panels) if is_named else is_scripted and is_in_step
-        if (is_tabbed or _are_switched_by_css(tabs, panels)) and hidden.is_in_sight(strip[0]):
+        if _follow(tabs, panels, is_named, is_scripted):
             return dict(zip(tabs, panels, strict=True))
     return {}
+
+
+def _are_named(tabs: list[Element]) -> bool:
+    """Whether the markup calls them tabs. A list in a tab's panel is not."""
+    has_control = any(True for _ in tabs[0].iter("a", "button", "label"))
+    around = islice(tabs[0].iterancestors(), 2 if has_control else 1)
+    places = [*tabs[0].iter(), *(it for it in around if not _CONTENT.search(it.get("class", "")))]
+    return any(
+        it.get("role") != "tabpanel" and (_TAB.search(looks(it)) or it.get("id", "")[-4:] == "tabs")
+        for it in places
+    )
+
+
+def _follow(tabs: list[Element], panels: list[Element], is_named: bool, is_scripted: bool) -> bool:
+    """Whether panels that no tab names are theirs all the same, in order."""
+    if is_named and _are_panels(panels):
+        return True
+    if is_scripted and (shown := _chosen(panels)) is not None:
+        classes = set.intersection(*(set(it.get("class", "").split()) for it in panels))
+        return shown == _chosen(tabs) or (tabs[0].tag == "button" and bool(classes))
+    return _are_switched_by_css(tabs, panels)
 
 
 def _are_switched_by_css(tabs: list[Element], panels: list[Element]) -> bool:
@@ -125,8 +150,14 @@ def _are_switched_by_css(tabs: list[Element], panels: list[Element]) -> bool:
 
 
 def _groups_after(tabs: list[Element]) -> Iterator[list[Element]]:
-    """Like siblings, as many as the tabs, that follow them closely."""
+    """As many as the tabs: panels so marked around them, and like siblings soon after them."""
     most = 2 * len(tabs) + 4
+    if tabs[0].xpath("descendant-or-self::*/@role = 'tab'"):
+        for group in islice(tabs[0].iterancestors(), 1, 4):
+            if len(marked := _marked_panels(group, 5 * most)) == len(tabs):
+                yield marked
+            if marked:
+                break
     for holder in (tabs[-1], *islice(tabs[0].iterancestors(), 3)):
         after = []
         for sibling in islice(holder.itersiblings(), most):
@@ -143,6 +174,17 @@ def _groups_after(tabs: list[Element]) -> Iterator[list[Element]]:
             wrappers = [level[0] for level in levels if len(level) == 1]
         if any(map(has_text, after)) and holder is not tabs[-1] and len(after) > 1:
             return
+
+
+def _marked_panels(group: Element, most: int) -> list[Element]:
+    """The outermost ones, if a look at that many elements finds them all."""
+    panels = []
+    walk = etree.iterwalk(group, events=("start",))
+    for _, element in islice(walk, most):
+        if element.get("role") == "tabpanel" and element is not group:
+            panels.append(element)
+            walk.skip_subtree()
+    return [] if next(walk, None) else panels
 
 
 def _same_kind(one: Element, other: Element) -> bool:
@@ -185,7 +227,7 @@ def _by_name(
 
 
 def _are_panels(panels: list[Element]) -> bool:
-    is_named = all(_PANEL.search(looks(it)) for it in panels)
+    is_named = all(_PANEL.search(f"{looks(it)} {it.get('id')}") for it in panels)
     is_held = panels[0].tag in ("div", "section", "li") and any(
         len(it) == len(panels) and _PANEL.search(looks(it)) for it in panels[0].xpath("..")
     )
@@ -206,12 +248,18 @@ def _chosen(row: list[Element]) -> int | None:
 
 def _label(panel: Element, text: str) -> None:
     hidden.show(panel)
+    for name in _OWN_LABELS:  # A crawled page is read twice.
+        panel.attrib.pop(name, None)
     if not has_text(panel):
         return
     label = etree.Element("p")
     etree.SubElement(label, "b").text = text
     if panel.tag in ("pre", "table", "ul", "ol", "p"):
         panel.addprevious(label)
+    elif len(panel) and panel[0].tag in HEADINGS and not (panel.text or "").strip():
+        # Above the heading, it would end the section of the tab before.
+        label.tail, panel[0].tail = panel[0].tail, None
+        panel.insert(1, label)
     else:
         label.tail, panel.text = panel.text, None
         panel.insert(0, label)

@@ -25,6 +25,8 @@ A = "Two days."
         f"<h4 class=t>Why</h4><p class=b hidden>So.<h4 class=t>How long</h4><p class=b hidden>{A}",
         f"<h4 class=t>How long</h4><p hidden>{A}</p><script>$('.t').click(slide)</script>",
         f"<h4>How long?</h4><p class=b hidden>Well.</p><p class=b hidden>{A}</p>",
+        f"<button @click='on = !on'>How long</button><template x-if=on><p>{A}</p></template>",
+        f"<h3 class=question>How long it takes.</h3><span class=answer hidden>{A}</span>",
         f"<table><tr onclick=f()><td>How long<tr {SHUT}><td>{A}</table>",
     ],
 )
@@ -51,6 +53,8 @@ def test_a_folded_answer_is_read_after_its_question(seen, page):
         "<button hidden aria-expanded=false aria-controls=a>Why</button><p id=a hidden>secret",
         "<button aria-expanded=true aria-controls=a>Why</button><p hidden>secret<p id=a>So.",
         "<form><button>Send</button><p hidden>secret</p></form>",
+        "<p>Did it help?</p><div hidden>Thank you, secret</div>",
+        "<p>Text.</p><template x-if=isStaff><p>secret</p></template>",
         "<button>Copy</button><div hidden>secret</div>",
         "<button>Buy now</button><div hidden>secret</div>",
         "<p>See <a href=#a>this</a>.<p id=a hidden>secret",

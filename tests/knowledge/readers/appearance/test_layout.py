@@ -55,6 +55,7 @@ DIV = "<div>{}</div>"
         (DIV, "<div class=row>{}</div>", "<div><b>{}</b></div>", DIV),
         (DIV, "<div class='grid grid-cols-3'>{}</div>", DIV, DIV),
         ("<div class='grid grid-cols-3'>{}</div>", "{}", DIV, DIV),
+        ("<div class=grid>{}</div>", "{}", "<div class='cell head'>{}</div>", DIV),
         ("<div style='grid-template-columns: 2fr minmax(0, 1fr) 1fr'>{}</div>", "{}", DIV, DIV),
     ],
 )
@@ -103,6 +104,7 @@ CODE = "<pre>if a:\n  go 2\n</pre>"
         numbered("<table>{}</table>", "<tr><td class=blob-num data-n={}><td>{}"),
         numbered(PRE.format("<table>{}</table>"), "<tr><td class=hljs-ln-numbers>{}<td>{}"),
         f"<table><tr><td><pre><span>1\n</span><span>2\n</span></pre><td>{CODE}</table>",
+        numbered(PRE, "<div><div class=gutter><i aria-hidden=true>{}</i></div><div>{}</div></div>"),
         f"<div><div><div>1</div><div>2</div></div>{CODE}</div>",
         f"<div>{CODE}<div class=line-numbers><span>1</span><br><span>2</span></div></div>",
         "<pre><code><span>1\n</span><span>2\n</span></code><code>if a:\n  go 2</code></pre>",

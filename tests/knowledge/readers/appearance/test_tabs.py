@@ -35,6 +35,15 @@ TABS = "**Mac** | Drag it. | **Linux** | Unpack it."
         "<div class=w-tab-menu><a data-w-tab='Tab 1'><div>Mac</div></a><a data-w-tab='Tab 2'>"
         "<div>Linux</div></a></div><div><div data-w-tab='Tab 1' class=w-tab-pane>{a}</div>"
         "<div data-w-tab='Tab 2' class=w-tab-pane>{b}</div></div>",
+        "<div id=tabs><ul><li><a href=#tabs-1>Mac</a><li><a href=#tabs-2>Linux</a></ul>"
+        "<div id=tabs-1>{a}</div><div id=tabs-2>{b}</div></div>",
+        "<div><button>Mac</button><button>Linux</button></div>"
+        "<div><div class=os>{a}</div><div class=os hidden>{b}</div></div>",
+        "<div><div><div role=tabpanel>{a}</div></div><div><div role=tabpanel hidden>{b}</div></div>"
+        "<div role=tablist><b role=tab>Mac</b><b role=tab>Linux</b></div></div>",
+        "<div class=sm:hidden><select><option>Mac<option>Linux</select></div>"
+        "<div class='tabs hidden sm:flex'><a href=#>Mac</a><a href=#>Linux</a></div>"
+        "<div class=pane>{a}</div><div class='pane hidden'>{b}</div>",
         "<ul uk-tab><li><a href=#>Mac</a><li><a href=#>Linux</a></ul>"
         "<div class=uk-switcher><div>{a}</div><div>{b}</div></div>",
     ],
@@ -43,6 +52,17 @@ def test_each_label_stands_above_its_panel(seen, page):
     page = page.format(a="<p>Drag it.</p>", b="<p>Unpack it.</p>")
     assert seen(page) == TABS
     assert seen(f"{page}<p>Then:</p>{page}") == f"{TABS} | Then: | {TABS}"
+
+
+def test_a_label_stays_in_the_section_that_its_panel_opens(seen):
+    panels = "<div class=tab title=Mac><h2>Fees</h2><p>$4</div><div class=tab title=Linux><h2>Fees"
+    assert seen(f"{panels}</h2><p>$5</div>") == "Fees | **Mac** | $4 | Fees | **Linux** | $5"
+
+
+def test_a_list_in_a_panel_is_no_row_of_tabs(seen):
+    cards = "<div class=panel>One.</div><div class=panel>Two.</div>"
+    page = f"<div class=tab-pane><ul><li>Mac<li>Linux</ul>{cards}</div>"
+    assert seen(page) == "- Mac\n- Linux | One. | Two."
 
 
 def test_only_the_open_panel_may_have_been_sent(seen):
