@@ -1,11 +1,17 @@
-"""Web pages, without their navigation."""
+"""Web pages: the article, and nothing around it."""
 
-import re
+from copy import copy
 
 from lxml import etree
 
+from knowledge.errors import Unpublished
 from knowledge.readers import elements, prose
 from knowledge.readers.appearance.folds import unfold
+from knowledge.readers.article.layout import LEFT_OUT, Layout, leave_out
+from knowledge.readers.article.navigation import BUTTONS, bare_menus, main_part, navigation
+from knowledge.readers.article.overlays import overlays
+from knowledge.readers.article.teasers import OWN_ADDRESSES, teasers
+from knowledge.readers.article.visitors import BY_VISITORS, visitors_parts
 from knowledge.readers.dialects.conditions import choose_branches
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Document, outline
@@ -13,21 +19,10 @@ from knowledge.readers.elements import Element
 from knowledge.readers.front_matter import front_matter, split_fields, split_front_matter
 from knowledge.readers.includes import Includes
 
-_AROUND_CONTENT = (
-    ".//nav"
-    # A button in a sentence is named by it, and one that unfolds an answer is its question.
-    " | .//button[not(ancestor::h2 | ancestor::h3 | ancestor::h4 | ancestor::p | parent::li"
-    " | @aria-expanded)][not(contains(., '?') or contains(., '？'))]"
-    " | .//*[self::header or self::footer][not(ancestor::article | ancestor::section)]"
-    " | .//aside[not(ancestor::article | ancestor::main | ancestor::section)]"
-)
-_ROLES = frozenset(("navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"))
-_NAMES = re.compile(
-    r"(?:(?:site|page|main|top|side|left|right|global|docs?|theme-doc|md|wy)[-_]?)?"
-    r"(?:nav|navbar|navigation|menu|sidebar|sphinxsidebar|breadcrumbs?|footer|toc|pagination"
-    r"|table-of-contents|skip-?link|skip-to-content|cookie[-_]?(?:banner|consent|notice|bar))",
-    re.IGNORECASE,
-)
+_ONLY = {
+    "posts": BY_VISITORS,
+    "teasers": "it only lists other pages",
+}
 
 
 def read(content: bytes, includes: Includes) -> Document:
@@ -49,13 +44,19 @@ def read(content: bytes, includes: Includes) -> Document:
         part.tail = part.tail or " "  # Set apart by CSS alone, "$20" and "5 seats" would join.
     for line in main.xpath(".//pre//div[not(.//div | .//br)]"):
         line.tail = line.tail or ("" if elements.plain_text(line).endswith("\n") else "\n")
-    return outline(list(elements.Renderer().blocks(main)), front, title)
+    blocks = list(elements.Renderer().blocks(main))
+    if not any(isinstance(block, str) for block in blocks):
+        for what, reason in _ONLY.items():
+            if what in main.xpath(f".//@{LEFT_OUT}"):
+                raise Unpublished(reason)
+    return outline(blocks, front, title)
 
 
 def without_surroundings(root: Element) -> Element:
     """A page of the article alone, which reads as the whole one does. It takes `root` apart."""
     page = etree.Element("html")
-    etree.SubElement(page, "head").extend(root.xpath("head/title | //meta[@name or @property]"))
+    about = root.xpath("head/title | //meta[@name or @property]")
+    etree.SubElement(page, "head").extend(map(copy, about))
     main = _article(root)
     main.tail = None
     etree.SubElement(page[0], "style")  # Or white text would seem to lie on a bare white page.
@@ -70,57 +71,33 @@ def without_surroundings(root: Element) -> Element:
 
 def _article(root: Element, *, has_layout: bool = False) -> Element:
     is_styled = has_layout or root.xpath("//style | //link | //script | //*[@role='tabpanel']")
-    unfold(root)
-    for menu in root.xpath("//nav[not(ancestor::nav)][not(.//h1 | .//main | .//article)]"):
-        elements.drop(menu)  # First, since a large site's menu is most of each page.
-    elements.drop_hidden(root, is_unstyled=not is_styled)
-    main = _main(root)
-    _drop_navigation(main)
-    if main is root:
-        _drop_menus(root)
-    return main
-
-
-def _main(root: Element) -> Element:
-    for place in ("//main | //*[@role='main']", "//article"):
-        found: list[Element] = root.xpath(place)
-        if len(found) == 1 and elements.plain_text(found[0]).strip():
-            has_title = found[0].xpath(".//h1 | ancestor-or-self::h1")
-            if not has_title and (top := root.find(".//h1")) is not None:
-                top.tail = None
-                found[0].insert(0, top)
-            return found[0]
-    return root
-
-
-def _drop_navigation(main: Element) -> None:
-    marked = [part for part in main.xpath(".//*[@role or @class or @id]") if _is_navigation(part)]
-    titles = main.findall(".//h1")
-    half = len(elements.plain_text(main)) / 2
-    for part in main.xpath(_AROUND_CONTENT) + marked:
-        title = part.find(".//h1")
-        if title is not None and part.tag != "header" and len(elements.plain_text(part)) > half:
-            continue  # A wrapper around the whole page, named after its layout.
-        elements.drop(part)
-        if title is not None and len(titles) == 1:
-            part.append(title)
-
-
-def _drop_menus(root: Element) -> None:
-    """On a page that marks nothing, a list of nothing but links into the site is a menu."""
+    name, own_addresses = root.findtext("head/title") or "", root.xpath(OWN_ADDRESSES)
     for menu in root.xpath(
-        "//ul[count(li) > 2][not(.//text()[normalize-space()][not(ancestor::a)])]"
+        "//nav[not(ancestor::nav)][not(.//h1 | .//h2/../p | .//main | .//article)]"
     ):
-        if not any("://" in link.get("href", "") for link in menu.iter("a")):
-            elements.drop(menu)
-
-
-def _is_navigation(part: Element) -> bool:
-    if part.get("role") in _ROLES:
-        return True
-    if part.tag not in ("div", "ul", "ol", "aside", "a", "p", "table", "td"):
-        return False
-    # An id is often made from a heading, and a section may well be about navigation.
-    is_section = "section" in part.get("class", "") or part.xpath("(h2 or h3) and p")
-    names = [*part.get("class", "").split(), "" if is_section else part.get("id", "")]
-    return any(map(_NAMES.fullmatch, names))
+        elements.drop(menu)  # First, since a large site's menu is most of each page.
+    # These are known by their forms, buttons and scripts, which are about to go.
+    page = Layout(root, name)
+    posts, covering = visitors_parts(page), list(overlays(page))
+    for holder in page.around_title:
+        holder.attrib.pop("aria-hidden", None)  # So it is while a dialog is open.
+    leave_out(posts, "posts")
+    leave_out(covering, "overlay")
+    unfold(root)
+    elements.drop_hidden(root, is_unstyled=not is_styled)
+    leave_out(root.xpath(BUTTONS), "button")
+    page = Layout(root, name)
+    title = page.title if page.title is not None and page.title.tag == "h1" else None
+    for part in list(navigation(page)):
+        elements.drop(part)
+        if title is not None and part in page.around_title:
+            part.append(title)
+    page = Layout(root, name)
+    main = main_part(page)
+    leave_out(teasers(page, main, own_addresses), "teasers")
+    if main is root:
+        leave_out(bare_menus(root), "menu")
+    elif title is not None and not main.xpath(".//h1 | ancestor::h1"):
+        title.tail = None
+        main.insert(0, title)
+    return main

@@ -1,0 +1,1 @@
+"""Tells a web page's article from what stands around it."""
