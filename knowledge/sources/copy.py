@@ -2,16 +2,29 @@
 
 import hashlib
 import json
+import re
+import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from knowledge.errors import SourceUnavailable, Unpublished, Unreadable
 from knowledge.pages import Listing, Page, Skipped, SourceKind
+from knowledge.readers.article.visitors import BY_VISITORS
 from knowledge.readers.dispatch import read_document
 from knowledge.readers.includes import Includes
 from knowledge.sources.published_addresses import title_from
+from knowledge.sources.template import (
+    SAMPLED_PAGES,
+    Template,
+    template_of,
+    without_template,
+)
+
+# Their markup may not tell the opening post from an article.
+_THREAD = re.compile(r"/community/posts/\d|/(?:viewtopic|showthread)\.php|/t5/.+/(?:td|m)-p/\d")
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,7 @@ class Contents:
     notes: Mapping[str, Any] = field(default_factory=dict)
     """What the next fetch needs to know."""
     warning: str = ""
+    template: Template = field(default_factory=dict)
 
 
 class CopiedSource:
@@ -55,23 +69,27 @@ class CopiedSource:
             raise SourceUnavailable("The copy of its pages is lost. The next fetch makes it anew.")
         pages = sorted(contents.pages.items())
         return Listing(
-            {path: stamp for path, page in pages if (stamp := _stamp(page))},
+            {path: stamp for path, page in pages if (stamp := _stamp(path, contents))},
             tuple(Skipped(path, page.failure) for path, page in pages if page.failure),
             warnings=(contents.warning,) if contents.warning else (),
             left_out=tuple(Skipped(path, page.left_out) for path, page in pages if page.left_out),
         )
 
     def stamp(self, path: str) -> str:
-        page = self.contents().pages.get(path)
-        return _stamp(page) if page else ""
+        return _stamp(path, self.contents())
 
     def read(self, path: str) -> Page:
-        if not (page := self.contents().pages.get(path)) or not page.file:
+        contents = self.contents()
+        if not (page := contents.pages.get(path)) or not page.file:
             raise Unpublished("it is gone")
+        if _THREAD.search(page.url):
+            raise Unpublished(BY_VISITORS)
         try:
             content = (self._files / page.file).read_bytes()
         except OSError as error:
             raise Unreadable(f"its copy can't be opened: {error.strerror}") from error
+        if contents.template and page.file.endswith(".html"):
+            content = without_template(content, path, contents.template)
         document = read_document(content, Includes(page.file, lambda *_: None))
         return Page(
             path=path,
@@ -109,15 +127,40 @@ class CopiedSource:
 
     def save(self, contents: Contents, spare: frozenset[str] = frozenset()) -> None:
         """Deletes the files that no page uses, except the `spare` ones."""
+        contents = replace(contents, template=self._template(contents.pages))
         _write(self._list, json.dumps(contents, default=vars).encode())
         used = spare | {page.file for page in contents.pages.values()}
         for file in self._files.glob("*"):
             if file.name not in used:
                 file.unlink()
 
+    def _template(self, pages: Mapping[str, Copied]) -> Template:
+        old = self.contents()
+        files = _web_pages(pages)
+        if files == _web_pages(old.pages):
+            return old.template
+        scattered = sorted(files, key=lambda path: zlib.crc32(path.encode()))[:SAMPLED_PAGES]
+        sample = {}
+        for path in files.keys() & {
+            *scattered,
+            min(files, key=len, default=""),
+            *old.template.values(),
+        }:
+            with suppress(OSError):
+                sample[path] = (self._files / files[path]).read_bytes()
+        return template_of(sample, old.template)
 
-def _stamp(page: Copied) -> str:
-    return page.file and " ".join([page.file, page.url, *page.aliases])
+
+def _web_pages(pages: Mapping[str, Copied]) -> dict[str, str]:
+    return {path: page.file for path, page in sorted(pages.items()) if page.file.endswith(".html")}
+
+
+def _stamp(path: str, contents: Contents) -> str:
+    """Of the template, only what this page keeps: no other is read again when it changes."""
+    if not (page := contents.pages.get(path)) or not page.file:
+        return ""
+    kept = [line for line, keeper in contents.template.items() if keeper == path]
+    return " ".join([page.file, page.url, *page.aliases, *kept])
 
 
 def _write(file: Path, content: bytes) -> None:
