@@ -191,7 +191,8 @@ ARTICLES = {
     "under a site's name": f"<header><h1>Acme</h1>{SAID}</header><main>{ARTICLE}</main>",
     "before unmarked text": f"<main>{ARTICLE}</main><div>{SAID * 3}</div>",
     "after a sidebar": f"{TITLE}<aside>{SAID * 3}</aside><main>{TEXT}</main>",
-    "of few words": f"<main>{TITLE}<p>own0</p>{'<p>Ten days</p>' * 5}</main><div>{SAID}</div><footer>{SAID}</footer>",
+    "of few words": f"<main>{TITLE}<p>own0</p>{'<p>Ten days</p>' * 5}</main>"
+    f"<div>{SAID}</div><footer>{SAID}</footer>",
 }
 
 
