@@ -19,6 +19,8 @@ from knowledge.readers.elements import Element
 from knowledge.readers.front_matter import front_matter, split_fields, split_front_matter
 from knowledge.readers.includes import Includes
 
+# A small `nav` may be a row of tabs, or a folded answer.
+_LARGE_MENUS = "//nav[not(ancestor::nav)][descendant::a[20]][not(.//h1 | .//main | .//article)]"
 _ONLY = {
     "posts": BY_VISITORS,
     "teasers": "it only lists other pages",
@@ -72,9 +74,7 @@ def without_surroundings(root: Element) -> Element:
 def _article(root: Element, *, has_layout: bool = False) -> Element:
     is_styled = has_layout or root.xpath("//style | //link | //script | //*[@role='tabpanel']")
     name, own_addresses = root.findtext("head/title") or "", root.xpath(OWN_ADDRESSES)
-    for menu in root.xpath(
-        "//nav[not(ancestor::nav)][not(.//h1 | .//h2/../p | .//main | .//article)]"
-    ):
+    for menu in root.xpath(_LARGE_MENUS):
         elements.drop(menu)  # First, since a large site's menu is most of each page.
     # These are known by their forms, buttons and scripts, which are about to go.
     page = Layout(root, name)
