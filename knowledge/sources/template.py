@@ -10,7 +10,8 @@ from lxml import etree
 from knowledge.errors import Unreadable
 from knowledge.readers import elements, prose
 from knowledge.readers.article.layout import LEFT_OUT, Layout, holders, words_in
-from knowledge.readers.elements import HEADINGS, Element
+from knowledge.readers.elements import Element
+from knowledge.readers.tree import HEADINGS
 
 Template = Mapping[str, str]
 """For the hash of each repeated line, the path of the one page that keeps it."""

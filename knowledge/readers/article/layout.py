@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from lxml import etree
 
-from knowledge.readers.elements import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS, Element, drop
+from knowledge.readers.elements import Element, drop
+from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS
 
 LEFT_OUT = "data-left-out"
 """On the empty element that stands where something was, it says what that was."""

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from knowledge.readers.article.layout import Layout, holders, is_main, names, outwards
-from knowledge.readers.elements import HEADINGS, Element
+from knowledge.readers.elements import Element
+from knowledge.readers.tree import HEADINGS
 
 # A button in a sentence is named by it, and one that unfolds an answer is its question.
 BUTTONS = (

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from knowledge.readers.article.layout import Layout, holders, names, outwards, words_in
-from knowledge.readers.elements import HEADINGS, Element
+from knowledge.readers.elements import Element
+from knowledge.readers.tree import HEADINGS
 
 _CONTROLS = (
     "//button | //input[@type='button' or @type='submit'] | //*[@role='button' or @onclick]"

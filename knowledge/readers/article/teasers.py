@@ -7,7 +7,8 @@ from itertools import chain, islice, takewhile
 from statistics import fmean
 
 from knowledge.readers.article.layout import Layout, holders, is_sentence, names, outwards, words_in
-from knowledge.readers.elements import HEADINGS, Element
+from knowledge.readers.elements import Element
+from knowledge.readers.tree import HEADINGS
 
 _LEVELS = 6
 _LONGEST_CARD = 700

@@ -13,7 +13,8 @@ from itertools import islice, pairwise, takewhile
 from knowledge.readers.article.bylines import bylines
 from knowledge.readers.article.declared_posts import declared_posts
 from knowledge.readers.article.layout import Layout, holders, names, outwards
-from knowledge.readers.elements import HEADINGS, Element
+from knowledge.readers.elements import Element
+from knowledge.readers.tree import HEADINGS
 
 BY_VISITORS = "it holds only what visitors wrote"
 

@@ -28,7 +28,7 @@ _ONLY = {
 
 
 def read(content: bytes, includes: Includes) -> Document:
-    source = prose.decode(content)
+    source = prose.decode_web_page(content)
     front, text = split_front_matter(source)
     if is_template := source.startswith("---"):  # Jekyll builds a file that has front matter.
         text = choose_branches(text, Variables(split_fields(source)[0], includes))
