@@ -13,6 +13,7 @@ from agent.nodes.read import read
 from agent.nodes.reply import reply
 from agent.nodes.research import research
 from agent.nodes.retrieve import retrieve
+from agent.nodes.reword import reword
 from agent.nodes.tools import tools
 from agent.nodes.unknown import unknown
 from agent.nodes.verify import verify
@@ -22,7 +23,12 @@ from agent.types import Step
 
 _BRANCHES: dict[str, dict[Any, str]] = {
     "read": {"question": "retrieve", "nothing to look up": "reply"},
-    "retrieve": {"passages": "research", "cached": "reply", "unsure": "unknown"},
+    "retrieve": {
+        "passages": "research",
+        "long post": "reword",
+        "cached": "reply",
+        "unsure": "unknown",
+    },
     "research": {
         "tool call": "tools",
         "draft": "check",
@@ -36,12 +42,13 @@ _BRANCHES: dict[str, dict[Any, str]] = {
     "web": {"results": "research", "draft": "polish", "nothing": "unknown"},
     "verify": {"passed": "reply", "nothing to quote": "unknown"},
 }
-_EDGES = {START: "read", "polish": "verify", "unknown": "reply", "reply": END}
+_EDGES = {START: "read", "reword": "research", "polish": "verify", "unknown": "reply", "reply": END}
 
 
 def build_graph() -> StateGraph[State, Run]:
     graph = StateGraph(State, context_schema=Run)
-    for node in (read, retrieve, research, tools, web, check, polish, verify, unknown, reply):
+    nodes = (read, retrieve, reword, research, tools, web, check, polish, verify, unknown, reply)
+    for node in nodes:
         graph.add_node(node.__name__, _traced(node))
     for name, branches in _BRANCHES.items():
         graph.add_conditional_edges(name, _chosen, branches)

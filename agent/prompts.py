@@ -60,6 +60,11 @@ GUIDANCE = "Our staff's guidance, which you follow:"
 WRITE = "Answer the customer. Begin with ANSWER: or the word that fits better."
 TOOLS = """\
 Call search_docs for what is missing, in the docs' language ({language}), and calculate for sums."""
+SEARCHES = """\
+Before the customer's message is answered, the company's docs are searched. Write three short \
+searches, each like the heading of a section that would help: first what is asked, in plain words, \
+and then the features or steps that are most likely to solve it. Put each on a line, in the docs' \
+language ({language}). Write nothing else."""
 HANDED_OFF = """\
 This is being passed on to our team, and we add the line that says so. Use the label HANDOFF."""
 ACTION = """\
@@ -127,6 +132,11 @@ def messages(
             show_sources(standing), reading.history, "\n\n".join(filter(None, last)), images
         ),
     ]
+
+
+def searches(message: str, language: str) -> list[BaseMessage]:
+    task = SEARCHES.format(language=language)
+    return [SystemMessage(task), HumanMessage(tagged("question", message))]
 
 
 def review(verdict: Verdict) -> str:

@@ -36,6 +36,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _TOKENS_A_PASSAGE = 500
+_WIDE_TOKENS = 800
 _COMPUTING_AT_ONCE = 4
 
 
@@ -162,9 +163,13 @@ class Run:
             limit=self.resources.config.passages,
         )
 
-    async def sections(self, findings: Findings) -> tuple[Evidence, ...]:
+    def source_tokens(self, *, wide: bool) -> int:
+        """How much of the docs a model is sent. It is wide for whole docs, and for a long post."""
+        return (_WIDE_TOKENS if wide else _TOKENS_A_PASSAGE) * self.resources.config.passages
+
+    async def sections(self, findings: Findings, *, wide: bool = False) -> tuple[Evidence, ...]:
         """The findings as whole sections, since what a model needs is often beside a passage."""
-        tokens = _TOKENS_A_PASSAGE * self.resources.config.passages
+        tokens = self.source_tokens(wide=wide)
         widen, scope = self.resources.knowledge.widen, self.question.scope
         found = await self.compute(widen, findings, scope, tokens) if findings.passages else ()
         return tuple(map(Evidence.from_passage, found))

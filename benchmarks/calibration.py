@@ -4,13 +4,14 @@ Usage: python benchmarks/calibration.py DATA [--keep FOLDER]
 
 DATA is laid out as for retrieval.py. The example help centre joins its sets, with the
 model-labelled questions in chat_questions.jsonl. The labelled questions are also asked in ways
-that the sets lack: with their pages hidden, and in a thread on another subject.
+that the sets lack: with their pages hidden, and in a thread on another subject. The forum's posts
+and the questions on the sections of DATA/folders/ join too, less the half that sections.py scores.
 """
 
 import argparse
 import random
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from labels import is_in, is_set_aside, section_questions
 from numpy.typing import NDArray
 from retrieval import Rows, read_lines
 
@@ -39,7 +41,10 @@ HERE = Path(__file__).parent
 # Within each set, the questions that the docs answer weigh a little more than all the others.
 ANSWERABLE = {"answerable": 1.0, "new subject": 0.1}
 SHARES = ANSWERABLE | {"unanswerable": 0.5, "hidden": 0.3, "off-topic": 0.1, "strayed": 0.1}
+SECTIONS = {"own heading": 0.15, "reworded": 0.25, "link text": 0.05}
+ENGLISH = ("aws-docs", "mtrag-cloud", "techqa", "wixqa")
 MADE_UP = 40
+OF_A_KIND = 120
 RIDGE = 0.004
 # Turns a score into log-odds that its page is the right one.
 SHARPNESS = 10
@@ -54,12 +59,14 @@ class Sample:
     """A row of ranking signals for each, and last what the fixed rules added to its score."""
     right: NDArray[np.bool_]
     pages: NDArray[np.str_]
+    """For a question on a section, the sections."""
 
 
 Sets = dict[str, list[Sample]]
+Cases = list[tuple[str, dict[str, Any]]]
 
 
-def variants(cases: Rows, off_topic: Rows) -> list[tuple[str, dict[str, Any]]]:
+def variants(cases: Rows, off_topic: Rows) -> Cases:
     answerable = [case for case in cases if case["sources"]]
     others = [case for case in cases if not case["sources"]]
     chance = random.Random(0)
@@ -85,23 +92,36 @@ def variants(cases: Rows, off_topic: Rows) -> list[tuple[str, dict[str, Any]]]:
     return [(kind, case) for kind, some in kinds.items() for case in some]
 
 
-def collect(config: KnowledgeConfig, cases: Rows, off_topic: Rows) -> list[Sample]:
+def on_sections(config: KnowledgeConfig) -> Cases:
+    chosen = []
+    for kind, cases in section_questions(config).items():
+        tuned = [case for case in cases if not is_set_aside(case)]
+        random.Random(0).shuffle(tuned)
+        chosen += [(kind, case) for case in tuned[:OF_A_KIND] if len(tuned) >= MADE_UP / 2]
+    return chosen
+
+
+def collect(config: KnowledgeConfig, cases: Cases) -> list[Sample]:
     with closing(KnowledgeBase(config)) as base:
         base.sync()
     samples = []
     with closing(open_versions(config)) as versions:
         store, encoders, rarity = versions.current(), Encoders(config), Idf()
         assert store
-        for kind, case in variants(cases, off_topic):
+        for kind, case in cases:
             scope = Scope(hidden=tuple(case["sources"]) if kind == "hidden" else ())
             earlier = [t["content"] for t in case.get("history", ()) if t["role"] == "user"]
             search = Search(store, read_header(store), visible(scope, Filters()), encoders, rarity)
-            ranked, signals = search.rank(case["question"], earlier, 5)
+            ranked, signals = search.rank(search.read(case["question"], earlier), 5)
             assert signals
             rows = np.array([[item.signals[name] for name in ranking.WEIGHTS] for item in ranked])
             rules = [item.score for item in ranked] - rows @ list(ranking.WEIGHTS.values())
             pages = np.array([item.candidate.entry.path for item in ranked])
             right = np.isin(pages, case["sources"])
+            if kind in SECTIONS:
+                headings = [" > ".join(item.candidate.chunk.headings) for item in ranked]
+                right &= [is_in(case["section"], heading) for heading in headings]
+                pages = np.where(right, "", np.char.add(pages, headings))
             samples.append(Sample(kind, signals, np.column_stack([rows, rules]), right, pages))
     return samples
 
@@ -110,14 +130,15 @@ def weighted(sets: Sets) -> tuple[list[Sample], NDArray[np.float64]]:
     shares = []
     for samples in sets.values():
         counts = Counter(sample.kind for sample in samples)
-        shares += [SHARES[sample.kind] / counts[sample.kind] for sample in samples]
+        shares += [(SHARES | SECTIONS)[sample.kind] / counts[sample.kind] for sample in samples]
     return [s for samples in sets.values() for s in samples], np.array(shares) / sum(shares)
 
 
 def fit_ranking(sets: Sets) -> dict[str, float]:
     """A softmax over pages, each as good as its best passage, by Newton's method."""
     usable = {
-        n: [s for s in some if s.kind in ANSWERABLE and s.right.any()] for n, some in sets.items()
+        n: [s for s in some if s.kind in ANSWERABLE | SECTIONS and s.right.any()]
+        for n, some in sets.items()
     }
     samples, shares = weighted(usable)
     weights = np.zeros(len(ranking.WEIGHTS))
@@ -139,12 +160,16 @@ def fit_ranking(sets: Sets) -> dict[str, float]:
 
 
 def score_ranking(samples: list[Sample], weights: dict[str, float]) -> dict[str, float]:
-    vector = [*weights.values(), 1]
+    places = defaultdict(list)
+    for sample in samples:
+        order = np.argsort(-sample.candidates @ [*weights.values(), 1])
+        pages = dict(zip(sample.pages[order], sample.right[order], strict=True))
+        places[sample.kind].append([*pages.values(), *[False] * 5, True].index(True))
     return {
-        f"first, {kind}": fmean(
-            s.right[np.argmax(s.candidates @ vector)] for s in samples if s.kind == kind
-        )
-        for kind in ANSWERABLE
+        f"{name}, {kind}": fmean(place < within for place in places[kind])
+        for kind in ANSWERABLE | SECTIONS
+        for name, within in (("first", 1), ("in five", 5))
+        if places[kind]
     }
 
 
@@ -168,7 +193,8 @@ def score_confidence(samples: list[Sample], weights: dict[str, float]) -> dict[s
         kind: np.array([s.signals.chance(weights) for s in samples if s.kind == kind])
         for kind in SHARES
     }
-    margins = np.subtract.outer(chances["answerable"], chances["unanswerable"])
+    others = chances["unanswerable" if len(chances["unanswerable"]) else "hidden"]
+    margins = np.subtract.outer(chances["answerable"], others)
     quoted = {
         f"quoted, {kind}": (some >= 0.5).mean() for kind, some in chances.items() if len(some)
     }
@@ -185,28 +211,43 @@ def report(
         name: score(samples, fit({key: rest for key, rest in sets.items() if key != name}))
         for name, samples in sets.items()
     }
-    columns = list(next(iter(rows.values())))
-    if english := [row for name, row in rows.items() if name != "example" and name[-3:] != "-zh"]:
-        rows["**mean of the English sets**"] = {c: fmean(r[c] for r in english) for c in columns}
-    print(
-        f"\n| {title}, each set left out | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}"
-    )
+    english = [rows[name] for name in ENGLISH if name in rows]
+    if english:
+        rows["mean of the English sets"] = {c: fmean(r[c] for r in english) for c in english[0]}
+    print(f"\n{title}, each set left out")
     for name, row in rows.items():
-        print(f"| {name} | {' | '.join(f'{figure:.3f}' for figure in row.values())} |")
-    print(f"\nFitted on all sets: `{fit(sets)}`")
+        print(f"{name}: {'; '.join(f'{column} {figure:.3f}' for column, figure in row.items())}")
+    print(f"Fitted on all sets: `{fit(sets)}`")
 
 
 def report_all(sets: Sets) -> None:
     report("ranking", sets, fit_ranking, score_ranking)
     for model, weights in confidence.WEIGHTS.items():
-        usable = {
-            name: some
-            for name, samples in sets.items()
-            if len(some := [s for s in samples if s.signals.signals.keys() >= weights.keys()])
-            > len(samples) / 2
-        }
+        usable = {}
+        for name, samples in sets.items():
+            asked = [sample for sample in samples if sample.kind in SHARES]
+            some = [s for s in asked if s.signals.signals.keys() >= weights.keys()]
+            if len(some) > len(asked) / 2:
+                usable[name] = some
         fit = partial(fit_confidence, names=list(weights))
         report(f"confidence, {model}", usable, fit, score_confidence)
+
+
+def collect_all(data: Path, work: Path, models: Path) -> Sets:
+    off_topic = [row | {"sources": []} for row in read_lines(data / "off-topic.jsonl")[::8]]
+    files = {file.with_name("docs"): file for file in sorted(data.glob("*/questions.jsonl"))}
+    files[HERE.parent / "examples" / "help-centre"] = HERE / "chat_questions.jsonl"
+    sets = {}
+    for docs in (*files, *sorted(data.glob("folders/*/"))):
+        config = KnowledgeConfig(docs, work, models)
+        name = docs.parent.name if docs.name == "docs" else docs.name
+        rows = read_lines(files[docs]) if docs in files else []
+        if name == "forum":  # There, no sources mean no label.
+            rows = [row for row in rows if row["sources"] and not is_set_aside(row)]
+        cases = variants(rows, off_topic) if rows else []
+        has_sections = name == "forum" or not rows
+        sets[name] = collect(config, cases + (on_sections(config) if has_sections else []))
+    return sets
 
 
 def main() -> None:
@@ -215,17 +256,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keeps the indexes for reuse")
     parser.add_argument("--models", type=Path, default=Path.home() / ".cache" / "deskhand")
     options = parser.parse_args()
-    off_topic = [row | {"sources": []} for row in read_lines(options.data / "off-topic.jsonl")[::8]]
-    files = sorted(options.data.glob("*/questions.jsonl"))
-    sets = {file.parent.name: (file.parent / "docs", file) for file in files}
-    sets["example"] = (HERE.parent / "examples" / "help-centre", HERE / "chat_questions.jsonl")
     with tempfile.TemporaryDirectory() as scratch:
-        work = options.keep or Path(scratch)
-        samples = {
-            name: collect(KnowledgeConfig(docs, work, options.models), read_lines(file), off_topic)
-            for name, (docs, file) in sets.items()
-        }
-    report_all(samples)
+        report_all(collect_all(options.data, options.keep or Path(scratch), options.models))
 
 
 if __name__ == "__main__":

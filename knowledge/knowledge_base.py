@@ -182,7 +182,7 @@ class KnowledgeBase:
         if not findings.passages or not (header := self._header):
             return None
         keywords = Keywords(header.stemming)
-        asked = parse_query(question, earlier, keywords, header.language)
+        asked = parse_query(findings.gist or question, earlier, keywords, header.language)
         languages = (asked.language, language_of(findings.passages[0].text, header.language))
         with self._searching:
             reranker = self._encoders.reranker(header, languages)

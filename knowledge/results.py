@@ -38,6 +38,8 @@ class Findings:
     """Distinct paths, best first. May run on past the last passage's page."""
     confidence: float
     """The estimated chance that the docs hold the answer."""
+    gist: str = ""
+    """Of a long message, the sentences that ask. Empty for a short one."""
 
     @property
     def confident(self) -> bool:

@@ -16,8 +16,9 @@ from knowledge.results import Findings
 if TYPE_CHECKING:
     from knowledge.knowledge_base import KnowledgeBase
 
-WHOLE_DOCS_TOKENS = 800
-"""For each of the passages that a search may give."""
+LONG_POST_BYTES = 200
+SURE = 0.9
+"""From this confidence on, rewording a long post isn't worth a call to the model."""
 _CONTACT = "Contact us for support"
 _NAMES_IT = 0.5
 
@@ -41,7 +42,7 @@ async def retrieve(state: State, run: Run) -> State:
     if key and (kept := await run.resources.memory.cached(key)):
         reply = Reply("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
         return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
-    tokens = WHOLE_DOCS_TOKENS * run.resources.config.passages
+    tokens = run.source_tokens(wide=True)
     whole = await run.compute(run.resources.knowledge.whole, run.question.scope, tokens)
     standing = tuple(map(Evidence.from_passage, whole)) or await contact_section(run)
     passages = tuple(dict.fromkeys([*standing, *(() if whole else await run.sections(findings))]))
@@ -50,9 +51,16 @@ async def retrieve(state: State, run: Run) -> State:
         passages=passages,
         sources=passages,
         cache_key=key,
-        next="passages",
+        next="long post"
+        if not whole and is_worth_rewording(reading.query, findings)
+        else "passages",
         note=note + "; the docs are shown whole" * bool(whole),
     )
+
+
+def is_worth_rewording(query: str, findings: Findings) -> bool:
+    is_long = bool(findings.gist) and len(query.encode()) >= LONG_POST_BYTES
+    return is_long and findings.confidence < SURE
 
 
 async def contact_section(run: Run) -> tuple[Evidence, ...]:

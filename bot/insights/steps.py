@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Text, cast, func
 from bot.records.tables import Turn
 
 MODEL = "model"
-MODEL_STEPS = ("research", "polish")
-"""They count as one, since either may run without a call."""
+MODEL_STEPS = ("reword", "research", "polish")
+"""They count as one, since research and polish may run without a call."""
 STEP_NAMES = {
     MODEL: "The model",
     "web": "Web search",

@@ -28,7 +28,9 @@ PAGES = one_of("role", ["page"])
 _ENTRIES = one_of("role", ["page", "skipped"])
 PASSAGES_A_WRITE = 64
 
-Embed = Callable[[list[str]], list[list[float]]]
+
+Embed = Callable[[list[tuple[str, str]]], list[list[float]]]
+"""Gives a vector for each pair of a passage and its heading."""
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,7 @@ class Index:
     def borrow_vectors(self, old: "Index | None") -> None:
         """Spares embedding what the index being replaced has embedded in the same way."""
         self._vector_stores = [self._store]
-        ours = (self.header.weights, self.header.remote)
-        if old and (old.header.weights, old.header.remote) == ours:
+        if old and old.header.embedding == self.header.embedding:
             self._vector_stores.append(old._store)
 
     def note_source(self, name: str, fetched_at: float) -> None:
@@ -207,7 +208,9 @@ class Index:
         digests = [digest(text) for text in texts]
         vectors = self._known_vectors(digests)
         missing = {
-            key: text for key, text in zip(digests, texts, strict=True) if key not in vectors
+            key: (text, (text.partition("\n")[0], *chunk.headings)[-1])
+            for key, text, (_, _, chunk) in zip(digests, texts, passages, strict=True)
+            if key not in vectors
         }
         if missing:
             vectors.update(zip(missing, embed(list(missing.values())), strict=True))

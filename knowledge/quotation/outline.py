@@ -41,6 +41,11 @@ class Outline:
             return None
         return above
 
+    def under(self, label: str) -> list[int]:
+        """The parts that stand under a label with this text."""
+        labels = {n for n, text in enumerate(self.texts) if text.strip() == label}
+        return [n for n in range(len(self.parts)) if labels and self.label(n) in labels - {n}]
+
     def framed(self, number: int) -> set[int]:
         """A part, with what introduces it and what it introduces."""
         chosen = {number}

@@ -4,11 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from knowledge.quotation.outline import Outline
 from knowledge.quotation.spans import with_fences_closed
 from knowledge.quotation.surroundings import Surroundings
+from knowledge.quotation.tabs import named_tab
 from knowledge.results import Passage, Quotation
 from knowledge.search.continuation import resolves
 from knowledge.search.query import ParsedQuery, subject_words
@@ -49,10 +51,13 @@ def quote(
         headings = (p.heading.rpartition(" > ")[2] for p in (passage, second.found))
         if second.found.path == passage.path and resolves(*headings):
             return _remedy(second, question.follows_up * replied)
-    text, matched = _section(found[0])
+    around = found[0]
+    place, tab = named_tab(question, around, keywords) or (around.place, "")
+    passage = around.passages[place]
+    text, matched = _section(replace(around, found=passage, place=place))
     outline = Outline(text)
     numbers = [n for n, part in enumerate(outline.parts) if part.end - 1 in matched]
-    numbers = numbers or list(range(len(outline.parts)))
+    numbers = outline.under(tab) or numbers or list(range(len(outline.parts)))
     scores = _scores(question, passage, outline, numbers, keywords, reranker)
     chosen = _choose(outline, scores, set(keywords.question(question.with_context)), keywords)
     said = {number for number in chosen if _was_said(outline.texts[number], replied)}
@@ -61,6 +66,10 @@ def quote(
     if not chosen:
         return None
     text = outline.quoted(chosen)
+    if outline.parts[min(chosen)].start >= matched.stop:  # It went on into another section.
+        last = outline.texts[max(chosen)].strip()
+        later = (other for n, other in around.passages.items() if n > place and last in other.text)
+        passage = next(later, passage)
     if found[1:] and not question.follows_up:
         text += _beside_a_near_miss(question, passage, found[1].found, keywords, reranker)
     return Quotation(text, passage)

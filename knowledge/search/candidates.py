@@ -56,6 +56,10 @@ class Candidate:
     def text(self) -> str:
         return in_context(self.entry.title, self.chunk)
 
+    @property
+    def heading(self) -> str:
+        return (self.entry.title, *self.chunk.headings)[-1]
+
     def following(self, store: Store, most: int) -> list[Chunk]:
         """The next passages of the same version of its page, so as visible as it is."""
         ids = self.entry.passage_ids()

@@ -106,6 +106,8 @@ class Weigher:
             held = min(self._coverage(on_page) / HARDLY_HELD, 1.0)
             signals |= {"lead": held * math.sqrt(_lead(ranked)), "heading": in_heading}
             return Signals("unspaced", signals, has_the_subject)
+        signals["lead"] = _lead(ranked)
+        signals["heading"] = in_heading
         # In large docs on one subject, many pages are close to any question.
         signals["background"] = fmean(sorted(cosines.values())[::-1][1 : RIVALS + 1] or [0.0])
         # In small ones, little matches by chance.
@@ -153,7 +155,7 @@ class Weigher:
         """It asks for "ios" where the heading has "Android": a word of the same kind."""
         if len(self.question.terms) > VERY_SHORT_QUESTION:
             return False
-        heading = (first.entry.title, *first.chunk.headings)[-1]
+        heading = first.heading
         asked = [w for w in _WORD.findall(self.question.text) if missing & self._terms(w)]
         offered = [w for w in _WORD.findall(heading) if self._terms(w) - self.question.words.keys()]
         asked, offered = asked[:VERY_SHORT_QUESTION], offered[:SHORT_QUESTION]

@@ -1,14 +1,14 @@
 """Reads a customer's message: its subject words, its exact tokens, and what it leans on."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
 from knowledge.stores.store import Terms
 from knowledge.text.keywords import Keywords
 from knowledge.text.language import UNSPACED_LANGUAGES, language_of
 
-MAX_CHARACTERS = 4000
+MAX_CHARACTERS = 8000
 MAX_TERMS = 80
 SYNONYM_WEIGHT = 0.5
 CONTEXT_CHARACTERS = 200
@@ -75,11 +75,15 @@ class ParsedQuery:
     """The earlier turns that tell the thread's subject: the last, the one before, and the first."""
     follows_up: bool
     """It seems to make no sense without the turn before it."""
+    gist: str = ""
+    """Of a long message, the sentences that ask."""
+    weights: Terms = field(default_factory=dict)
+    """Of a long message, how much each subject word counts."""
 
     @property
     def words(self) -> Terms:
-        synonyms = {term: SYNONYM_WEIGHT for terms in self.terms.values() for term in terms}
-        return synonyms | dict.fromkeys(self.terms, 1.0)
+        own = {term: self.weights.get(term, 1.0) for term in self.terms}
+        return {other: SYNONYM_WEIGHT * own[t] for t in own for other in self.terms[t]} | own
 
     @property
     def with_context(self) -> str:
@@ -108,14 +112,18 @@ def parse_query(text: str, earlier: Sequence[str], keywords: Keywords, usual: st
     turns = [_without_pleasantries(turn) for turn in reversed([*earlier[:-6][:2], *earlier[-6:]])]
     telling = [turn for turn in turns if subject_words(turn, keywords)]
     context = (*telling[:2], *telling[2:][-1:])
-    rows = [frozenset(keywords.question(row.replace("-", "0x0"))) for row in _SYNONYMS]
     words = list(subject_words(text, keywords))
     follows_up = bool(context) and (not words or bool(_REFERS_BACK.search(text) and len(words) < 6))
     if follows_up and keywords.question(_NO_SUBJECT).keys() >= set(words):
         words += subject_words(context[0], keywords)
-    terms = {word: next((row for row in rows if word in row), frozenset([word])) for word in words}
+    terms = with_synonyms(words, keywords)
     language = language_of(text, language_of(" ".join(turns), usual))
     return ParsedQuery(text, language, terms, _codes(text), context, follows_up)
+
+
+def with_synonyms(words: Iterable[int], keywords: Keywords) -> dict[int, frozenset[int]]:
+    rows = [frozenset(keywords.question(row.replace("-", "0x0"))) for row in _SYNONYMS]
+    return {word: next((row for row in rows if word in row), frozenset([word])) for word in words}
 
 
 def thread_words(question: ParsedQuery, keywords: Keywords) -> Terms:

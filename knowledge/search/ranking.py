@@ -1,20 +1,25 @@
 """Orders candidates: first by meaning and words together, then by the reranker."""
 
+import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knowledge.search.candidates import Candidate
-from knowledge.search.query import ParsedQuery
+from knowledge.search.query import ParsedQuery, subject_words
+from knowledge.text.keywords import Keywords
 from knowledge.text.language import UNSPACED_LANGUAGES
 
 # Fitted by benchmarks/calibration.py.
 WEIGHTS = {
-    "meaning": 0.54,
-    "page_meaning": 0.85,
-    "words": 0.34,
-    "page_words": 0.47,
-    "thread": 0.45,
+    "meaning": 0.67,
+    "words": 0.3,
+    "heading": 0.32,
+    "page_meaning": 0.37,
+    "page_words": 0.29,
+    "page_passages": 0.51,
+    "thread": 0.54,
     "reranker": 0.032,
 }
 # In Chinese, character pairs tell more than a small multilingual model does.
@@ -23,11 +28,15 @@ MEANING_IF_UNSPACED = 0.35
 SLIGHT_RARITY = 3.0
 # The thread tells which page is meant, and less surely which of its passages.
 THREAD_BY_PASSAGE = 0.2
+# A passage that scores this much lower adds about a third as much to its page.
+SOFTNESS = 0.1
 CODES = 0.3
 # Reranking takes most of a search's time, and seldom lifts a passage from further down.
 RERANKED = 4
 WITHIN_REACH = 0.18
 RERANKED_OF_A_PAGE = 3
+# What a passage yields to other pages, for each better one of its own page.
+CROWDING = 0.04
 # A changelog mentions every feature and explains none.
 CHANGELOG = 0.15
 _CHANGELOG = re.compile(r"change-?log|release.notes|doc(?:ument)?.history|\breleases\b", re.I)
@@ -45,7 +54,10 @@ class Ranked:
 
 
 def fuse(
-    candidates: Sequence[Candidate], question: ParsedQuery, rarity: Mapping[int, float]
+    candidates: Sequence[Candidate],
+    question: ParsedQuery,
+    rarity: Mapping[int, float],
+    keywords: Keywords,
 ) -> list[Ranked]:
     """The message's words count by how much of it they match, the thread's against the best
     candidate. So the thread decides for a vague message, and yields to one that matches well."""
@@ -54,6 +66,10 @@ def fuse(
     thread_words = max(candidate.thread.words for candidate in candidates) or 1.0
     thread_page_words = max(candidate.thread.page_words for candidate in candidates) or 1.0
     about_changes = _ABOUT_CHANGES.search(question.text)
+    pages: dict[str, float] = defaultdict(float)
+    for candidate in candidates:
+        match = meaning * candidate.own.cosine + candidate.own.words / asked / 2
+        pages[candidate.entry.path] += math.exp(match / SOFTNESS)
     ranked = []
     for candidate in candidates:
         own, thread = candidate.own, candidate.thread
@@ -61,9 +77,12 @@ def fuse(
         in_thread += (1 - THREAD_BY_PASSAGE) * thread.page_words / thread_page_words
         signals = {
             "meaning": meaning * own.cosine,
-            "page_meaning": meaning * own.page_cosine,
             "words": own.words / asked,
+            "heading": _names(candidate.heading, question, rarity, keywords),
+            "page_meaning": meaning * own.page_cosine,
             "page_words": own.page_words / asked,
+            # A long page's own vector and words are a blur, but its passages add up.
+            "page_passages": SOFTNESS * math.log(pages[candidate.entry.path]),
             "thread": in_thread**2,  # A page that shares a word or two with it gains little.
             "reranker": 0.0,
         }
@@ -73,6 +92,17 @@ def fuse(
             score -= CHANGELOG
         ranked.append(Ranked(candidate, score, signals))
     return best_first(ranked)
+
+
+def _names(
+    heading: str, question: ParsedQuery, rarity: Mapping[int, float], keywords: Keywords
+) -> float:
+    """One if the question and the heading have the same words, and soon little if they don't."""
+    words = subject_words(heading, keywords)
+    if not (shared := words.keys() & question.terms.keys()):
+        return 0.0
+    of_question = sum(rarity[term] for term in shared) / sum(rarity[t] for t in question.terms)
+    return (of_question * len(shared) / len(words)) ** 2
 
 
 def shortlist(ranked: Sequence[Ranked]) -> list[Ranked]:
@@ -97,6 +127,17 @@ def blend(ranked: Sequence[Ranked], relevance: dict[str, float]) -> list[Ranked]
         score = item.score + WEIGHTS["reranker"] * lift
         blended.append(Ranked(item.candidate, score, item.signals | {"reranker": lift}, odds))
     return best_first(blended)
+
+
+def spread(ranked: Sequence[Ranked]) -> list[Ranked]:
+    """Keeps one page from taking every place. The order of pages stays."""
+    better: Counter[str] = Counter()
+    lowered = []
+    for item in ranked:
+        page = item.candidate.entry.path
+        lowered.append(replace(item, score=item.score - CROWDING * better[page]))
+        better[page] += 1
+    return best_first(lowered)
 
 
 def best_first(ranked: Sequence[Ranked]) -> list[Ranked]:

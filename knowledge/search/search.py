@@ -16,9 +16,10 @@ from knowledge.search.editions import (
     preference,
     without_snippets,
 )
+from knowledge.search.gist import focused
 from knowledge.search.idf import Idf
 from knowledge.search.query import ParsedQuery, parse_query, thread_words
-from knowledge.search.ranking import Ranked, blend, fuse, shortlist
+from knowledge.search.ranking import Ranked, blend, fuse, shortlist, spread
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Header
 from knowledge.stores.store import Filter, Store
@@ -43,9 +44,11 @@ class Search:
         self._keywords = Keywords(header.stemming)
 
     def find(self, query: str, earlier: Sequence[str], limit: int, links: Links) -> Findings:
-        ranked, signals = self.rank(query, earlier, limit)
+        question = self.read(query, earlier)
+        ranked, signals = self.rank(question, limit)
         if not signals:
             return NOTHING
+        ranked = spread(ranked)
         passages = [_passage(item, item.candidate.chunk, links) for item in ranked[:limit]]
         best = ranked[0].candidate
         if sequel := sequel_of(best.chunk, best.following(self._store, LOOK_AHEAD)):
@@ -53,13 +56,15 @@ class Search:
             rest = [p for p in passages[1:] if replace(p, score=second.score) != second]
             passages = [*passages[:1], second, *rest][:limit]
         pages = tuple(dict.fromkeys(item.candidate.entry.path for item in ranked))
-        return Findings(tuple(passages), pages[: max(limit, MAX_PAGES)], signals.confidence)
+        pages = pages[: max(limit, MAX_PAGES)]
+        return Findings(tuple(passages), pages, signals.confidence, question.gist)
 
-    def rank(
-        self, query: str, earlier: Sequence[str], limit: int
-    ) -> tuple[list[Ranked], Signals | None]:
+    def read(self, query: str, earlier: Sequence[str]) -> ParsedQuery:
+        question = parse_query(query, earlier, self._keywords, self._header.language)
+        return focused(question, self._keywords, self._store, self._visible)
+
+    def rank(self, question: ParsedQuery, limit: int) -> tuple[list[Ranked], Signals | None]:
         keywords, header = self._keywords, self._header
-        question = parse_query(query, earlier, keywords, header.language)
         prefer = preference(question, header.language)
         floor = self._encoders.unrelated_cosine(header)
         embedder = self._encoders.embedder(header)
@@ -78,8 +83,9 @@ class Search:
         if not (candidates := without_snippets(gather_editions(gatherer, prefer))):
             return [], None
         rarity = self._rarity.of(question.terms, self._store, header, self._visible)
+        rarity |= {term: rarity[term] * weight for term, weight in question.weights.items()}
         weigher = Weigher(question, meanings[0], rarity, keywords, embedder, gatherer)
-        ranked = one_edition_each(fuse(candidates, question, rarity), prefer)
+        ranked = one_edition_each(fuse(candidates, question, rarity, keywords), prefer)
         if question.follows_up and question.terms and _changes_subject(ranked, weigher):
             question = replace(question, follows_up=False)
         ranked = self._reranked(question, ranked)

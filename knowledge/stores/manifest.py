@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from knowledge.pages import PageSource, SourceKind
 from knowledge.stores.store import IndexDamaged
 
-LAYOUT_VERSION = 2
-"""Raise it when points hold other fields."""
+LAYOUT_VERSION = 3
+"""Raise it when points hold other fields, or the same text gives another vector."""
 
 
 def digest(*parts: object) -> str:
@@ -42,6 +42,11 @@ class Header:
     """Each source of docs, with when the copy that its pages last came from was fetched."""
     rules: list[str] = field(default_factory=list)
     """The private rules that the last sync checked its pages against."""
+
+    @property
+    def embedding(self) -> tuple[str, str, bool]:
+        """Equal for two indexes in which the same passage has the same vector."""
+        return self.recipe.partition(".")[0], self.weights, self.remote
 
     @property
     def language(self) -> str:

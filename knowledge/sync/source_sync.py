@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import astuple, replace
 
-from knowledge.encoders.embedder import Embedder
+from knowledge.encoders.embedder import Embedder, Vectors, unit
 from knowledge.errors import KnowledgeError, Unpublished, Unreadable
 from knowledge.index.chunking import chunk_page
 from knowledge.index.editions import edition_of
@@ -18,6 +18,8 @@ from knowledge.text.language import language_of
 PASSAGES_A_COMMIT = 128
 MOST_PASSAGES_A_COMMIT = 1024
 """Commits grow to this, since each waits for the disk, and Edge stops every thread meanwhile."""
+# Added to a passage's vector, in which a long text would drown the heading.
+HEADING_SHARE = 0.5
 TEXTS_BETWEEN_CHECKS = 32
 
 Sightings = dict[str, tuple[str, str]]
@@ -119,15 +121,17 @@ class SourceSync:
         for entry in (page.entry for page in pages):
             self._sightings[entry.id] = (entry.stamp, entry.version + entry.problem)
 
-    def _embed(self, texts: list[str]) -> list[list[float]]:
-        vectors: list[list[float]] = []
+    def _embed(self, passages: list[tuple[str, str]]) -> list[list[float]]:
+        texts = list(dict.fromkeys(text for pair in passages for text in pair))
+        found: dict[str, Vectors] = {}
         for start in range(0, len(texts), TEXTS_BETWEEN_CHECKS):
             self._check_stop()
             batch = texts[start : start + TEXTS_BETWEEN_CHECKS]
-            # As the embedded store keeps them, so that a vector read back from it is the same.
-            vectors += self._embedder().passages(batch).astype("float16").tolist()
-        self.embedded += len(texts)
-        return vectors
+            found.update(zip(batch, self._embedder().passages(batch), strict=True))
+        self.embedded += len(passages)
+        vectors = (unit(found[text] + HEADING_SHARE * found[heading]) for text, heading in passages)
+        # As the embedded store keeps them, so that a vector read back from it is the same.
+        return [vector.astype("float16").tolist() for vector in vectors]
 
     def _check_stop(self) -> None:
         if self._stop.is_set() or self._failed.is_set():

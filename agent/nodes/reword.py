@@ -1,0 +1,41 @@
+"""Has the model put a long post in the docs' likely words, and searches for those too."""
+
+import re
+from dataclasses import replace
+
+from agent import prompts
+from agent.model.budget import ModelFailed
+from agent.model.output import read_draft
+from agent.state import Run, State
+from knowledge.search.merging import merged
+
+SEARCHES = 3
+LONGEST_SEARCH = 200
+_REPLY_TOKENS = 120
+_BULLET = re.compile(r"^(?:[-*•]|\d[.)])\s+")
+
+
+async def reword(state: State, run: Run) -> State:
+    """What the model writes is only searched for, within the asker's scope, and never shown."""
+    reading, findings, model = state["reading"], state["findings"], run.model(state)
+    assert model
+    messages = prompts.searches(reading.query, run.resources.knowledge.language)
+    try:
+        completion = await model.complete(messages, run.meter, reply_tokens=_REPLY_TOKENS)
+    except ModelFailed as failure:
+        return State(model_failed=True, failed=True, note=str(failure))
+    queries = searches_in(completion.text)
+    found = merged(findings, [await run.search(query, reading.earlier) for query in queries])
+    passages = tuple(dict.fromkeys([*state["standing"], *await run.sections(found, wide=True)]))
+    return State(
+        # A quotation still comes from the passage that the confidence is about.
+        findings=replace(findings, pages=found.pages),
+        passages=passages,
+        sources=passages,
+        note=f"{len(queries)} more searches",
+    )
+
+
+def searches_in(written: str) -> list[str]:
+    lines = (_BULLET.sub("", line.strip()) for line in read_draft(written, "").text.splitlines())
+    return [line[:LONGEST_SEARCH] for line in lines if line and not line.endswith(":")][:SEARCHES]

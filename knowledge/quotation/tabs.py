@@ -1,0 +1,36 @@
+"""Finds the tab that a question names, such as Android's beside the iPhone's."""
+
+from collections import Counter
+
+from knowledge.quotation.spans import excerpts
+from knowledge.quotation.surroundings import Surroundings
+from knowledge.search.query import ParsedQuery, subject_words
+from knowledge.text.keywords import Keywords
+
+LONGEST_NAME = 4
+"""In subject words. A longer bold line is a question or a remark."""
+
+
+def named_tab(
+    question: ParsedQuery, around: Surroundings, keywords: Keywords
+) -> tuple[int, str] | None:
+    """Its passage's place and its label. Only a word that tells the section's tabs apart counts."""
+    found = around.found
+    nearest_last = sorted(around.section(), key=lambda place: -abs(place - around.place))
+    places = {
+        passage.text[part.start : part.end].strip(): place
+        for place in nearest_last
+        if (passage := around.passages[place]).heading == found.heading
+        for part in excerpts(passage.text)
+        if part.shape == "label"
+    }
+    names = {label: subject_words(label, keywords).keys() for label in places}
+    names = {label: words for label, words in names.items() if len(words) <= LONGEST_NAME}
+    spread = Counter(word for words in names.values() for word in words)
+    common = keywords.question(f"{found.title} {found.heading}")
+    telling = {w for w in question.words if spread[w] < len(names) and w not in common}
+    fits = Counter({label: len(words & telling) for label, words in names.items()})
+    best = fits.most_common(2)
+    if len(best) < 2 or best[0][1] == best[1][1]:
+        return None
+    return places[best[0][0]], best[0][0]

@@ -1,0 +1,65 @@
+"""Finds what a long message asks, among its greetings, background and thanks."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+from knowledge.index.visibility import corpus, narrowed
+from knowledge.index.writer import PAGES
+from knowledge.search.query import ParsedQuery, subject_words, with_synonyms
+from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store
+from knowledge.text.keywords import Keywords
+from knowledge.text.sentences import sentences
+
+FEWEST_SENTENCES = 3
+SENTENCES_AT_EACH_END = 10
+MOST_TERMS = 40
+# Log-odds that a sentence is the point: by how well a page matches it, and by its form.
+ON_A_PAGE = 2.0
+ASKS = 1.5
+BACKGROUND = 0.05
+"""What a word weighs at least, where the gist's weigh one."""
+IN_THE_GIST = 0.5
+
+
+def focused(
+    question: ParsedQuery, keywords: Keywords, store: Store, visible: Filter
+) -> ParsedQuery:
+    """Weighs each word as its sentences, and puts the weightiest of those first: the models read
+    only a text's beginning. A short message stays as it is."""
+    said = list(dict.fromkeys(sentences(question.text)))
+    del said[SENTENCES_AT_EACH_END:-SENTENCES_AT_EACH_END]
+    words = {sentence: terms for sentence in said if (terms := subject_words(sentence, keywords))}
+    if len(words) < FEWEST_SENTENCES:
+        return question
+    within, among = narrowed(visible, PAGES), corpus(visible, PAGES)
+    found = store.query([Query(PAGE_WORDS, terms, within, 1, among) for terms in words.values()])
+    matches = {
+        sentence: sum(page.score for page in best) / (len(terms) + 1)
+        for (sentence, terms), best in zip(words.items(), found, strict=True)
+    }
+    closest = max(matches.values()) or 1.0
+    odds = {
+        sentence: ON_A_PAGE * match / closest + ASKS * _asks(sentence, question.text)
+        for sentence, match in matches.items()
+    }
+    shares = {sentence: math.exp(value - max(odds.values())) for sentence, value in odds.items()}
+    weights: dict[int, float] = defaultdict(float)
+    for sentence, terms in words.items():
+        for term in terms:
+            weights[term] += shares[sentence] + BACKGROUND
+    kept = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
+    gist = "\n".join(sentence for sentence in words if shares[sentence] >= IN_THE_GIST)
+    return replace(
+        question,
+        text=f"{gist}\n{question.text}",
+        gist=gist,
+        terms=with_synonyms(kept, keywords),
+        weights={term: weights[term] for term in kept},
+    )
+
+
+def _asks(sentence: str, message: str) -> bool:
+    """A question, or a forum post's title."""
+    is_title = message.startswith(f"{sentence}\n") and not sentence.endswith((*".,!。，！",))
+    return is_title or sentence.endswith(("?", "？"))

@@ -1,0 +1,28 @@
+"""Joins the findings of several searches for one question."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from knowledge.results import Findings
+
+T = TypeVar("T", bound=Hashable)
+
+# Small, so that each search's first places come before what all of them found far down.
+_PLACES_AHEAD = 3
+
+
+def merged(first: Findings, others: Sequence[Findings]) -> Findings:
+    """By their places, since two searches' scores don't compare. The confidence is the first's."""
+    every = (first, *others)
+    passages = _by_place([replace(p, score=0.0) for p in found.passages] for found in every)
+    return replace(first, passages=passages, pages=_by_place(found.pages for found in every))
+
+
+def _by_place(rankings: Iterable[Sequence[T]]) -> tuple[T, ...]:
+    votes: dict[T, float] = defaultdict(float)
+    for ranking in rankings:
+        for place, item in enumerate(ranking):
+            votes[item] += 1 / (_PLACES_AHEAD + place)
+    return tuple(sorted(votes, key=lambda item: -votes[item]))
