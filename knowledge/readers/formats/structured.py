@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 import yaml
 
 from knowledge.errors import Unpublished, Unreadable
-from knowledge.readers.document import Document, outline
+from knowledge.readers.document import Document
 from knowledge.readers.exports.access import Gate
 from knowledge.readers.exports.articles import article_blocks, export_document
-from knowledge.readers.exports.openapi.sections import api_blocks, is_api
+from knowledge.readers.exports.openapi.sections import api_document, is_api
 from knowledge.readers.front_matter import YAML_LOADER
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import decode
@@ -26,7 +26,7 @@ def read(content: bytes, includes: Includes) -> Document:
         raise Unpublished(_NO_KNOWLEDGE)
     tree = parse(decode(content), includes.page)
     if isinstance(tree, dict) and is_api(tree):
-        return outline(api_blocks(tree, partial(_included, includes)))
+        return api_document(tree, partial(_included, includes))
     gate = Gate()
     if not (blocks := article_blocks(tree, gate)) and not gate.left_out:
         raise Unpublished(_NO_KNOWLEDGE)

@@ -73,6 +73,8 @@ class Schemas:
         self._known: dict[str, list[_Form]] = {}
         self.described: set[str] = set()
         """The references of the schemas whose fields were all listed."""
+        self.is_brief = False
+        """Whether nested fields are left out."""
 
     def row(self, name: str, schema: object, own: Node, place: str = "") -> str:
         """Of a parameter or a header. What it says itself, in `own`, goes before its schema."""
@@ -86,7 +88,7 @@ class Schemas:
         forms = self._forms(schema)
         rows = [] if prefix else self._whole(forms)
         level = [(prefix and f"{prefix}.", forms, frozenset[str]())]
-        for depth in range(_DEEPEST):
+        for depth in range(1 if self.is_brief else _DEEPEST):
             below = []
             for path, parents, above in level:
                 if any("items" in it.schema for it in parents):

@@ -1,9 +1,10 @@
 """A section for each operation, and for each schema that no operation spells out."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from knowledge.readers import prose
-from knowledge.readers.document import NO_TITLE, Block, Heading
+from knowledge.readers.document import NO_TITLE, Block, Document, Heading, outline
 from knowledge.readers.exports.openapi.schemas import Schemas
 from knowledge.readers.exports.openapi.tree import (
     Node,
@@ -16,6 +17,7 @@ from knowledge.readers.exports.openapi.tree import (
     reference_of,
     shown,
 )
+from knowledge.readers.limits import MAX_TEXT_BYTES
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _ADDRESSES = {
@@ -26,15 +28,19 @@ _ADDRESSES = {
 }
 _SAMPLES = ("x-codeSamples", "x-code-samples")
 _MOST_EXAMPLES = 10
+_ABRIDGED = (
+    "read in part: it is so large that some operations lack their examples, nested fields and "
+    "responses' fields; split it"
+)
 
 
 def is_api(tree: object) -> bool:
     return isinstance(tree, dict) and "info" in tree and ("openapi" in tree or "swagger" in tree)
 
 
-def api_blocks(spec: Node, load: Callable[[str], object]) -> list[Block]:
+def api_document(spec: Node, load: Callable[[str], object]) -> Document:
     """`load` gives the tree of another file, by its path from this one."""
-    return list(_Api(spec, Tree(spec, load)).blocks())
+    return _Api(spec, Tree(spec, load)).document()
 
 
 class _Api:
@@ -48,9 +54,37 @@ class _Api:
         tags = map(tree.node, listed(spec.get("tags")))
         self._hidden_tags = [tag.get("name") for tag in tags if is_hidden(tag)]
 
-    def blocks(self) -> Iterator[Block]:
+    def document(self) -> Document:
+        """A part is brief if the text so far would otherwise outgrow a file's limit."""
+        blocks: list[Block] = []
+        size, omitted = 0, ""
+        for done, part in enumerate(parts := list(self._parts())):
+            self._schemas.is_brief = size > MAX_TEXT_BYTES * (0.5 + 0.4 * done / len(parts))
+            omitted = omitted or _ABRIDGED * self._schemas.is_brief
+            for block in part:
+                blocks.append(block)
+                size += len(str(block))
+        return replace(outline(blocks), omitted=omitted)
+
+    def _parts(self) -> Iterator[Iterator[Block]]:
+        """Each is written only when its turn comes."""
         tree, spec = self._tree, self._spec
-        yield from self._introduction(tree.node(spec["info"]))
+        yield self._introduction(tree.node(spec["info"]))
+        yield self._topics()
+        for group in ("paths", "webhooks", "x-webhooks"):
+            for call, operation, item in self._operations(spec.get(group)):
+                yield self._operation(call, operation, item)
+                for name, callback in tree.named(operation.get("callbacks")).items():
+                    for back in self._operations(callback):
+                        yield self._operation(*back, callback=line(name))
+        hidden = [it for it in mappings_in(spec) if is_hidden(it) or self._has_hidden_tag(it)]
+        secret = tree.references_in(hidden)
+        place = "#/definitions/" if "definitions" in spec else "#/components/schemas/"
+        for name in tree.node(spec.get("definitions") or self._components.get("schemas")):
+            yield self._schema(name, place + name, is_secret=place + name in secret)
+
+    def _topics(self) -> Iterator[Block]:
+        tree, spec = self._tree, self._spec
         schemes = self._components.get("securitySchemes") or spec.get("securityDefinitions")
         if schemes := tree.named(schemes):
             yield Heading(2, "Authentication")
@@ -58,13 +92,6 @@ class _Api:
         for tag in tree.nodes(spec.get("tags")):
             if about := self._about(tag, 2):
                 yield from [Heading(2, line(tag.get("x-displayName") or tag.get("name"))), *about]
-        for group in ("paths", "webhooks", "x-webhooks"):
-            for call, operation, item in self._operations(spec.get(group)):
-                yield from self._operation(call, operation, item)
-                for name, callback in tree.named(operation.get("callbacks")).items():
-                    for back in self._operations(callback):
-                        yield from self._operation(*back, callback=line(name))
-        yield from self._other_schemas()
 
     def _introduction(self, info: Node) -> Iterator[Block]:
         spec = self._spec
@@ -139,7 +166,7 @@ class _Api:
         yield from self._request(given, item)
         yield from self._responses(self._tree.named(given.get("responses")))
         for sample in (it for name in _SAMPLES for it in self._tree.nodes(given.get(name))):
-            if isinstance(source := sample.get("source"), str):
+            if isinstance(source := sample.get("source"), str) and not self._schemas.is_brief:
                 yield f"Example in {line(sample.get('label') or sample.get('lang'))}:"
                 yield prose.code_block(prose.visible(source))
         needs = given.get("security", None if callback else self._spec.get("security"))
@@ -182,16 +209,17 @@ class _Api:
             for name, link in self._tree.named(response.get("links")).items():
                 rows.append(f"  - Link {line(name)}: {self._tree.about(link)}".rstrip(": "))
         yield from _titled("Responses", rows)
-        yield from _titled("Response headers", self._headers(responses))
+        is_whole = not self._schemas.is_brief
+        yield from _titled("Response headers", self._headers(responses) if is_whole else [])
         success = next((code for code in responses if code.startswith("2")), "")
         for code, response in responses.items():
-            if code == success:
+            if code == success and is_whole:
                 yield from _titled("Response fields", self._content(response))
             elif name := self._shared_schema(response):
                 # An error's fields would repeat in each operation, so they get one section.
                 self._named.add(name)
                 yield f"Response {line(code)} has the fields of {name}."
-            else:
+            elif is_whole:
                 yield from _titled(f"Fields of response {line(code)}", self._content(response))
             yield from self._examples(f"response {line(code)}", response)
 
@@ -234,7 +262,7 @@ class _Api:
 
     def _examples(self, of: str, owner: Node) -> list[str]:
         rows: list[str] = []
-        for kind, media in self._media(owner).items():
+        for kind, media in () if self._schemas.is_brief else self._media(owner).items():
             schema = self._tree.node(media.get("schema"))
             # Swagger 2 gives each as it is, by its media type.
             given = self._tree.node(media.get("examples"))
@@ -247,20 +275,12 @@ class _Api:
                     rows.append(f"- {': '.join(it.removesuffix('.') for it in parts)}")
         return _titled(f"Example {of}", list(dict.fromkeys(rows)))
 
-    def _other_schemas(self) -> Iterator[Block]:
-        """Not those that only a hidden part leads to."""
-        tree, spec = self._tree, self._spec
-        hidden = [it for it in mappings_in(spec) if is_hidden(it) or self._has_hidden_tag(it)]
-        secret = tree.references_in(hidden)
-        place = "#/definitions/" if "definitions" in spec else "#/components/schemas/"
-        for name in tree.node(spec.get("definitions") or self._components.get("schemas")):
-            reference = place + name
-            is_new = reference not in secret and reference not in self._schemas.described
-            if (is_new or name in self._named) and (
-                rows := self._schemas.rows({"$ref": reference})
-            ):
-                yield Heading(2, f"{line(name)} (schema)")
-                yield "\n".join(rows)
+    def _schema(self, name: str, reference: str, *, is_secret: bool) -> Iterator[Block]:
+        """Its section, if a response names it, or if no operation spelled it out."""
+        is_new = not (is_secret or self._schemas.is_brief or reference in self._schemas.described)
+        if (is_new or name in self._named) and (rows := self._schemas.rows({"$ref": reference})):
+            yield Heading(2, f"{line(name)} (schema)")
+            yield "\n".join(rows)
 
 
 def _titled(title: str, rows: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from knowledge.pages import Section
+from knowledge.readers.exports.openapi import sections
 
 SPEC = """
 openapi: 3.1.0
@@ -194,3 +195,21 @@ def test_what_only_a_hidden_part_leads_to_is_hidden(text_of, operation):
     schemas = "{Outer: {properties: {a: {$ref: '@Inner'}}}, Inner: {description: secret}}"
     top = {"tags": [{"name": "staff", "x-internal": True}], "info": {"version": 1}}
     assert "secret" not in text_of("a.json", api(operation, schemas, **top))
+
+
+def test_a_huge_api_loses_detail_and_keeps_every_operation(monkeypatch):
+    monkeypatch.setattr(sections, "MAX_TEXT_BYTES", 8_000)
+    body = {"schema": {"$ref": "#/definitions/Van"}, "examples": {"text/plain": "long " * 50}}
+    spec = {
+        "info": {},
+        "paths": {f"/vans/{at}": {"get": {"responses": {"200": body}}} for at in range(40)},
+        "definitions": {"Van": {"properties": {"seats": {"maximum": 9}}}},
+    }
+    document = sections.api_document(spec, lambda _: None)
+    first, *_, last, schema = texts = [section.text for section in document.sections]
+    assert sum(map(len, texts)) < 8_000
+    assert len(texts) == 41
+    assert "long long" in first
+    assert "has the fields of Van" in last
+    assert "maximum: 9" in schema
+    assert document.omitted.startswith("read in part")
