@@ -21,7 +21,9 @@ _EMOTICONS = {"tick": TICK, "cross": CROSS}
 
 
 def is_storage_format(text: str) -> bool:
-    return text.lstrip().startswith("<") and bool(_OWN_TAG.search(text))
+    """It may open with bare text. So does Markdown that quotes it, but that has backticks."""
+    is_markup = text.lstrip().startswith("<") or ("</ac:" in text and "`" not in text)
+    return is_markup and bool(_OWN_TAG.search(text))
 
 
 def storage_as_html(text: str) -> str:

@@ -20,7 +20,8 @@ _LABEL = "(?:name|text|label|code|value|type|level|ids?|status|scope)?"
 
 
 def _field(names: str, ending: str = _LABEL) -> re.Pattern[str]:
-    return re.compile(f"{_OWNER}{{0,2}}(?:{names}){ending}")
+    # `key` can't tell where the "is" ends in a name that is all in one case, as ISDELETED is.
+    return re.compile(f"{_OWNER}{{0,2}}(?:is)?(?:{names}){ending}")
 
 
 _flag = partial(_field, ending="(?:flag|article)?")
@@ -42,7 +43,7 @@ _AMBIGUOUS = _field("state|(?:target)?audiences?|access|accessibility|roles|avai
 _READERS = "(?:customers?|clients?|endusers?|guests?|public|portal|helpcent(?:er|re)|website|pkb)"
 _CLOSED_IF_YES = _flag(
     "draft|hidden|unlisted|private|internal|archived|deleted|trashed|retired|expired|obsolete"
-    "|restricted|confidential|inactive|disabled|(?:password)?protected"
+    "|restricted|confidential|inactive|disabled|(?:password)?protected|publicaccessrulesenabled"
     "|(?:for)?(?:internal|staff|agents?|admins?|employees?|members?|team)(?:use)?only"
     "|(?:requires?|needs?)(?:login|signin|auth|authentication)|(?:login|signin|auth)required"
     f"|(?:hide|hidden)(?:from|in|on){_READERS}"
@@ -70,7 +71,9 @@ _OPEN = _PUBLISHED | frozenset(
 # Where nothing is called published, the last step goes by another name.
 _FINISHED = frozenset("approved final done complete completed answered verified ok success".split())
 _FOR_STAFF = re.compile(
-    "internal(?:use)?(?:only|article|kb|knowledgebase|docs)?|(?:staff|agents?|employees?)only"
+    "(?!.*external).*internal(?:use)?(?:only|article|kb|knowledgebase|docs)?"
+    "|(?:staff|agents?|employees?)only"
+    "|(?:internal|support|helpdesk|servicedesk)(?:agents?|staff|team|users)"
 )
 # A product's codes for a status, with the one that means published.
 _CODES = (({"1", "2"}, "2"), ({"0", "3"}, "3"))  # Freshdesk's, and Document360's.
@@ -112,7 +115,7 @@ class Gate:
         reasons = [""] * len(articles)
         for name, cells in columns.items():
             field = key(name)
-            if field == "visibleincsp" and "visibleinpkb" not in map(key, columns):
+            if field.endswith("visibleincsp") and "visibleinpkb" not in "".join(map(key, columns)):
                 field = "visible"  # Salesforce's flag for customers, where none is for the public.
             is_strict = is_export or (is_titled and not _AMBIGUOUS.fullmatch(field))
             closed = self._closed(field, set(cells.values()), is_strict=is_strict)
@@ -198,9 +201,11 @@ def _open_words(field: str, said: set[str]) -> frozenset[str]:
 
 
 def _is_internal(field: str, value: str) -> bool:
-    """Whether it is a tag, a category or the like that says so."""
-    is_label = re.search("tag|label|categor|folder|section|collection|type|base|scope", field)
-    return bool(is_label) and any(_FOR_STAFF.fullmatch(key(it)) for it in _listed(value))
+    """Whether it is a tag, a category, an audience or the like that says so."""
+    marks = (_FOR_STAFF.fullmatch(key(it)) for it in _listed(value))
+    if re.search("tag|label|categor|folder|section|collection|type|base|scope", field):
+        return any(marks)
+    return bool(_AMBIGUOUS.fullmatch(field)) and all(marks)
 
 
 def _word(value: str) -> str:

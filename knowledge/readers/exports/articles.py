@@ -20,6 +20,7 @@ _BODIES = (
     *_ANSWERS,
     *"body articlebody htmlbody bodyhtml content articlecontent contenthtml postcontent".split(),
     *("html", "markdown", "text", "htmlcontent", "articletext", "bodytext", "pagecontent"),
+    "postbody",
 )
 # Settings have these too, so they count only in front matter and in a help desk's articles.
 _DESCRIPTIONS = (
@@ -42,6 +43,9 @@ _ABOUT_ARTICLES = re.compile("(?:kb|knowledge)(?:base|article|knowledge)|article
 # In Zendesk, `url` is the address of the article in the API.
 _PAGE_ADDRESS = re.compile(r"https?://(?!.*\.json$)", re.IGNORECASE)
 _QUESTION_MARKS = ("?", "？")
+_STAGES = frozenset(
+    "alpha beta preview planned proposed indevelopment comingsoon shipped released ga".split()
+)
 _DEEPEST = 12
 _SAMPLE = 20
 
@@ -84,7 +88,8 @@ def table_blocks(gate: Gate, names: tables.Row, rows: list[tables.Row]) -> list[
             is_titled=holds_articles and _is_titled(records),
         )
     else:
-        reasons = [_why_unreleased(names, keys, row) for row in rows]
+        stage = _stage_column(keys, records)
+        reasons = [_why_unreleased(names, keys, row, stage) for row in rows]
     gate.left_out.update(filter(None, reasons))
     kept = [at for at, why in enumerate(reasons) if not why]
     if not holds_articles:
@@ -128,10 +133,21 @@ def _explains_statuses(keys: list[str]) -> bool:
     return (keys[0] in ("status", "state") and len(keys) < 3) or "meaning" in "".join(keys)
 
 
-def _why_unreleased(names: tables.Row, keys: list[str], row: tables.Row) -> str:
+def _stage_column(keys: list[str], records: list[Fields]) -> str:
+    """The column of a roadmap in which "Draft" tells how far a feature is, as "Beta" does."""
+    is_roadmap = any(name.startswith("feature") for name in keys[:2]) and "price" not in keys
+    said = ((name, key(it[name])) for it in records for name in ("status", "state") if name in it)
+    return next((name for name, word in said if word in _STAGES), "") if is_roadmap else ""
+
+
+def _why_unreleased(names: tables.Row, keys: list[str], row: tables.Row, stage: str) -> str:
     # The first column is what a row is about: a table may explain the status "Draft".
     cells = [] if not keys or _explains_statuses(keys) else zip(names, keys, row, strict=False)
-    found = (reason(name, cell) for name, field, cell in [*cells][1:] if is_unreleased(field, cell))
+    found = (
+        reason(name, cell)
+        for name, field, cell in [*cells][1:]
+        if is_unreleased(field, cell) and (field, key(cell)) != (stage, "draft")
+    )
     return next(found, "")
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from knowledge.readers.markup import field_blocks
@@ -62,3 +64,8 @@ TASKS = "".join(
 )
 def test_storage_format_reads_as_its_page(stored, shown):
     assert "\n\n".join(field_blocks(stored, 0)) == shown
+
+
+def test_a_page_may_open_with_bare_text(text_of):
+    body = 'See <ac:link><ri:page ri:content-title="Tolls"/></ac:link>.'
+    assert text_of("a.json", json.dumps({"title": "Roads", "body": body})) == "See Tolls."
