@@ -49,7 +49,7 @@ def edition_of(path: str, language: str) -> Edition:
     parameters = []
     for parameter in filter(None, query.split("&")):
         value = _IN_QUERY.fullmatch(parameter)
-        named = value and _split_version(re.sub(r"^(?=\d)", "v", value[1]))[1]
+        named = _split_version(re.sub(r"^(?=\d)", "v", value[1]))[1] if value else ""
         version = named or version
         parameters += [] if named else [parameter]
     for folder in kept:

@@ -14,7 +14,8 @@ from knowledge.readers import is_asset, why_unread
 from knowledge.readers.dispatch import read_document
 from knowledge.readers.exports.archives import Unpacker, is_archive, packed_in, split_archive
 from knowledge.readers.includes import ANYWHERE, Includes
-from knowledge.readers.limits import check_size, max_bytes
+from knowledge.readers.limits import MAX_INCLUDED_BYTES, check_size, max_bytes
+from knowledge.sources.docusaurus import Versions
 from knowledge.sources.ignore import IgnoreRules
 from knowledge.sources.published_addresses import page_route, title_from
 
@@ -42,6 +43,7 @@ class FolderSource:
         self._rules = IgnoreRules(root, top)
         self._unpacker = Unpacker()
         self._paths: list[str] = []
+        self._versions = Versions((), lambda _: None)
 
     def scan(self) -> Listing:
         self._rules = IgnoreRules(self._root, self._top)
@@ -60,6 +62,11 @@ class FolderSource:
                     ) from error
                 skipped.append(Skipped(folder, f"the folder can't be listed: {error.strerror}"))
         self._paths = list(stamps)
+        self._versions = Versions(stamps, lambda path: self._included(path, MAX_INCLUDED_BYTES))
+        for path in stamps:
+            # A release moves pages whose files stay as they are.
+            if (placed := self._versions.place(path)) != (path, ""):
+                stamps[path] += f"-{placed.edition}-{placed.path}"
         return Listing(dict(sorted(stamps.items())), tuple(sorted(skipped, key=lambda s: s.path)))
 
     def stamp(self, path: str) -> str:
@@ -82,12 +89,12 @@ class FolderSource:
         # A link is as private as the file behind it.
         behind = [self._target(included) for included in includes.paths]
         sources = dict.fromkeys([*includes.paths, *behind, target, usual])
-        front = document.front
+        front, placed = document.front, self._versions.place(path)
         return Page(
             path=path,
             title=document.title or title_from(path),
             sections=document.sections,
-            route=page_route(path, front.slug, front.url),
+            route=page_route(placed.path, front.slug, front.url),
             tags=front.tags,
             dated=front.dated or datetime.fromtimestamp(status.st_mtime, UTC).date(),
             untitled=not document.title,
