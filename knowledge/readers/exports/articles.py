@@ -135,7 +135,7 @@ def _explains_statuses(keys: list[str]) -> bool:
 
 def _stage_column(keys: list[str], records: list[Fields]) -> str:
     """The column of a roadmap in which "Draft" tells how far a feature is, as "Beta" does."""
-    is_roadmap = any(name.startswith("feature") for name in keys[:2]) and "price" not in keys
+    is_roadmap = any(name.startswith("feature") for name in keys) and "price" not in keys
     said = ((name, key(it[name])) for it in records for name in ("status", "state") if name in it)
     return next((name for name, word in said if word in _STAGES), "") if is_roadmap else ""
 
