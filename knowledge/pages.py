@@ -40,6 +40,8 @@ class Page:
     """The day on which to read it again though it hasn't changed, if there is one."""
     omitted: str = ""
     """What was left out of it, and why. Each sync's report says so."""
+    edition: str = ""
+    """Its version, such as `next`, if its path would mislead."""
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,7 @@ class FolderSource:
             undated=front.dated is None,
             due=front.due,
             omitted=document.omitted,
+            edition=placed.edition,
             includes=tuple(source for source in sources if source and source != path),
         )
 

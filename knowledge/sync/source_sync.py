@@ -157,7 +157,7 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
     language = language_of("\n".join([page.title, *(chunk.text for chunk in chunks[:20])]))
     edition = edition_of(path, language)
     includes = list(page.includes)
-    content = astuple(replace(page, dated=None))[:-2]  # No search shows `due` or `omitted`.
+    content = astuple(replace(page, dated=None))[:-3]  # The last three are in no passage.
     entry = Entry(
         kind=source.kind,
         path=path,
@@ -171,7 +171,7 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
         route=page.route,
         language=language,
         twin=edition.twin if source.kind == "docs" else digest(source.kind, path),
-        edition=edition.version,
+        edition=page.edition or edition.version,
         labels=labels(source.kind, page),
         due=page.due,
         omitted=page.omitted,

@@ -13,6 +13,7 @@ from knowledge.readers.article.overlays import overlays
 from knowledge.readers.article.teasers import OWN_ADDRESSES, teasers
 from knowledge.readers.article.visitors import BY_VISITORS, visitors_parts
 from knowledge.readers.dialects.conditions import choose_branches
+from knowledge.readers.dialects.confluence import storage_as_html
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Document, outline
 from knowledge.readers.elements import Element
@@ -32,7 +33,7 @@ def read(content: bytes, includes: Includes) -> Document:
     front, text = split_front_matter(source)
     if is_template := source.startswith("---"):  # Jekyll builds a file that has front matter.
         text = choose_branches(text, Variables(split_fields(source)[0], includes))
-    root = elements.parse(text)
+    root = elements.parse(storage_as_html(text) if "</ac:" in text else text)
     title = prose.one_line(root.findtext("head/title") or "")
     meta = {
         tag.get("name", tag.get("property", "")).lower(): tag.get("content", "")

@@ -39,3 +39,4 @@ def test_a_release_moves_the_pages(tmp_path):
         routes.append([source.read(it).route.removeprefix("site/docs") for it in listing.stamps])
     assert routes == [["/fees"], ["/next/fees", "/fees"], ["/next/fees", "/fees", "/1.9/fees"]]
     assert len(stamps) == 2
+    assert source.read(NEXT).edition == "next"
