@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -110,3 +113,33 @@ def test_an_entry_for_another_question_is_not_quoted_alone():
 
     assert text("Can I buy a gift card?").endswith("**Ways to buy**\n\nA gift card costs $5.")
     assert text("Why was my gift card declined?") == passages[0].text
+
+
+PHONES = [
+    "**iPhone and iPad**\n\nTo end your membership, open Settings and tap Memberships.",
+    "**Android**\n\nIn the store, choose Stop.",
+    "**Web**\n\nUse the Billing page.",
+]
+
+
+@pytest.mark.parametrize("texts", [PHONES, ["\n\n".join(["Do this to end it:", *PHONES])]])
+@pytest.mark.parametrize(("device", "tab"), [("my iPad", 0), ("Android", 1), ("the web", 2)])
+def test_the_tab_that_is_named_wins_over_one_with_more_of_the_questions_words(texts, device, tab):
+    quotation = quoted(f"How do I end my membership on {device}?", *texts)
+    assert [text in quotation for text in PHONES] == [number == tab for number in range(3)]
+
+
+def test_a_word_that_every_tab_has_names_none():
+    tabs = "**Old app**\n\nIt syncs hourly.\n\n**New app**\n\nIt exports invoices."
+    assert quoted("Does the app export invoices?", tabs) == "**New app**\n\nIt exports invoices."
+
+
+def test_a_follow_up_that_reads_on_cites_the_section_that_it_quotes():
+    keywords = Keywords("en")
+    first = Passage("docs", "page.md", "Page", "Refunds", "/page#refunds", "Ask for a refund.", 1.0)
+    text = f"Money is back in a week. {FILLER[:-80]}"
+    second = replace(first, heading="Refunds > Timing", url="/page#timing", text=text)
+    found = Surroundings(first, 0, {0: first, 1: second}, whole_page=True)
+    asked = parse_query("And then?", ["Can I get a refund?"], keywords, "en")
+    quotation = quote(asked, [found], keywords, None, replied=first.text)
+    assert "Money is back" in quotation.text and quotation.passage.url == "/page#timing"
