@@ -60,6 +60,8 @@ class Listing:
     """Pages that are there and are not for the index. Any earlier version leaves it."""
     fetched_at: float = 0
     """When the copy that was listed was made; 0 if the source itself was."""
+    advice: str = ""
+    """How to set the source up better. Unlike a warning, it doesn't mean that it is failing."""
 
 
 class PageSource(Protocol):

@@ -49,6 +49,7 @@ class Contents:
     """What the next fetch needs to know."""
     warning: str = ""
     template: Template = field(default_factory=dict)
+    advice: str = ""
 
 
 class CopiedSource:
@@ -73,6 +74,7 @@ class CopiedSource:
             tuple(Skipped(path, page.failure) for path, page in pages if page.failure),
             warnings=(contents.warning,) if contents.warning else (),
             left_out=tuple(Skipped(path, page.left_out) for path, page in pages if page.left_out),
+            advice=contents.advice,
         )
 
     def stamp(self, path: str) -> str:

@@ -55,7 +55,7 @@ class WebsiteSource(CopiedSource):
         before = {url: Address(**known) for url, known in self.contents().notes.items()}
         site = Site(self._address)
         crawl = await self._crawl(site, before, call, host)
-        warnings = []
+        warning = advice = ""
         was_wider = self._may_widen and any(a.file and not site.holds(u) for u, a in before.items())
         if self._options.max_pages > 1 and (was_wider or _is_single_page(before, crawl)):
             start = redirects(crawl.start, crawl.addresses)[-1]
@@ -68,16 +68,15 @@ class WebsiteSource(CopiedSource):
             elif was_wider:
                 _check_shows_pages(before, crawl)
                 raise SourceUnavailable(f"{site.top} no longer shows the menu of its section.")
-            warnings.append(_advice(site, section, is_read=self._may_widen))
+            advice = _advice(site, section, is_read=self._may_widen)
         _check_shows_pages(before, crawl)
         _check_shows_no_wall(before, crawl)
         if crawl.limit:
-            top = crawl.site.top
-            warnings.append(f"{top} was read only in part: a check ends after {crawl.limit}.")
+            warning = f"{crawl.site.top} was read only in part: a check ends after {crawl.limit}."
         after = _keeping_pages_behind_failures(before, crawl.addresses)
         notes = {url: vars(address) for url, address in after.items()}
         self.save(
-            Contents(pages_of(crawl.site, after), notes, " ".join(warnings)),
+            Contents(pages_of(crawl.site, after), notes, warning, advice=advice),
             spare=frozenset(address.file for address in after.values()),
         )
 

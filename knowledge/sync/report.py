@@ -50,10 +50,12 @@ class SyncReport:
     """What staff should know of private rules that match nothing, and of pages that left one."""
     omitted: tuple[str, ...] = ()
     """What is missing of each file that was read in part."""
+    advice: tuple[str, ...] = ()
+    """How to set up a source better, though it works."""
 
     @property
     def notices(self) -> tuple[str, ...]:
-        return (*self.warnings, *self.privacy, *self.omitted)
+        return (*self.warnings, *self.privacy, *self.omitted, *self.advice)
 
     @property
     def changed(self) -> bool:

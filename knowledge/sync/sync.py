@@ -250,6 +250,7 @@ def _report(
         unchanged=len(new.keys() - added - updated - skipped.keys()),
         skipped=tuple(Skipped(*file) for file in sorted(skipped.items())),
         omitted=tuple(sorted(f"{e.path} was {e.omitted}." for e in new.values() if e.omitted)),
+        advice=tuple(listing.advice for listing in listings.values() if listing.advice),
         sources=tuple(
             SourceReport(
                 s.name, files[s.name], changed[s.name], commits.get(s.name, ""), warnings[s]

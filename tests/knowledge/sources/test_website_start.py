@@ -84,7 +84,8 @@ def test_its_section_is_read_and_the_address_to_use_is_named(site, checked):
     for _ in range(2):
         source = checked()
         assert list(source.scan().stamps) == ["fees/", "intro/", "tax/"]
-        assert f"use the address {site.url}/docs/;" in source.scan().warnings[0]
+        assert f"use the address {site.url}/docs/;" in source.scan().advice
+        assert not source.scan().warnings  # Or staff would be told that it keeps failing.
     assert source.read("tax/").route == f"{site.url}/docs/tax/"
     assert source.read("intro/").includes == ("index.html",)  # A rule for that path still holds.
     assert "/jobs/" not in site.downloaded()
@@ -104,12 +105,12 @@ def test_at_the_top_of_a_host_only_the_listed_pages_are_read(site, checked):
 
 
 @pytest.mark.parametrize(
-    ("settings", "warnings"),
-    [({"header": "X-Key: 1"}, 1), ({"has_host_alone": False}, 1), ({"max_pages": 1}, 0)],
+    ("settings", "advises"),
+    [({"header": "X-Key: 1"}, True), ({"has_host_alone": False}, True), ({"max_pages": 1}, False)],
 )
-def test_nothing_more_is_read_where_that_may_not_be_meant(site, checked, settings, warnings):
+def test_nothing_more_is_read_where_that_may_not_be_meant(site, checked, settings, advises):
     listing = checked(**settings).scan()
-    assert (list(listing.stamps), len(listing.warnings)) == (["index.html"], warnings)
+    assert (list(listing.stamps), bool(listing.advice)) == (["index.html"], advises)
     assert "/docs/fees/" not in site.downloaded()
 
 
