@@ -19,6 +19,7 @@ from knowledge.readers.exports.wiki_pages import frame_of
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count
 from knowledge.readers.tree import (
     BLOCK_TAGS,
+    DRAWN,
     HEADINGS,
     HTML_TAGS,
     UNSHOWN_TAGS,
@@ -154,6 +155,8 @@ class Renderer:
                 while column in places[index]:
                     column += 1
                 text = prose.one_line(" ".join(map(_unfenced, self._texts(cell))))
+                if column and not text and cell.xpath(f".//@{DRAWN}"):
+                    text = "(icon)"  # An empty cell would read as a no.
                 width = 1 if len(row) == 1 else min(_number(cell, "colspan"), MAX_COLUMNS // 4)
                 check_count(column + width, MAX_COLUMNS, "columns")
                 for covered in places[index : index + max(1, _number(cell, "rowspan"))]:

@@ -25,6 +25,8 @@ HTML_TAGS = (BLOCK_TAGS | UNSHOWN_TAGS) | frozenset(
     "a abbr b big br button cite code col colgroup del dfn em font i img input ins kbd label mark "
     "meta picture q s samp small source span strike strong sub sup time tt u var wbr".split()
 )
+DRAWN = "data-drawn"
+"""On the empty element that stands for an icon whose meaning is unknown."""
 _QUOTED = re.compile(r"""['"]#?([\w:.-]+)['"]""")
 
 

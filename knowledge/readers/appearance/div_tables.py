@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from lxml import etree
 
-from knowledge.readers.tree import Element, has_text, looks, plain_text, short_text
+from knowledge.readers.tree import DRAWN, Element, has_text, looks, plain_text, short_text
 
 _WITH_ROLES = ".//*[@role='table' or @role='grid' or @role='treegrid'][not(self::table)]"
 _CELL_ROLES = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
@@ -51,7 +51,7 @@ def _cells(row: Element) -> Iterator[Element]:
             yield child
         elif any(inner.get("role") in _CELL_ROLES for inner in child.iterdescendants()):
             yield from _cells(child)
-        elif has_text(child) or (child.tag == "div" and is_bare):
+        elif has_text(child) or DRAWN in child.attrib or (child.tag == "div" and is_bare):
             yield child
 
 

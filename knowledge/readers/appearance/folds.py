@@ -54,6 +54,7 @@ def unfold(root: Element) -> None:
     for branch in root.xpath("//template[@x-if]"):  # Alpine's, which a click may bring in.
         branch.tag = "div"
         branch.set("hidden", "")
+    hidden.hide_by_style_sheet(root, scripts)
     hidden.widen(root)  # A page may have one set of controls for phones and one for desktops.
     label_tabs(root, by_id, is_scripted=is_scripted)
     for control in root.xpath(_CONTROLS):
@@ -108,7 +109,12 @@ def _is_declared(title: Element, panel: Element) -> bool:
     names = set(title.xpath("descendant-or-self::*/@id"))
     is_labelled = not names.isdisjoint(panel.get("aria-labelledby", "").split())
     toggles = "(descendant-or-self::* | parent::*[not(*[3])])[@aria-expanded][not(@aria-controls)]"
-    return is_labelled or bool(title.xpath(toggles))
+    return is_labelled or _is_written_menu(panel) or bool(title.xpath(toggles))
+
+
+def _is_written_menu(panel: Element) -> bool:
+    """Webflow's accordions are drop-down menus that hold paragraphs."""
+    return panel.tag == "nav" and bool(panel.xpath("p | div//p"))
 
 
 def _is_opened_by(title: Element, panel: Element, *, is_hinted: bool) -> bool:
@@ -193,7 +199,7 @@ def _is_rest(panel: Element) -> bool:
 def _open(title: Element, panel: Element) -> None:
     """Also keeps the title, which as a button would be taken for part of the page's frame."""
     hidden.show(panel)
-    if panel.tag == "nav" and panel.xpath("p | div//p"):  # Webflow's accordions are menus.
+    if _is_written_menu(panel):
         panel.tag = "div"
     if len(panel) == 1 and panel[0].get("role") == "region":
         hidden.show(panel[0])

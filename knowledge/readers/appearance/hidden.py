@@ -1,6 +1,7 @@
-"""Which elements a wide screen does not show, by their attributes and classes."""
+"""Which elements a wide screen does not show, by their attributes, classes and `<style>`."""
 
 import re
+from collections import Counter
 
 from knowledge.readers.tree import Element, short_text
 
@@ -30,7 +31,10 @@ _WIDE_RULES = re.compile(
     r"@media\s*(?:only\s+)?(?:(?:screen|all)\s+and\s*)?\(\s*(?:min-width\s*:|width\s*>=?)\s*"
     r"(\d{1,4}(?:\.\d+)?)(px|r?em)\s*\)\s*\{((?:[^{}@]*+\{[^{}]*+\})*+)"
 )
-_RULE = re.compile(r"([^{}]*+)\{([^{}]*+)\}")
+_RULE = re.compile(r"(?<![^{}])([^{}]*+)\{([^{}]*+)\}")
+_AT_RULE = re.compile(r"@[^{};@]*+\{((?:[^{}@]*+\{[^{}]*+\})*+)")
+_CLASSES = re.compile(r"(?:\s*+\.[\w-]++\s*+(?:,|$))++")
+_NAME = re.compile(r"[\w-]+")
 _DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*([\w-]+)\s*(!important)?")
 _MARKS = tuple("✓✔✅☑✗✘✕✖❌")
 
@@ -79,6 +83,29 @@ def show(element: Element) -> None:
 def remove_classes(element: Element, unwanted: frozenset[str]) -> None:
     if classes := element.get("class"):
         element.set("class", " ".join(name for name in classes.split() if name not in unwanted))
+
+
+def hide_by_style_sheet(root: Element, scripts: list[str]) -> None:
+    """Hides a class as the page's own `<style>` does, if no other rule or script could show it."""
+    sheet = " ".join(root.xpath("//style[not(@media | ancestor::noscript)]/text()"))
+    hiding, others = set(), set()
+    for selectors, declarations in _RULE.findall(sheet):
+        if display := _DISPLAY.search(declarations):
+            is_plain = display[1] == "none" and _CLASSES.fullmatch(selectors)
+            (hiding if is_plain else others).update(_NAME.findall(selectors))
+    for block in _AT_RULE.findall(sheet) if hiding else ():
+        others.update(_NAME.findall(block))
+    hiding -= others
+    if not hiding:
+        return
+    hiding.difference_update(_NAME.findall(" ".join([*scripts, *root.xpath("//@onclick")])))
+    # One that several elements have may be that of an accordion's answers.
+    uses = Counter(" ".join(root.xpath("//@class")).split())
+    hiding = {name for name in hiding if uses[name] == 1}
+    for element in root.xpath("//*[@class][not(@id or contains(@style, 'display'))]"):
+        classes = set(element.get("class").split())
+        if classes & hiding and not classes & others and element.find(".//h1") is None:
+            element.set("hidden", "")
 
 
 def widen(root: Element) -> None:

@@ -5,7 +5,7 @@ import re
 from knowledge.readers.appearance import hidden
 from knowledge.readers.appearance.icons import CROSS, TICK, mark_named
 from knowledge.readers.prose import one_line
-from knowledge.readers.tree import Element, drop, has_text, short_text, write
+from knowledge.readers.tree import DRAWN, Element, drop, has_text, short_text, write
 
 # There an icon only adorns.
 _IN_TEXT = (
@@ -30,6 +30,10 @@ _YES_OR_NO = re.compile(
 _WORDS_OUTSIDE_ICONS = "descendant::text()[normalize-space()][not(ancestor::svg)][1]"
 _ONLY_DECORATION = "not(text()[normalize-space()] or *[not(@aria-hidden = 'true')])"
 _IN_LIST_OR_CELL = f"ancestor-or-self::*[self::li or {_CELL}]"
+_WORDLESS = (
+    "(.//svg | .//i[@class][not(node())] | .//*[@aria-hidden='true'][svg][not(normalize-space())])"
+    f"{_IN_TEXT}"
+)
 _LONGEST = 80
 
 
@@ -50,6 +54,10 @@ def write_icons(root: Element) -> None:
     for element in labelled:
         if not hidden.is_hidden(element, to_the_eye=True):
             _write_label(element, by_id)
+    for icon in root.xpath(_WORDLESS):
+        if not hidden.is_hidden(icon, to_the_eye=True):
+            drop(icon)
+            icon.set(DRAWN, "")
 
 
 def _keep_if_needed(spoken: Element) -> None:

@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 
 from lxml import etree
 
-from knowledge.readers.tree import BLOCK_TAGS, Element, looks, plain_text
+from knowledge.readers.tree import BLOCK_TAGS, Element, looks
 
 # What parts two pieces of text: an inline tag, a block's, or one that no price crosses.
 _INLINE, _BLOCK, _WALL = "\x00", "\x01", "\x02"
@@ -21,6 +21,7 @@ _PRICE = re.compile(
     rf"(?P<gap>{_GAP})(?P<cents>\d\d)(?![.,]?\d))?"
     rf"(?(before)|(?:{_GAP}(?P<after>{_SIGN})(?(cents)|(?!{_GAP}\d)))?)"
 )
+_ANY_PRICE = re.compile(rf"(?:{_SIGN})\s{{0,400}}+\d|\d\s{{0,400}}+(?:{_SIGN})")
 _ONLY_CENTS = re.compile(rf"\s*(?:{_SIGN})?\d\d\s*(?:{_SIGN}|/.*|\*)?\s*")
 _CENTS = re.compile(r"cents?\b|fraction|decimal|minor|pence|super|\bsup\b|align-top", re.IGNORECASE)
 _NOTE = re.compile(r"note|\bfn|ref\b|cite|citation", re.IGNORECASE)
@@ -40,7 +41,7 @@ class _Piece:
 
 
 def join_prices(root: Element) -> None:
-    if not re.search(_SIGN, plain_text(root)):
+    if not _ANY_PRICE.search(" ".join(root.itertext())):
         return
     pieces = [
         _Piece(element, "text" if event == "start" else "tail")

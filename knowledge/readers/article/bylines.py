@@ -38,6 +38,11 @@ _PERSON = re.compile(
 )
 _PROFILE = re.compile(r"/(?:u|users?|members?|profiles?|people)/(?:\d+/)?[^/]+/?$|memberlist\.php")
 _RATING = re.compile(r"\b(?:stars|rating)\b")
+# Code, a table with a header, and the answers of the company's FAQ, which staff may sign.
+_IN_OWN_TEXT = (
+    "ancestor-or-self::*[self::pre or self::table[thead or tr[1]/th or tbody/tr[1]/th]"
+    " or (@itemprop='acceptedAnswer' and ancestor::*[contains(@itemtype, 'FAQPage')])]"
+)
 
 
 def bylines(page: Layout) -> dict[Element, set[str]]:
@@ -51,8 +56,7 @@ def bylines(page: Layout) -> dict[Element, set[str]]:
     for part, block in page.block.items():
         if labels.get(block) != "" and (sign := _sign(part)):
             found[block].add(sign)
-    quoted = "ancestor-or-self::*[self::pre or self::table[thead or tr[1]/th or tbody/tr[1]/th]]"
-    return {block: signs for block, signs in found.items() if not block.xpath(quoted)}
+    return {block: signs for block, signs in found.items() if not block.xpath(_IN_OWN_TEXT)}
 
 
 def _label(line: str) -> str:

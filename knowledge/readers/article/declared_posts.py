@@ -20,7 +20,10 @@ _OPENING = 30
 
 def declared_posts(page: Layout) -> Iterator[Element]:
     """By microdata, RDFa, microformats, ARIA or JSON-LD."""
-    authors = page.root.xpath("//*[@itemprop='author'][not(contains(@itemtype, 'Organization'))]")
+    authors = page.root.xpath(
+        "//*[@itemprop='author'][not(contains(@itemtype, 'Organization'))]"
+        "[not(ancestor::*[contains(@itemtype, 'FAQPage')])]"
+    )
     signed = holders(authors)
     for part in page.place:
         if not part.attrib:

@@ -13,7 +13,9 @@ from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS
 LEFT_OUT = "data-left-out"
 """On the empty element that stands where something was, it says what that was."""
 # A link or a button may follow it.
-_SENTENCE_END = re.compile(r"[.!?…。！？।؟][\s\"'”’»)\]]*$|(?<=.{20})(?:[.!?] [A-Z]|[。！？])")
+_SENTENCE_END = re.compile(
+    r"[.!?…。！？।؟](?:[\s\"'”’»)\]]*$|(?<=.{20}[.!?]) [A-Z]|(?<=.{20}[。！？]))"
+)
 # In bytes, so that a Chinese character counts for more than a letter.
 _SHORTEST_SENTENCE = 15
 _LONGEST_LABEL = 80
@@ -73,11 +75,15 @@ class Layout:
                 if element.tag in UNSHOWN_TAGS:
                     walk.skip_subtree()
                     continue
+                if element.tag == "pre" and next(element.iter("a", "div"), None) is None:
+                    walk.skip_subtree()  # Highlighted code is most of a page's elements.
+                    text = "".join(element.itertext())
             if text and (text := text.strip()):
                 block, is_link = inside[-1]
                 pieces[block].append(text)
                 self.size[block] += len(text)
-                self.linked[block] += len(text) * is_link
+                if is_link:
+                    self.linked[block] += len(text)
         return pieces
 
     def _is_prose(self, block: Element) -> bool:

@@ -21,8 +21,7 @@ _NAME = re.compile(r"cookie|consent|\b(?:gdpr|ccpa|rgpd|dsgvo)\b")
 _BANNER = re.compile(r"(?:cookies?|consent|gdpr) ?(?:\w+ )?(?:banner|consent|notice|bar|popup)\b")
 _TOPIC = re.compile(
     r"cookie|consent|privacy|track(?:ing|ers)|similar technolog|personal data|datenschutz"
-    r"|einwillig|traceurs|privacidad|ciasteczk|çerez|eväste|kakor|куки|クッキー|쿠키|隐私|隱私",
-    re.IGNORECASE,
+    r"|einwillig|traceurs|privacidad|ciasteczk|çerez|eväste|kakor|куки|クッキー|쿠키|隐私|隱私"
 )
 _NOTICE = re.compile(
     r"(?:\b(?:uses?|using|verwende[nt]|nutz\w+|utili[sz]\w+|usa\w*|gebruik\w+)\b|使用).{0,40}cookie",
@@ -39,7 +38,7 @@ _ANSWER = re.compile(
 
 def overlays(page: Layout) -> Iterator[Element]:
     """A cookie policy has a banner's words, so those alone never make one."""
-    about = [block for block, line in page.lines.items() if _TOPIC.search(line)]
+    about = [block for block, line in page.lines.items() if _TOPIC.search(line.lower())]
     controls = page.root.xpath(_CONTROLS)
     links = page.root.iter("a") if about else ()
     answers = [part for part in (*controls, *links) if _is_answer(part)]
@@ -49,8 +48,9 @@ def overlays(page: Layout) -> Iterator[Element]:
     is_policy = page.title in topical or (page.lead in topical and page.lead not in answered)
     notices = holders(block for block in about if _NOTICE.search(page.lines[block]))
     for part in page.place:
-        has_all_text = page.prose[part] == page.prose[page.root] > 0
-        if not page.size[part] or has_all_text or part in page.around_title:
+        if not page.size.get(part) or part in page.around_title:
+            continue
+        if page.prose[part] == page.prose[page.root] > 0:
             continue
         name = f"{part.tag!s} {names(part, ('class', 'id', 'aria-label'))}"
         is_named, is_lead = bool(_NAME.search(name)), part in page.around_lead

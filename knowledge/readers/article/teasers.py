@@ -20,6 +20,7 @@ OWN_ADDRESSES = (
     "//link[@rel='canonical']/@href | //meta[@property='og:url']/@content | //a[@rel='home']/@href"
 )
 _PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?[$€£円元]")
+_FIGURE = re.compile(rf"{_PRICE.pattern}|\d\s?(?:%|[MGT]B|(?:\w+ )?(?:hour|day|week|month|year)s)")
 _CARD = re.compile(r"\b(?:card|teaser|tile|excerpt|preview)\b")
 _READ_ON = re.compile(r"(?i)\bread(?:ing)?\b|lesen|\blire\b|\ble[e]?r\b|\bleggi|阅读|続きを読む")
 _RELATED = re.compile(
@@ -47,12 +48,19 @@ def teasers(page: Layout, main: Element, own_addresses: list[str]) -> list[Eleme
 
 
 def _details(page: Layout) -> Iterator[Element]:
-    """What a summary doesn't have: code, a table, a price tag or a list of facts."""
+    """What a summary doesn't have: code, a table, a price tag, an explanation or a list."""
     for block, line in page.lines.items():
-        if block.tag in ("pre", "td") or (_PRICE.search(line) and not is_sentence(line)):
+        is_price_tag = _PRICE.search(line) and not is_sentence(line)
+        if block.tag in ("pre", "td") or is_price_tag or _explains(line):
             yield block
         elif block.tag == "li" and not page.linked[block]:
             yield from islice(block.iterancestors(), 1)
+
+
+def _explains(line: str) -> bool:
+    """Whether it is not cut off, and gives a figure or says more than a summary has room for."""
+    is_whole = line.endswith((".", "。")) and not line.endswith("..")
+    return is_whole and (len(line) > _LONGEST_INTRODUCTION or bool(_FIGURE.search(line)))
 
 
 def _parts(address: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from itertools import islice, pairwise, takewhile
 
 from knowledge.readers.article.bylines import bylines
 from knowledge.readers.article.declared_posts import declared_posts
-from knowledge.readers.article.layout import Layout, holders, names, outwards
+from knowledge.readers.article.layout import Layout, holders, names, outwards, words_in
 from knowledge.readers.elements import Element
 from knowledge.readers.tree import HEADINGS
 
@@ -54,7 +54,7 @@ _HEADING = re.compile(
     r"[\s\d():：（）件条¶#]*(?:$|(?:on|to|for|from|zu|sur|and|&)\s)",
     re.IGNORECASE,
 )
-_INVITATION = re.compile(rf"(?i)^(?:leave|add|write|post) an? (?:{_POST})$")
+_INVITATION = re.compile(rf"(?i)(?:^|\bin to )(?:leave|add|write|post) an? (?:{_POST})\.?$")
 _VOICES = re.compile(
     r"^(?:(?:reader|visitor|customer)s?['’]? (?:comments|reviews)|what .*(?:customers|users|readers"
     r"|people|others) (?:are )?say(?:ing)?)$",
@@ -162,8 +162,34 @@ class _Posts:
             is_after = page.lead is not None and page.place[page.lead] < page.place[heading]
             first_lines = (b for part in below[:1] for b in part.iter() if b in page.lines)
             is_signed = not self._bylines.keys().isdisjoint(islice(first_lines, 2))
-            if below and (is_signed or ((is_count or is_voices) and is_after)):
+            is_list = is_count or is_voices or self._are_unsigned_posts(line, below)
+            if below and (is_signed or (is_list and is_after)):
                 yield from (heading, *below)
+
+    def _are_unsigned_posts(self, heading: str, below: list[Element]) -> bool:
+        """Whether they end in the way to add one, or are like boxes that the article's are not."""
+        page = self._page
+        is_plain = bool(_LIST_NAME.search(heading.lower()))
+        parts = [part for part in below if page.size[part] or part in self._with_form]
+        if not parts or any(part.xpath("self::pre | .//pre") for part in parts):
+            return False
+        last = parts[-1]
+        if last in self._with_form:
+            said = " ".join([words_in(last), *last.xpath("descendant-or-self::*/@*")])
+            is_boxed = not any(map(_is_writing, parts))
+            return is_plain and (is_boxed or bool(re.search(_POST, said.lower())))
+        if page.linked[last] and _INVITATION.search(words_in(last)):
+            return is_plain
+        boxes = parts if len(parts) > 1 else list(last)
+        looks = {(box.tag, box.get("class")) for box in boxes}
+        own = {(box.tag, box.get("class")) for box in page.around_lead - page.around_title}
+        return (
+            len(boxes) > len(looks) == 1
+            and looks.isdisjoint(own)
+            and all(box.tag in ("div", "article") and page.prose[box] for box in boxes)
+            and self._with_heading.isdisjoint(boxes)
+            and (is_plain or all(map(_opens_with_name, boxes)))
+        )
 
     def _invitations(self) -> Iterator[Element]:
         """A box that opens with "Leave a comment" and has the form for it."""

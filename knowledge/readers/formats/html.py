@@ -6,13 +6,16 @@ from lxml import etree
 
 from knowledge.errors import Unpublished
 from knowledge.readers import elements, prose
+from knowledge.readers.appearance import hidden
 from knowledge.readers.appearance.folds import unfold
 from knowledge.readers.article.layout import LEFT_OUT, Layout, leave_out
 from knowledge.readers.article.navigation import BUTTONS, bare_menus, main_part, navigation
 from knowledge.readers.article.overlays import overlays
 from knowledge.readers.article.teasers import OWN_ADDRESSES, teasers
+from knowledge.readers.article.version_notices import current_file
 from knowledge.readers.article.visitors import BY_VISITORS, visitors_parts
 from knowledge.readers.dialects.conditions import choose_branches
+from knowledge.readers.dialects.confluence import storage_as_html
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Document, outline
 from knowledge.readers.elements import Element
@@ -20,7 +23,10 @@ from knowledge.readers.front_matter import front_matter, split_fields, split_fro
 from knowledge.readers.includes import Includes
 
 # A small `nav` may be a row of tabs, or a folded answer.
-_LARGE_MENUS = "//nav[not(ancestor::nav)][descendant::a[20]][not(.//h1 | .//main | .//article)]"
+_LARGE_MENUS = (
+    "/descendant::*[self::nav or @role='navigation'][not(ancestor::nav)][descendant::a[20]]"
+    "[not(.//h1 | .//main | .//article)]"
+)
 _ONLY = {
     "posts": BY_VISITORS,
     "teasers": "it only lists other pages",
@@ -32,7 +38,9 @@ def read(content: bytes, includes: Includes) -> Document:
     front, text = split_front_matter(source)
     if is_template := source.startswith("---"):  # Jekyll builds a file that has front matter.
         text = choose_branches(text, Variables(split_fields(source)[0], includes))
-    root = elements.parse(text)
+    root = elements.parse(storage_as_html(text) if "<ac:" in text else text)
+    if current := current_file(root, includes):
+        raise Unpublished(f"it says that it is not the current version, which is {current}")
     title = prose.one_line(root.findtext("head/title") or "")
     meta = {
         tag.get("name", tag.get("property", "")).lower(): tag.get("content", "")
@@ -79,8 +87,10 @@ def _article(root: Element, *, has_layout: bool = False) -> Element:
     # These are known by their forms, buttons and scripts, which are about to go.
     page = Layout(root, name)
     posts, covering = visitors_parts(page), list(overlays(page))
-    for holder in page.around_title:
+    for holder in (*page.around_title, *root.findall("body")):
         holder.attrib.pop("aria-hidden", None)  # So it is while a dialog is open.
+        if page.size[holder] == page.size[root] and root.find(".//script") is not None:
+            hidden.show(holder)  # A page that is hidden whole waits for its script.
     leave_out(posts, "posts")
     leave_out(covering, "overlay")
     unfold(root)

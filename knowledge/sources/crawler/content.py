@@ -8,18 +8,18 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from urllib.parse import urljoin
 
 from lxml import etree
 
 from knowledge.errors import Unreadable
 from knowledge.readers import elements, prose
+from knowledge.readers.article.version_notices import notice_links
 from knowledge.readers.dispatch import read_web_page
 from knowledge.readers.formats import html
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_FILE_BYTES, max_bytes
-from knowledge.sources.crawler.version_notices import notice_links
 from knowledge.sources.http import ROBOT, Reply
+from knowledge.text.addresses import whole
 
 NEEDS_JAVASCRIPT = "it needs JavaScript to show its text"
 NO_INDEX = "it is marked noindex"
@@ -133,12 +133,12 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
             rules.append(value.lower())
         at_once = re.fullmatch(r"(?i)\s*[01]\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)['\"]?\s*", value)
         if at_once and tag.get("http-equiv", "").lower() == "refresh" and not _in_noscript(tag):
-            return Content(moved_to=_whole(base, at_once[1]))
+            return Content(moved_to=whole(base, at_once[1]))
     said = ",".join(rules)
     links = [] if _NO_FOLLOW.search(said) else root.xpath("//a/@href", smart_strings=False)
     canonical = root.xpath("string(//link[@rel='canonical']/@href)")
     has_script = root.find(".//script") is not None
-    notice = notice_links(root, url, partial(_whole, base))
+    notice = notice_links(root, url, base)
     page = html.without_surroundings(root)
     body = page.xpath("body")[0]
     text = prose.one_line(elements.plain_text(body))
@@ -156,7 +156,7 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
         etree.tostring(page, method="html", encoding="unicode").encode(_KEPT_AS),
         hashlib.sha256(f"{title}\n{text}".encode()).hexdigest(),
         title=title,
-        canonical=_whole(base, canonical) if canonical else "",
+        canonical=whole(base, canonical) if canonical else "",
         base=base,
         links=links,
         notice=notice,
@@ -165,21 +165,14 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
 
 def base_of(url: str, root: elements.Element) -> str:
     """What the page's links are relative to."""
-    return _whole(url, root.xpath("string(head/base/@href)", smart_strings=False))
+    return whole(url, root.xpath("string(head/base/@href)", smart_strings=False))
 
 
 def make_links_whole(root: elements.Element, base: str) -> None:
     """So that they work in a chat."""
     for link in root.xpath(".//a[@href][not(starts-with(@href, '#'))]"):
-        link.set("href", _whole(base, link.get("href")))
+        link.set("href", whole(base, link.get("href")))
 
 
 def _in_noscript(tag: elements.Element) -> bool:
     return bool(tag.xpath("ancestor::noscript"))
-
-
-def _whole(base: str, href: str) -> str:
-    try:
-        return urljoin(base, href.strip())
-    except ValueError:
-        return base

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from knowledge.index.editions import CURRENT, are_versions, edition_of, version_rank
 from knowledge.sources.copy import Copied
 from knowledge.sources.crawler.crawl import MAX_REDIRECTS, Address
-from knowledge.sources.crawler.site import Site, name_of, unspelled
+from knowledge.sources.crawler.site import Site
+from knowledge.text.addresses import name_of, unspelled
 
 Addresses = Mapping[str, Address]
 

@@ -11,7 +11,8 @@ from knowledge.index.editions import edition_of, is_language
 from knowledge.readers import elements, prose
 from knowledge.readers.includes import Includes
 from knowledge.sources.crawler.content import base_of, may_be_page
-from knowledge.sources.crawler.site import Section, Site, unspelled
+from knowledge.sources.crawler.site import Section, Site
+from knowledge.text.addresses import unspelled
 
 _SIDE_MENU = ("nav", "aside", "navigation", "complementary")
 _FRAME = ("header", "footer", "banner", "contentinfo")

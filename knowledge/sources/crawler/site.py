@@ -8,22 +8,14 @@ from urllib.parse import unquote
 
 from yarl import URL
 
+from knowledge.text.addresses import unspelled
+
 HOME = "index.html"
 """The path of the page at the site's own address."""
 LONGEST_ADDRESS = 2000
 
 _FILE = re.compile(r".*\.(?:html?|php|aspx?|jsp|pdf|txt|xml|md)", re.IGNORECASE)
 _TRACKING = re.compile(r"utm_\w+|gclid|fbclid|msclkid|_ga|_gl")
-_SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
-
-
-def unspelled(url: str) -> str:
-    """The same for `a`, `a/`, `a.html`, `a/index.html` and `a.md`."""
-    return _SPELLING.sub("", url)
-
-
-def name_of(url: str) -> str:
-    return unspelled(url.partition("?")[0]).rpartition("/")[2]
 
 
 @dataclass(frozen=True)

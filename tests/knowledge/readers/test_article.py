@@ -75,6 +75,11 @@ POSTS = {
     "counted answers": f"<h2>1 Answer</h2><div>{SAID}</div>",
     "community answers": "<section class=community-answers><h2>Asked by others</h2>"
     f"<div><p>Answered by Al</p>{SAID}</div></section>",
+    "unsigned boxes": f"<h2>Comments</h2><div>{SAID}</div><div>{SAID}</div>",
+    "unsigned, above a form": f"<h2>Comments</h2>{SAID}<form><textarea name=comment></textarea>",
+    "unsigned, above a sign-in": f"<h2>Comments</h2>{SAID}"
+    "<p><a href=/in>Sign in to leave a comment.</a></p>",
+    "a discussion with names": "<h2>Discussion</h2>" + f"<div><b>Al</b>{SAID}</div>" * 2,
     "in a tab": "<div role=tablist><a role=tab>Voices</a></div><div role=tabpanel class=reviews>"
     f"<div class=review>{SAID}</div></div>",
 }
@@ -99,6 +104,11 @@ LIKE_POSTS = {
     "a FAQ": f"<div itemtype=https://schema.org/Answer itemprop=acceptedAnswer>{MORE}</div>"
     + linked_data(**{"@type": "Answer", "text": MORE}),
     "answers": f"<h2>Questions and answers</h2><div class=answer>{MORE}<p>{DAY}</p></div>",
+    "a signed FAQ": "<div itemtype=https://schema.org/FAQPage><div class=reply"
+    f" itemprop=acceptedAnswer itemtype=https://schema.org/Answer>{MORE}"
+    f"<p>Answered by <b itemprop=author>Al</b> {DAY}</div></div>",
+    "customers' questions": "<h2>Customer questions</h2>" + f"<div>{MORE}</div>" * 2,
+    "about them, above a survey": f"<h2>Comments</h2>{MORE}{FORM}",
     "a table": "<h2>Comments</h2><table><tr><th>Day<th>What<tr><td>2025-03-04<td>own1</table>",
     "a wrapper's state": f"<div class='has-comments comments-open'>{DAY}{MORE}</div>",
     "a product's stars": f"<div><span class=rating>★★★★☆</span>{MORE}</div>",
@@ -159,6 +169,8 @@ LIKE_TEASERS = {
     "its own anchor": f"<section><h2><a href=#gifts>Gifts</a></h2>{MORE}</section>",
     "a price": "<a href=/pro><h3>Pro</h3><p>$20 a month</p><p>own1</p></a>",
     "an answer": f"<div><h3>And gift cards?</h3>{MORE}<a href=/gift-cards>Read more</a></div>",
+    "a figure": "<div><h3><a href=/g>Gifts</a></h3><p>Wrapping costs $3 a box, own1.</p></div>",
+    "an explanation": f"<div><h3><a href=/g>Gifts</a></h3><p>{'They are final, own1. ' * 14}</div>",
     "a long section": f"<section><h2><a href=/gifts>Gifts</a></h2>{MORE * 30}</section>",
     "enumerated": f"<p>We work with:</p><ul>{'<li><a href=/a>Big Bank own1</a>' * 3}</ul>",
     "sentences": f"<ul>{'<li><a href=/a>Gift cards</a> are final, own1.' * 2}</ul>",
@@ -186,6 +198,7 @@ ARTICLES = {
     "in a named wrapper": f"{TITLE}<div class='page left-sidebar'>{TEXT}</div><p>Call us today.",
     "in a bill of fare": f"<main>{ARTICLE}<div class=menu>{'<p>Leek soup, own1' * 4}</div></main>",
     "behind a dialog": f"<div aria-hidden=true>{ARTICLE}</div><div role=dialog>{SAID}</div>",
+    "in like boxes": f"{TITLE}<div>{TEXT}</div><h2>Comments</h2>" + f"<div>{MORE}</div>" * 2,
     "in a fixed pane": f"{TITLE}<div style=position:fixed>{TEXT}</div>{MORE}",
     "under a logo": f"<header><h1><a href=/>Acme</a></h1>{SAID}</header><main>{TEXT}</main>",
     "under a site's name": f"<header><h1>Acme</h1>{SAID}</header><main>{ARTICLE}</main>",

@@ -3,7 +3,7 @@
 import pytest
 
 from knowledge.readers import elements
-from knowledge.sources.crawler.version_notices import notice_links
+from knowledge.readers.article.version_notices import notice_links
 from tests.fakes.website import FakeWebsite, page
 from tests.knowledge.sources.conftest import fetched, reasons
 
@@ -32,7 +32,7 @@ from tests.knowledge.sources.conftest import fetched, reasons
 )
 def test_a_notice_is_told_from_other_talk_of_versions(markup, is_notice):
     root = elements.parse(f"<div>{markup}</div><h1>Fees</h1>")
-    assert (notice_links(root, "/a/fees", str) is not None) is is_notice
+    assert (notice_links(root, "/a/fees", "/a/fees") is not None) is is_notice
 
 
 def listing_of(configured, pages):

@@ -1,10 +1,11 @@
 """Finds the notice by which a page says that it is of an old or an unreleased version."""
 
 import re
-from collections.abc import Callable
+from posixpath import dirname
 
 from knowledge.readers import elements, prose
-from knowledge.sources.crawler.site import name_of, unspelled
+from knowledge.readers.includes import Includes
+from knowledge.text.addresses import name_of, unspelled, whole
 
 _LONGEST = 600
 _FEWEST_WORDS = 8
@@ -35,23 +36,39 @@ _MAY_SAY_SO = (
 )
 
 
-def notice_links(root: elements.Element, url: str, whole: Callable[[str], str]) -> list[str] | None:
-    """The addresses in and beside the notice, if there is one. `whole` makes one of a link."""
+def notice_links(root: elements.Element, url: str, base: str) -> list[str] | None:
+    """The addresses in and beside the notice, if there is one. Links start at `base`."""
     for block in dict.fromkeys(map(_block_around, root.xpath(_MAY_SAY_SO))):
         text = _short_text(block)
         # A menu of versions has such a link too, but it is no sentence.
         is_sentence = len(text.split()) >= _FEWEST_WORDS and len(block.findall(".//a")) <= 3
-        if _NOTICE.search(text) or (is_sentence and _leads_to_current(block, url, whole)):
+        if _NOTICE.search(text) or (is_sentence and _leads_to_current(block, url, base)):
             box = block.getparent()
             box = box if box is not None and _short_text(box) else block
-            return [whole(link.get("href", "")) for link in box.iter("a")]
+            return [whole(base, link.get("href", "")) for link in box.iter("a")]
     return None
 
 
-def _leads_to_current(block: elements.Element, url: str, whole: Callable[[str], str]) -> bool:
+def current_file(root: elements.Element, includes: Includes) -> str:
+    """The file of the same name to which a saved page's notice points, if the folder has it."""
+    own = f"/{includes.page}"
+    if re.search(r"\d", dirname(own)):
+        return ""  # A search chooses among numbered versions, and an asker may name one.
+    if not root.xpath("//a[contains(@href, $name)][not(parent::li)]", name=name_of(own)):
+        return ""
+    for link in notice_links(root, own, own) or ():
+        path = unspelled(re.sub(r"^\w+://[^/]*|[?#].*", "", link))
+        for file in (f"{path}.html", f"{path}/index.html") if name_of(path) == name_of(own) else ():
+            with includes.opened(file) as text:
+                if text and notice_links(elements.parse(text), file, file) is None:
+                    return includes.current
+    return ""
+
+
+def _leads_to_current(block: elements.Element, url: str, base: str) -> bool:
     """Whether it links to a page of the same name as the current one."""
     links = (link for link in block.iter("a") if _TO_CURRENT.match(_short_text(link)))
-    targets = (whole(link.get("href", "")).partition("#")[0] for link in links)
+    targets = (whole(base, link.get("href", "")).partition("#")[0] for link in links)
     return any(name_of(to) == name_of(url) and unspelled(to) != unspelled(url) for to in targets)
 
 
