@@ -88,7 +88,8 @@ def remove_classes(element: Element, unwanted: frozenset[str]) -> None:
 def hide_by_style_sheet(root: Element, scripts: list[str]) -> None:
     """Hides a class as the page's own `<style>` does, if no other rule or script could show it."""
     sheet = " ".join(root.xpath("//style[not(@media | ancestor::noscript)]/text()"))
-    hiding, others = set(), set()
+    hiding: set[str] = set()
+    others: set[str] = set()
     for selectors, declarations in _RULE.findall(sheet):
         if display := _DISPLAY.search(declarations):
             is_plain = display[1] == "none" and _CLASSES.fullmatch(selectors)
