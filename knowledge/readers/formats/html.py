@@ -72,7 +72,10 @@ def without_surroundings(root: Element) -> Element:
     etree.SubElement(page[0], "style")  # Or white text would seem to lie on a bare white page.
     for outer in main.xpath("self::html | body"):
         outer.tag = "div"
-    etree.SubElement(etree.SubElement(page, "body"), "main").append(main)
+    body = etree.SubElement(page, "body")
+    if main.xpath("ancestor-or-self::*[contains(@itemtype, 'FAQPage')]"):
+        body.set("itemtype", "FAQPage")  # Or its signed answers would seem to be visitors'.
+    etree.SubElement(body, "main").append(main)
     if main.tag == "main" or main.get("role") == "main":
         main.tag = "div"
         main.attrib.clear()

@@ -104,9 +104,6 @@ LIKE_POSTS = {
     "a FAQ": f"<div itemtype=https://schema.org/Answer itemprop=acceptedAnswer>{MORE}</div>"
     + linked_data(**{"@type": "Answer", "text": MORE}),
     "answers": f"<h2>Questions and answers</h2><div class=answer>{MORE}<p>{DAY}</p></div>",
-    "a signed FAQ": "<div itemtype=https://schema.org/FAQPage><div class=reply"
-    f" itemprop=acceptedAnswer itemtype=https://schema.org/Answer>{MORE}"
-    f"<p>Answered by <b itemprop=author>Al</b> {DAY}</div></div>",
     "customers' questions": "<h2>Customer questions</h2>" + f"<div>{MORE}</div>" * 2,
     "about them, above a survey": f"<h2>Comments</h2>{MORE}{FORM}",
     "a table": "<h2>Comments</h2><table><tr><th>Day<th>What<tr><td>2025-03-04<td>own1</table>",
@@ -198,6 +195,9 @@ ARTICLES = {
     "in a named wrapper": f"{TITLE}<div class='page left-sidebar'>{TEXT}</div><p>Call us today.",
     "in a bill of fare": f"<main>{ARTICLE}<div class=menu>{'<p>Leek soup, own1' * 4}</div></main>",
     "behind a dialog": f"<div aria-hidden=true>{ARTICLE}</div><div role=dialog>{SAID}</div>",
+    "a signed FAQ": f"<main itemtype=https://schema.org/FAQPage>{ARTICLE}<div class=reply"
+    f" itemprop=acceptedAnswer itemtype=https://schema.org/Answer>{MORE}"
+    f"<p>Answered by <b itemprop=author>Al</b> {DAY}</div></main>",
     "in like boxes": f"{TITLE}<div>{TEXT}</div><h2>Comments</h2>" + f"<div>{MORE}</div>" * 2,
     "in a fixed pane": f"{TITLE}<div style=position:fixed>{TEXT}</div>{MORE}",
     "under a logo": f"<header><h1><a href=/>Acme</a></h1>{SAID}</header><main>{TEXT}</main>",
