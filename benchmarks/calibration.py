@@ -41,7 +41,7 @@ HERE = Path(__file__).parent
 # Within each set, the questions that the docs answer weigh a little more than all the others.
 ANSWERABLE = {"answerable": 1.0, "new subject": 0.1}
 SHARES = ANSWERABLE | {"unanswerable": 0.5, "hidden": 0.3, "off-topic": 0.1, "strayed": 0.1}
-SECTIONS = {"own heading": 0.15, "reworded": 0.25, "link text": 0.05}
+SECTIONS = {"own heading": 0.1, "reworded": 0.1, "link text": 0.05}
 ENGLISH = ("aws-docs", "mtrag-cloud", "techqa", "wixqa")
 MADE_UP = 40
 OF_A_KIND = 120

@@ -39,7 +39,7 @@ class Findings:
     confidence: float
     """The estimated chance that the docs hold the answer."""
     gist: str = ""
-    """Of a long message, the sentences that ask. Empty for a short one."""
+    """Of a long message, the sentence that asks. Empty for a short one."""
 
     @property
     def confident(self) -> bool:

@@ -20,7 +20,7 @@ from knowledge.stores.store import (
     one_of,
 )
 
-NEAREST = 24
+NEAREST = 36
 FEWEST_PAGES = 6
 ATTEMPTS = 4
 # Past this many, comparing a question with every passage takes longer than the rest of a search.

@@ -12,20 +12,19 @@ from knowledge.text.keywords import Keywords
 from knowledge.text.sentences import sentences
 
 FEWEST_SENTENCES = 3
-SENTENCES_AT_EACH_END = 10
+SENTENCES_AT_EACH_END = 12
 MOST_TERMS = 40
 # Log-odds that a sentence is the point: by how well a page matches it, and by its form.
-ON_A_PAGE = 2.0
-ASKS = 1.5
-BACKGROUND = 0.05
+ON_A_PAGE = 3.0
+ASKS = 2.0
+BACKGROUND = 0.15
 """What a word weighs at least, where the gist's weigh one."""
-IN_THE_GIST = 0.5
 
 
 def focused(
     question: ParsedQuery, keywords: Keywords, store: Store, visible: Filter
 ) -> ParsedQuery:
-    """Weighs each word as its sentences, and puts the weightiest of those first: the models read
+    """Weighs each word as its sentences, and puts the weightiest sentence first: the models read
     only a text's beginning. A short message stays as it is."""
     said = list(dict.fromkeys(sentences(question.text)))
     del said[SENTENCES_AT_EACH_END:-SENTENCES_AT_EACH_END]
@@ -49,11 +48,12 @@ def focused(
         for term in terms:
             weights[term] += shares[sentence] + BACKGROUND
     kept = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
-    gist = "\n".join(sentence for sentence in words if shares[sentence] >= IN_THE_GIST)
+    gist = max(shares, key=shares.__getitem__)
     return replace(
         question,
         text=f"{gist}\n{question.text}",
         gist=gist,
+        codes=tuple(code for code in question.codes if code in gist),
         terms=with_synonyms(kept, keywords),
         weights={term: weights[term] for term in kept},
     )
@@ -61,5 +61,5 @@ def focused(
 
 def _asks(sentence: str, message: str) -> bool:
     """A question, or a forum post's title."""
-    is_title = message.startswith(f"{sentence}\n") and not sentence.endswith((*".,!。，！",))
+    is_title = message.startswith(f"{sentence}\n") and sentence[-1] not in ".,!。，！"
     return is_title or sentence.endswith(("?", "？"))

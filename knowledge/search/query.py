@@ -76,7 +76,7 @@ class ParsedQuery:
     follows_up: bool
     """It seems to make no sense without the turn before it."""
     gist: str = ""
-    """Of a long message, the sentences that ask."""
+    """Of a long message, the sentence that asks."""
     weights: Terms = field(default_factory=dict)
     """Of a long message, how much each subject word counts."""
 

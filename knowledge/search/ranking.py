@@ -14,10 +14,10 @@ from knowledge.text.language import UNSPACED_LANGUAGES
 # Fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "meaning": 0.67,
-    "words": 0.3,
+    "words": 0.4,
     "heading": 0.32,
     "page_meaning": 0.37,
-    "page_words": 0.29,
+    "page_words": 0.4,
     "page_passages": 0.51,
     "thread": 0.54,
     "reranker": 0.032,
