@@ -57,6 +57,8 @@ class Sample:
     signals: confidence.Signals
     candidates: NDArray[np.float64]
     """A row of ranking signals for each, and last what the fixed rules added to its score."""
+    lifts: NDArray[np.float64]
+    """What the reranker added. The fit leaves it out, since it follows from the ranking."""
     right: NDArray[np.bool_]
     pages: NDArray[np.str_]
     """For a question on a section, the sections."""
@@ -115,14 +117,17 @@ def collect(config: KnowledgeConfig, cases: Cases) -> list[Sample]:
             ranked, signals = search.rank(search.read(case["question"], earlier), 5)
             assert signals
             rows = np.array([[item.signals[name] for name in ranking.WEIGHTS] for item in ranked])
-            rules = [item.score for item in ranked] - rows @ list(ranking.WEIGHTS.values())
+            odds = np.array([item.relevance for item in ranked], float)
+            lifts = ranking.RERANKER * np.nan_to_num(odds - np.fmin.reduce(odds))
+            rules = [item.score for item in ranked] - lifts - rows @ list(ranking.WEIGHTS.values())
             pages = np.array([item.candidate.entry.path for item in ranked])
             right = np.isin(pages, case["sources"])
             if kind in SECTIONS:
                 headings = [" > ".join(item.candidate.chunk.headings) for item in ranked]
                 right &= [is_in(case["section"], heading) for heading in headings]
                 pages = np.where(right, "", np.char.add(pages, headings))
-            samples.append(Sample(kind, signals, np.column_stack([rows, rules]), right, pages))
+            candidates = np.column_stack([rows, rules])
+            samples.append(Sample(kind, signals, candidates, lifts, right, pages))
     return samples
 
 
@@ -162,7 +167,7 @@ def fit_ranking(sets: Sets) -> dict[str, float]:
 def score_ranking(samples: list[Sample], weights: dict[str, float]) -> dict[str, float]:
     places = defaultdict(list)
     for sample in samples:
-        order = np.argsort(-sample.candidates @ [*weights.values(), 1])
+        order = np.argsort(-sample.candidates @ [*weights.values(), 1] - sample.lifts)
         pages = dict(zip(sample.pages[order], sample.right[order], strict=True))
         places[sample.kind].append([*pages.values(), *[False] * 5, True].index(True))
     return {
@@ -193,8 +198,7 @@ def score_confidence(samples: list[Sample], weights: dict[str, float]) -> dict[s
         kind: np.array([s.signals.chance(weights) for s in samples if s.kind == kind])
         for kind in SHARES
     }
-    others = chances["unanswerable" if len(chances["unanswerable"]) else "hidden"]
-    margins = np.subtract.outer(chances["answerable"], others)
+    margins = np.subtract.outer(chances["answerable"], chances["unanswerable"])
     quoted = {
         f"quoted, {kind}": (some >= 0.5).mean() for kind, some in chances.items() if len(some)
     }
@@ -227,7 +231,8 @@ def report_all(sets: Sets) -> None:
         for name, samples in sets.items():
             asked = [sample for sample in samples if sample.kind in SHARES]
             some = [s for s in asked if s.signals.signals.keys() >= weights.keys()]
-            if len(some) > len(asked) / 2:
+            # The forum has no label for "unanswerable": an unlinked page often answers too.
+            if len(some) > len(asked) / 2 and name != "forum":
                 usable[name] = some
         fit = partial(fit_confidence, names=list(weights))
         report(f"confidence, {model}", usable, fit, score_confidence)

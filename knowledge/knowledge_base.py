@@ -179,7 +179,7 @@ class KnowledgeBase:
         replied: str = "",
     ) -> Quotation | None:
         """The sentences, steps, rows or code that answer, unless they are the last reply's."""
-        if not findings.passages or not (header := self._header):
+        if not findings.passages or findings.is_split or not (header := self._header):
             return None
         keywords = Keywords(header.stemming)
         asked = parse_query(findings.gist or question, earlier, keywords, header.language)

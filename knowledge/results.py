@@ -40,6 +40,8 @@ class Findings:
     """The estimated chance that the docs hold the answer."""
     gist: str = ""
     """Of a long message, the sentence that asks. Empty for a short one."""
+    is_split: bool = False
+    """A long message fits several pages about as well, so none can be quoted as its answer."""
 
     @property
     def confident(self) -> bool:

@@ -74,7 +74,9 @@ def _docs(app: App) -> Iterator[Check]:
         elif not listing.stamps:
             yield Check(subject, False, f"It has no pages. Add some, or check {setting}.")
         else:
-            yield Check(subject, True, f"{counted(len(listing.stamps), 'file')}. {listing.advice}".strip())
+            yield Check(
+                subject, True, f"{counted(len(listing.stamps), 'file')}. {listing.advice}".strip()
+            )
 
     def matches_nothing(path: str) -> bool:
         may_match = any(not name or lies_in(path, name) for name in unlisted)

@@ -51,6 +51,7 @@ class Candidate:
     chunk: Chunk
     own: Match
     thread: Match
+    """For the words of the thread, and the meaning of a follow-up in it or of a post's gist."""
 
     @cached_property
     def text(self) -> str:

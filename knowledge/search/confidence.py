@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
 from knowledge.encoders.embedder import Embedder, Vectors
 from knowledge.search.candidates import Candidate, Gatherer
 from knowledge.search.idf import UNSEEN
-from knowledge.search.query import ParsedQuery
+from knowledge.search.query import ParsedQuery, subject_words
 from knowledge.search.ranking import Ranked
 from knowledge.text.keywords import Keywords
 from knowledge.text.language import UNSPACED_LANGUAGES
@@ -32,29 +33,27 @@ _WORD = re.compile(r"[^\W_]+")
 # Logistic regressions, fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "reranked": {
-        "bias": -4.42,
-        "closeness": 5.75,
-        "background": -4.55,
+        "bias": -4.88,
+        "closeness": 6.37,
+        "background": -3.49,
         "coverage": 2.11,
-        "smallness": 9.56,
-        "paraphrase": 8.06,
-        "near_miss": -3.2,
-        "detail": 0.47,
-        "title": 1.41,
-        "relevance": 0.11,
+        "smallness": 9.29,
+        "paraphrase": 8.48,
+        "near_miss": -1.7,
+        "detail": 0.48,
+        "relevance": 0.1,
     },
     "plain": {
-        "bias": -5.91,
-        "closeness": 7.38,
-        "background": -4.4,
-        "coverage": 2.91,
-        "smallness": 9.41,
-        "paraphrase": 7.8,
-        "near_miss": -2.42,
-        "detail": 0.53,
-        "title": 1.46,
+        "bias": -6.32,
+        "closeness": 7.92,
+        "background": -3.31,
+        "coverage": 2.76,
+        "smallness": 9.01,
+        "paraphrase": 8.02,
+        "near_miss": -1.32,
+        "detail": 0.56,
     },
-    "unspaced": {"bias": -3.92, "lead": 6.91, "heading": 3.32},
+    "unspaced": {"bias": -4.06, "lead": 7.31, "heading": 2.59},
 }
 
 
@@ -82,6 +81,7 @@ class Weigher:
 
     question: ParsedQuery
     meaning: Vectors
+    """The question's or, if it has one, its gist's."""
     rarity: Mapping[int, float]
     keywords: Keywords
     embedder: Embedder
@@ -104,10 +104,8 @@ class Weigher:
         if self.question.language == first.entry.language in UNSPACED_LANGUAGES:
             # In small docs or in a thread, some page leads even for a message that it hardly holds.
             held = min(self._coverage(on_page) / HARDLY_HELD, 1.0)
-            signals |= {"lead": held * math.sqrt(_lead(ranked)), "heading": in_heading}
+            signals |= {"lead": held * math.sqrt(lead(ranked)), "heading": in_heading}
             return Signals("unspaced", signals, has_the_subject)
-        signals["lead"] = _lead(ranked)
-        signals["heading"] = in_heading
         # In large docs on one subject, many pages are close to any question.
         signals["background"] = fmean(sorted(cosines.values())[::-1][1 : RIVALS + 1] or [0.0])
         # In small ones, little matches by chance.
@@ -116,8 +114,6 @@ class Weigher:
         # A long question never has all its words on one page, and a vague one has them on many.
         rarities = (self.rarity[term] for term in self.question.terms)
         signals["detail"] = math.log1p(sum(r for r in rarities if r < self.rarity[UNSEEN]))
-        title = self.keywords.question(first.entry.title).keys()
-        signals["title"] = len(title & self.question.words.keys()) / max(len(title), 1)
         missing = self.question.missing_from(on_page)
         closer, shift = self._effect_of(missing, first)
         # Where a page lacks most of many words, all its closeness is theirs: that is no paraphrase.
@@ -130,13 +126,20 @@ class Weigher:
             return Signals("plain", signals, has_the_subject)
         return Signals("reranked", signals | {"relevance": max(read)}, has_the_subject)
 
+    @cached_property
+    def _asked(self) -> set[int]:
+        """The subject words; of a long message, those of its gist."""
+        terms = set(self.question.terms)
+        return terms.intersection(subject_words(self.question.gist, self.keywords)) or terms
+
     def coverage_by(self, items: Sequence[Ranked]) -> float:
         return self._coverage(self.keywords.passage("\n".join(i.candidate.text for i in items)))
 
     def _coverage(self, held: Collection[int]) -> float:
         """The share of the question's subject words among these terms, rare words counting most."""
-        total = sum(self.rarity[term] for term in self.question.terms)
-        found = self.question.terms.keys() - self.question.missing_from(held)
+        asked = self._asked
+        total = sum(self.rarity[term] for term in asked)
+        found = asked - self.question.missing_from(held)
         return sum(self.rarity[term] for term in found) / total if total else 0.0
 
     def _effect_of(self, missing: set[int], first: Candidate) -> tuple[float, float]:
@@ -145,9 +148,11 @@ class Weigher:
         towards a list of cards; "account" leads away from "Restore a deleted file"."""
         if not missing:
             return 0.0, 0.0
-        rest = _WORD.sub(lambda w: "" if missing & self._terms(w[0]) else w[0], self.question.text)
+        gist = self.question.gist
+        text, match = (gist, first.thread) if gist else (self.question.text, first.own)
+        rest = _WORD.sub(lambda w: "" if missing & self._terms(w[0]) else w[0], text)
         meaning = self.embedder.questions([rest])[0]
-        closer = first.own.cosine - self.gatherer.cosine(first, meaning.tolist())
+        closer = match.cosine - self.gatherer.cosine(first, meaning.tolist())
         kept = self.gatherer.above_floor(float(self.meaning @ meaning))
         return closer, math.sqrt(max(1 - kept, 0.0))
 
@@ -155,9 +160,9 @@ class Weigher:
         """It asks for "ios" where the heading has "Android": a word of the same kind."""
         if len(self.question.terms) > VERY_SHORT_QUESTION:
             return False
-        heading = first.heading
         asked = [w for w in _WORD.findall(self.question.text) if missing & self._terms(w)]
-        offered = [w for w in _WORD.findall(heading) if self._terms(w) - self.question.words.keys()]
+        own = self.question.words.keys()
+        offered = [w for w in _WORD.findall(first.heading) if self._terms(w) - own]
         asked, offered = asked[:VERY_SHORT_QUESTION], offered[:SHORT_QUESTION]
         if not (asked and offered):
             return False
@@ -183,11 +188,11 @@ def _page_cosines(ranked: Sequence[Ranked], follows_up: bool) -> dict[str, float
     cosines: dict[str, float] = {}
     for candidate in (item.candidate for item in ranked):
         page, match = candidate.entry.twin, candidate.thread if follows_up else candidate.own
-        cosines[page] = max(cosines.get(page, 0.0), (match.cosine + match.page_cosine) / 2)
+        cosines[page] = max(cosines.get(page, 0.0), (3 * match.cosine + match.page_cosine) / 4)
     return cosines
 
 
-def _lead(ranked: Sequence[Ranked]) -> float:
+def lead(ranked: Sequence[Ranked]) -> float:
     """How far the best page is ahead of the next few."""
     pages = {item.candidate.entry.twin: item.score for item in reversed(ranked)}
     best, *rivals = sorted(pages.values(), reverse=True)[: RIVALS + 1]

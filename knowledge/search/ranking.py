@@ -13,15 +13,16 @@ from knowledge.text.language import UNSPACED_LANGUAGES
 
 # Fitted by benchmarks/calibration.py.
 WEIGHTS = {
-    "meaning": 0.67,
-    "words": 0.4,
-    "heading": 0.32,
-    "page_meaning": 0.37,
-    "page_words": 0.4,
-    "page_passages": 0.51,
-    "thread": 0.54,
-    "reranker": 0.032,
+    "meaning": 0.59,
+    "words": 0.25,
+    "heading": 0.31,
+    "page_meaning": 0.35,
+    "page_words": 0.36,
+    "page_passages": 0.45,
+    "thread": 0.44,
 }
+# Not fitted, since which passages it reads depends on the weights above.
+RERANKER = 0.025
 # In Chinese, character pairs tell more than a small multilingual model does.
 MEANING_IF_UNSPACED = 0.35
 # To hold all of a question's words proves little when they are few and common.
@@ -84,7 +85,6 @@ def fuse(
             # A long page's own vector and words are a blur, but its passages add up.
             "page_passages": SOFTNESS * math.log(pages[candidate.entry.path]),
             "thread": in_thread**2,  # A page that shares a word or two with it gains little.
-            "reranker": 0.0,
         }
         score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
         score += CODES * question.share_of_codes_in(candidate.text) if question.codes else 0
@@ -124,8 +124,7 @@ def blend(ranked: Sequence[Ranked], relevance: dict[str, float]) -> list[Ranked]
     for item in ranked:
         odds = relevance.get(item.candidate.id)
         lift = 0.0 if odds is None else odds - least
-        score = item.score + WEIGHTS["reranker"] * lift
-        blended.append(Ranked(item.candidate, score, item.signals | {"reranker": lift}, odds))
+        blended.append(replace(item, score=item.score + RERANKER * lift, relevance=odds))
     return best_first(blended)
 
 

@@ -8,7 +8,7 @@ from knowledge.encoders.choice import Encoders
 from knowledge.index.chunking import Chunk
 from knowledge.results import Findings, Passage
 from knowledge.search.candidates import Gatherer, Probe
-from knowledge.search.confidence import CONSIDERED, Signals, Weigher
+from knowledge.search.confidence import CONSIDERED, Signals, Weigher, lead
 from knowledge.search.continuation import LOOK_AHEAD, sequel_of
 from knowledge.search.editions import (
     gather_editions,
@@ -28,6 +28,8 @@ from knowledge.text.keywords import Keywords
 NOTHING = Findings((), (), 0.0)
 SAME_SUBJECT = 0.4
 MAX_PAGES = 10
+# A long message touches on many pages. With less of a lead, the first is as often wrong as right.
+CLEAR_LEAD = 0.24
 
 
 class Search:
@@ -48,6 +50,7 @@ class Search:
         ranked, signals = self.rank(question, limit)
         if not signals:
             return NOTHING
+        is_split = bool(question.gist) and lead(ranked) < CLEAR_LEAD
         ranked = spread(ranked)
         passages = [_passage(item, item.candidate.chunk, links) for item in ranked[:limit]]
         best = ranked[0].candidate
@@ -57,7 +60,7 @@ class Search:
             passages = [*passages[:1], second, *rest][:limit]
         pages = tuple(dict.fromkeys(item.candidate.entry.path for item in ranked))
         pages = pages[: max(limit, MAX_PAGES)]
-        return Findings(tuple(passages), pages, signals.confidence, question.gist)
+        return Findings(tuple(passages), pages, signals.confidence, question.gist, is_split)
 
     def read(self, query: str, earlier: Sequence[str]) -> ParsedQuery:
         question = parse_query(query, earlier, self._keywords, self._header.language)
@@ -68,7 +71,8 @@ class Search:
         prefer = preference(question, header.language)
         floor = self._encoders.unrelated_cosine(header)
         embedder = self._encoders.embedder(header)
-        meanings = embedder.questions(list(dict.fromkeys([question.text, question.with_context])))
+        texts = [question.text, question.gist or question.with_context]
+        meanings = embedder.questions(list(dict.fromkeys(texts)))
         own = Probe(meanings[0].tolist(), question.words)
         thread = Probe(meanings[1:].ravel().tolist(), thread_words(question, keywords))
         gatherer = Gatherer(
@@ -84,7 +88,9 @@ class Search:
             return [], None
         rarity = self._rarity.of(question.terms, self._store, header, self._visible)
         rarity |= {term: rarity[term] * weight for term, weight in question.weights.items()}
-        weigher = Weigher(question, meanings[0], rarity, keywords, embedder, gatherer)
+        weigher = Weigher(
+            question, meanings[-1 if question.gist else 0], rarity, keywords, embedder, gatherer
+        )
         ranked = one_edition_each(fuse(candidates, question, rarity, keywords), prefer)
         if question.follows_up and question.terms and _changes_subject(ranked, weigher):
             question = replace(question, follows_up=False)
