@@ -154,13 +154,13 @@ class Run:
         async with self.resources.computing.hold(self.question.asked_at):
             return await asyncio.to_thread(work, *args, **kwargs)
 
-    async def search(self, query: str, earlier: Sequence[str] = ()) -> Findings:
+    async def search(self, query: str, earlier: Sequence[str] = (), limit: int = 0) -> Findings:
         return await self.compute(
             self.resources.knowledge.search,
             query,
             scope=self.question.scope,
             earlier=tuple(earlier),
-            limit=self.resources.config.passages,
+            limit=max(limit, self.resources.config.passages),
         )
 
     def source_tokens(self, *, wide: bool) -> int:

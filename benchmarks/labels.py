@@ -28,7 +28,7 @@ def section_questions(config: KnowledgeConfig) -> dict[str, Rows]:
     """Each heading that only one section has, that heading in other words, and links' texts."""
     named: dict[str, set[tuple[str, str, str]]] = defaultdict(set)
     anchored: dict[str, set[str]] = defaultdict(set)
-    assert isinstance(docs := config.docs, Path)
+    docs = Path(str(config.docs))
     pages = list(_pages(config))
     included = {path for page in pages for path in page.includes}
     for page in (page for page in pages if page.path not in included):

@@ -74,6 +74,7 @@ def forum(base: KnowledgeBase, cases: Rows) -> Results:
 def forum_with_a_model(base: KnowledgeBase, cases: Rows) -> Results:
     """With the searches that a model wrote for each post."""
     from agent.nodes.retrieve import is_worth_rewording
+    from agent.nodes.reword import PASSAGES_A_SEARCH
     from knowledge.search.merging import merged
 
     written = {row["id"]: row["searches"] for row in read_lines(HERE / "forum_searches.jsonl")}
@@ -81,7 +82,8 @@ def forum_with_a_model(base: KnowledgeBase, cases: Rows) -> Results:
     for case in cases:
         found = base.search(case["question"])
         if is_reworded := is_worth_rewording(case["question"], found):
-            found = merged(found, [base.search(query) for query in written[case["id"]]])
+            queries = (case["question"], *written[case["id"]])
+            found = merged([base.search(query, limit=PASSAGES_A_SEARCH) for query in queries])
         yield row, "reworded", is_reworded
         yield from pages(row, case, found)
         yield from sent(row, case, base.widen(found, Scope(), 4000 if is_reworded else 2500))
@@ -96,7 +98,7 @@ def chatty(base: KnowledgeBase, cases: Rows) -> Results:
 
 
 def measure(config: KnowledgeConfig, half: Callable[[Rows], Rows], has_model: bool) -> Results:
-    assert isinstance(docs := config.docs, Path)
+    docs = Path(str(config.docs))
     name = docs.parent.name if docs.name == "docs" else docs.name.replace("help-centre", "example")
     with closing(KnowledgeBase(config)) as base:
         base.sync()

@@ -12,6 +12,8 @@ from agent.nodes.read import is_thanks
 from agent.prompts import prompts_hash
 from agent.state import Reply, Run, State
 from knowledge.results import Findings
+from knowledge.search.gist import FEWEST_SENTENCES
+from knowledge.text.sentences import sentences
 
 if TYPE_CHECKING:
     from knowledge.knowledge_base import KnowledgeBase
@@ -59,7 +61,7 @@ async def retrieve(state: State, run: Run) -> State:
 
 
 def is_worth_rewording(query: str, findings: Findings) -> bool:
-    is_long = bool(findings.gist) and len(query.encode()) >= LONG_POST_BYTES
+    is_long = len(query.encode()) >= LONG_POST_BYTES and len(sentences(query)) >= FEWEST_SENTENCES
     return is_long and findings.confidence < SURE
 
 

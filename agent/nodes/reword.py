@@ -10,6 +10,7 @@ from agent.state import Run, State
 from knowledge.search.merging import merged
 
 SEARCHES = 3
+PASSAGES_A_SEARCH = 12
 LONGEST_SEARCH = 200
 _REPLY_TOKENS = 120
 _BULLET = re.compile(r"^(?:[-*•]|\d[.)])\s+")
@@ -25,7 +26,9 @@ async def reword(state: State, run: Run) -> State:
     except ModelFailed as failure:
         return State(model_failed=True, failed=True, note=str(failure))
     queries = searches_in(completion.text)
-    found = merged(findings, [await run.search(query, reading.earlier) for query in queries])
+    found = merged(
+        [await run.search(q, reading.earlier, PASSAGES_A_SEARCH) for q in (reading.query, *queries)]
+    )
     passages = tuple(dict.fromkeys([*state["standing"], *await run.sections(found, wide=True)]))
     return State(
         # A quotation still comes from the passage that the confidence is about.

@@ -66,10 +66,6 @@ def quote(
     if not chosen:
         return None
     text = outline.quoted(chosen)
-    if outline.parts[min(chosen)].start >= matched.stop:  # It went on into another section.
-        last = outline.texts[max(chosen)].strip()
-        later = (other for n, other in around.passages.items() if n > place and last in other.text)
-        passage = next(later, passage)
     if found[1:] and not question.follows_up:
         text += _beside_a_near_miss(question, passage, found[1].found, keywords, reranker)
     return Quotation(text, passage)

@@ -61,6 +61,10 @@ class Candidate:
     def heading(self) -> str:
         return (self.entry.title, *self.chunk.headings)[-1]
 
+    @property
+    def opens_page(self) -> bool:
+        return self.id == self.entry.passage_id(0)
+
     def following(self, store: Store, most: int) -> list[Chunk]:
         """The next passages of the same version of its page, so as visible as it is."""
         ids = self.entry.passage_ids()

@@ -28,32 +28,35 @@ CEILING_WITHOUT_IT = 0.3
 HARDLY_HELD = 0.15
 NO_CLOSER = 0.03
 SIBLINGS = 0.5
+# A long message touches on many pages. With less of a lead, the first is as often wrong as right.
+CLEAR_LEAD = 0.15
+CLEARLY_CLOSER = 0.05
 _WORD = re.compile(r"[^\W_]+")
 
 # Logistic regressions, fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "reranked": {
-        "bias": -4.88,
-        "closeness": 6.37,
-        "background": -3.49,
-        "coverage": 2.11,
-        "smallness": 9.29,
-        "paraphrase": 8.48,
-        "near_miss": -1.7,
+        "bias": -4.9,
+        "closeness": 6.33,
+        "background": -3.48,
+        "coverage": 2.15,
+        "smallness": 9.27,
+        "paraphrase": 8.29,
+        "near_miss": -1.52,
         "detail": 0.48,
         "relevance": 0.1,
     },
     "plain": {
-        "bias": -6.32,
-        "closeness": 7.92,
-        "background": -3.31,
-        "coverage": 2.76,
-        "smallness": 9.01,
-        "paraphrase": 8.02,
-        "near_miss": -1.32,
-        "detail": 0.56,
+        "bias": -6.31,
+        "closeness": 7.86,
+        "background": -3.32,
+        "coverage": 2.79,
+        "smallness": 8.95,
+        "paraphrase": 7.82,
+        "near_miss": -1.16,
+        "detail": 0.55,
     },
-    "unspaced": {"bias": -4.06, "lead": 7.31, "heading": 2.59},
+    "unspaced": {"bias": -4.13, "lead": 7.33, "heading": 2.69},
 }
 
 
@@ -101,10 +104,12 @@ class Weigher:
         if self._lacks_the_name(on_page) and in_heading:
             # "Is there an iPhone app?" is not answered under "Android app".
             has_the_subject = has_the_subject or False
+        if self.question.gist and not signals["coverage"]:
+            has_the_subject = False  # The page fits a passing remark, and not what is asked.
         if self.question.language == first.entry.language in UNSPACED_LANGUAGES:
             # In small docs or in a thread, some page leads even for a message that it hardly holds.
             held = min(self._coverage(on_page) / HARDLY_HELD, 1.0)
-            signals |= {"lead": held * math.sqrt(lead(ranked)), "heading": in_heading}
+            signals |= {"lead": held * math.sqrt(_lead(ranked)), "heading": in_heading}
             return Signals("unspaced", signals, has_the_subject)
         # In large docs on one subject, many pages are close to any question.
         signals["background"] = fmean(sorted(cosines.values())[::-1][1 : RIVALS + 1] or [0.0])
@@ -192,7 +197,15 @@ def _page_cosines(ranked: Sequence[Ranked], follows_up: bool) -> dict[str, float
     return cosines
 
 
-def lead(ranked: Sequence[Ranked]) -> float:
+def is_split(ranked: Sequence[Ranked]) -> bool:
+    """Whether a long message's first page is hardly ahead, or another is closer to its gist."""
+    first = ranked[0].candidate.entry
+    own = max(item.candidate.thread.cosine for item in ranked if item.candidate.entry is first)
+    closest = max(item.candidate.thread.cosine for item in ranked)
+    return _lead(ranked) < CLEAR_LEAD or closest - own > CLEARLY_CLOSER
+
+
+def _lead(ranked: Sequence[Ranked]) -> float:
     """How far the best page is ahead of the next few."""
     pages = {item.candidate.entry.twin: item.score for item in reversed(ranked)}
     best, *rivals = sorted(pages.values(), reverse=True)[: RIVALS + 1]

@@ -1,6 +1,7 @@
 """Finds what a long message asks, among its greetings, background and thanks."""
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -19,17 +20,24 @@ ON_A_PAGE = 3.0
 ASKS = 2.0
 BACKGROUND = 0.15
 """What a word weighs at least, where the gist's weigh one."""
+_ASKING = re.compile(
+    r"[?？]\W*$|^(?:\w+, |so )?(?:how|what|where|why|which|can|could|is|are|do|does) |"
+    r"\bhow (?:to|do|can) |"
+    r"\b(?:i|we)\b.{0,12}\b(?:need|want|like to|trying to|wonder|can(?:no|\W)?t)",
+    re.I,
+)
 
 
 def focused(
     question: ParsedQuery, keywords: Keywords, store: Store, visible: Filter
 ) -> ParsedQuery:
     """Weighs each word as its sentences, and puts the weightiest sentence first: the models read
-    only a text's beginning. A short message stays as it is."""
+    only a text's beginning. A message stays as it is if it is short, or nothing in it asks."""
     said = list(dict.fromkeys(sentences(question.text)))
     del said[SENTENCES_AT_EACH_END:-SENTENCES_AT_EACH_END]
     words = {sentence: terms for sentence in said if (terms := subject_words(sentence, keywords))}
-    if len(words) < FEWEST_SENTENCES:
+    asking = [sentence for sentence in words if _asks(sentence, question.text)]
+    if len(words) < FEWEST_SENTENCES or not asking:
         return question
     within, among = narrowed(visible, PAGES), corpus(visible, PAGES)
     found = store.query([Query(PAGE_WORDS, terms, within, 1, among) for terms in words.values()])
@@ -39,7 +47,7 @@ def focused(
     }
     closest = max(matches.values()) or 1.0
     odds = {
-        sentence: ON_A_PAGE * match / closest + ASKS * _asks(sentence, question.text)
+        sentence: ON_A_PAGE * match / closest + ASKS * (sentence in asking)
         for sentence, match in matches.items()
     }
     shares = {sentence: math.exp(value - max(odds.values())) for sentence, value in odds.items()}
@@ -48,7 +56,8 @@ def focused(
         for term in terms:
             weights[term] += shares[sentence] + BACKGROUND
     kept = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
-    gist = max(shares, key=shares.__getitem__)
+    # A remark that the docs happen to match must not be answered in place of a question.
+    gist = max(asking, key=shares.__getitem__)
     return replace(
         question,
         text=f"{gist}\n{question.text}",
@@ -60,6 +69,6 @@ def focused(
 
 
 def _asks(sentence: str, message: str) -> bool:
-    """A question, or a forum post's title."""
+    """A question, a wish, or a forum post's title."""
     is_title = message.startswith(f"{sentence}\n") and sentence[-1] not in ".,!。，！"
-    return is_title or sentence.endswith(("?", "？"))
+    return is_title or bool(_ASKING.search(sentence))

@@ -9,15 +9,16 @@ from knowledge.results import Findings
 
 T = TypeVar("T", bound=Hashable)
 
+MOST_PASSAGES = 24
 # Small, so that each search's first places come before what all of them found far down.
 _PLACES_AHEAD = 3
 
 
-def merged(first: Findings, others: Sequence[Findings]) -> Findings:
+def merged(every: Sequence[Findings]) -> Findings:
     """By their places, since two searches' scores don't compare. The confidence is the first's."""
-    every = (first, *others)
     passages = _by_place([replace(p, score=0.0) for p in found.passages] for found in every)
-    return replace(first, passages=passages, pages=_by_place(found.pages for found in every))
+    pages = _by_place(found.pages for found in every)
+    return replace(every[0], passages=passages[:MOST_PASSAGES], pages=pages)
 
 
 def _by_place(rankings: Iterable[Sequence[T]]) -> tuple[T, ...]:

@@ -14,10 +14,10 @@ from knowledge.text.language import UNSPACED_LANGUAGES
 # Fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "meaning": 0.59,
-    "words": 0.25,
-    "heading": 0.31,
+    "words": 0.26,
+    "heading": 0.28,
     "page_meaning": 0.35,
-    "page_words": 0.36,
+    "page_words": 0.35,
     "page_passages": 0.45,
     "thread": 0.44,
 }
@@ -36,8 +36,8 @@ CODES = 0.3
 RERANKED = 4
 WITHIN_REACH = 0.18
 RERANKED_OF_A_PAGE = 3
-# What a passage yields to other pages, for each better one of its own page.
-CROWDING = 0.04
+# What a passage yields to other pages, times the square of its place on its own.
+CROWDING = 0.02
 # A changelog mentions every feature and explains none.
 CHANGELOG = 0.15
 _CHANGELOG = re.compile(r"change-?log|release.notes|doc(?:ument)?.history|\breleases\b", re.I)
@@ -79,7 +79,7 @@ def fuse(
         signals = {
             "meaning": meaning * own.cosine,
             "words": own.words / asked,
-            "heading": _names(candidate.heading, question, rarity, keywords),
+            "heading": _heading_match(candidate, question, rarity, keywords),
             "page_meaning": meaning * own.page_cosine,
             "page_words": own.page_words / asked,
             # A long page's own vector and words are a blur, but its passages add up.
@@ -94,15 +94,21 @@ def fuse(
     return best_first(ranked)
 
 
-def _names(
-    heading: str, question: ParsedQuery, rarity: Mapping[int, float], keywords: Keywords
+def _heading_match(
+    candidate: Candidate, question: ParsedQuery, rarity: Mapping[int, float], keywords: Keywords
 ) -> float:
-    """One if the question and the heading have the same words, and soon little if they don't."""
-    words = subject_words(heading, keywords)
-    if not (shared := words.keys() & question.terms.keys()):
+    """One if the question and the heading have the same words, and soon little if they don't.
+    A question with no more than the title's words asks for the page's opening."""
+    asked = question.terms.keys()
+    heading, title = (
+        subject_words(text, keywords).keys() for text in (candidate.heading, candidate.entry.title)
+    )
+    if asked and asked <= title and asked != heading:
+        return len(asked) / len(title) * candidate.opens_page
+    if not (shared := heading & asked):
         return 0.0
-    of_question = sum(rarity[term] for term in shared) / sum(rarity[t] for t in question.terms)
-    return (of_question * len(shared) / len(words)) ** 2
+    of_question = sum(rarity[term] for term in shared) / sum(rarity[term] for term in asked)
+    return (of_question * len(shared) / len(heading)) ** 2
 
 
 def shortlist(ranked: Sequence[Ranked]) -> list[Ranked]:
@@ -134,7 +140,7 @@ def spread(ranked: Sequence[Ranked]) -> list[Ranked]:
     lowered = []
     for item in ranked:
         page = item.candidate.entry.path
-        lowered.append(replace(item, score=item.score - CROWDING * better[page]))
+        lowered.append(replace(item, score=item.score - CROWDING * better[page] ** 2))
         better[page] += 1
     return best_first(lowered)
 

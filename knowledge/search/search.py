@@ -8,7 +8,7 @@ from knowledge.encoders.choice import Encoders
 from knowledge.index.chunking import Chunk
 from knowledge.results import Findings, Passage
 from knowledge.search.candidates import Gatherer, Probe
-from knowledge.search.confidence import CONSIDERED, Signals, Weigher, lead
+from knowledge.search.confidence import CONSIDERED, Signals, Weigher, is_split
 from knowledge.search.continuation import LOOK_AHEAD, sequel_of
 from knowledge.search.editions import (
     gather_editions,
@@ -28,8 +28,6 @@ from knowledge.text.keywords import Keywords
 NOTHING = Findings((), (), 0.0)
 SAME_SUBJECT = 0.4
 MAX_PAGES = 10
-# A long message touches on many pages. With less of a lead, the first is as often wrong as right.
-CLEAR_LEAD = 0.24
 
 
 class Search:
@@ -50,7 +48,7 @@ class Search:
         ranked, signals = self.rank(question, limit)
         if not signals:
             return NOTHING
-        is_split = bool(question.gist) and lead(ranked) < CLEAR_LEAD
+        split = bool(question.gist) and is_split(ranked)
         ranked = spread(ranked)
         passages = [_passage(item, item.candidate.chunk, links) for item in ranked[:limit]]
         best = ranked[0].candidate
@@ -60,7 +58,7 @@ class Search:
             passages = [*passages[:1], second, *rest][:limit]
         pages = tuple(dict.fromkeys(item.candidate.entry.path for item in ranked))
         pages = pages[: max(limit, MAX_PAGES)]
-        return Findings(tuple(passages), pages, signals.confidence, question.gist, is_split)
+        return Findings(tuple(passages), pages, signals.confidence, question.gist, split)
 
     def read(self, query: str, earlier: Sequence[str]) -> ParsedQuery:
         question = parse_query(query, earlier, self._keywords, self._header.language)

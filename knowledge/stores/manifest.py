@@ -5,6 +5,7 @@ import json
 import uuid
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, TypeVar
 
 from knowledge.pages import PageSource, SourceKind
@@ -84,16 +85,18 @@ class Entry:
     def is_due(self) -> bool:
         return bool(self.due) and self.due <= str(datetime.now(UTC).date())
 
-    @property
+    @cached_property
     def id(self) -> str:
         return digest(self.kind, self.path)
 
     def is_from(self, source: PageSource) -> bool:
         return (self.kind, self.source) == (source.kind, source.name)
 
+    def passage_id(self, place: int) -> str:
+        return digest(self.id, self.version, place)
+
     def passage_ids(self) -> list[str]:
-        page = self.id
-        return [digest(page, self.version, number) for number in range(self.passages)]
+        return [self.passage_id(place) for place in range(self.passages)]
 
 
 Stored = TypeVar("Stored", Header, Entry)

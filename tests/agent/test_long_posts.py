@@ -12,8 +12,8 @@ pytestmark = pytest.mark.slow
 TEAS = {f"tea-{n}.md": f"# Tea {n}\n\n" + "Leaves unfurl in hot water. " * 70 for n in range(12)}
 POST = (
     "My tea has tasted odd ever since the leaves stopped unfurling. I tried hotter water, and other"
-    " leaves too. By now I have rather gone off tea, and my partner never liked it much in the first"
-    " place. Where do we go from here?"
+    " leaves too. By now I have rather gone off tea, and my partner never liked it much in the"
+    " first place. Where do we go from here?"
 )
 DRAFT = "You can get a full refund within 30 days of a purchase."
 PUBLIC = Scope(hidden=("internal",))

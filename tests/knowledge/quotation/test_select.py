@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -132,14 +130,3 @@ def test_the_tab_that_is_named_wins_over_one_with_more_of_the_questions_words(te
 def test_a_word_that_every_tab_has_names_none():
     tabs = "**Old app**\n\nIt syncs hourly.\n\n**New app**\n\nIt exports invoices."
     assert quoted("Does the app export invoices?", tabs) == "**New app**\n\nIt exports invoices."
-
-
-def test_a_follow_up_that_reads_on_cites_the_section_that_it_quotes():
-    keywords = Keywords("en")
-    first = Passage("docs", "page.md", "Page", "Refunds", "/page#refunds", "Ask for a refund.", 1.0)
-    text = f"Money is back in a week. {FILLER[:-80]}"
-    second = replace(first, heading="Refunds > Timing", url="/page#timing", text=text)
-    found = Surroundings(first, 0, {0: first, 1: second}, whole_page=True)
-    asked = parse_query("And then?", ["Can I get a refund?"], keywords, "en")
-    quotation = quote(asked, [found], keywords, None, replied=first.text)
-    assert "Money is back" in quotation.text and quotation.passage.url == "/page#timing"

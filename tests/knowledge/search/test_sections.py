@@ -66,6 +66,7 @@ def test_a_chatty_post_is_answered_as_its_gist_is(base, asked, post):
     assert "sign-in page" in base.quote(post.format(asked), findings, scope=scope).text
 
 
-def test_a_chatty_post_that_asks_for_something_else_is_no_hit(base):
-    post = f"{BEFORE}Do you sell gift vouchers?{AFTER}"
+@pytest.mark.parametrize("asked", ["Do you sell gift vouchers?", "We want gift vouchers."])
+def test_a_passing_remark_is_not_answered_in_place_of_the_question(base, asked):
+    post = f"{BEFORE}{asked}{AFTER}"
     assert not base.search(post, scope=Scope(hidden=("staff",))).confident
