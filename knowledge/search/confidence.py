@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from knowledge.encoders.embedder import Embedder, Vectors
@@ -36,25 +35,25 @@ _WORD = re.compile(r"[^\W_]+")
 # Logistic regressions, fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "reranked": {
-        "bias": -4.9,
-        "closeness": 6.33,
-        "background": -3.48,
-        "coverage": 2.15,
-        "smallness": 9.27,
-        "paraphrase": 8.29,
-        "near_miss": -1.52,
-        "detail": 0.48,
+        "bias": -5.0,
+        "closeness": 6.31,
+        "background": -3.5,
+        "coverage": 2.23,
+        "smallness": 9.43,
+        "paraphrase": 8.41,
+        "near_miss": -1.54,
+        "detail": 0.51,
         "relevance": 0.1,
     },
     "plain": {
-        "bias": -6.31,
-        "closeness": 7.86,
-        "background": -3.32,
-        "coverage": 2.79,
-        "smallness": 8.95,
-        "paraphrase": 7.82,
-        "near_miss": -1.16,
-        "detail": 0.55,
+        "bias": -6.42,
+        "closeness": 7.79,
+        "background": -3.33,
+        "coverage": 2.88,
+        "smallness": 9.16,
+        "paraphrase": 7.99,
+        "near_miss": -1.12,
+        "detail": 0.59,
     },
     "unspaced": {"bias": -4.13, "lead": 7.33, "heading": 2.69},
 }
@@ -104,8 +103,11 @@ class Weigher:
         if self._lacks_the_name(on_page) and in_heading:
             # "Is there an iPhone app?" is not answered under "Android app".
             has_the_subject = has_the_subject or False
-        if self.question.gist and not signals["coverage"]:
-            has_the_subject = False  # The page fits a passing remark, and not what is asked.
+        if self.question.gist:
+            of_gist = max(self._of_gist().coverage_by([item]) for item in best)
+            signals["coverage"] = (signals["coverage"] + of_gist) / 2
+            if not of_gist:  # The page fits a passing remark, and not what is asked.
+                has_the_subject = False
         if self.question.language == first.entry.language in UNSPACED_LANGUAGES:
             # In small docs or in a thread, some page leads even for a message that it hardly holds.
             held = min(self._coverage(on_page) / HARDLY_HELD, 1.0)
@@ -131,20 +133,18 @@ class Weigher:
             return Signals("plain", signals, has_the_subject)
         return Signals("reranked", signals | {"relevance": max(read)}, has_the_subject)
 
-    @cached_property
-    def _asked(self) -> set[int]:
-        """The subject words; of a long message, those of its gist."""
-        terms = set(self.question.terms)
-        return terms.intersection(subject_words(self.question.gist, self.keywords)) or terms
+    def _of_gist(self) -> "Weigher":
+        words = subject_words(self.question.gist, self.keywords)
+        terms = {term: forms for term, forms in self.question.terms.items() if term in words}
+        return replace(self, question=replace(self.question, terms=terms))
 
     def coverage_by(self, items: Sequence[Ranked]) -> float:
         return self._coverage(self.keywords.passage("\n".join(i.candidate.text for i in items)))
 
     def _coverage(self, held: Collection[int]) -> float:
         """The share of the question's subject words among these terms, rare words counting most."""
-        asked = self._asked
-        total = sum(self.rarity[term] for term in asked)
-        found = asked - self.question.missing_from(held)
+        total = sum(self.rarity[term] for term in self.question.terms)
+        found = self.question.terms.keys() - self.question.missing_from(held)
         return sum(self.rarity[term] for term in found) / total if total else 0.0
 
     def _effect_of(self, missing: set[int], first: Candidate) -> tuple[float, float]:
