@@ -35,25 +35,27 @@ _WORD = re.compile(r"[^\W_]+")
 # Logistic regressions, fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "reranked": {
-        "bias": -5.0,
-        "closeness": 6.31,
-        "background": -3.5,
-        "coverage": 2.23,
-        "smallness": 9.43,
-        "paraphrase": 8.41,
-        "near_miss": -1.54,
-        "detail": 0.51,
+        "bias": -4.76,
+        "closeness": 5.37,
+        "background": -3.78,
+        "coverage": 2.31,
+        "smallness": 9.06,
+        "paraphrase": 9.38,
+        "near_miss": -2.02,
+        "title": 0.92,
+        "detail": 0.52,
         "relevance": 0.1,
     },
     "plain": {
-        "bias": -6.42,
-        "closeness": 7.79,
-        "background": -3.33,
-        "coverage": 2.88,
-        "smallness": 9.16,
-        "paraphrase": 7.99,
-        "near_miss": -1.12,
-        "detail": 0.59,
+        "bias": -6.17,
+        "closeness": 6.82,
+        "background": -3.59,
+        "coverage": 2.94,
+        "smallness": 8.85,
+        "paraphrase": 9.04,
+        "near_miss": -1.56,
+        "title": 0.93,
+        "detail": 0.61,
     },
     "unspaced": {"bias": -4.13, "lead": 7.33, "heading": 2.69},
 }
@@ -114,19 +116,23 @@ class Weigher:
             signals |= {"lead": held * math.sqrt(_lead(ranked)), "heading": in_heading}
             return Signals("unspaced", signals, has_the_subject)
         # In large docs on one subject, many pages are close to any question.
-        signals["background"] = fmean(sorted(cosines.values())[::-1][1 : RIVALS + 1] or [0.0])
+        signals["background"] = sum(sorted(cosines.values())[::-1][1 : RIVALS + 1]) / RIVALS
         # In small ones, little matches by chance.
         passages = math.exp(self.rarity[UNSEEN]) / 2
         signals["smallness"] = max(passages, FEWEST_PASSAGES) ** -0.5
         # A long question never has all its words on one page, and a vague one has them on many.
         rarities = (self.rarity[term] for term in self.question.terms)
         signals["detail"] = math.log1p(sum(r for r in rarities if r < self.rarity[UNSEEN]))
+        title = self.keywords.question(first.entry.title).keys()
+        signals["title"] = len(title & self.question.words.keys()) / max(len(title), 1)
         missing = self.question.missing_from(on_page)
         closer, shift = self._effect_of(missing, first)
         # Where a page lacks most of many words, all its closeness is theirs: that is no paraphrase.
         most = max(signals["coverage"], 1 / max(len(self.question.terms), 1)) / 2
-        signals["paraphrase"] = min(closer, most)
-        signals["near_miss"] = shift * in_heading
+        # Beside a page's whole title, other words are details, which always lead away from it.
+        is_named = signals["title"] == 1
+        signals["paraphrase"] = min(max(closer, 0.0) if is_named else closer, most)
+        signals["near_miss"] = 0.0 if is_named else shift * in_heading
         if missing and in_heading and closer < NO_CLOSER and self._names_a_sibling(missing, first):
             has_the_subject = has_the_subject or False
         if not (read := [item.relevance for item in best if item.relevance is not None]):
