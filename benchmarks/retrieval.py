@@ -81,7 +81,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keeps indexes and the baseline's rows for reuse")
     options = parser.parse_args()
     data = options.data.resolve()
-    sets = sorted(file.parent for file in data.glob("*/questions.jsonl"))
+    # The forum labels no question as unanswerable; sections.py scores it.
+    sets = sorted({file.parent for file in data.glob("*/questions.jsonl")} - {data / "forum"})
     cases = {folder: read_lines(folder / "questions.jsonl") for folder in sets}
     with tempfile.TemporaryDirectory() as scratch:
         work = (options.keep or Path(scratch)).resolve()
