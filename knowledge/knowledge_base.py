@@ -26,6 +26,7 @@ from knowledge.quotation.whole import whole_docs
 from knowledge.quotation.widening import widen
 from knowledge.results import Filters, Findings, Passage, Quotation
 from knowledge.scope import Scope
+from knowledge.search.gist import with_gist
 from knowledge.search.idf import Idf
 from knowledge.search.query import parse_query
 from knowledge.search.search import NOTHING, Search
@@ -182,7 +183,9 @@ class KnowledgeBase:
         if not findings.passages or findings.is_split or not (header := self._header):
             return None
         keywords = Keywords(header.stemming)
-        asked = parse_query(findings.gist or question, earlier, keywords, header.language)
+        asked = parse_query(question, earlier, keywords, header.language)
+        if findings.gist:
+            asked = with_gist(asked, findings.gist, keywords)
         languages = (asked.language, language_of(findings.passages[0].text, header.language))
         with self._searching:
             reranker = self._encoders.reranker(header, languages)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Set
 
-from agent.message.intents import has_question_mark, is_greeting, is_vague
+from agent.message.intents import has_question_mark, is_greeting
+from knowledge.text.vague import is_vague
 from knowledge.text.words import content_words
 
 WORDS_OF_A_PROBLEM = 3

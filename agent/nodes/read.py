@@ -10,18 +10,13 @@ from agent.memory import thread
 from agent.memory.customers import QUESTION
 from agent.memory.thread import Line
 from agent.message.attachments import Attached, excerpt, read_attachments, trouble_lines
-from agent.message.intents import (
-    has_question_mark,
-    is_follow_up,
-    is_greeting,
-    is_vague,
-    refers_back,
-)
+from agent.message.intents import has_question_mark, is_follow_up, is_greeting, refers_back
 from agent.message.masking import MASK, mask_secrets
 from agent.message.referent import has_subject, referents
 from agent.phrases import reply_language
 from agent.state import Reading, Reply, Run, State
 from knowledge.text.sentences import sentences
+from knowledge.text.vague import is_vague
 
 LONGEST_QUESTION = 6000
 _LABEL = re.compile(r"^\*\*[^*\n]+\*\*:?$", re.MULTILINE)

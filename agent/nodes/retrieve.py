@@ -12,13 +12,13 @@ from agent.nodes.read import is_thanks
 from agent.prompts import prompts_hash
 from agent.state import Reply, Run, State
 from knowledge.results import Findings
-from knowledge.search.gist import FEWEST_SENTENCES
 from knowledge.text.sentences import sentences
 
 if TYPE_CHECKING:
     from knowledge.knowledge_base import KnowledgeBase
 
 LONG_POST_BYTES = 200
+LONG_POST_SENTENCES = 3
 SURE = 0.9
 """From this confidence on, rewording a long post isn't worth a call to the model."""
 _CONTACT = "Contact us for support"
@@ -61,8 +61,8 @@ async def retrieve(state: State, run: Run) -> State:
 
 
 def is_worth_rewording(query: str, findings: Findings) -> bool:
-    is_long = len(query.encode()) >= LONG_POST_BYTES and len(sentences(query)) >= FEWEST_SENTENCES
-    return is_long and findings.confidence < SURE
+    is_long = len(query.encode()) >= LONG_POST_BYTES
+    return is_long and len(sentences(query)) >= LONG_POST_SENTENCES and findings.confidence < SURE
 
 
 async def contact_section(run: Run) -> tuple[Evidence, ...]:

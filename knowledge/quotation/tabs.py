@@ -28,9 +28,10 @@ def named_tab(
     names = {label: words for label, words in names.items() if len(words) <= LONGEST_NAME}
     spread = Counter(word for words in names.values() for word in words)
     common = keywords.question(f"{found.title} {found.heading}")
-    telling = {w for w in question.words if spread[w] < len(names) and w not in common}
-    fits = Counter({label: len(words & telling) for label, words in names.items()})
-    best = fits.most_common(2)
-    if len(best) < 2 or best[0][1] == best[1][1]:
+    asked = question.words
+    telling = {word for word in asked if spread[word] < len(names) and word not in common}
+    fits = {label: sum(asked[word] for word in words & telling) for label, words in names.items()}
+    best = sorted(fits, key=lambda label: -fits[label])
+    if len(best) < 2 or fits[best[0]] == fits[best[1]]:
         return None
-    return places[best[0][0]], best[0][0]
+    return places[best[0]], best[0]

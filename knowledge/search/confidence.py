@@ -28,7 +28,7 @@ HARDLY_HELD = 0.15
 NO_CLOSER = 0.03
 SIBLINGS = 0.5
 # A long message touches on many pages. With less of a lead, the first is as often wrong as right.
-CLEAR_LEAD = 0.15
+CLEAR_LEAD = 0.2
 CLEARLY_CLOSER = 0.05
 _WORD = re.compile(r"[^\W_]+")
 
@@ -36,28 +36,28 @@ _WORD = re.compile(r"[^\W_]+")
 WEIGHTS = {
     "reranked": {
         "bias": -4.76,
-        "closeness": 5.37,
-        "background": -3.78,
-        "coverage": 2.31,
-        "smallness": 9.06,
-        "paraphrase": 9.38,
-        "near_miss": -2.02,
-        "title": 0.92,
-        "detail": 0.52,
-        "relevance": 0.1,
+        "closeness": 5.51,
+        "background": -3.73,
+        "coverage": 2.33,
+        "smallness": 8.8,
+        "paraphrase": 9.39,
+        "near_miss": -1.98,
+        "title": 0.9,
+        "detail": 0.48,
+        "relevance": 0.09,
     },
     "plain": {
-        "bias": -6.17,
-        "closeness": 6.82,
-        "background": -3.59,
-        "coverage": 2.94,
-        "smallness": 8.85,
-        "paraphrase": 9.04,
-        "near_miss": -1.56,
-        "title": 0.93,
-        "detail": 0.61,
+        "bias": -6.09,
+        "closeness": 6.87,
+        "background": -3.49,
+        "coverage": 2.91,
+        "smallness": 8.67,
+        "paraphrase": 9.1,
+        "near_miss": -1.55,
+        "title": 0.91,
+        "detail": 0.56,
     },
-    "unspaced": {"bias": -4.13, "lead": 7.33, "heading": 2.69},
+    "unspaced": {"bias": -4.13, "lead": 7.32, "heading": 2.71},
 }
 
 
@@ -102,11 +102,12 @@ class Weigher:
             "coverage": max(self.coverage_by([item]) for item in best),
         }
         has_the_subject = self._has_the_code(best)
-        if self._lacks_the_name(on_page) and in_heading:
+        asker = self._of_gist() if self.question.gist else self
+        if asker._lacks_the_name(on_page) and in_heading:
             # "Is there an iPhone app?" is not answered under "Android app".
             has_the_subject = has_the_subject or False
         if self.question.gist:
-            of_gist = max(self._of_gist().coverage_by([item]) for item in best)
+            of_gist = max(asker.coverage_by([item]) for item in best)
             signals["coverage"] = (signals["coverage"] + of_gist) / 2
             if not of_gist:  # The page fits a passing remark, and not what is asked.
                 has_the_subject = False
@@ -140,9 +141,9 @@ class Weigher:
         return Signals("reranked", signals | {"relevance": max(read)}, has_the_subject)
 
     def _of_gist(self) -> "Weigher":
-        words = subject_words(self.question.gist, self.keywords)
+        words = subject_words(gist := self.question.gist, self.keywords)
         terms = {term: forms for term, forms in self.question.terms.items() if term in words}
-        return replace(self, question=replace(self.question, terms=terms))
+        return replace(self, question=replace(self.question, text=gist, terms=terms))
 
     def coverage_by(self, items: Sequence[Ranked]) -> float:
         return self._coverage(self.keywords.passage("\n".join(i.candidate.text for i in items)))

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PAGES
-from knowledge.search.query import ParsedQuery, subject_words, with_synonyms
-from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store
+from knowledge.search.query import ParsedQuery, leans_back, subject_words, with_synonyms
+from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store, Terms
 from knowledge.text.keywords import Keywords
 from knowledge.text.sentences import sentences
+from knowledge.text.vague import is_vague
 
-FEWEST_SENTENCES = 3
+FEWEST_SENTENCES = 2
 SENTENCES_AT_EACH_END = 12
 MOST_TERMS = 40
 # Log-odds that a sentence is the point: by how well a page matches it, and by its form.
@@ -20,6 +21,7 @@ ON_A_PAGE = 3.0
 ASKS = 2.0
 BACKGROUND = 0.15
 """What a word weighs at least, where the gist's weigh one."""
+CIRCUMSTANCE = 0.5
 _ASKING = re.compile(
     r"[?？]\W*$|^(?:\w+, |so )?(?:how|what|where|why|which|can|could|is|are|do|does) |"
     r"\bhow (?:to|do|can) |"
@@ -36,7 +38,8 @@ def focused(
     said = list(dict.fromkeys(sentences(question.text)))
     del said[SENTENCES_AT_EACH_END:-SENTENCES_AT_EACH_END]
     words = {sentence: terms for sentence in said if (terms := subject_words(sentence, keywords))}
-    asking = [sentence for sentence in words if _asks(sentence, question.text)]
+    asking = [sentence for sentence in words if _asks(sentence, words[sentence], question.text)]
+    asking = asking or [sentence for sentence in words if question.share_of_codes_in(sentence)]
     if len(words) < FEWEST_SENTENCES or not asking:
         return question
     within, among = narrowed(visible, PAGES), corpus(visible, PAGES)
@@ -68,7 +71,16 @@ def focused(
     )
 
 
-def _asks(sentence: str, message: str) -> bool:
-    """A question, a wish, or a forum post's title."""
-    is_title = message.startswith(f"{sentence}\n") and sentence[-1] not in ".,!。，！"
-    return is_title or bool(_ASKING.search(sentence))
+def with_gist(question: ParsedQuery, gist: str, keywords: Keywords) -> ParsedQuery:
+    """For choosing what to quote. The rest of a message may name the asker's plan or system."""
+    own = subject_words(gist, keywords)
+    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | own
+    terms = with_synonyms(weights, keywords)
+    return replace(question, text=f"{gist}\n{question.text}", terms=terms, weights=weights)
+
+
+def _asks(sentence: str, words: Terms, message: str) -> bool:
+    """A forum post's title, or a question or wish with a subject of its own."""
+    is_title = message.startswith(f"{sentence}\n\n") and sentence[-1] not in ".,!。，！"
+    is_question = bool(_ASKING.search(sentence)) and not leans_back(sentence, words)
+    return (is_title or is_question) and not is_vague(sentence)

@@ -113,12 +113,17 @@ def parse_query(text: str, earlier: Sequence[str], keywords: Keywords, usual: st
     telling = [turn for turn in turns if subject_words(turn, keywords)]
     context = (*telling[:2], *telling[2:][-1:])
     words = list(subject_words(text, keywords))
-    follows_up = bool(context) and (not words or bool(_REFERS_BACK.search(text) and len(words) < 6))
+    follows_up = bool(context) and leans_back(text, words)
     if follows_up and keywords.question(_NO_SUBJECT).keys() >= set(words):
         words += subject_words(context[0], keywords)
     terms = with_synonyms(words, keywords)
     language = language_of(text, language_of(" ".join(turns), usual))
     return ParsedQuery(text, language, terms, _codes(text), context, follows_up)
+
+
+def leans_back(text: str, words: Collection[int]) -> bool:
+    """Whether it seems to make no sense without what was said before it."""
+    return not words or bool(_REFERS_BACK.search(text) and len(words) < 6)
 
 
 def with_synonyms(words: Iterable[int], keywords: Keywords) -> dict[int, frozenset[int]]:

@@ -13,12 +13,12 @@ from knowledge.text.language import UNSPACED_LANGUAGES
 
 # Fitted by benchmarks/calibration.py.
 WEIGHTS = {
-    "meaning": 0.59,
+    "meaning": 0.6,
     "words": 0.26,
     "heading": 0.28,
-    "page_meaning": 0.35,
-    "page_words": 0.35,
-    "page_passages": 0.45,
+    "page_meaning": 0.34,
+    "page_words": 0.36,
+    "page_passages": 0.43,
     "thread": 0.44,
 }
 # Not fitted, since which passages it reads depends on the weights above.

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agent.message.intents import has_question_mark, is_greeting, is_vague
+from agent.message.intents import has_question_mark, is_greeting
 from bot.desk.triage.reactions import Thanks
+from knowledge.text.vague import is_vague
 
 _TALK_SECONDS = 900
 _REPLIES = 3

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 
 HELP_CENTRE = Path(__file__).parents[3] / "examples" / "help-centre"
 PRO = "How much does the Pro plan cost?"
+LOG = "".join(f"10:00:{second} INFO backup folder scanned\n" for second in range(40))
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +56,27 @@ def lookalikes(tmp_path_factory):
         ([PRO, "and its storage?"], "2 TB", "10 TB"),
         ([PRO, "How do I reset my password?"], "Send link", "₹"),
         (["What plans do you have?"], "Starter", "refund"),
+        (
+            ["We are on the Business plan. We have grown. How much storage do we get?"],
+            "10 TB",
+            "200 GB",
+        ),
+        (
+            ["My backup stops with ERR_CONN_43. I restarted twice. How can I fix it?"],
+            "clock",
+            "firewall",
+        ),
+        (
+            ["I forgot my password. It has been a long day. Any ideas?"],
+            "3. Open the link",
+            "authenticator",
+        ),
+        (
+            ["I no longer use Windows. How do I install it on Linux?"],
+            "sudo apt install",
+            "Download",
+        ),
+        ([f"{LOG}ERROR ERR_CONN_42 stopped\nWhat does this mean?"], "firewall", "clock"),
         (["Do you take PayPal?"], "Visa, Mastercard and UPI", "refund"),
     ],
 )
@@ -72,6 +94,7 @@ def test_quotes_what_answers(help_centre, thread, said, unsaid):
     [
         ["Who has the best record in the NFL?"],
         ["Is there an integration with Salesforce?"],
+        ["I reset my password, which worked. Does Lanternbox integrate with Salesforce?"],
         ["What does ERR_CONN_44 mean?"],
         [PRO, "Who won the world cup?"],
         ["How do I reset my password?", "is it going to rain?"],
