@@ -97,6 +97,7 @@ class State(TypedDict, total=False):
     """With what tools or the web added."""
     exchange: Annotated[tuple[BaseMessage, ...], UntrackedValue]
     """The model's tool calls and their results."""
+    reworded: Annotated[bool, UntrackedValue]
     searched_web: Annotated[bool, UntrackedValue]
     model_failed: Annotated[bool, UntrackedValue]
     saw_images: Annotated[bool, UntrackedValue]

@@ -68,7 +68,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
 
 def is_found(state: State) -> bool:
     """Whether a search, a tool or the web is likely to have given the model an answer."""
-    has_looked = state.get("exchange") or state.get("searched_web")
+    has_looked = state.get("exchange") or state.get("searched_web") or state.get("reworded")
     return bool(has_looked) or state["findings"].confidence >= _CONFIDENCE_BESIDE_A_DRAFT
 
 

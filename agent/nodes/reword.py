@@ -33,6 +33,7 @@ async def reword(state: State, run: Run) -> State:
     return State(
         # A quotation still comes from the passage that the confidence is about.
         findings=replace(findings, pages=found.pages),
+        reworded=bool(queries),
         passages=passages,
         sources=passages,
         note=f"{len(queries)} more searches",
