@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from itertools import pairwise
 
 import chardet
@@ -27,6 +28,8 @@ _FULL_LINE = 55
 
 def decode(content: bytes) -> str:
     content = re.sub(_TERMINAL_CODE.encode(), b"", content)  # Many of them look like binary data.
+    if content.count(b"\0") == 1 and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        content = content.replace(b"\0", b"")  # In a short file, a stray one passes for UTF-16.
     guess = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
     )

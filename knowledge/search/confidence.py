@@ -35,29 +35,29 @@ _WORD = re.compile(r"[^\W_]+")
 # Logistic regressions, fitted by benchmarks/calibration.py.
 WEIGHTS = {
     "reranked": {
-        "bias": -4.76,
-        "closeness": 5.51,
-        "background": -3.73,
-        "coverage": 2.33,
-        "smallness": 8.8,
-        "paraphrase": 9.39,
-        "near_miss": -1.98,
-        "title": 0.9,
-        "detail": 0.48,
+        "bias": -4.72,
+        "closeness": 5.62,
+        "background": -3.75,
+        "coverage": 2.28,
+        "smallness": 8.82,
+        "paraphrase": 9.18,
+        "near_miss": -2.2,
+        "title": 0.91,
+        "detail": 0.46,
         "relevance": 0.09,
     },
     "plain": {
-        "bias": -6.09,
-        "closeness": 6.87,
-        "background": -3.49,
-        "coverage": 2.91,
-        "smallness": 8.67,
-        "paraphrase": 9.1,
-        "near_miss": -1.55,
-        "title": 0.91,
-        "detail": 0.56,
+        "bias": -6.06,
+        "closeness": 6.98,
+        "background": -3.51,
+        "coverage": 2.87,
+        "smallness": 8.69,
+        "paraphrase": 8.88,
+        "near_miss": -1.78,
+        "title": 0.92,
+        "detail": 0.53,
     },
-    "unspaced": {"bias": -4.13, "lead": 7.32, "heading": 2.71},
+    "unspaced": {"bias": -4.07, "lead": 7.22, "heading": 2.7},
 }
 
 
@@ -122,8 +122,9 @@ class Weigher:
         passages = math.exp(self.rarity[UNSEEN]) / 2
         signals["smallness"] = max(passages, FEWEST_PASSAGES) ** -0.5
         # A long question never has all its words on one page, and a vague one has them on many.
-        rarities = (self.rarity[term] for term in self.question.terms)
-        signals["detail"] = math.log1p(sum(r for r in rarities if r < self.rarity[UNSEEN]))
+        unseen, weights = self.rarity[UNSEEN], self.question.words
+        seen = (term for term in self.question.terms if self.rarity[term] < unseen * weights[term])
+        signals["detail"] = math.log1p(sum(self.rarity[term] for term in seen))
         title = self.keywords.question(first.entry.title).keys()
         signals["title"] = len(title & self.question.words.keys()) / max(len(title), 1)
         missing = self.question.missing_from(on_page)

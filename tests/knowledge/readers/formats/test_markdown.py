@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from knowledge.errors import Unpublished, Unreadable
 from knowledge.pages import Section
+from knowledge.readers import prose
 from knowledge.readers.dispatch import read_unlimited
 from knowledge.readers.includes import Includes
 
@@ -163,6 +164,11 @@ def test_drafts_are_unpublished(read, field):
 
 def test_text_between_rules_is_no_front_matter(text_of):
     assert text_of("a.md", "---\n\nJust words.\n\n---\n\nMore.") == "Just words.\n\nMore."
+
+
+def test_a_stray_zero_byte_does_not_turn_a_short_page_into_another_script():
+    page = "---\ntitle: Teas\n---\n\n## Mint\n\nThe café tea is $4.\n\n- hot\n- ice\n"
+    assert prose.decode(page.encode() + b"\0") == page
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
