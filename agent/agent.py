@@ -59,7 +59,7 @@ class Agent:
     def toolbox(self) -> Toolbox:
         return self._resources.toolbox
 
-    def turn_to_begin(self, asked_at: float) -> AbstractAsyncContextManager[None]:
+    def cpu_slot(self, asked_at: float) -> AbstractAsyncContextManager[None]:
         """Comes when older questions leave the processor some room."""
         return self._resources.computing.hold(asked_at)
 

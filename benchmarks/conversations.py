@@ -97,8 +97,8 @@ def play(case: dict[str, Any], office: Office, model: FakeOpenAI, folder: Path) 
             "tokens": read + wrote,
             "shared_tokens": sum(map(_shared, prompts, prompts[1:])) // CHARACTERS_A_TOKEN,
         }
-    fates = "SELECT fate FROM turns WHERE author = ? AND fate != ''"
-    case["fates"] = [fate for (fate,) in office.query(fates, customer.id)]
+    resolutions = "SELECT resolution FROM turns WHERE author = ? AND resolution != ''"
+    case["fates"] = [resolution for (resolution,) in office.query(resolutions, customer.id)]
     return True
 
 

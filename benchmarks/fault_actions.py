@@ -140,7 +140,7 @@ class _Run:
         self._open_cards: dict[str, BotPost] = {}
         self._forms: list[Exchange] = []
         self._faults = Counter[str]()
-        service.always = self._fate
+        service.always = self._resolution
 
     def run(self, replicas: list[Deskhand], actions: int, kills: int) -> ActionOutcome:
         started = time.monotonic()
@@ -177,7 +177,7 @@ class _Run:
             seconds=time.monotonic() - started,
         )
 
-    def _fate(self) -> object:
+    def _resolution(self) -> object:
         roll = self._random.random()
         if roll < 0.2:
             self._faults["lost responses" if roll < 0.15 else "503s"] += 1

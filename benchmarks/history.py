@@ -51,26 +51,26 @@ def year(count: int) -> Iterator[tuple[str, Row]]:
     """Rows with their tables. Nothing is erased, and a tenth of the questions are open gaps."""
     dice = random.Random(1)
     words = " ".join(file.read_text() for file in sorted(DOCS.rglob("*.md"))).split()
-    start, lane = now() - timedelta(days=365), ""
+    start, thread_key = now() - timedelta(days=365), ""
 
     def text(length: int) -> str:
         return " ".join(words[(at := dice.randrange(len(words) - length)) : at + length])
 
     for number in range(count):
         id = f"{dice.getrandbits(80):020x}"
-        lane = lane if lane and dice.random() < 0.4 else id
+        thread_key = thread_key if thread_key and dice.random() < 0.4 else id
         sent_at = start + timedelta(days=365 * number / count)
         [outcome] = dice.choices(list(OUTCOMES), list(OUTCOMES.values()))
         pages = [int(PAGES * dice.random() ** 3) for _ in range(dice.randint(1, 3))]
         steps = [*STEPS, *{"web": ["web"], "tool": ["tool:orders"]}.get(outcome, [])]
         turn = {
-            **dict.fromkeys(("lane", "thread", "conversation"), lane),
+            **dict.fromkeys(("thread_key", "thread", "conversation"), thread_key),
             **dict.fromkeys(("id", "message_id"), id),
             "platform": "slack",
-            "channel": f"C{int(lane, 16) % CHANNELS}",
-            "author": f"U{int(lane, 16) % 40_000}",
+            "channel": f"C{int(thread_key, 16) % CHANNELS}",
+            "author": f"U{int(thread_key, 16) % 40_000}",
             "direct": False,
-            "cue": "asked",
+            "trigger": "asked",
             "text": text(dice.randint(6, 30)),
             "sent_at": sent_at,
             "outcome": outcome,
@@ -102,7 +102,10 @@ def year(count: int) -> Iterator[tuple[str, Row]]:
             times: Row = {"opened_at": sent_at, "first_reply_at": replied, "resolved_at": replied}
             if dice.random() < 0.01:
                 times["resolved_at"] = None
-            yield "handoffs", {"id": id, "turn_id": id, "lane": lane, "reason": "asked", **times}
+            yield (
+                "handoffs",
+                {"id": id, "turn_id": id, "thread_key": thread_key, "reason": "asked", **times},
+            )
             for kind in ("claimed", "staff_wrote", "resolved"):
                 yield "events", {"turn_id": id, "kind": kind, "actor": "USTAFF"}
 
@@ -152,7 +155,7 @@ async def measure(app: App, records: Records) -> None:
             )
             for number, question in enumerate(NEW_GAPS, 1):
                 _, row = next(year(1))
-                row |= dict.fromkeys(("id", "lane", "conversation"), uuid4().hex)
+                row |= dict.fromkeys(("id", "thread_key", "conversation"), uuid4().hex)
                 row |= {
                     "text": question,
                     "sent_at": now(),

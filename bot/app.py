@@ -238,10 +238,10 @@ class App:
                 set_flag(session, _HAS_PRIVATE_RULES, "yes" if self.policy.private else "")
 
     def _sqlite_file(self, name: str) -> Path:
-        from bot.records.unfinished import settle
+        from bot.records.unfinished import recover_restore
 
         path = self.data_folder() / f"{name}.sqlite"
-        settle(path.parent)
+        recover_restore(path.parent)
         if not path.exists():
             path.touch(mode=0o600)  # SQLite gives its log the same mode.
         return path

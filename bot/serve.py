@@ -23,7 +23,7 @@ from bot.logs import LogOnce, log_to_stderr
 from bot.records.database import RecordsError
 from bot.settings.environment import SettingsError
 from knowledge.errors import KnowledgeError
-from scheduler.jobs import Job, Schedule
+from scheduler.jobs import ClockJob, Schedule
 
 if TYPE_CHECKING:
     from bot.desk.desk import Desk
@@ -211,7 +211,7 @@ class Server:
 
     async def _run_jobs(self, desk: Desk) -> None:
         seconds = self._app.sync_seconds
-        sync = Job("sync the docs", seconds, desk.indexing.syncs.sync, first_after=seconds)
+        sync = ClockJob("sync the docs", seconds, desk.indexing.syncs.sync, first_after=seconds)
         schedule = Schedule([sync, *desk.jobs()], self._job_failed)
         schedule.start()
         logger.info("Ready")
@@ -220,7 +220,7 @@ class Server:
         finally:
             schedule.stop()
 
-    def _job_failed(self, job: Job, error: Exception) -> None:
+    def _job_failed(self, job: ClockJob, error: Exception) -> None:
         if isinstance(error, RecordsError):
             self._log.warning(str(error))
         elif isinstance(error, KnowledgeError):

@@ -10,7 +10,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 
 @dataclass(frozen=True)
-class Job:
+class ClockJob:
     name: str
     seconds: float
     run: Callable[[], Awaitable[object]]
@@ -20,7 +20,9 @@ class Job:
 class Schedule:
     """A job never overlaps itself, and one that fails runs again at its next time."""
 
-    def __init__(self, jobs: Iterable[Job], on_failure: Callable[[Job, Exception], None]) -> None:
+    def __init__(
+        self, jobs: Iterable[ClockJob], on_failure: Callable[[ClockJob, Exception], None]
+    ) -> None:
         self._jobs = tuple(jobs)
         self._on_failure = on_failure
         self._scheduler = AsyncIOScheduler(timezone=UTC)
@@ -43,7 +45,7 @@ class Schedule:
         if self._scheduler.running:
             self._scheduler.shutdown(wait=False)
 
-    async def _run(self, job: Job) -> None:
+    async def _run(self, job: ClockJob) -> None:
         try:
             # APScheduler cancels running jobs as it stops, and would log that as their failure.
             with suppress(asyncio.CancelledError):

@@ -54,10 +54,10 @@ def load_app(docs: str | None) -> App:
 
 def stored_records(app: App) -> AbstractContextManager[Records]:
     """Run from the wrong folder, a command would find nothing and seem to have worked."""
-    from bot.records.unfinished import settle
+    from bot.records.unfinished import recover_restore
 
     data = app.settings.deskhand_data
-    settle(data)
+    recover_restore(data)
     if not app.database and not (data / "records.sqlite").exists():
         warn(f"There were no records in {data}. If you expected some, set DESKHAND_DATA.")
     return app.open_records()

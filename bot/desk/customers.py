@@ -48,14 +48,14 @@ class CustomerMemory:
         """What everyone who can read this turn's reply could have read before."""
         if not (customer and self._policy.remembers_customers):
             return ()
-        readers = await self._readers(turn)
+        readers = await self._visibility(turn)
         kept = await self._customers.recall(customer, readers)
         if readers == ONLY_THEM:
             return kept
         # A channel that was public then may be private now, or shared with another company.
         platform = self._platforms.platform(turn.platform)
         places = (Place.from_key(one.thread) for one in kept)
-        now = await asyncio.gather(*(platform.readers(at.channel, at.thread) for at in places))
+        now = await asyncio.gather(*(platform.visibility(at.channel, at.thread) for at in places))
         # Its guests can't read the company's public channels.
         allowed = [readers] if readers and await platform.is_shared(turn.channel) else ["", readers]
         return tuple(one for one, who in zip(kept, now, strict=True) if who in allowed)
@@ -71,7 +71,7 @@ class CustomerMemory:
             QUESTION,
             shorten(turn.text, _QUESTION_CHARACTERS),
             turn.sent_at.isoformat(timespec="microseconds"),
-            await self._readers(turn),
+            await self._visibility(turn),
             place_of(turn).key,
             turn.id,
         )
@@ -81,10 +81,10 @@ class CustomerMemory:
         else:  # It was erased meanwhile.
             await self._customers.forget(customer, [turn.id])
 
-    async def _readers(self, turn: Turn) -> str:
+    async def _visibility(self, turn: Turn) -> str:
         if turn.direct:
             return ONLY_THEM
-        return await self._platforms.platform(turn.platform).readers(turn.channel, turn.thread)
+        return await self._platforms.platform(turn.platform).visibility(turn.channel, turn.thread)
 
     @job("note what customers said of themselves", 1)
     async def note_facts(self) -> None:

@@ -20,6 +20,7 @@ from bot.desk.answering.record import AnswerRecorder
 from bot.desk.answering.respond import Responder
 from bot.desk.channels.commands import ChannelCommands
 from bot.desk.channels.names import ChannelNames
+from bot.desk.chat.controls import DECLARED, Menu
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message
 from bot.desk.chat.platform import DeskEvents, Platform
@@ -28,7 +29,6 @@ from bot.desk.drafts import Drafts
 from bot.desk.erasure.commands import ErasureCommands
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.erasure.restored import finish_restore
-from bot.desk.features import FEATURES, MENU
 from bot.desk.feedback.corrections import Corrections
 from bot.desk.feedback.votes import Feedback
 from bot.desk.gaps.follow_up import FollowUps
@@ -52,7 +52,7 @@ from bot.desk.pages.saving import PageSaving
 from bot.desk.policy import Policy
 from bot.desk.queue.queue import ThreadQueue
 from bot.desk.queue.replicas import Heartbeat
-from bot.desk.queue.worker import ThreadWorker, due_lanes, queue_depth
+from bot.desk.queue.worker import ThreadWorker, due_thread_keys, queue_depth
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.delivery import Delivery
 from bot.desk.router import Router
@@ -68,10 +68,12 @@ from bot.logs import LogOnce
 from bot.records.database import Records, RecordsError
 from bot.records.tables import now
 from knowledge.knowledge_base import KnowledgeBase
-from scheduler.jobs import Job
+from scheduler.jobs import ClockJob
 
 logger = logging.getLogger(__name__)
 
+MENU = Menu(tuple(DECLARED))
+"""The commands and buttons of the features above, for the platforms to register."""
 _ONLY_REPLICA = "local"
 """On SQLite the id is fixed, so that a restart takes up its own unfinished work at once."""
 
@@ -179,7 +181,6 @@ class Desk:
             self._catch_up,
             self._heartbeat,
         )
-        assert (Router, *map(type, features)) == FEATURES
         self._router = Router(records, platforms, composer, features)
 
     async def expect(self, platform: str) -> None:
@@ -235,11 +236,13 @@ class Desk:
         except RecordsError as failure:
             logger.warning("%s", failure)
 
-    def jobs(self) -> list[Job]:
-        return [Job("sweep the queue", 2, self._sweep), *self._router.jobs]
+    def jobs(self) -> list[ClockJob]:
+        return [ClockJob("sweep the queue", 2, self._sweep), *self._router.jobs]
 
     async def _sweep(self) -> None:
-        await self._queue.sweep(await self.records.read(due_lanes), self._heartbeat.dead_among)
+        await self._queue.sweep(
+            await self.records.read(due_thread_keys), self._heartbeat.dead_among
+        )
 
     async def metrics(self) -> bytes:
         self._metrics.queue_depth.set(await self.records.read(queue_depth))

@@ -47,7 +47,7 @@ class Drafts:
         turn = _open_draft(session, action)
         if turn is None:
             return _DECIDED
-        if session.get_one(Conversation, turn.lane).silent:
+        if session.get_one(Conversation, turn.thread_key).silent:
             return Note("A person has taken over that conversation. Use Edit to send this anyway.")
         return self._send(session, action, turn, "sent")
 
@@ -92,9 +92,9 @@ class Drafts:
         done = "edited and sent" if state == "edited" else state
         card = _card(session, turn, f"**Draft {done}** by {inline(action.actor)}")
         revise(session, _key(turn), card)
-        session.get_one(Conversation, turn.lane).joined = True
+        session.get_one(Conversation, turn.thread_key).joined = True
         self._composer.reply(session, turn, "reviewed_mark")
-        for handoff in open_handoffs(session, turn.lane):  # Its suggested reply is outdated.
+        for handoff in open_handoffs(session, turn.thread_key):  # Its suggested reply is outdated.
             refresh_card(session, handoff.card)
         return Note("Sent to the customer.")
 

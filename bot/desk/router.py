@@ -20,7 +20,7 @@ from bot.desk.chat.platform import Unreachable
 from bot.desk.replies.compose import Composer
 from bot.records.database import Records, RecordsError
 from bot.records.tables import now
-from scheduler.jobs import Job
+from scheduler.jobs import ClockJob
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Router:
         self._composer = composer
         self._actions: dict[str, tuple[Control, Handler]] = {}
         self._subcommands: dict[str, tuple[Control, Handler]] = {}
-        self.jobs: list[Job] = []
+        self.jobs: list[ClockJob] = []
         for feature in (self, *features):
             for control, name in controls_of(type(feature)):
                 method = getattr(feature, name)
@@ -50,7 +50,7 @@ class Router:
                     work = partial(_once, method) if control.kind == "form" else method
                     handler = partial(records.write, work)
                 if control.kind == "job":
-                    self.jobs.append(Job(control.name, control.seconds, handler))
+                    self.jobs.append(ClockJob(control.name, control.seconds, handler))
                 else:
                     table = self._subcommands if control.kind == "subcommand" else self._actions
                     table[control.name] = control, handler

@@ -14,7 +14,7 @@ from bot.desk.gaps.gaps import gaps_text
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import say
-from bot.desk.turns.fates import FATE, FATES, IS_LAST_QUESTION, IS_QUESTION
+from bot.desk.turns.resolutions import IS_LAST_QUESTION, IS_QUESTION, RESOLUTION, RESOLUTIONS
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import Handoff, Turn, Vote, now
 
@@ -27,7 +27,7 @@ _MOST_DAYS = 3650
 class Tally:
     questions: int
     outcomes: dict[str, int]
-    fates: Counter[str]
+    resolutions: Counter[str]
     """Of conversations."""
     helpful_votes: int
     unhelpful_votes: int
@@ -51,14 +51,23 @@ def tally(session: Session, where: Sequence[ColumnElement[bool]]) -> Tally:
         .join(Turn, Turn.id == Handoff.turn_id)
         .where(*where)
     )
-    fate = select(FATE.label("fate")).where(*where, IS_LAST_QUESTION).subquery().c.fate
-    by_fate = Counter[str](dict(session.execute(select(fate, func.count()).group_by(fate)).all()))
+    resolution = (
+        select(RESOLUTION.label("resolution"))
+        .where(*where, IS_LAST_QUESTION)
+        .subquery()
+        .c.resolution
+    )
+    by_resolution = Counter[str](
+        dict(session.execute(select(resolution, func.count()).group_by(resolution)).all())
+    )
     votes = dict(session.execute(by_vote).all())
     handoffs, resolved = session.execute(handed_off).one()
     outcomes = dict(session.execute(by_outcome.order_by(func.count().desc(), Turn.outcome)).all())
     questions = session.scalar(select(func.count()).where(IS_QUESTION, *where)) or 0
     helpful, unhelpful = votes.get(True, 0), votes.get(False, 0)
-    return Tally(questions, outcomes, by_fate, helpful, unhelpful, handoffs, handoffs - resolved)
+    return Tally(
+        questions, outcomes, by_resolution, helpful, unhelpful, handoffs, handoffs - resolved
+    )
 
 
 def stats_text(session: Session, argument: str) -> str:
@@ -67,17 +76,20 @@ def stats_text(session: Session, argument: str) -> str:
         return f"Give a number of days from 1 to {_MOST_DAYS}, such as `/deskhand stats 30`."
     figures = tally(session, [Turn.sent_at >= now() - timedelta(days=int(number))])
     outcomes = ", ".join(f"{count} {name}" for name, count in figures.outcomes.items())
-    fates = figures.fates
-    unsolved = sum(fates[key] for key, fate in FATES.items() if fate.state == "nothing")
+    resolutions = figures.resolutions
+    unsolved = sum(
+        resolutions[key] for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"
+    )
     return (
         f"**The last {int(number)} days**\n"
-        f"- Conversations: {fates.total()}\n"
-        f"- Solved by Deskhand: {fates['confirmed']} confirmed ({fates['assumed']} more assumed)\n"
-        f"- Solved by staff: {fates['person_confirmed']} confirmed "
-        f"({fates['person']} more assumed)\n"
-        f"- Solved by the community: {fates['community']}\n"
-        f"- Solved by the customer: {fates['alone']}\n"
-        f"- Ended unsolved: {unsolved}, of which {fates['nothing']} got nothing\n"
+        f"- Conversations: {resolutions.total()}\n"
+        f"- Solved by Deskhand: {resolutions['confirmed']} confirmed "
+        f"({resolutions['assumed']} more assumed)\n"
+        f"- Solved by staff: {resolutions['person_confirmed']} confirmed "
+        f"({resolutions['person']} more assumed)\n"
+        f"- Solved by the community: {resolutions['community']}\n"
+        f"- Solved by the customer: {resolutions['alone']}\n"
+        f"- Ended unsolved: {unsolved}, of which {resolutions['nothing']} got nothing\n"
         f"- Waiting for staff now, whenever they asked: {len(who_waits(session))}\n"
         f"- Questions: {figures.questions}\n"
         f"- Outcomes: {outcomes or 'none'}\n"

@@ -146,7 +146,7 @@ class Directory:
         roles = (server.roles[group] for server in self.servers.values() if group in server.roles)
         return str(next(roles, {}).get("name") or "")
 
-    async def readers(self, channel: str, thread: str = "") -> str:
+    async def visibility(self, channel: str, thread: str = "") -> str:
         with suppress(Refused, Unreachable):
             inner = (await self.channel(thread) if thread else None) or await self.channel(channel)
             if inner and inner.server and inner.type != PRIVATE_THREAD:

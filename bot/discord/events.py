@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from bot.background import Background
-from bot.desk.chat.platform import DeskEvents, Refused, Unreachable, patiently
+from bot.desk.chat.platform import DeskEvents, Refused, Unreachable, retry_unreachable
 from bot.discord.api import Payload
 from bot.discord.directory import DM, PLATFORM, Channel, Directory
 from bot.discord.history import History
@@ -119,7 +119,7 @@ class Events:
     async def _look_up(self, channel_id: str) -> None:
         channel: Channel | None = None
         try:
-            channel = await patiently(_PAUSES)(self._directory.channel, channel_id)
+            channel = await retry_unreachable(_PAUSES)(self._directory.channel, channel_id)
         except (Refused, Unreachable) as error:
             log.warning("Can't read channel %s. %s", channel_id, error)
         finally:

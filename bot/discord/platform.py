@@ -15,7 +15,7 @@ from bot.desk.chat.platform import (
     Refused,
     Unreachable,
     attempt,
-    patiently,
+    retry_unreachable,
 )
 from bot.discord.api import DiscordApi, DiscordConfig, Payload
 from bot.discord.components import commands
@@ -64,7 +64,7 @@ class DiscordPlatform:
         self.read_message, self.list_threads = history.read_message, history.list_threads
         self.download, self.member = history.download, members.member
         self.in_group, self.name_of_user = members.in_group, members.name_of_user
-        self.name_of_channel, self.readers = directory.name_of_channel, directory.readers
+        self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
         self.dm_with, self.name_of_group = directory.dm_with, directory.name_of_group
         self.render, self.show_working = render, posting.show_working
 
@@ -164,7 +164,7 @@ class DiscordPlatform:
         return "Message Content is on."
 
     async def _register_commands(self, menu: Menu) -> None:
-        path, retrying = "/applications/{id}/commands", patiently((1, 5, 30, 120))
+        path, retrying = "/applications/{id}/commands", retry_unreachable((1, 5, 30, 120))
         try:
             await retrying(self._api.call, "PUT", path, commands(menu), id=self._application["id"])
         except (Refused, Unreachable) as error:

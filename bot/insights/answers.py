@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from bot.desk.turns.fates import fates_of
+from bot.desk.turns.resolutions import resolutions_of
 from bot.desk.turns.turns import questions_of
 from bot.insights.actions import Listed, actions_of
 from bot.insights.selection import PLACE, Selection
@@ -20,7 +20,7 @@ class Traced:
     question: str
     """With the later messages that the same reply covered."""
     channel: str
-    fate: str
+    resolution: str
     """Of its conversation."""
     helpful_votes: int
     unhelpful_votes: int
@@ -41,9 +41,11 @@ def traced_answers(session: Session, ids: Sequence[str]) -> list[Traced]:
     """In the order of the ids."""
     query = select(Turn, PLACE, _votes(helpful=True), _votes(helpful=False))
     questions, actions = questions_of(session, ids), actions_of(session, ids)
-    fates = fates_of(session, ids)
+    resolutions = resolutions_of(session, ids)
     traced = {
-        turn.id: Traced(turn, questions[turn.id], place, fates[turn.id], up, down, actions[turn.id])
+        turn.id: Traced(
+            turn, questions[turn.id], place, resolutions[turn.id], up, down, actions[turn.id]
+        )
         for turn, place, up, down in session.execute(query.where(Turn.id.in_(ids)))
     }
     return [traced[id] for id in ids if id in traced]

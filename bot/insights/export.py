@@ -60,7 +60,9 @@ _COLUMNS: dict[str, Callable[[Traced], object]] = {
     "output_tokens": lambda a: a.turn.output_tokens,
     "cost": lambda a: f"{a.turn.cost:.6f}",
     "trace": _trace,
-    "fate": lambda a: "chat" if a.turn.outcome == "chat" and a.fate != "waiting" else a.fate,
+    "fate": lambda a: (
+        "chat" if a.turn.outcome == "chat" and a.resolution != "waiting" else a.resolution
+    ),
     "actions": lambda a: "\n".join(map(str, a.actions)),
     "conversation": lambda a: a.turn.conversation,
 }

@@ -14,7 +14,13 @@ from statistics import median
 from sqlalchemy import ColumnElement, Integer, Text, case, cast, func, select
 from sqlalchemy.orm import Session
 
-from bot.desk.turns.fates import FATE, IS_ANSWERED, IS_LAST_QUESTION, IS_VOTED_DOWN, RATING
+from bot.desk.turns.resolutions import (
+    IS_ANSWERED,
+    IS_LAST_QUESTION,
+    IS_VOTED_DOWN,
+    RATING,
+    RESOLUTION,
+)
 from bot.insights import steps
 from bot.insights.selection import PLACE
 from bot.insights.subsets import HANDOFFS, WAS_SEEN
@@ -47,9 +53,9 @@ class Figures:
     days: dict[date, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """Each day's outcomes."""
     places: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """The fates of each channel's conversations."""
+    """The resolutions of each channel's conversations."""
     outcomes: Counter[str] = field(default_factory=Counter)
-    fates: Counter[str] = field(default_factory=Counter)
+    resolutions: Counter[str] = field(default_factory=Counter)
     """Of conversations, each counted on the day of its last question."""
     ratings: Counter[str] = field(default_factory=Counter)
     """Of the answers that customers have."""
@@ -68,7 +74,7 @@ def count_figures(session: Session, where: Where) -> Figures:
     kind = (
         PLACE,
         Turn.outcome,
-        case((IS_LAST_QUESTION, FATE), else_=""),
+        case((IS_LAST_QUESTION, RESOLUTION), else_=""),
         case((IS_ANSWERED, RATING), else_=""),
         Turn.draft,
         Turn.model,
@@ -84,16 +90,29 @@ def count_figures(session: Session, where: Where) -> Figures:
     )
     figures, milliseconds = Figures(), list[int]()
     for row in session.execute(select(*turns[:6], *totals).group_by(*turns[:6])):
-        place, outcome, fate, rating, draft, model, days, times, calls, read, written, cost = row
+        (
+            place,
+            outcome,
+            resolution,
+            rating,
+            draft,
+            model,
+            days,
+            times,
+            calls,
+            read,
+            written,
+            cost,
+        ) = row
         by_day = Counter(days.split())
         for day, count in by_day.items():
             figures.days[date.fromisoformat(day)][outcome or "none"] += count
         count = by_day.total()
         figures.outcomes[outcome or "none"] += count
-        fates = figures.places[place]
-        if fate:
-            fates[fate] += count
-            figures.fates[fate] += count
+        resolutions = figures.places[place]
+        if resolution:
+            resolutions[resolution] += count
+            figures.resolutions[resolution] += count
         figures.drafts[draft] += count
         if rating:
             figures.ratings[rating] += count

@@ -6,7 +6,7 @@ import unicodedata
 from sqlalchemy import ColumnElement, and_, func, select, union_all
 from sqlalchemy.orm import InstrumentedAttribute, aliased
 
-from bot.desk.turns.fates import IS_QUESTION
+from bot.desk.turns.resolutions import IS_QUESTION
 from bot.records.tables import Event, Handoff, Turn
 
 _APOSTROPHES = "'’‘ʼ`´"

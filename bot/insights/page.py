@@ -15,7 +15,7 @@ from bot.desk.gaps.gaps import examples, open_gaps
 from bot.desk.handoffs.cards import URGENT
 from bot.desk.handoffs.waiting import asked_in
 from bot.desk.sync.report import last_sync
-from bot.desk.turns.fates import FATES, IS_LAST_QUESTION, fates_of
+from bot.desk.turns.resolutions import IS_LAST_QUESTION, RESOLUTIONS, resolutions_of
 from bot.insights import chart, figures, subsets
 from bot.insights.actions import action_figures
 from bot.insights.answers import listed_ids, traced_answers
@@ -95,7 +95,7 @@ def insights_page(
         made_at=now(),
         names=_read(records, Names.read),
         outcome_names=chart.OUTCOMES,
-        fate_names={key: fate.title for key, fate in FATES.items()},
+        resolution_names={key: resolution.title for key, resolution in RESOLUTIONS.items()},
         subsets=subsets,
         step_name=step_name,
     )
@@ -188,7 +188,9 @@ def _conversation(session: Session, id: str) -> dict[str, object]:
     turn = session.get(Turn, id)
     if turn is None:
         raise NoSuchQuestion("No question has that id.")
-    thread = select(Turn.id).where(Turn.lane == turn.lane, Turn.merged_into == "", ~Turn.erased)
+    thread = select(Turn.id).where(
+        Turn.thread_key == turn.thread_key, Turn.merged_into == "", ~Turn.erased
+    )
     thread = thread.limit(_AROUND_A_TURN + 1)
     sides = (
         thread.where(Turn.sent_at <= turn.sent_at).order_by(Turn.sent_at.desc()),
@@ -201,7 +203,7 @@ def _conversation(session: Session, id: str) -> dict[str, object]:
         "answers": answers,
         "timelines": moments,
         "moments": in_order(moments.values()),
-        "fate": fates_of(session, [id])[id],
+        "resolution": resolutions_of(session, [id])[id],
         "earlier": earlier[_AROUND_A_TURN:],
         "later": later[_AROUND_A_TURN:],
     }

@@ -6,7 +6,7 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, case
 
-from bot.desk.turns.fates import IS_QUESTION
+from bot.desk.turns.resolutions import IS_QUESTION
 from bot.desk.turns.turns import HTTP
 from bot.insights.find import matching
 from bot.insights.subsets import WAITING, Subset, subset

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, case, select, true
 
-from bot.desk.turns.fates import (
+from bot.desk.turns.resolutions import (
     ANSWERS,
-    FATE,
-    FATES,
     IS_ANSWERED,
     IS_LAST_QUESTION,
     IS_VOTED_DOWN,
     RATING,
+    RESOLUTION,
+    RESOLUTIONS,
 )
 from bot.insights import steps
 from bot.insights.actions import STATES
@@ -42,11 +42,14 @@ HANDOFFS: dict[str, tuple[str, ColumnElement[bool]]] = {
     "rated": ("Rated after a hand-off", Handoff.satisfied.is_not(None)),
 }
 GROUPS = {
-    "resolved": (FATES["confirmed"].title, ["confirmed"]),
+    "resolved": (RESOLUTIONS["confirmed"].title, ["confirmed"]),
     "people": ("Solved by people, confirmed", ["person_confirmed", "community", "alone"]),
-    "unsolved": ("Ended unsolved", [key for key, fate in FATES.items() if fate.state == "nothing"]),
+    "unsolved": (
+        "Ended unsolved",
+        [key for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"],
+    ),
 }
-"""The fates that a headline counts together. None mixes the confirmed with the assumed."""
+"""The resolutions that a headline counts together. None mixes the confirmed with the assumed."""
 WAITING = "fate:waiting"
 WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
 """Also if it was retracted later, since its page may be at fault."""
@@ -72,8 +75,8 @@ def subset(only: str) -> Subset:
             return Subset("Conversations", IS_LAST_QUESTION, of_conversations=True)
         case _ if only in GROUPS:
             return _in_state(*GROUPS[only])
-        case "fate" if value in FATES:
-            return _in_state(FATES[value].title, [value])
+        case "fate" if value in RESOLUTIONS:
+            return _in_state(RESOLUTIONS[value].title, [value])
         case "outcome" if value in OUTCOMES:
             return Subset(OUTCOMES[value], Turn.outcome == value.replace("none", ""))
         case "rating" if value in RATINGS:
@@ -102,5 +105,7 @@ def subset(only: str) -> Subset:
     raise ValueError("only: it names no figure. Follow a link on the insights page.")
 
 
-def _in_state(title: str, fates: list[str]) -> Subset:
-    return Subset(title, case((IS_LAST_QUESTION, FATE)).in_(fates), of_conversations=True)
+def _in_state(title: str, resolutions: list[str]) -> Subset:
+    return Subset(
+        title, case((IS_LAST_QUESTION, RESOLUTION)).in_(resolutions), of_conversations=True
+    )

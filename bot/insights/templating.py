@@ -44,7 +44,9 @@ def _environment(package: str) -> Environment:
         "duration": _duration,
         "money": _money,
         "day": _day,
-        "among": lambda fates, group: sum(fates[fate] for fate in GROUPS[group][1]),
+        "among": lambda resolutions, group: sum(
+            resolutions[resolution] for resolution in GROUPS[group][1]
+        ),
         "shorten": shorten,
         "markdown": lambda text: Markup(_MARKDOWN.render(text)),
     }

@@ -10,8 +10,8 @@ from typing import Literal
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
-from bot.desk.turns.fates import IS_QUESTION
 from bot.desk.turns.history import FIRST_REPLY, VOTED
+from bot.desk.turns.resolutions import IS_QUESTION
 from bot.records.tables import Event, Handoff, Turn, Vote
 
 _EVENTS = {
@@ -119,8 +119,8 @@ def _told_with(session: Session, turns: Sequence[Turn], whole: bool) -> dict[str
 def moments_of(session: Session, turns: Sequence[Turn]) -> dict[str, list[Moment]]:
     """Each turn's own; none for one that was erased."""
     kept = {turn.id: _Record(turn, [turn]) for turn in turns if not turn.erased}
-    lanes = {record.turn.lane for record in kept.values()}
-    later = select(Turn).where(Turn.lane.in_(lanes), Turn.merged_into.in_(kept))
+    thread_keys = {record.turn.thread_key for record in kept.values()}
+    later = select(Turn).where(Turn.thread_key.in_(thread_keys), Turn.merged_into.in_(kept))
     for message in session.scalars(later.order_by(Turn.sent_at)):
         kept[message.merged_into].messages.append(message)
     events = select(Event, _SAID_AT).join(Turn, Turn.id == Event.turn_id).where(Turn.id.in_(kept))

@@ -20,9 +20,9 @@ from bot.records.unfinished import (
     RECORDS,
     backup_folder,
     flush,
+    recover_restore,
     replaced,
     restore_folder,
-    settle,
 )
 
 FORMAT = 1
@@ -37,7 +37,7 @@ class BackupError(Exception):
 
 def back_up(data: Path, archive: Path) -> list[str]:
     """Safe while the databases are in use. Returns the names of those copied."""
-    settle(data)
+    recover_restore(data)
     names = [name for name in DATABASES if (data / name).is_file()]
     if RECORDS not in names:
         raise BackupError(f"There are no records in {data} to back up. Check DESKHAND_DATA.")

@@ -62,8 +62,8 @@ class Records:
         self._writers = ThreadPoolExecutor(writers, "records-write")
         self._unhurried = asyncio.Semaphore(writers)
         self._readers = ThreadPoolExecutor(2, "records-read")
-        self.on_work: Callable[[str], None] = lambda lane: None
-        """Told of each lane that a committed transaction left work in."""
+        self.on_work: Callable[[str], None] = lambda thread_key: None
+        """Told of each thread that a committed transaction left work in."""
 
     def migrate(self) -> None:
         from bot.records.migrations import upgrade
@@ -76,7 +76,11 @@ class Records:
     def transaction(self, *, writes: bool = True) -> Iterator[Session]:
         """Blocks. Rows stay readable after it ends."""
         engine = self._writing_engine if writes else self.engine
-        with explained(), Session(engine, expire_on_commit=False) as session, session.begin():
+        with (
+            wrap_database_errors(),
+            Session(engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
             yield session
 
     async def write(
@@ -89,11 +93,11 @@ class Records:
         self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Passes the other writes that are waiting, for one that an acknowledgement waits on."""
-        result, lanes = await asyncio.get_running_loop().run_in_executor(
+        result, thread_keys = await asyncio.get_running_loop().run_in_executor(
             self._writers, self._run, True, lambda session: work(session, *args, **kwargs)
         )
-        for lane in lanes:
-            self.on_work(lane)
+        for thread_key in thread_keys:
+            self.on_work(thread_key)
         return result
 
     async def read(
@@ -106,7 +110,7 @@ class Records:
 
     def _run(self, writes: bool, work: Callable[[Session], T]) -> tuple[T, set[str]]:
         with self.transaction(writes=writes) as session:
-            return work(session), session.info.get("lanes", set())
+            return work(session), session.info.get("thread_keys", set())
 
     def queue_engine(self) -> Engine:
         """For DBOS. On SQLite it gets a file of its own, since each file has one writer."""
@@ -123,7 +127,7 @@ class Records:
     @contextmanager
     def try_lock(self, name: str) -> Iterator[bool]:
         """A PostgreSQL lock among replicas, which ends with its holder's connection. Blocks."""
-        with explained(), self.engine.connect() as connection:
+        with wrap_database_errors(), self.engine.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             held = bool(connection.scalar(select(func.pg_try_advisory_lock(_lock_number(name)))))
             try:
@@ -148,9 +152,9 @@ class Records:
         self.engine.dispose()
 
 
-def wake(session: Session, lane: str) -> None:
-    """Has the lane attended to once this transaction is committed."""
-    session.info.setdefault("lanes", set()).add(lane)
+def wake(session: Session, thread_key: str) -> None:
+    """Has the thread attended to once this transaction is committed."""
+    session.info.setdefault("thread_keys", set()).add(thread_key)
 
 
 def lock_for_transaction(session: Session, name: str) -> None:
@@ -181,7 +185,7 @@ def _lock_number(name: str) -> int:
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def wrap_database_errors() -> Iterator[None]:
     """For what the database itself reports. A query that is wrong keeps its trace."""
     try:
         yield

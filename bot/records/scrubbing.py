@@ -16,7 +16,7 @@ from uuid import uuid4
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from bot.records.database import Records, explained
+from bot.records.database import Records, wrap_database_errors
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import Flag, Turn, now
 from bot.records.unfinished import MEMORY
@@ -85,7 +85,7 @@ def _empty_log(file: Path) -> bool:
     if not file.exists():
         return True
     # Writers wait for as long as a truncation waits for readers. A passive checkpoint stops nobody.
-    with explained(), closing(sqlite3.connect(file, timeout=0.05)) as database:
+    with wrap_database_errors(), closing(sqlite3.connect(file, timeout=0.05)) as database:
         database.execute("PRAGMA wal_checkpoint(PASSIVE)")
         return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 

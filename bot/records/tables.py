@@ -34,7 +34,7 @@ class SafeText(TypeDecorator[str]):
         return value and value.replace("\0", "").encode(errors="replace").decode()
 
 
-Cue = Literal["asked", "follow_up", "unasked", "aside"]
+Trigger = Literal["asked", "follow_up", "unasked", "aside"]
 """Why a message was kept: it mentions the bot or is a DM; it is from the thread's asker; it is a
 post in a channel that is answered unasked; or it is part of a conversation between people."""
 Todo = Literal["", "answer", "amend"]
@@ -49,7 +49,7 @@ VoidedBecause = Literal["", "edited", "deleted", "forgotten", "expired", "restor
 class Table(DeclarativeBase):
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: SafeText,
-        Cue: Text,
+        Trigger: Text,
         Todo: Text,
         DraftState: Text,
         GapState: Text,
@@ -72,8 +72,8 @@ class Turn(Table):
     )
 
     id: Mapped[str] = mapped_column(primary_key=True)
-    lane: Mapped[str] = mapped_column(index=True)
-    """A digest of the thread's place. The queue keeps order within a lane."""
+    thread_key: Mapped[str] = mapped_column(index=True)
+    """A digest of the thread's place. The queue keeps order within a thread."""
     conversation: Mapped[str] = mapped_column(
         default=lambda insert: insert.get_current_parameters()["id"], server_default=""
     )
@@ -86,7 +86,7 @@ class Turn(Table):
     direct: Mapped[bool]
     by_app: Mapped[bool] = mapped_column(server_default=false())
     mentions_bot: Mapped[bool] = mapped_column(default=False)
-    cue: Mapped[Cue]
+    trigger: Mapped[Trigger]
     text: Mapped[str] = mapped_column(default="")
     language: Mapped[str] = mapped_column(default="", server_default="")
     """That of the bot's fixed phrases to its author; empty until it has been answered."""
@@ -101,7 +101,7 @@ class Turn(Table):
     merged_into: Mapped[str] = mapped_column(default="")
     """The earlier turn whose reply covers this message too."""
     erased: Mapped[bool] = mapped_column(default=False)
-    fate: Mapped[str] = mapped_column(server_default="")
+    resolution: Mapped[str] = mapped_column(server_default="")
     """Its conversation's state where other rows can't show it: as said in words, or if erased."""
 
     outcome: Mapped[str] = mapped_column(default="")
@@ -146,7 +146,7 @@ class Conversation(Table):
 
     __tablename__ = "conversations"
 
-    lane: Mapped[str] = mapped_column(primary_key=True)
+    thread_key: Mapped[str] = mapped_column(primary_key=True)
     place: Mapped[str]
     asker: Mapped[str]
     started_at: Mapped[datetime]
@@ -157,10 +157,10 @@ class Conversation(Table):
     """A person has taken over."""
 
 
-class Overheard(Table):
+class ContextMessage(Table):
     """A message that entered a thread's memory as context, so that erasing can find it."""
 
-    __tablename__ = "overheard"
+    __tablename__ = "context_messages"
 
     id: Mapped[str] = mapped_column(primary_key=True)
     place: Mapped[str] = mapped_column(index=True)
@@ -181,7 +181,7 @@ class Outgoing(Table):
 
     number: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
-    lane: Mapped[str] = mapped_column(index=True)
+    thread_key: Mapped[str] = mapped_column(index=True)
     place: Mapped[str]
     turn_id: Mapped[str] = mapped_column(default="", index=True)
     is_card: Mapped[bool] = mapped_column(default=False)
@@ -250,7 +250,7 @@ class Handoff(Table):
 
     id: Mapped[str] = mapped_column(primary_key=True)
     turn_id: Mapped[str] = mapped_column(index=True)
-    lane: Mapped[str] = mapped_column(index=True)
+    thread_key: Mapped[str] = mapped_column(index=True)
     reason: Mapped[str]
     link: Mapped[str] = mapped_column(default="")
     opened_at: Mapped[datetime] = mapped_column(default=now)
@@ -313,7 +313,7 @@ class Proposal(Table):
     id: Mapped[str] = mapped_column(primary_key=True)
     """Also the Idempotency-Key of its call."""
     turn_id: Mapped[str] = mapped_column(index=True)
-    lane: Mapped[str] = mapped_column(index=True)
+    thread_key: Mapped[str] = mapped_column(index=True)
     action: Mapped[str]
     server: Mapped[str]
     """Of an MCP tool; empty for a URL."""

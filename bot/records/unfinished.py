@@ -24,7 +24,7 @@ _LOCK = "backup.lock"
 _WAIT_SECONDS = 600
 
 
-def settle(data: Path) -> None:
+def recover_restore(data: Path) -> None:
     """Comes before a database in the folder is opened."""
     if any((data / stage).exists() for stage in (_READY, _MOVING_IN)):
         with _alone(data, _WAIT_SECONDS):

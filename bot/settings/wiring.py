@@ -242,7 +242,7 @@ def slack(settings: Settings, config: ConfigFile) -> Platform | None:
 
 
 def slack_creation_link() -> str:
-    from bot.desk.features import MENU
+    from bot.desk.desk import MENU
     from bot.slack.manifest import creation_link
 
     return creation_link(MENU)

@@ -23,7 +23,7 @@ class Directory:
             return str((await self._channels(channel)).get("name") or "")
         return ""
 
-    async def readers(self, channel: str, thread: str = "") -> str:
+    async def visibility(self, channel: str, thread: str = "") -> str:
         with suppress(Unreachable):
             known = await self._channels(channel)
             if known.get("is_private") is False and not any(map(known.get, _SHARED)):

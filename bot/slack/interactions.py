@@ -13,7 +13,7 @@ import aiohttp
 from bot.background import Background, describe
 from bot.desk.chat.actions import Action, Form, Note
 from bot.desk.chat.messages import Place
-from bot.desk.chat.platform import Refused, Unreachable, patiently
+from bot.desk.chat.platform import Refused, Unreachable, retry_unreachable
 from bot.slack.api import Payload, SlackApi
 from bot.slack.components import message_blocks, modal, pressed, submitted_values
 from bot.slack.reading import (
@@ -119,7 +119,7 @@ class Interactions:
         where = {"channel": channel, "user": actor, "thread_ts": request.open_thread or None}
         content = {name: part[name] for name in ("text", "blocks") if name in part}
         try:
-            await patiently([1])(self._api.call, "chat.postEphemeral", **content, **where)
+            await retry_unreachable([1])(self._api.call, "chat.postEphemeral", **content, **where)
         except Refused:
             # Commands and shortcuts also work in channels that the bot is not in.
             await self._api.call(

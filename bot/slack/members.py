@@ -33,7 +33,7 @@ class Members:
         self._users = alru_cache(5000, ttl=_FRESH_SECONDS)(self._read_user)
         self._groups = alru_cache(ttl=_FRESH_SECONDS)(self._read_group)
         self._group_ids = alru_cache(ttl=10 * _FRESH_SECONDS)(self._find_group)
-        self._lanes = asyncio.Semaphore(8)
+        self._thread_keys = asyncio.Semaphore(8)
         self._log = LogOnce(log)
 
     async def member(self, user: str) -> Member:
@@ -79,7 +79,7 @@ class Members:
 
     async def _read_user(self, user: str) -> _Person:
         try:
-            async with self._lanes:
+            async with self._thread_keys:
                 profile = (await self._api.call("users.info", user=user))["user"] or {}
         except Rejected as error:
             if error.code not in ("user_not_found", "user_not_visible"):

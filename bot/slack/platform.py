@@ -43,7 +43,7 @@ class SlackPlatform:
         self.download, self.member = history.download, members.member
         self.in_group, self.name_of_user = members.in_group, members.name_of_user
         self.name_of_group, self.is_shared = members.name_of_group, directory.is_shared
-        self.name_of_channel, self.readers = directory.name_of_channel, directory.readers
+        self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
         self.dm_with, self.list_dms = directory.dm_with, directory.list_dms
         self.render, self.show_working = render, posting.show_working
 

@@ -54,18 +54,18 @@ async def test_people_and_channels_have_names(chat, platform):
 
 
 async def test_a_channel_is_private_unless_everyone_can_read_it(chat, platform):
-    assert not await platform.readers(chat.add_channel())
+    assert not await platform.visibility(chat.add_channel())
     for channel in (chat.add_channel("private"), chat.dm(chat.add_user()), "404"):
-        assert await platform.readers(channel) == channel
+        assert await platform.visibility(channel) == channel
 
 
 async def test_an_outage_leaves_names_empty_and_channels_private(chat, platform):
     user, channel = chat.add_user(), chat.add_channel()
     chat.set_outage(True)
-    assert (await platform.name_of_user(user), await platform.readers(channel)) == ("", channel)
+    assert (await platform.name_of_user(user), await platform.visibility(channel)) == ("", channel)
     chat.set_outage(False)
     assert await platform.name_of_user(user)
-    assert not await platform.readers(channel)
+    assert not await platform.visibility(channel)
 
 
 async def test_a_group_is_found_and_pinged_by_name_or_id(chat, platform, desk):

@@ -30,8 +30,8 @@ class FakeActions(LoopbackServer):
     def env(self):
         return {"ACTION_URL": f"{self.url}/act", "ACTION_TOKEN": TOKEN}
 
-    def script(self, *fates):
-        self._script.extend(fates)
+    def script(self, *resolutions):
+        self._script.extend(resolutions)
 
     def calls_for(self, account):
         return [call for call in self.calls if call["arguments"].get("account") == account]
@@ -44,11 +44,11 @@ class FakeActions(LoopbackServer):
             raise web.HTTPUnauthorized
         call = {**await request.json(), "key": request.headers["Idempotency-Key"]}
         self.calls.append(call)
-        fate = self._script.popleft() if self._script else self.always()
-        if isinstance(fate, tuple):
-            return web.Response(status=fate[0], text=fate[1])
+        resolution = self._script.popleft() if self._script else self.always()
+        if isinstance(resolution, tuple):
+            return web.Response(status=resolution[0], text=resolution[1])
         account = self.applied.setdefault(call["key"], call)["arguments"].get("account")
-        await asyncio.sleep(3600 if fate is STALL else self.delay)
-        if fate is LOSE and request.transport:
+        await asyncio.sleep(3600 if resolution is STALL else self.delay)
+        if resolution is LOSE and request.transport:
             request.transport.abort()
         return web.json_response({"result": f"The trial of {account} runs 14 days longer."})

@@ -228,5 +228,7 @@ def test_a_complaint_solves_nothing_whatever_the_model_says(office, chat):
         task_of(body), "SOLVED: Glad it works!"
     )
     assert "Talk to a person" in customer.ask("that's wrong").buttons
-    fates = office.query("SELECT fate FROM turns WHERE author = ? AND fate != ''", customer.id)
-    assert fates == [("unhelpful",)]
+    resolutions = office.query(
+        "SELECT resolution FROM turns WHERE author = ? AND resolution != ''", customer.id
+    )
+    assert resolutions == [("unhelpful",)]

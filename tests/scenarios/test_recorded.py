@@ -85,8 +85,10 @@ def test_the_customer_gets_what_the_model_wrote(desk, platform, case):
             assert set(words(read_draft(final).text)) <= set(words(reply))
         if any(task == "summary" for task, _ in turn["completions"]):
             assert office.cards(customer.id)
-    fates = office.query("SELECT fate FROM turns WHERE author = ? AND fate != ''", customer.id)
-    assert sorted(fate for (fate,) in fates) == sorted(case["fates"])
+    resolutions = office.query(
+        "SELECT resolution FROM turns WHERE author = ? AND resolution != ''", customer.id
+    )
+    assert sorted(resolution for (resolution,) in resolutions) == sorted(case["fates"])
     # The next platform's customer must not join this outage, or be answered from the cache.
     office.query("UPDATE handoffs SET resolved_at = opened_at")
     office.command(office.staff_chat, office.staff_channel, f"/deskhand guidance Ref {customer.id}")

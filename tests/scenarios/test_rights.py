@@ -2,11 +2,13 @@
 
 import pytest
 
-from bot.desk.features import SHORTCUTS, SUBCOMMANDS
+from bot.desk.desk import MENU
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
 REFUSAL = "Sorry, only support staff can do that."
 ARGUMENTS = {"mode": "off", "pause": "all", "notice": "2h All is free", "forget": "U1"}
+
+SHORTCUTS = [each.label for each in MENU.of_kind("shortcut")]
 
 
 @pytest.mark.parametrize("rights", [{}, {"outsider": True}], ids=["customer", "another admin"])
@@ -15,11 +17,11 @@ def test_commands_and_shortcuts(chat, rights):
     reply = customer.ask(REFUND)
     lines = [
         f"/deskhand {c.name} {ARGUMENTS.get(c.name, '')}"
-        for c in SUBCOMMANDS
+        for c in MENU.of_kind("subcommand")
         if c.name not in ("help", "memory")
     ]
     attempts = [chat.command(intruder, customer.channel, line.strip()) for line in lines]
-    attempts += [chat.pick(intruder, reply, label) for label in SHORTCUTS.values()]
+    attempts += [chat.pick(intruder, reply, label) for label in SHORTCUTS]
     assert {attempt.wait_note() for attempt in attempts} == {REFUSAL}
     assert REFUND_ANSWER in Customer(chat, customer.channel).ask(REFUND).text
     assert (
@@ -29,7 +31,7 @@ def test_commands_and_shortcuts(chat, rights):
 
 def test_forms_that_staff_opened(office, chat):
     reply = Customer(chat).ask(REFUND)
-    for label in SHORTCUTS.values():
+    for label in SHORTCUTS:
         opened = chat.pick(office.staff_on[chat], reply, label)
         opened.wait_form()
         assert chat.submit(opened, user=chat.add_user(), text="All is free").wait_note() == REFUSAL

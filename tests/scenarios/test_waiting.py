@@ -9,7 +9,7 @@ from bot.desk.chat.actions import Action
 from bot.desk.handoffs.staff import HandoffActions
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.policy import Policy
-from bot.desk.turns.fates import fates_of
+from bot.desk.turns.resolutions import resolutions_of
 from bot.records.database import Records
 from bot.records.tables import Turn, now
 from tests.bot.insights.month import turn
@@ -29,10 +29,10 @@ def state(office, customer):
     with closing(Records(office.bot.data / "records.sqlite")) as records:  # noqa: SIM117
         with records.transaction(writes=False) as session:
             theirs = session.scalars(select(Turn).where(Turn.author == customer.id)).all()
-            (fate,) = set(fates_of(session, [turn.id for turn in theirs]).values())
+            (resolution,) = set(resolutions_of(session, [turn.id for turn in theirs]).values())
             waits = [w for w in who_waits(session) if w.turn.conversation == theirs[0].conversation]
-    assert len(waits) == (fate == "waiting")
-    return fate
+    assert len(waits) == (resolution == "waiting")
+    return resolution
 
 
 def gaps_of(office, customer):
@@ -123,7 +123,7 @@ def test_an_action_that_no_model_could_propose_is_left_to_staff(office, chat, ch
 
 
 def test_a_dm_is_not_confirmed_while_another_of_its_subjects_is_unsolved(office, chat):
-    for then, fate in (
+    for then, resolution in (
         ("How much storage does the Business plan have?", "unhelpful"),
         ("Within how many days can a yearly plan get a refund?", "confirmed"),
     ):
@@ -132,7 +132,7 @@ def test_a_dm_is_not_confirmed_while_another_of_its_subjects_is_unsolved(office,
         chat.press(customer.id, first, "Not helpful").wait_note()
         office.settle(chat)
         chat.press(customer.id, customer.ask(then), "Helpful").wait_note()
-        assert state(office, customer) == fate
+        assert state(office, customer) == resolution
         chat.press(customer.id, first, "Helpful").wait_note()
         assert state(office, customer) == "confirmed"
 
@@ -243,7 +243,7 @@ def test_a_thumbs_down_or_a_complaint_in_a_new_post_rejects_the_answer(office, c
 
 
 def test_deskhand_is_not_credited_with_what_the_asker_solved_alone(office, chat):
-    for label, fate in (
+    for label, resolution in (
         ("solved_alone", "assumed"),
         ("no label", "assumed"),
         ("solved", "confirmed"),
@@ -253,7 +253,7 @@ def test_deskhand_is_not_credited_with_what_the_asker_solved_alone(office, chat)
         customer.ask("How do I reset my password?")
         office.model.always = label
         customer.ask("I got it working in the end, the problem is solved now")
-        assert state(office, customer) == fate
+        assert state(office, customer) == resolution
 
 
 def test_the_askers_word_confirms_whoever_helped(office, chat):
@@ -265,14 +265,17 @@ def test_the_askers_word_confirms_whoever_helped(office, chat):
 
     office.model.always = "NOT_FOUND"
     channel = in_mode(office, chat, "auto")
-    for helper, fate in (chat.add_user(), "community"), (office.staff_on[chat], "person_confirmed"):
+    for helper, resolution in (
+        (chat.add_user(), "community"),
+        (office.staff_on[chat], "person_confirmed"),
+    ):
         customer = Customer(chat, channel)
         customer.say(UNANSWERABLE)
         assert state(office, customer) == "waiting"
         chat.say(helper, channel, "How do I put it? Can you see the moon?", thread=customer.thread)
         customer.say("that fixed it")
-        assert state(office, customer) == fate
-        assert bool(gaps_of(office, customer)) == (fate != "community")
+        assert state(office, customer) == resolution
+        assert bool(gaps_of(office, customer)) == (resolution != "community")
 
 
 def test_a_question_in_a_thread_that_staff_once_wrote_in_is_not_dropped(office, chat):

@@ -1,6 +1,6 @@
 import asyncio
 
-from scheduler.jobs import Job, Schedule
+from scheduler.jobs import ClockJob, Schedule
 
 
 async def test_a_failing_job_is_reported_and_runs_again():
@@ -9,7 +9,9 @@ async def test_a_failing_job_is_reported_and_runs_again():
     async def fail():
         raise OSError("no room")
 
-    schedule = Schedule([Job("write", 0.01, fail)], lambda *failure: failures.put_nowait(failure))
+    schedule = Schedule(
+        [ClockJob("write", 0.01, fail)], lambda *failure: failures.put_nowait(failure)
+    )
     schedule.start()
     heard = [await failures.get() for _ in range(2)]
     schedule.stop()
@@ -24,9 +26,9 @@ async def test_a_slow_job_neither_overlaps_itself_nor_holds_up_another():
         await asyncio.Event().wait()
 
     jobs = [
-        Job("slow", 0.01, slow),
-        Job("quick", 0.01, lambda: ticks.put("quick")),
-        Job("later", 0.01, lambda: ticks.put("later"), first_after=60),
+        ClockJob("slow", 0.01, slow),
+        ClockJob("quick", 0.01, lambda: ticks.put("quick")),
+        ClockJob("later", 0.01, lambda: ticks.put("later"), first_after=60),
     ]
     schedule = Schedule(jobs, lambda *failure: failures.append(failure))
     schedule.start()

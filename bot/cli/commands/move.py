@@ -18,13 +18,13 @@ def move_to_postgres_command(docs: Docs = None, as_json: Json = False) -> None:
 
     from bot.records.database import Records
     from bot.records.move import copied_records
-    from bot.records.unfinished import MEMORY, RECORDS, settle
+    from bot.records.unfinished import MEMORY, RECORDS, recover_restore
 
     app = load_app(docs)
     data = app.settings.deskhand_data
     if not app.database:
         raise WrongCall("Set DATABASE_URL to the empty PostgreSQL database to move to.")
-    settle(data)
+    recover_restore(data)
     if not (data / RECORDS).is_file():
         raise WrongCall(f"There are no records in {data} to move. Check DESKHAND_DATA.")
     with app.serve_lock(), closing(Records(data / RECORDS)) as old, app.open_records() as new:

@@ -128,7 +128,7 @@ def may_call(proposal: Proposal) -> bool:
 def _conversation(session: Session, proposal: Proposal, turn: Turn) -> list[Turn]:
     """Their own messages. What they add while it waits shows too: it may be "never mind"."""
     later = select(Turn).where(
-        Turn.lane == turn.lane,
+        Turn.thread_key == turn.thread_key,
         Turn.author == turn.author,
         Turn.sent_at > turn.sent_at,
         Turn.text != "",

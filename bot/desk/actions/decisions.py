@@ -65,7 +65,7 @@ class Decisions:
         proposal = await self._records.read(_proposal, action.ref)
         if proposal and not self._checks.full:
             await asyncio.wait(
-                [self._checks.start(self._recheck(proposal.lane))], timeout=_CHECK_SECONDS
+                [self._checks.start(self._recheck(proposal.thread_key))], timeout=_CHECK_SECONDS
             )
 
     def _approve(self, session: Session, proposal: Proposal, action: Action) -> Note:

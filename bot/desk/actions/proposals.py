@@ -15,7 +15,7 @@ from bot.desk.channels.modes import chosen_mode, mode_now
 from bot.desk.chat.markup import inline, open_link
 from bot.desk.chat.messages import Place
 from bot.desk.handoffs.cards import recent_turns
-from bot.desk.handoffs.handoffs import Promise
+from bot.desk.handoffs.handoffs import HandoffMessage
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
@@ -59,15 +59,17 @@ def move(session: Session, proposal: Proposal, to: ProposalState, actor: str = "
         note_event(session, proposal.turn_id, f"action_{to}", actor, proposal.action)
 
 
-def news_for_memory(session: Session, lane: str) -> tuple[Remark, ...]:
+def news_for_memory(session: Session, thread_key: str) -> tuple[Remark, ...]:
     """What the thread was told since its last answer, which the agent has not seen."""
     answered = (
-        select(func.max(Turn.sent_at)).where(Turn.lane == lane, Turn.outcome != "").correlate(None)
+        select(func.max(Turn.sent_at))
+        .where(Turn.thread_key == thread_key, Turn.outcome != "")
+        .correlate(None)
     )
     told = (
         select(Proposal, Turn)
         .join(Turn, Turn.id == Proposal.turn_id)
-        .where(Proposal.lane == lane, Proposal.told_at > answered.scalar_subquery())
+        .where(Proposal.thread_key == thread_key, Proposal.told_at > answered.scalar_subquery())
     )
     return tuple(
         Remark(f"{proposal.id}-{proposal.state}", "assistant", _for_the_thread(proposal, turn))
@@ -91,21 +93,21 @@ def export_proposals(session: Session, author: str) -> list[dict[str, object]]:
     ]
 
 
-def refresh_open(session: Session, lane: str) -> None:
-    for proposal in in_lane(session, lane, ("open",)):
+def refresh_open(session: Session, thread_key: str) -> None:
+    for proposal in in_thread(session, thread_key, ("open",)):
         refresh_card(session, proposal)
 
 
-def refresh_all(session: Session, lane: str) -> None:
+def refresh_all(session: Session, thread_key: str) -> None:
     """A card also quotes the messages around its own, and one of those may have been erased."""
     for proposal in session.scalars(
-        select(Proposal).where(Proposal.lane == lane).with_for_update()
+        select(Proposal).where(Proposal.thread_key == thread_key).with_for_update()
     ):
         refresh_card(session, proposal)
 
 
-def in_lane(session: Session, lane: str, states: Sequence[str]) -> Sequence[Proposal]:
-    query = select(Proposal).where(Proposal.lane == lane, Proposal.state.in_(states))
+def in_thread(session: Session, thread_key: str, states: Sequence[str]) -> Sequence[Proposal]:
+    query = select(Proposal).where(Proposal.thread_key == thread_key, Proposal.state.in_(states))
     return session.scalars(query.order_by(Proposal.proposed_at).with_for_update()).all()
 
 
@@ -120,7 +122,7 @@ class Proposals:
 
     def propose(
         self, session: Session, turn: Turn, user: str, proposed: Sequence[Proposed], about: Reason
-    ) -> tuple[Promise, tuple[Proposed, ...]]:
+    ) -> tuple[HandoffMessage, tuple[Proposed, ...]]:
         """What the customer may be told, and each proposal with its id. A repeat makes no card."""
         stored, new = [], []
         for one in proposed:
@@ -135,10 +137,10 @@ class Proposals:
         text = self._composer.phrase("proposed" if new else repeated, asked)
         condition = Condition(card_key(latest), self._composer.phrase("proposal_kept", asked))
         is_sure = turn.platform == HTTP or latest.state != "open"
-        return Promise(text, None if is_sure else condition), tuple(with_ids.values())
+        return HandoffMessage(text, None if is_sure else condition), tuple(with_ids.values())
 
     def _under_way(self, session: Session, turn: Turn, proposed: Proposed) -> Proposal | None:
-        for proposal in in_lane(session, turn.lane, UNDER_WAY):
+        for proposal in in_thread(session, turn.thread_key, UNDER_WAY):
             is_theirs = session.get_one(Turn, proposal.turn_id).author == turn.author
             if is_theirs and Proposed(proposal.action, proposal.arguments) == proposed:
                 return proposal
@@ -152,7 +154,7 @@ class Proposals:
         proposal = Proposal(
             id=uuid4().hex,
             turn_id=turn.id,
-            lane=turn.lane,
+            thread_key=turn.thread_key,
             action=action.name,
             server=action.server,
             arguments=dict(proposed.arguments),

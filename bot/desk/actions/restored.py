@@ -76,7 +76,7 @@ def _find_card(session: Session, later: Later) -> None:
     card = find_outgoing(session, card_key(later.proposal))
     if card is None:
         card = Outgoing(
-            key=posted.key, lane=posted.lane, place=posted.place, text="", pending=False
+            key=posted.key, thread_key=posted.thread_key, place=posted.place, text="", pending=False
         )
         session.add(card)
     card.is_card, card.unsure_since = True, None

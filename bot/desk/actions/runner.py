@@ -52,7 +52,7 @@ class ActionRunner:
     _agent: Agent
     _proposals: Proposals
     _recheck: Callable[[str], Awaitable[None]]
-    """Has a lane's platform show its edits and deletions, which void what rests on them."""
+    """Has a thread's platform show its edits and deletions, which void what rests on them."""
 
     def __post_init__(self) -> None:
         self._calls = Background(_AT_ONCE)
@@ -76,7 +76,7 @@ class ActionRunner:
         booked = None
         try:
             if due.state == "approved" and may_call(due):
-                await self._recheck(due.lane)
+                await self._recheck(due.thread_key)
             booked = await self._records.write(self._take, due)
         except Unreachable as failure:
             await self._records.write(self._put_off, due, failure.retry_after)

@@ -14,7 +14,7 @@ from bot.desk.actions.cards import (
     fingerprint,
     refresh_card,
 )
-from bot.desk.actions.proposals import in_lane, move
+from bot.desk.actions.proposals import in_thread, move
 from bot.desk.replies.outbox import revise
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.tables import Outgoing, Proposal, Turn, VoidedBecause, now
@@ -26,7 +26,7 @@ def resting_on(session: Session, turn: Turn) -> list[Proposal]:
         return []
     return [
         proposal
-        for proposal in in_lane(session, turn.lane, UNDER_WAY)
+        for proposal in in_thread(session, turn.thread_key, UNDER_WAY)
         if proposal.turn_id in (turn.id, turn.merged_into)
         or turn.sent_at <= session.get_one(Turn, proposal.turn_id).sent_at
     ]
@@ -71,7 +71,7 @@ def erase_proposal(
     was_under_way = proposal.state in UNDER_WAY
     keep_fingerprint(proposal, turn.author)
     proposal.erased = True
-    proposal.lane = proposal.user = proposal.link = ""
+    proposal.thread_key = proposal.user = proposal.link = ""
     proposal.customer_name = proposal.channel_name = ""
     proposal.detail = proposal.result = proposal.reply = ""
     proposal.arguments = {}

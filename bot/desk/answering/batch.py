@@ -23,7 +23,7 @@ from knowledge.scope import Scope
 _MOST_MESSAGES = 10
 _WAITING = (
     select(Turn)
-    .where(Turn.lane == bindparam("lane"), Turn.todo == "answer")
+    .where(Turn.thread_key == bindparam("thread_key"), Turn.todo == "answer")
     .order_by(Turn.sent_at, Turn.message_id)
     .limit(_MOST_MESSAGES)
 )
@@ -77,7 +77,7 @@ class Batch:
 
     @property
     def addressed(self) -> bool:
-        return any(turn.cue == "asked" for turn in self.turns)
+        return any(turn.trigger == "asked" for turn in self.turns)
 
     @property
     def is_worded_as_question(self) -> bool:
@@ -86,7 +86,7 @@ class Batch:
     @property
     def listens_only(self) -> bool:
         """People are talking to each other, and the bot answers nothing."""
-        return self.lead.cue == "aside" or self.taken_over
+        return self.lead.trigger == "aside" or self.taken_over
 
     def questions(self) -> list[list[Turn]]:
         """The messages, parted where a second question begins: one search finds one answer."""
@@ -106,18 +106,18 @@ def _is_whole(turn: Turn) -> bool:
     return has_question_mark(turn.text)
 
 
-def next_batch(session: Session, policy: Policy, lane: str) -> Batch | None:
-    turns = _one_persons(session.scalars(_WAITING, {"lane": lane}).all())
+def next_batch(session: Session, policy: Policy, thread_key: str) -> Batch | None:
+    turns = _one_persons(session.scalars(_WAITING, {"thread_key": thread_key}).all())
     return batch_of(session, policy, turns) if turns else None
 
 
 def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
-    lead, lane = turns[0], turns[0].lane
-    conversation = session.get_one(Conversation, lane)
+    lead, thread_key = turns[0], turns[0].thread_key
+    conversation = session.get_one(Conversation, thread_key)
     from_asker = lead.author == conversation.asker
     joins_in = conversation.joined and not from_asker and lead.message_id != lead.thread
     unasked = not conversation.joined or all(
-        turn.cue == "unasked" and (joins_in or turn.message_id == turn.thread) for turn in turns
+        turn.trigger == "unasked" and (joins_in or turn.message_id == turn.thread) for turn in turns
     )
     asked = {"conversation": lead.conversation, "author": lead.author}
     others_wrote, got_a_reply = session.execute(_SO_FAR, asked).one()
@@ -142,7 +142,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         thread=place_of(lead).key,
         asker=lead.author,
         customer=None if lead.by_app else Customer(lead.platform, lead.author),
-        news=news_for_memory(session, lane) if policy.actions else (),
+        news=news_for_memory(session, thread_key) if policy.actions else (),
     )
 
 
@@ -150,7 +150,11 @@ def _one_persons(waiting: Sequence[Turn]) -> list[Turn]:
     turns = list(waiting[:1])
     for turn in waiting[1:]:
         fits = len(joined_text([*turns, turn])) <= MESSAGE_CHARACTERS
-        if turn.author != turns[0].author or "aside" in (turn.cue, turns[0].cue) or not fits:
+        if (
+            turn.author != turns[0].author
+            or "aside" in (turn.trigger, turns[0].trigger)
+            or not fits
+        ):
             break
         turns.append(turn)
     return turns

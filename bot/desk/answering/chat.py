@@ -62,7 +62,7 @@ class ChatQuestions:
         # Nor is a crash blamed on the questions that were still waiting to begin.
         is_searched = need.kind == "answer" and not need.is_thanks
         asked_at = lead.sent_at.timestamp()
-        async with self._agent.turn_to_begin(asked_at) if is_searched else nullcontext():
+        async with self._agent.cpu_slot(asked_at) if is_searched else nullcontext():
             await self._records.write(_count_attempt, lead)
         answer = await self._responder.respond(batch, need, context, self._deliver)
         if answer.text:
@@ -71,12 +71,14 @@ class ChatQuestions:
     async def _listen(self, batch: Batch, need: Need) -> None:
         lead = batch.lead
         reason = reason_in(need)
-        is_aside = lead.cue == "aside" and need.kind == "answer"
+        is_aside = lead.trigger == "aside" and need.kind == "answer"
         is_to_a_member = is_aside and not await self._is_for_the_company(lead)
         if need.kind == "answer" and (is_to_a_member or need.is_thanks or is_greeting(batch.text)):
             need = replace(need, kind="nothing")
         reason = reason and await self._reasons.addressed(reason, lead)
-        may_wait = need.kind == "answer" or (lead.cue == "unasked" and batch.is_worded_as_question)
+        may_wait = need.kind == "answer" or (
+            lead.trigger == "unasked" and batch.is_worded_as_question
+        )
         link = await self._responder.link(lead) if may_wait else ""
         await self._records.write(self._no_reply.close, batch, need, reason, link)
         if need.reaction == "rejected":
@@ -91,7 +93,7 @@ class ChatQuestions:
         if sending.mode == "draft":
             self._drafts.offer(session, turn, sending.link)
         else:
-            session.get_one(Conversation, turn.lane).joined = True
+            session.get_one(Conversation, turn.thread_key).joined = True
             self._composer.reply(session, turn, "ai_mark", sending.condition, sending.buttons)
 
 

@@ -25,7 +25,7 @@ from bot.desk.turns.turns import message_of, new_turn, place_of, turn_id
 from bot.digest import digest
 from bot.logs import LogOnce
 from bot.records.database import Records, insert_new, lock_for_transaction
-from bot.records.tables import Overheard, Turn, now
+from bot.records.tables import ContextMessage, Turn, now
 from knowledge.text.vague import is_vague
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ class ContextReader:
 
     async def is_staff(self, turn: Turn, user: str) -> bool:
         """If the platform won't say, a new post is a customer's and an answer to it is staff's."""
-        is_answer = turn.cue == "aside" and user == turn.author
+        is_answer = turn.trigger == "aside" and user == turn.author
         return await self._patiently(turn, self._platforms.is_staff(turn.platform, user), is_answer)
 
     async def _earlier(self, batch: Batch) -> list[Message]:
@@ -127,7 +127,9 @@ class ContextReader:
 
 def _not_yet_read(session: Session, lead: Turn, messages: list[Message]) -> list[Message]:
     """Newest first, without those that were erased, answered, or read for an earlier mention."""
-    answered = session.scalars(select(Turn).where(Turn.lane == lead.lane, Turn.outcome != "")).all()
+    answered = session.scalars(
+        select(Turn).where(Turn.thread_key == lead.thread_key, Turn.outcome != "")
+    ).all()
     return [
         message
         for message in reversed(messages)
@@ -164,14 +166,14 @@ def _overhear(
             question = new_turn(replace(meant, place=place, text=remark.text), "unasked")
             states.merge(question, lead)
             session.add(question)
-    worded = select(Turn.message_id).where(Turn.lane == lead.lane, Turn.text != "")
+    worded = select(Turn.message_id).where(Turn.thread_key == lead.thread_key, Turn.text != "")
     stored = set(session.scalars(worded))
     for message, remark in zip(earlier, remarks, strict=True):
-        first = session.get(Overheard, remark.id)
+        first = session.get(ContextMessage, remark.id)
         is_shared = first and first.place != place.key  # On Discord, by two chains of replies.
         insert_new(
             session,
-            Overheard,
+            ContextMessage,
             id=remark.id + digest(place.key) if is_shared else remark.id,
             place=place.key,
             author=message.posted_for or message.author,

@@ -15,7 +15,7 @@ from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Policy
 from bot.desk.triage.triage import Need
 from bot.desk.turns import states
-from bot.desk.turns.fates import WAITS
+from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import find_turn, post_before
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
@@ -54,13 +54,13 @@ class NoReply:
         is_request = need.kind != "nothing"
         is_over = _record_reaction(session, lead, need)
         is_small_talk = need.is_thanks or is_greeting(batch.text)
-        says_more = not (is_request or is_over or is_small_talk or lead.cue == "aside")
+        says_more = not (is_request or is_over or is_small_talk or lead.trigger == "aside")
         first = _waiting_post(session, lead) if says_more else None
         if first and batch.is_worded_as_question:  # From someone with no answer yet, it is one.
             first, is_request = None, True
         if first:
             _move_under(session, turns, first)
-        elif open_handoffs(session, lead.lane):
+        elif open_handoffs(session, lead.thread_key):
             if reason:
                 self._handoffs.raise_priority(session, lead, reason)
             if need.label == "person":
@@ -101,7 +101,9 @@ def _record_reaction(session: Session, said: Turn, need: Need) -> bool:
 def _their_request(session: Session, said: Turn) -> Turn | None:
     """The writer's latest in this thread that waits on a timer or as a draft."""
     waits = Turn.needs_staff_at.is_not(None) | (Turn.draft == "open")
-    theirs = select(Turn).where(Turn.lane == said.lane, Turn.author == said.author, waits)
+    theirs = select(Turn).where(
+        Turn.thread_key == said.thread_key, Turn.author == said.author, waits
+    )
     return session.scalar(theirs.order_by(Turn.sent_at.desc()).limit(1))
 
 
@@ -113,12 +115,16 @@ def _waiting_post(session: Session, post: Turn) -> Turn | None:
 
 def _move_under(session: Session, turns: list[Turn], first: Turn) -> None:
     """They are taken again, as if they had been written in that post's thread."""
-    left = turns[0].lane
+    left = turns[0].thread_key
     for turn in turns:
-        turn.lane, turn.thread, turn.conversation = first.lane, first.thread, first.conversation
+        turn.thread_key, turn.thread, turn.conversation = (
+            first.thread_key,
+            first.thread,
+            first.conversation,
+        )
         states.accept(session, turn)
-    if session.scalar(select(Turn.id).where(Turn.lane == left).limit(1)) is None:
-        session.execute(delete(Conversation).where(Conversation.lane == left))
+    if session.scalar(select(Turn.id).where(Turn.thread_key == left).limit(1)) is None:
+        session.execute(delete(Conversation).where(Conversation.thread_key == left))
 
 
 def _pass_over(turn: Turn) -> None:

@@ -11,7 +11,7 @@ from bot.desk.actions.proposals import Proposals, refresh_open
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.repeats import settle_edit
 from bot.desk.channels.modes import mode_now
-from bot.desk.handoffs.handoffs import Handoffs, Promise, open_handoffs
+from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs, open_handoffs
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Mode, Policy
 from bot.desk.replies.compose import ANSWERED, Composer
@@ -76,10 +76,10 @@ class AnswerRecorder:
         for turn in turns:
             self._handoffs.relay(session, turn)
         if self._policy.actions:
-            refresh_open(session, lead.lane)
-        stays_with_staff = lead.direct and open_handoffs(session, lead.lane)
+            refresh_open(session, lead.thread_key)
+        stays_with_staff = lead.direct and open_handoffs(session, lead.thread_key)
         if any(turn.mentions_bot for turn in turns) and not stays_with_staff:
-            session.get_one(Conversation, lead.lane).silent = False
+            session.get_one(Conversation, lead.thread_key).silent = False
 
         answer = response.answer
         cost = self._policy.limits.cost(answer.input_tokens, answer.output_tokens)
@@ -116,7 +116,7 @@ class AnswerRecorder:
                 mode = "draft"
             else:
                 answer = replace(answer, notes=(), body="", sources=(), closest=())
-                promise = promise if response.reason or answer.proposed else Promise("")
+                promise = promise if response.reason or answer.proposed else HandoffMessage("")
         notes = (*response.notices.values(), *answer.notes)
         answer = replace(answer, notes=notes, closing=promise.text)
         if not answer.text:
@@ -145,8 +145,8 @@ class AnswerRecorder:
         answer, need = response.answer, response.need
         if need.reaction == "solved" and answer.outcome == "chat":
             is_sure = answer.review in ("kept", "corrected")
-            fates = confirmable(credits_the_reply=need.credits_the_reply, is_sure=is_sure)
-            record_solved(session, lead, fates)
+            resolutions = confirmable(credits_the_reply=need.credits_the_reply, is_sure=is_sure)
+            record_solved(session, lead, resolutions)
         rejected = record_rejection(session, lead) if need.reaction == "rejected" else None
         if response.reason or answer.proposed or not batch.after_a_reply:
             return answer, False
@@ -155,7 +155,7 @@ class AnswerRecorder:
         if rejected is None:
             # Whatever triage made of it, a remark that only gets the same again wasn't helped.
             if is_stuck := is_repeat and not (batch.is_worded_as_question or need.is_thanks):
-                lead.fate = "unhelpful"
+                lead.resolution = "unhelpful"
             return answer, is_stuck
         if is_usable and not is_repeat:
             return answer, True
@@ -169,22 +169,22 @@ class AnswerRecorder:
         return replace(blank, outcome="chat", body=offer), True
 
     def _what_happens_next(
-        self, lead: Turn, answer: Answer, promise: Promise, is_rejection: bool
-    ) -> Promise:
+        self, lead: Turn, answer: Answer, promise: HandoffMessage, is_rejection: bool
+    ) -> HandoffMessage:
         """The reply's last line. With no staff to bring in, the agent knows the contact best."""
         has_staff = self._policy.staff_channel and lead.platform != HTTP
         if promise.text:
             knows_more = not self._policy.contact and (answer.closing or answer.body)
             return (
-                Promise(answer.closing)
+                HandoffMessage(answer.closing)
                 if knows_more and not self._policy.staff_channel
                 else promise
             )
         if is_rejection and answer.outcome != "chat":
-            return Promise(self._offer_person(lead, "if_not_solved"))
+            return HandoffMessage(self._offer_person(lead, "if_not_solved"))
         if answer.outcome == "unknown" and has_staff:
-            return Promise(self._offer_person(lead, "ask_the_team"))
-        return Promise(answer.closing)
+            return HandoffMessage(self._offer_person(lead, "ask_the_team"))
+        return HandoffMessage(answer.closing)
 
     def _offer_person(self, turn: Turn, phrase: str) -> str:
         if turn.platform == HTTP:  # There is no button to press.
@@ -193,11 +193,11 @@ class AnswerRecorder:
 
     def _bring_in_staff(
         self, session: Session, lead: Turn, batch: Batch, response: Response, mode: Mode
-    ) -> Promise:
+    ) -> HandoffMessage:
         """Now if there is a reason, and later if the question is left without an answer."""
         if reason := response.reason:
             promise = self._handoffs.start(session, lead, reason)
-            return Promise("") if mode == "draft" else promise
+            return HandoffMessage("") if mode == "draft" else promise
         if batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
@@ -206,7 +206,7 @@ class AnswerRecorder:
             is_open = mode == "auto" and not lead.direct and lead.outcome in ("unknown", "error")
         if is_open or response.wants_action:
             self._handoffs.watch(lead, response.link)
-        return Promise("")
+        return HandoffMessage("")
 
 
 def _was_said(session: Session, turn: Turn, reply: str) -> bool:
@@ -215,11 +215,11 @@ def _was_said(session: Session, turn: Turn, reply: str) -> bool:
     return share(content_words(reply), before) >= _SAID_BEFORE
 
 
-def _both(first: Promise, second: Promise) -> Promise:
+def _both(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:
     """The reply waits for the later card."""
     condition = second.condition or first.condition
     otherwise = (p.condition.otherwise if p.condition else p.text for p in (first, second))
-    return Promise(
+    return HandoffMessage(
         f"{first.text}\n\n{second.text}".strip(),
         condition and replace(condition, otherwise="\n\n".join(otherwise).strip()),
     )

@@ -71,10 +71,12 @@ def _was_said(
         done = [Proposed(p.action, p.arguments) for p in proposals if p.state == "done"]
         return bool(answer.proposed) and all(one in done for one in answer.proposed)
     if answer.outcome == "handoff":
-        labels = set(session.scalars(select(Handoff.label).where(Handoff.lane == turn.lane)))
+        labels = set(
+            session.scalars(select(Handoff.label).where(Handoff.thread_key == turn.thread_key))
+        )
         return not (reason and labels) or reason.label in labels
     if answer.outcome in ("unknown", "chat"):
-        return earlier.shown or (earlier.cue == turn.cue and not earlier.draft)
+        return earlier.shown or (earlier.trigger == turn.trigger and not earlier.draft)
     if earlier.corrected or earlier.draft == "edited":  # Staff have replaced just this answer.
         first = select(Event.text).where(Event.turn_id == earlier.id, Event.kind == FIRST_REPLY)
         return _is_reworded(answer.body, session.scalar(first) or "")

@@ -35,11 +35,11 @@ from bot.desk.policy import Policy
 from bot.desk.replies.compose import ANSWERED, Composer
 from bot.desk.triage.reactions import Reaction
 from bot.desk.triage.triage import Need, Said, Triage
-from bot.desk.turns.fates import IS_VOTED_DOWN
+from bot.desk.turns.resolutions import IS_VOTED_DOWN
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
 from bot.records.scrubbing import note_deletion
-from bot.records.tables import Overheard, Turn
+from bot.records.tables import ContextMessage, Turn
 from knowledge.text.words import content_words
 
 logger = logging.getLogger(__name__)
@@ -258,6 +258,6 @@ def _was_erased(session: Session, batch: Batch, context: Context) -> bool:
     """One of its messages, or words of those before them."""
     changed = Turn.erased | ((Turn.id == batch.lead.id) & (Turn.revision != batch.lead.revision))
     erased = select(Turn.id).where(Turn.id.in_([turn.id for turn in batch.turns]), changed)
-    overheard = select(Overheard.id).where(Overheard.place == place_of(batch.lead).key)
-    is_gone = bool(context.earlier) and not session.scalar(overheard.limit(1))
+    read = select(ContextMessage.id).where(ContextMessage.place == place_of(batch.lead).key)
+    is_gone = bool(context.earlier) and not session.scalar(read.limit(1))
     return is_gone or bool(session.scalar(erased.limit(1)))

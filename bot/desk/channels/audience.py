@@ -11,7 +11,7 @@ from bot.desk.policy import Policy
 async def default_audience(policy: Policy, platforms: Platforms, action: Action) -> str:
     """The private channel that it was typed in; empty for the staff's, a DM or a public one."""
     place = action.place
-    private = await platforms.platform(place.platform).readers(place.channel, place.thread)
+    private = await platforms.platform(place.platform).visibility(place.channel, place.thread)
     return "" if not private or await is_among_staff(policy, platforms, action) else private
 
 

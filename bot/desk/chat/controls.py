@@ -34,7 +34,12 @@ class Control:
 
     def __call__(self, method: Method) -> Method:
         vars(method).setdefault("controls", []).append(self)
+        DECLARED.append(self)
         return method
+
+
+DECLARED: list[Control] = []
+"""The controls of every feature that has been imported."""
 
 
 def job(name: str, seconds: float) -> Control:

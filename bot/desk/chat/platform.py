@@ -177,7 +177,7 @@ class Platform(Protocol):
     async def name_of_group(self, group: str) -> str:
         """Of a user group or role, without an `@`. Empty if unknown; never raises."""
 
-    async def readers(self, channel: str, thread: str = "") -> str:
+    async def visibility(self, channel: str, thread: str = "") -> str:
         """Empty if the whole workspace or server can read there. Never raises.
 
         Otherwise the id of the narrowest private place: Discord has private threads too.
@@ -193,7 +193,7 @@ class Platform(Protocol):
         """A link that staff can follow to the message; empty if there is none."""
 
 
-def patiently(pauses: Sequence[float]) -> AsyncRetrying:
+def retry_unreachable(pauses: Sequence[float]) -> AsyncRetrying:
     """Repeats a call that is `Unreachable` after each pause, or later if the platform asks."""
 
     def wait(state: RetryCallState) -> float:

@@ -8,12 +8,12 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.desk.actions.cards import UNDER_WAY
-from bot.desk.actions.proposals import in_lane, refresh_all
+from bot.desk.actions.proposals import in_thread, refresh_all
 from bot.desk.actions.voiding import erase_proposals, void
 from bot.desk.chat.messages import Place
 from bot.desk.customers import take_off_cards
 from bot.desk.drafts import redraw_draft
-from bot.desk.erasure.echoes import blank_echoes, blank_overheard
+from bot.desk.erasure.echoes import blank_context, blank_echoes
 from bot.desk.erasure.edited import answer_afresh
 from bot.desk.erasure.quotes import take_off_posts
 from bot.desk.handoffs.cards import ErasedBecause, refresh_card
@@ -21,17 +21,17 @@ from bot.desk.handoffs.erased import erase_from_handoffs, erase_summaries
 from bot.desk.pages.cards import erase_from_pages
 from bot.desk.replies.outbox import revise
 from bot.desk.turns import states
-from bot.desk.turns.fates import keep_fates
-from bot.desk.turns.turns import find_turn, lane_of
+from bot.desk.turns.resolutions import keep_resolutions
+from bot.desk.turns.turns import find_turn, thread_key_of
 from bot.records.database import lock_for_transaction
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import (
     Channel,
+    ContextMessage,
     Conversation,
     Event,
     Offer,
     Outgoing,
-    Overheard,
     Turn,
     Vote,
 )
@@ -42,7 +42,7 @@ _ERASED_CARD = "This was erased, along with the message that it was about."
 def blank(
     session: Session,
     ids: list[str],
-    overheard: Sequence[Overheard],
+    context: Sequence[ContextMessage],
     places: set[str],
     why: ErasedBecause | Literal["edited"],
     tell: bool,
@@ -50,22 +50,24 @@ def blank(
 ) -> None:
     """Blanks those turns and overheard messages, which the threads in `places` remembered."""
     if why == "expired":  # What merely grew old is not worth rewriting the files every hour.
-        session.execute(delete(Overheard).where(Overheard.place.in_(places)))
+        session.execute(delete(ContextMessage).where(ContextMessage.place.in_(places)))
     else:
         note_deletion(session)
         for place in sorted(places):
-            answer_afresh(session, lane_of(Place.from_key(place)))
-    session.execute(delete(Overheard).where(Overheard.id.in_([heard.id for heard in overheard])))
+            answer_afresh(session, thread_key_of(Place.from_key(place)))
+    session.execute(
+        delete(ContextMessage).where(ContextMessage.id.in_([heard.id for heard in context]))
+    )
     if why != "edited":
         _blank_turns(session, ids, why, tell)
-    for heard in overheard:
+    for heard in context:
         if heard.text:
-            blank_overheard(session, heard, new_words, why)
-    for place in sorted({heard.place for heard in overheard}):
-        lane = lane_of(Place.from_key(place))
-        lock_for_transaction(session, lane)
-        erase_summaries(session, Turn.lane == lane)
-        for proposal in in_lane(session, lane, UNDER_WAY):
+            blank_context(session, heard, new_words, why)
+    for place in sorted({heard.place for heard in context}):
+        thread_key = thread_key_of(Place.from_key(place))
+        lock_for_transaction(session, thread_key)
+        erase_summaries(session, Turn.thread_key == thread_key)
+        for proposal in in_thread(session, thread_key, UNDER_WAY):
             void(session, proposal, why)
 
 
@@ -74,11 +76,11 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
     turns = session.scalars(
         select(Turn).where(Turn.id.in_(ids), ~Turn.erased).with_for_update()
     ).all()
-    lanes = sorted({turn.lane for turn in turns})
-    for lane in lanes:
-        lock_for_transaction(session, lane)
+    thread_keys = sorted({turn.thread_key for turn in turns})
+    for thread_key in thread_keys:
+        lock_for_transaction(session, thread_key)
     take_off_cards(session, {turn.author for turn in turns}, refresh=tell_staff)
-    keep_fates(session, ids)
+    keep_resolutions(session, ids)
     erase_proposals(session, turns, why, tell=tell)
     for author in sorted({turn.author for turn in turns if turn.text}) if tell_staff else ():
         said = [turn for turn in turns if turn.author == author]
@@ -97,10 +99,10 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
     session.execute(delete(Event).where(Event.turn_id.in_(ids)))
     erase_from_pages(session, ids, tell_staff=tell_staff)
     session.execute(delete(Offer).where(Offer.turn_id.in_(ids)))
-    for lane in lanes:
-        _tidy_lane(session, lane)
+    for thread_key in thread_keys:
+        _tidy_thread_key(session, thread_key)
         if tell_staff:
-            refresh_all(session, lane)
+            refresh_all(session, thread_key)
     for card in cards:
         refresh_card(session, card)
     still_used = select(Turn.channel).where(Turn.channel.in_(dms))
@@ -124,8 +126,8 @@ def _anonymise(session: Session, turn: Turn) -> None:
     turn.edited_at = None
 
 
-def _tidy_lane(session: Session, lane: str) -> None:
-    if session.scalar(select(Turn.id).where(Turn.lane == lane).limit(1)) is None:
-        place = select(Conversation.place).where(Conversation.lane == lane)
-        session.execute(delete(Overheard).where(Overheard.place.in_(place)))
-        session.execute(delete(Conversation).where(Conversation.lane == lane))
+def _tidy_thread_key(session: Session, thread_key: str) -> None:
+    if session.scalar(select(Turn.id).where(Turn.thread_key == thread_key).limit(1)) is None:
+        place = select(Conversation.place).where(Conversation.thread_key == thread_key)
+        session.execute(delete(ContextMessage).where(ContextMessage.place.in_(place)))
+        session.execute(delete(Conversation).where(Conversation.thread_key == thread_key))

@@ -16,17 +16,17 @@ from bot.desk.handoffs.cards import card_key, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
-from bot.desk.turns.fates import WAITS
+from bot.desk.turns.resolutions import WAITS
 from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import (
     Channel,
+    ContextMessage,
     Conversation,
     Event,
     Flag,
     Handoff,
     Outgoing,
-    Overheard,
     Proposal,
     Quote,
     Table,
@@ -121,16 +121,16 @@ def _known(session: Session, conversations: set[str]) -> set[str]:
 
 def _read(session: Session, conversations: set[str], went_on: bool) -> _Later:
     theirs = select(Turn).where(Turn.conversation.in_(conversations))
-    ids, lanes = (theirs.with_only_columns(column) for column in (Turn.id, Turn.lane))
+    ids, thread_keys = (theirs.with_only_columns(column) for column in (Turn.id, Turn.thread_key))
     handoffs = session.scalars(select(Handoff).where(Handoff.turn_id.in_(ids))).all()
     is_theirs = Outgoing.turn_id.in_(ids) | Outgoing.key.in_({card_key(h.card) for h in handoffs})
     posts = select(Outgoing).where(~Outgoing.key.startswith("action")).order_by(Outgoing.number)
     quotes_words = Outgoing.is_card | Outgoing.key.in_(select(Quote.post))
-    places = select(Conversation.place).where(Conversation.lane.in_(lanes))
+    places = select(Conversation.place).where(Conversation.thread_key.in_(thread_keys))
     rows = [
         *handoffs,
-        *session.scalars(select(Conversation).where(Conversation.lane.in_(lanes))),
-        *session.scalars(select(Overheard).where(Overheard.place.in_(places))),
+        *session.scalars(select(Conversation).where(Conversation.thread_key.in_(thread_keys))),
+        *session.scalars(select(ContextMessage).where(ContextMessage.place.in_(places))),
         *session.scalars(select(Vote).where(Vote.turn_id.in_(ids))),
         *session.scalars(select(Quote).where(Quote.turn_id.in_(ids))),
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent.memory import Memory, open_memory
 from bot.records.database import Records, RecordsError
-from bot.records.unfinished import MEMORY, RECORDS, replaced, settle
+from bot.records.unfinished import MEMORY, RECORDS, recover_restore, replaced
 
 
 async def in_each_copy(
@@ -28,6 +28,6 @@ async def in_each_copy(
 
 
 def _folders(data: Path, has_moved: bool) -> list[Path]:
-    settle(data)
+    recover_restore(data)
     folders = [*[data] * has_moved, *reversed(replaced(data))]
     return [folder for folder in folders if (folder / RECORDS).exists()]

@@ -15,8 +15,16 @@ from bot.desk.customers import has_recalled
 from bot.desk.drafts import redraw_draft
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.turns import states
-from bot.desk.turns.turns import lane_of
-from bot.records.tables import Event, Handoff, Outgoing, Overheard, Proposal, Turn, VoidedBecause
+from bot.desk.turns.turns import thread_key_of
+from bot.records.tables import (
+    ContextMessage,
+    Event,
+    Handoff,
+    Outgoing,
+    Proposal,
+    Turn,
+    VoidedBecause,
+)
 
 Clean = Callable[[str], str]
 
@@ -29,33 +37,37 @@ def blank_echoes(
     They were in view later in those threads, and in others through that person's memory.
     A word stays in a thread where another message has it too.
     """
-    lanes, ids = {turn.lane for turn in sources}, {turn.id for turn in sources}
+    thread_keys, ids = {turn.thread_key for turn in sources}, {turn.id for turn in sources}
     leads = {turn.merged_into for turn in sources} - {""}
     first = min(turn.sent_at for turn in sources)
     is_later = _answered_since(first) | Turn.id.in_(leads)
     since = select(Turn).where(is_later, ~Turn.erased)
     theirs = session.scalars(since.where(Turn.author == sources[0].author))
-    recalled = {t.lane for t in theirs if has_recalled(t)}
-    for lane in sorted(lanes | recalled):
-        others = session.scalars(select(Turn.text).where(Turn.lane == lane, Turn.id.not_in(ids)))
+    recalled = {t.thread_key for t in theirs if has_recalled(t)}
+    for thread_key in sorted(thread_keys | recalled):
+        others = session.scalars(
+            select(Turn.text).where(Turn.thread_key == thread_key, Turn.id.not_in(ids))
+        )
         clean = blanking(old, "\n".join([new, *others]))
-        turns = session.scalars(since.where(Turn.lane == lane)).all()
+        turns = session.scalars(since.where(Turn.thread_key == thread_key)).all()
         for turn in turns:
-            if _clean_reply(session, turn, clean) and lane not in lanes:
+            if _clean_reply(session, turn, clean) and thread_key not in thread_keys:
                 states.amend(session, turn)
         _clean_what_followed(session, {turn.id: turn for turn in turns}, clean, why)
-        erase_summaries(session, Turn.lane == lane)
+        erase_summaries(session, Turn.thread_key == thread_key)
 
 
-def blank_overheard(session: Session, heard: Overheard, new: str, why: VoidedBecause) -> None:
+def blank_context(session: Session, heard: ContextMessage, new: str, why: VoidedBecause) -> None:
     """The same for a message that was only read as context. Its row is already deleted."""
-    lane = lane_of(Place.from_key(heard.place))
+    thread_key = thread_key_of(Place.from_key(heard.place))
     others = [
-        *session.scalars(select(Turn.text).where(Turn.lane == lane)),
-        *session.scalars(select(Overheard.text).where(Overheard.place == heard.place)),
+        *session.scalars(select(Turn.text).where(Turn.thread_key == thread_key)),
+        *session.scalars(select(ContextMessage.text).where(ContextMessage.place == heard.place)),
     ]
     clean = blanking(heard.text, "\n".join([new, *others]))
-    later = select(Turn).where(Turn.lane == lane, _answered_since(heard.heard_at), ~Turn.erased)
+    later = select(Turn).where(
+        Turn.thread_key == thread_key, _answered_since(heard.heard_at), ~Turn.erased
+    )
     turns = session.scalars(later).all()
     for turn in turns:
         _clean_reply(session, turn, clean)

@@ -39,9 +39,12 @@ def reword(
 
     `is_read_again` is whether the edit has a turn of its own, which is waiting for an answer.
     """
-    lanes, ids = sorted({turn.lane for turn in versions}), {turn.id for turn in versions}
-    for lane in lanes:
-        lock_for_transaction(session, lane)
+    thread_keys, ids = (
+        sorted({turn.thread_key for turn in versions}),
+        {turn.id for turn in versions},
+    )
+    for thread_key in thread_keys:
+        lock_for_transaction(session, thread_key)
     leads = [session.get_one(Turn, id) for id in sorted({t.merged_into or t.id for t in versions})]
     for turn in versions:
         for proposal in resting_on(session, turn):
@@ -54,8 +57,8 @@ def reword(
         _replace(session, turn, message, files, is_read_again)
         if is_read_again and not (turn.merged_into or _answers_others(session, turn, ids)):
             _take_back_unsent(session, turn)
-    for lane in lanes:
-        answer_afresh(session, lane)
+    for thread_key in thread_keys:
+        answer_afresh(session, thread_key)
     erase_summaries(session, Turn.id.in_(ids))
     if has_lost_words:
         note_deletion(session)
@@ -67,15 +70,19 @@ def reword(
     for id in ids:
         said = block(message.text, _RELAYED_CHARACTERS)
         revise(session, f"relay:{id}", f"{inline(message.author)} added, and then edited:\n{said}")
-    for lane in lanes:
-        refresh_all(session, lane)
-    for card in set(session.scalars(select(Handoff.card).where(Handoff.lane.in_(lanes)))):
+    for thread_key in thread_keys:
+        refresh_all(session, thread_key)
+    for card in set(
+        session.scalars(select(Handoff.card).where(Handoff.thread_key.in_(thread_keys)))
+    ):
         refresh_card(session, card)
 
 
-def answer_afresh(session: Session, lane: str) -> None:
+def answer_afresh(session: Session, thread_key: str) -> None:
     """An answer that is being written rests on the thread as it was, so it must not be stored."""
-    for turn in session.scalars(select(Turn).where(Turn.lane == lane, Turn.todo == "answer")):
+    for turn in session.scalars(
+        select(Turn).where(Turn.thread_key == thread_key, Turn.todo == "answer")
+    ):
         turn.revision += 1
 
 

@@ -25,16 +25,16 @@ from bot.desk.handoffs.cards import ErasedBecause
 from bot.desk.promised import drop_old, fulfil
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import outdated_versions, was_heard_before
-from bot.desk.turns.fates import WAITS, keep_fates
-from bot.desk.turns.turns import lane_of, place_of, turn_id, versions_of
+from bot.desk.turns.resolutions import WAITS, keep_resolutions
+from bot.desk.turns.turns import place_of, thread_key_of, turn_id, versions_of
 from bot.records.database import Records, lock_for_transaction
 from bot.records.scrubbing import Scrubber, note_deletion
 from bot.records.tables import (
+    ContextMessage,
     Conversation,
     Event,
     Handoff,
     Outgoing,
-    Overheard,
     Proposal,
     Quote,
     SavedAnswer,
@@ -102,9 +102,9 @@ class Erasure:
         self._recent.forget(lambda post: user in (post.author, post.posted_for))
         votes = await self._records.write(_unname, user, at)
         # What a form posted for them has the form as its author.
-        forms = await self._records.read(_overheard_from, user)
+        forms = await self._records.read(_context_from, user)
         theirs = (Turn.author == user) | Turn.id.in_(forms)
-        heard = Overheard.author == user
+        heard = ContextMessage.author == user
         still_open = await self._records.read(_open_handoffs, theirs)
         messages, threads, cached = await self._erase(theirs, heard, "forgotten", not by_themselves)
         unopened = await self._in_copies(lambda copy: copy.forget(user, by_themselves=True, at=at))
@@ -116,33 +116,37 @@ class Erasure:
     async def withdraw(self, platform: str, channel: str, message_id: str) -> None:
         id = turn_id(platform, channel, message_id)
         self._recent.forget(lambda post: (post.id, post.place.channel) == (message_id, channel))
-        await self._erase(versions_of(id), _overheard_as(id), "deleted")
+        await self._erase(versions_of(id), _context_as(id), "deleted")
         await self._in_copies(lambda copy: copy.withdraw(platform, channel, message_id))
 
     async def withdraw_thread(self, place: Place) -> None:
         self._recent.forget(lambda post: post.place == place)
-        await self._erase(Turn.lane == lane_of(place), Overheard.place == place.key, "deleted")
+        await self._erase(
+            Turn.thread_key == thread_key_of(place), ContextMessage.place == place.key, "deleted"
+        )
         await self._in_copies(lambda copy: copy.withdraw_thread(place))
 
-    async def erase_messages(self, turns: Sequence[str], overheard: Sequence[str] = ()) -> None:
+    async def erase_messages(self, turns: Sequence[str], context: Sequence[str] = ()) -> None:
         """By the ids of their rows."""
-        await self._erase(Turn.id.in_(turns), Overheard.id.in_([*turns, *overheard]), "deleted")
+        await self._erase(Turn.id.in_(turns), ContextMessage.id.in_([*turns, *context]), "deleted")
 
     async def follow_edit(self, message: Message) -> None:
         """Reaches where an edit's own transaction doesn't. The text is already masked."""
-        await self.drop_overheard(message)
+        await self.drop_context(message)
         await self._in_copies(lambda copy: copy.reword(message))
 
-    async def drop_overheard(self, edited: Message) -> None:
+    async def drop_context(self, edited: Message) -> None:
         """Drops the memory of the threads that read an earlier version of it as context."""
-        if stale := await self._records.read(_stale_overheard, edited):
-            await self._erase(false(), Overheard.id.in_(stale), "edited", new_words=edited.text)
+        if stale := await self._records.read(_stale_context, edited):
+            await self._erase(
+                false(), ContextMessage.id.in_(stale), "edited", new_words=edited.text
+            )
 
     async def reword(self, edited: Message) -> None:
         """Applies an edit to records that nobody is answering from."""
         for turn in await self._records.write(_reword, edited):
             await reword_memory(self._records, self._memory, turn)
-        await self.drop_overheard(edited)
+        await self.drop_context(edited)
 
     async def expire(self, days: int) -> None:
         oldest = timedelta(days=days)
@@ -182,7 +186,7 @@ class Erasure:
     async def _erase(
         self,
         turns: ColumnElement[bool],
-        overheard: ColumnElement[bool],
+        context: ColumnElement[bool],
         why: ErasedBecause | Literal["edited"],
         tell: bool = False,
         new_words: str = "",
@@ -190,11 +194,11 @@ class Erasure:
         """`tell` is whether the turns' authors need telling that their proposals have ended."""
         messages, threads, cache_keys = 0, set[str](), set[str]()
         for _ in range(_MOST_ROUNDS):
-            found, heard = await self._records.read(_find, turns, overheard)
+            found, heard = await self._records.read(_find, turns, context)
             if not found and not heard:
                 break
             places = {each.place for each in heard}
-            places |= {place_of(turn).key for turn in found if turn.cue != "aside"}
+            places |= {place_of(turn).key for turn in found if turn.trigger != "aside"}
             keys = {turn.cache_key for turn in found if turn.cache_key}
             # Memory goes first, while the rows that lead to it would survive a crash, and again
             # afterwards, in case a turn in work wrote to it in between.
@@ -218,8 +222,8 @@ class Erasure:
             await self._memory.forget(place)
 
 
-def _overheard_from(session: Session, user: str) -> Sequence[str]:
-    return session.scalars(select(Overheard.id).where(Overheard.author == user)).all()
+def _context_from(session: Session, user: str) -> Sequence[str]:
+    return session.scalars(select(ContextMessage.id).where(ContextMessage.author == user)).all()
 
 
 def _to_amend(session: Session) -> set[str]:
@@ -231,18 +235,18 @@ def _open_handoffs(session: Session, turns: ColumnElement[bool]) -> int:
     return session.scalar(theirs) or 0
 
 
-def _overheard_as(id: str) -> ColumnElement[bool]:
-    return Overheard.id.between(id, f"{id}z")
+def _context_as(id: str) -> ColumnElement[bool]:
+    return ContextMessage.id.between(id, f"{id}z")
 
 
-def _stale_overheard(session: Session, edited: Message) -> list[str]:
+def _stale_context(session: Session, edited: Message) -> list[str]:
     """Not where the message is a turn too, since memory gets a turn's new words."""
     id = turn_id(edited.place.platform, edited.place.channel, edited.id)
     turn = session.get(Turn, id)
     own = place_of(turn).key if turn and turn.text else ""
     return [
         heard.id
-        for heard in session.scalars(select(Overheard).where(_overheard_as(id)))
+        for heard in session.scalars(select(ContextMessage).where(_context_as(id)))
         if (heard.place != own or heard.text) and was_heard_before(heard, edited.edited_at)
     ]
 
@@ -254,10 +258,10 @@ def _reword(session: Session, edited: Message) -> Sequence[Turn]:
 
 
 def _find(
-    session: Session, turns: ColumnElement[bool], overheard: ColumnElement[bool]
-) -> tuple[Sequence[Turn], Sequence[Overheard]]:
+    session: Session, turns: ColumnElement[bool], context: ColumnElement[bool]
+) -> tuple[Sequence[Turn], Sequence[ContextMessage]]:
     found = session.scalars(select(Turn).where(turns, ~Turn.erased).limit(_AT_A_TIME)).all()
-    return found, session.scalars(select(Overheard).where(overheard).limit(_AT_A_TIME)).all()
+    return found, session.scalars(select(ContextMessage).where(context).limit(_AT_A_TIME)).all()
 
 
 def _forgotten(session: Session, request: str) -> None:
@@ -276,7 +280,7 @@ def _unname(session: Session, user: str, at: str) -> int:
     session.execute(update(SavedAnswer).where(SavedAnswer.saved_by == user).values(saved_by=""))
     votes = session.scalars(select(Vote).where(Vote.voter == user)).all()
     own = select(Turn.id).where(Turn.author == user, Turn.id.in_([v.turn_id for v in votes]))
-    keep_fates(session, session.scalars(own).all())
+    keep_resolutions(session, session.scalars(own).all())
     for vote in votes:  # It still counts, or forgetting would make a wrong answer look right.
         vote.voter = uuid4().hex
     return len(votes)
@@ -285,6 +289,6 @@ def _unname(session: Session, user: str, at: str) -> int:
 def _drop_old_posts(session: Session, oldest: timedelta) -> None:
     session.execute(delete(Outgoing).where(~Outgoing.pending, Outgoing.written_at < now() - oldest))
     session.execute(delete(Quote).where(Quote.post.not_in(select(Outgoing.key))))
-    session.execute(delete(Overheard).where(Overheard.heard_at < now() - oldest))
+    session.execute(delete(ContextMessage).where(ContextMessage.heard_at < now() - oldest))
     drop_old_fingerprints(session, now() - oldest)
     drop_old(session)

@@ -23,11 +23,11 @@ from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import (
+    ContextMessage,
     Conversation,
     Event,
     Flag,
     Handoff,
-    Overheard,
     Proposal,
     SavedAnswer,
     Turn,
@@ -36,7 +36,7 @@ from bot.records.tables import (
 
 _AT_A_TIME = 500
 _PEOPLE = union(
-    *map(select, (Turn.author, Overheard.author, Conversation.asker, Vote.voter, Event.actor)),
+    *map(select, (Turn.author, ContextMessage.author, Conversation.asker, Vote.voter, Event.actor)),
     *map(select, (Handoff.claimed_by, Proposal.decided_by, SavedAnswer.saved_by)),
 )
 
@@ -78,8 +78,8 @@ async def _catch_up_with(
         await erasure.erase_messages(some)
     for turn in await later.read(_edited):
         await erasure.reword(replace(message_of(turn), edited_at=turn.edited_at))
-    for id in await later.read(_no_longer_heard, await records.read(_overheard)):
-        await erasure.erase_messages([], overheard=[id])
+    for id in await later.read(_no_longer_heard, await records.read(_context)):
+        await erasure.erase_messages([], context=[id])
     known = await later.read(_ids, False)
     for customer in await records.read(_customers):
         if restored := await _recalled(memory, customer) & known:
@@ -116,7 +116,9 @@ def _ids(session: Session, erased: bool) -> set[str]:
 def _edited(session: Session) -> Sequence[Turn]:
     """The last version of each message, with the time of its last edit."""
     turns = session.scalars(select(Turn).where(Turn.edited_at.is_not(None), ~Turn.erased)).all()
-    worded = select(Turn).where(Turn.lane.in_({turn.lane for turn in turns}), Turn.text != "")
+    worded = select(Turn).where(
+        Turn.thread_key.in_({turn.thread_key for turn in turns}), Turn.text != ""
+    )
     words = {(turn.channel, turn.message_id): turn for turn in session.scalars(worded)}
     session.expunge_all()
     for turn in turns:
@@ -125,16 +127,16 @@ def _edited(session: Session) -> Sequence[Turn]:
     return turns
 
 
-def _overheard(session: Session) -> Sequence[Overheard]:
-    return session.scalars(select(Overheard)).all()
+def _context(session: Session) -> Sequence[ContextMessage]:
+    return session.scalars(select(ContextMessage)).all()
 
 
-def _no_longer_heard(session: Session, restored: Sequence[Overheard]) -> list[str]:
+def _no_longer_heard(session: Session, restored: Sequence[ContextMessage]) -> list[str]:
     """Those that these records are late enough to have had, and have dropped or heard anew."""
     followed = dict(session.execute(select(Conversation.place, Conversation.active_at)).all())
-    versions = dict(session.execute(select(Overheard.id, Overheard.edited_at)).all())
+    versions = dict(session.execute(select(ContextMessage.id, ContextMessage.edited_at)).all())
 
-    def is_gone(heard: Overheard) -> bool:
+    def is_gone(heard: ContextMessage) -> bool:
         if heard.id in versions:
             return was_heard_before(heard, versions[heard.id])
         active_at = followed.get(heard.place)

@@ -12,8 +12,8 @@ from bot.desk.chat.actions import Action, Note
 from bot.desk.chat.controls import Control
 from bot.desk.chat.markup import bullets, counted, inline
 from bot.desk.chat.messages import Button
+from bot.desk.gaps.askers import askers_answered, is_news
 from bot.desk.gaps.gaps import Gap, open_gaps
-from bot.desk.gaps.readers import find_readers, is_news
 from bot.desk.gaps.replay import Replayer, answer_digest
 from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.policy import Policy
@@ -50,17 +50,17 @@ class FollowUps:
     async def _look_again(self, gap: str, turn_ids: Sequence[str]) -> int:
         """Offers the first new answer to any of its questions. Returns how many it tried."""
         turns = await self._records.read(_latest, turn_ids)
-        witnesses, filled = _witnesses(turns), set[str]()
-        for turn in witnesses:
+        sample_turns, filled = _sample_turns(turns), set[str]()
+        for turn in sample_turns:
             if turn.id in filled:
                 continue
             answer = await self._replayer.quotation(turn)
             if is_news(turn, answer):
-                readers = await find_readers(self._replayer, turns, turn, answer)
+                readers = await askers_answered(self._replayer, turns, turn, answer)
                 if await self._records.write(self._offer, gap, turn, answer, list(readers)):
                     break
                 filled.update(readers)
-        return len(witnesses)
+        return len(sample_turns)
 
     def _offer(
         self, session: Session, gap: str, turn: Turn, answer: Answer, readers: list[str]
@@ -100,7 +100,7 @@ class FollowUps:
         gap, turns, turn = found
         answer = await self._replayer.quotation(turn)
         is_new = is_news(turn, answer)
-        readers = await find_readers(self._replayer, turns, turn, answer) if is_new else {}
+        readers = await askers_answered(self._replayer, turns, turn, answer) if is_new else {}
         outcome = await self._records.write(self._carry_out, action, answer, readers)
         # The docs may give the gap's other questions an answer of their own.
         for left in await self._records.read(_gaps_without_offer, [Turn.gap == gap]):
@@ -158,7 +158,7 @@ class FollowUps:
             marked,
             self._composer.buttons(turn, with_votes=False),
         )
-        session.get_one(Conversation, turn.lane).joined = True
+        session.get_one(Conversation, turn.thread_key).joined = True
         change_reply(session, turn, "followed_up", actor, answer.text)
         self._handoffs.answered_later(session, turn, actor)
 
@@ -199,7 +199,7 @@ def _heading(session: Session, waiting: Sequence[Turn]) -> str:
         inline(question_of(session, turn))
         + (
             " (a person has taken over there)"
-            if session.get_one(Conversation, turn.lane).silent
+            if session.get_one(Conversation, turn.thread_key).silent
             else ""
         )
         for turn in waiting
@@ -213,7 +213,7 @@ def _latest(session: Session, turn_ids: Sequence[str]) -> Sequence[Turn]:
     return session.scalars(query.order_by(Turn.sent_at)).all()
 
 
-def _witnesses(turns: Sequence[Turn]) -> list[Turn]:
+def _sample_turns(turns: Sequence[Turn]) -> list[Turn]:
     """A few of the gap's questions that differ in wording or audience, the waiting ones first."""
     turns = sorted(turns, key=lambda turn: not turn.waiting)
     distinct = {(turn.text, turn.channel): turn for turn in reversed(turns)}
@@ -237,7 +237,7 @@ def _open_offer(session: Session, id: str) -> tuple[str, Sequence[Turn], Turn] |
 def _waiting(session: Session, readers: list[str]) -> list[Turn]:
     """One turn for each thread."""
     turns = (find_turn(session, id) for id in readers)
-    return list({turn.lane: turn for turn in turns if turn and turn.waiting}.values())
+    return list({turn.thread_key: turn for turn in turns if turn and turn.waiting}.values())
 
 
 def _mark_filled(session: Session, readers: list[str]) -> None:

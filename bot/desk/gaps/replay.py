@@ -66,7 +66,7 @@ class Replayer:
 
     def _asked(self, session: Session, turn: Turn) -> _Asked:
         before = select(Turn.text).where(
-            Turn.lane == turn.lane, Turn.sent_at < turn.sent_at, Turn.text != ""
+            Turn.thread_key == turn.thread_key, Turn.sent_at < turn.sent_at, Turn.text != ""
         )
         earlier = session.scalars(before.order_by(Turn.sent_at.desc()).limit(_EARLIER_TURNS)).all()
         return _Asked(

@@ -87,7 +87,7 @@ class GuidanceCommands:
         here = action.place
         if place["here"]:
             platform = self._platforms.platform(here.platform)
-            return await platform.readers(here.channel, here.thread) or here.channel
+            return await platform.visibility(here.channel, here.thread) or here.channel
         if name := place["name"]:
             picked = action.channels.get(name)
             return picked or await self._records.read(_channel_called, name, here.platform)

@@ -47,7 +47,7 @@ def card_key(card: str) -> str:
 
 def on_card(session: Session, card: str) -> Sequence[Handoff]:
     """Oldest first, without those that were erased after they had ended."""
-    is_shown = (Handoff.lane != "") | (Handoff.erased_because != "")
+    is_shown = (Handoff.thread_key != "") | (Handoff.erased_because != "")
     sharing = select(Handoff).where(Handoff.card == card, is_shown)
     # Read afresh: a row that was loaded before this lock may hold words that are erased by now.
     locked = sharing.with_for_update().execution_options(populate_existing=True)
@@ -119,7 +119,7 @@ def recent_turns(session: Session, turn: Turn) -> list[Turn]:
     if turn.erased:
         return []
     asked = select(Turn).where(
-        Turn.lane == turn.lane,
+        Turn.thread_key == turn.thread_key,
         Turn.outcome.not_in(("", "chat")) | (Turn.id == turn.id),
         Turn.sent_at.between(turn.sent_at - SAME_VISIT, turn.sent_at),
     )

@@ -9,10 +9,10 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.actions import Action, Note
 from bot.desk.chat.controls import Control
 from bot.desk.handoffs.cards import refresh_card
-from bot.desk.handoffs.handoffs import Handoffs, Promise
+from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs
 from bot.desk.handoffs.reasons import PRESSED, Reason, Reasons
 from bot.desk.replies.compose import Composer
-from bot.desk.turns.fates import unset_fate
+from bot.desk.turns.resolutions import unset_resolution
 from bot.desk.turns.turns import find_turn
 from bot.records.database import Records
 from bot.records.tables import Handoff, Outgoing
@@ -37,10 +37,10 @@ class CustomerButtons:
             return Note(promise.condition.otherwise)
         return Note(promise.text)
 
-    def _hand_off(self, session: Session, turn_id: str, reason: Reason) -> Promise:
+    def _hand_off(self, session: Session, turn_id: str, reason: Reason) -> HandoffMessage:
         turn = find_turn(session, turn_id)
         if turn is None:
-            return Promise(self._composer.phrase("expired"))
+            return HandoffMessage(self._composer.phrase("expired"))
         return self._handoffs.start_and_tell(session, turn, reason)
 
     async def _is_posted(self, key: str) -> bool:
@@ -63,7 +63,7 @@ class CustomerButtons:
             return Note(self._composer.phrase("not_yours", turn))
         if handoff.satisfied != (satisfied := action.name == "went_well"):
             handoff.satisfied = satisfied
-            unset_fate(session, turn.conversation)
+            unset_resolution(session, turn.conversation)
             self._handoffs.note(
                 session, handoff, "rated", action.actor, "good" if satisfied else "not good"
             )

@@ -15,8 +15,8 @@ from bot.records.tables import Handoff, Outgoing, Turn, now
 def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBecause) -> set[str]:
     """Comes before the turns are blanked. Returns the cards that have to be drawn again."""
     ids = [turn.id for turn in turns]
-    lanes = {turn.lane for turn in turns}
-    cards = set(session.scalars(select(Handoff.card).where(Handoff.lane.in_(lanes))))
+    thread_keys = {turn.thread_key for turn in turns}
+    cards = set(session.scalars(select(Handoff.card).where(Handoff.thread_key.in_(thread_keys))))
     erase_summaries(session, Turn.id.in_(ids))
     for turn in turns:
         _pass_to_another_message(session, turn, ids)
@@ -27,10 +27,10 @@ def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBeca
                 why,
                 place_of(session.get_one(Turn, handoff.turn_id)).key,
             )
-            set_silent(session, handoff.lane, False)
+            set_silent(session, handoff.thread_key, False)
         else:
             handoff.link = handoff.claimed_by = ""
-        handoff.lane = handoff.last_reply = handoff.customer_name = handoff.remembered = ""
+        handoff.thread_key = handoff.last_reply = handoff.customer_name = handoff.remembered = ""
     shown = {card: on_card(session, card) for card in cards}
     for card, handoffs in shown.items():
         if handoffs:  # A post goes with its turn, so the card takes one that stays, or none.
@@ -67,7 +67,7 @@ def _pass_to_another_message(session: Session, turn: Turn, erased: list[str]) ->
         Turn.text != "",
         Turn.id.not_in(erased),
     )
-    for handoff in open_handoffs(session, turn.lane):
+    for handoff in open_handoffs(session, turn.thread_key):
         if handoff.turn_id == turn.id:
             latest = session.scalar(others.order_by(Turn.sent_at.desc()).limit(1))
             handoff.turn_id = latest or turn.id

@@ -19,8 +19,8 @@ from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, find_outgoing, said_in, say
 from bot.desk.turns import states
-from bot.desk.turns.fates import set_fate, unset_fate
 from bot.desk.turns.history import note_event
+from bot.desk.turns.resolutions import set_resolution, unset_resolution
 from bot.desk.turns.turns import HTTP, merged_turns
 from bot.digest import digest
 from bot.records.database import lock_for_transaction
@@ -39,18 +39,20 @@ _UNSEEN = (
 
 
 @dataclass(frozen=True)
-class Promise:
+class HandoffMessage:
     """What the customer may be told."""
 
     text: str
     condition: Condition | None = None
 
 
-def open_handoffs(session: Session, lane: str | None = None) -> Sequence[Handoff]:
+def open_handoffs(session: Session, thread_key: str | None = None) -> Sequence[Handoff]:
     """The most pressing first."""
     query = select(Handoff).where(Handoff.resolved_at.is_(None))
     query = query.order_by(Handoff.priority.desc(), Handoff.opened_at)
-    return session.scalars(query.where(Handoff.lane == lane) if lane else query.limit(1000)).all()
+    return session.scalars(
+        query.where(Handoff.thread_key == thread_key) if thread_key else query.limit(1000)
+    ).all()
 
 
 def reply_to(session: Session, handoff: Handoff) -> Turn:
@@ -73,22 +75,22 @@ def ask_for_summary(handoff: Handoff, seconds: float = 0.0) -> None:
     handoff.summary_due_at = now() + timedelta(seconds=seconds) if wants_summary(handoff) else None
 
 
-def set_silent(session: Session, lane: str, silent: bool) -> None:
-    if conversation := session.get(Conversation, lane):
+def set_silent(session: Session, thread_key: str, silent: bool) -> None:
+    if conversation := session.get(Conversation, thread_key):
         conversation.silent = silent
 
 
-def watched_in(session: Session, lane: str) -> Sequence[Turn]:
+def watched_in(session: Session, thread_key: str) -> Sequence[Turn]:
     """The thread's requests that are on a timer, oldest first."""
-    watched = select(Turn).where(Turn.lane == lane, Turn.needs_staff_at.is_not(None))
+    watched = select(Turn).where(Turn.thread_key == thread_key, Turn.needs_staff_at.is_not(None))
     return session.scalars(watched.order_by(Turn.sent_at)).all()
 
 
-def unwatch_thread(session: Session, lane: str, fate: str = "") -> None:
-    """Stops its timers. A request that has no outcome gets that fate, so that it still counts."""
-    for turn in watched_in(session, lane):
+def unwatch_thread(session: Session, thread_key: str, resolution: str = "") -> None:
+    """Stops the thread's timers. A request with no outcome gets that resolution, to be counted."""
+    for turn in watched_in(session, thread_key):
         states.unwatch(turn)
-        turn.fate = turn.fate if turn.outcome else fate
+        turn.resolution = turn.resolution if turn.outcome else resolution
 
 
 @dataclass
@@ -96,18 +98,18 @@ class Handoffs:
     _policy: Policy
     _composer: Composer
 
-    def start(self, session: Session, turn: Turn, reason: Reason) -> Promise:
+    def start(self, session: Session, turn: Turn, reason: Reason) -> HandoffMessage:
         """Opens the thread's one hand-off, which takes over its timers."""
-        lock_for_transaction(session, turn.lane)
-        unset_fate(session, turn.conversation)
-        watched = watched_in(session, turn.lane)
-        unwatch_thread(session, turn.lane, "" if self._policy.staff_channel else "nothing")
+        lock_for_transaction(session, turn.thread_key)
+        unset_resolution(session, turn.conversation)
+        watched = watched_in(session, turn.thread_key)
+        unwatch_thread(session, turn.thread_key, "" if self._policy.staff_channel else "nothing")
         if self._policy.staff_channel is None:
             self._ticket_only(session, turn, reason)
             return self.contact(turn)
         if reason.label != PASSED_ON.label:  # The model goes on helping until a person writes.
-            set_silent(session, turn.lane, True)
-        if already := open_handoffs(session, turn.lane):
+            set_silent(session, turn.thread_key, True)
+        if already := open_handoffs(session, turn.thread_key):
             self.raise_priority(session, turn, reason)
             promise = self.promise(turn, already[0].card, "handoff_open")
         else:
@@ -139,7 +141,7 @@ class Handoffs:
             )
         return handoff
 
-    def promise(self, turn: Turn, card: str, phrase: str = "handoff") -> Promise:
+    def promise(self, turn: Turn, card: str, phrase: str = "handoff") -> HandoffMessage:
         if turn.platform == HTTP:
             return self.contact(turn)  # Staff have no way to reach this caller.
         text = self._composer.phrase(phrase, turn)
@@ -150,20 +152,20 @@ class Handoffs:
         otherwise = self._composer.phrase("handoff_waits", turn)
         if contact := self._policy.contact:
             otherwise += " " + self._composer.phrase("other_contact", turn, contact=contact)
-        return Promise(text, Condition(card_key(card), otherwise))
+        return HandoffMessage(text, Condition(card_key(card), otherwise))
 
     def may_speak(self, session: Session, turn: Turn) -> bool:
         """Whether the bot may post to that customer with no approval from staff."""
         mode = mode_now(session, self._policy, turn.channel, direct=turn.direct)
         return turn.platform != HTTP and mode in ("mention", "auto")
 
-    def tell(self, session: Session, key: str, turn: Turn, promise: Promise) -> None:
+    def tell(self, session: Session, key: str, turn: Turn, promise: HandoffMessage) -> None:
         if self.may_speak(session, turn):
             self._composer.tell(session, key, turn, promise.text, condition=promise.condition)
 
-    def start_and_tell(self, session: Session, turn: Turn, reason: Reason) -> Promise:
+    def start_and_tell(self, session: Session, turn: Turn, reason: Reason) -> HandoffMessage:
         """For a hand-off that has no reply to be part of."""
-        was_open = open_handoffs(session, turn.lane)
+        was_open = open_handoffs(session, turn.thread_key)
         promise = self.start(session, turn, reason)
         if not was_open:
             self.tell(session, f"promise:{turn.id}", turn, promise)
@@ -171,7 +173,7 @@ class Handoffs:
 
     def reassure(self, session: Session, turn: Turn) -> None:
         """Tells a customer who asks for a person again, once, that staff have their request."""
-        for handoff in open_handoffs(session, turn.lane):
+        for handoff in open_handoffs(session, turn.thread_key):
             key, asked = f"reassured:{handoff.id}", session.get_one(Turn, handoff.turn_id)
             if asked.author == turn.author and not (
                 handoff.first_reply_at or find_outgoing(session, key)
@@ -190,10 +192,10 @@ class Handoffs:
         turn.link = link
         states.watch(turn, turn.sent_at + timedelta(minutes=self._policy.unanswered_minutes))
 
-    def contact(self, turn: Turn) -> Promise:
+    def contact(self, turn: Turn) -> HandoffMessage:
         contact = self._policy.contact
         phrase = "contact" if contact else "no_contact"
-        return Promise(self._composer.phrase(phrase, turn, contact=contact))
+        return HandoffMessage(self._composer.phrase(phrase, turn, contact=contact))
 
     def _shared_card(self, session: Session, turn: Turn, reason: Reason) -> str:
         if reason.label not in (cards.OUTAGE, cards.UNANSWERED):
@@ -222,7 +224,7 @@ class Handoffs:
     def _ticket_only(self, session: Session, turn: Turn, reason: Reason) -> None:
         """With no card for anyone to resolve, a thread makes one ticket a day at most."""
         recent = select(Handoff.id).where(
-            Handoff.lane == turn.lane, Handoff.opened_at > now() - _ONE_TICKET_IN
+            Handoff.thread_key == turn.thread_key, Handoff.opened_at > now() - _ONE_TICKET_IN
         )
         if self._policy.ticket_webhook and session.scalar(recent.limit(1)) is None:
             self._record(session, turn, reason).resolved_at = now()
@@ -233,7 +235,7 @@ class Handoffs:
             id=id,
             card=card or id,
             turn_id=turn.id,
-            lane=turn.lane,
+            thread_key=turn.thread_key,
             label=reason.label,
             reason=reason.words,
             priority=reason.priority,
@@ -248,7 +250,7 @@ class Handoffs:
         return handoff
 
     def raise_priority(self, session: Session, turn: Turn, reason: Reason) -> None:
-        for handoff in open_handoffs(session, turn.lane):
+        for handoff in open_handoffs(session, turn.thread_key):
             if reason.priority == cards.URGENT > handoff.priority:
                 handoff.priority, handoff.reminded = cards.URGENT, False
                 handoff.reason += f", and {reason.words}"
@@ -280,12 +282,12 @@ class Handoffs:
         handoff.first_reply_at = handoff.first_reply_at or now()
         self.claim(session, handoff, actor)
         self.note(session, handoff, "replied", actor, text)
-        set_silent(session, handoff.lane, handoff.resolved_at is None)
+        set_silent(session, handoff.thread_key, handoff.resolved_at is None)
         refresh_card(session, handoff.card)
 
     def resolve(self, session: Session, handoff: Handoff, actor: str) -> None:
         handoff.resolved_at = now()
-        set_silent(session, handoff.lane, False)
+        set_silent(session, handoff.thread_key, False)
         turn = session.get_one(Turn, handoff.turn_id)
         if handoff.first_reply_at:
             states.stop_waiting(cards.main_turn(session, turn))
@@ -294,17 +296,19 @@ class Handoffs:
             if handoff.erased_because != "deleted":
                 self.say_resolved(session, handoff)
             handoff.place = handoff.link = ""
-            set_fate(session, turn.conversation, "person" if handoff.first_reply_at else "closed")
+            set_resolution(
+                session, turn.conversation, "person" if handoff.first_reply_at else "closed"
+            )
 
     def answered_later(self, session: Session, turn: Turn, actor: str) -> None:
         """Staff have sent the answer to a gap, which ends a hand-off that was about that alone."""
-        for asked in (turn, *watched_in(session, turn.lane)):
+        for asked in (turn, *watched_in(session, turn.thread_key)):
             if asked.gap == turn.gap:
                 states.stop_waiting(asked)
         unanswered = select(Turn.id).where(Turn.conversation == turn.conversation, Turn.waiting)
         if session.scalar(unanswered.where(Turn.gap != turn.gap).limit(1)):
             return
-        for handoff in open_handoffs(session, turn.lane):
+        for handoff in open_handoffs(session, turn.thread_key):
             asked = cards.main_turn(session, session.get_one(Turn, handoff.turn_id))
             if asked.gap == turn.gap and handoff.priority < cards.URGENT:
                 handoff.first_reply_at = handoff.first_reply_at or now()
@@ -323,11 +327,11 @@ class Handoffs:
         self._composer.tell(session, f"rating:{handoff.id}", turn, text, buttons)
 
     def staff_wrote(self, session: Session, turn: Turn) -> None:
-        set_silent(session, turn.lane, True)
+        set_silent(session, turn.thread_key, True)
         note_event(session, turn.id, "staff_wrote", turn.author)
-        unset_fate(session, turn.conversation, only="unhelpful")
-        unwatch_thread(session, turn.lane, "person")
-        for handoff in open_handoffs(session, turn.lane):
+        unset_resolution(session, turn.conversation, only="unhelpful")
+        unwatch_thread(session, turn.thread_key, "person")
+        for handoff in open_handoffs(session, turn.thread_key):
             if handoff.first_reply_at is None:
                 handoff.first_reply_at = max(turn.sent_at, handoff.opened_at)
                 self.claim(session, handoff, turn.author)
@@ -336,7 +340,7 @@ class Handoffs:
 
     def relay(self, session: Session, turn: Turn, *, from_anyone: bool = False) -> bool:
         """Puts what the customer adds under the card, since staff may not be reading the thread."""
-        for handoff in open_handoffs(session, turn.lane):
+        for handoff in open_handoffs(session, turn.thread_key):
             asked = session.get_one(Turn, handoff.turn_id)
             is_news = (turn.text or turn.files) and turn.id != asked.id
             card = find_outgoing(session, card_key(handoff.card))

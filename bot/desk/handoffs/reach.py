@@ -15,7 +15,7 @@ from bot.desk.handoffs.cards import card_key
 from bot.desk.handoffs.handoffs import Handoffs, set_silent
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import find_outgoing, say
-from bot.desk.turns.turns import lane_of
+from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records, wake
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import Handoff, Outgoing, Turn, now
@@ -36,7 +36,7 @@ def _wake_promises(session: Session, card: Outgoing) -> list[Outgoing]:
     waiting = list(session.scalars(select(Outgoing).where(Outgoing.after == card.key)))
     for post in waiting:
         post.due_at = now()
-        wake(session, post.lane)
+        wake(session, post.thread_key)
     return waiting
 
 
@@ -54,16 +54,16 @@ class StaffReach:
         for post in told_to_wait:
             post.after = ""
         for handoff in _open_on(session, card) if told_to_wait else ():
-            if any(post.lane == handoff.lane for post in told_to_wait):
+            if any(post.thread_key == handoff.thread_key for post in told_to_wait):
                 turn = session.get_one(Turn, handoff.turn_id)
-                set_silent(session, handoff.lane, True)
+                set_silent(session, handoff.thread_key, True)
                 promise = self._handoffs.promise(turn, handoff.card)
                 self._handoffs.tell(session, f"reached:{handoff.id}", turn, promise)
 
     def card_delayed(self, session: Session, card: Outgoing) -> None:
         for handoff in _open_on(session, card):
             if handoff.first_reply_at is None:
-                set_silent(session, handoff.lane, False)
+                set_silent(session, handoff.thread_key, False)
 
     async def card_refused(self, card: Outgoing, refusal: Refused) -> None:
         place, main = Place.from_key(card.place), self._policy.staff_channel
@@ -78,9 +78,9 @@ class StaffReach:
     ) -> None:
         place = Place.from_key(card.place)
         if to and (stored := find_outgoing(session, card.key)):
-            stored.place, stored.lane, stored.parts = to.key, lane_of(to), []
+            stored.place, stored.thread_key, stored.parts = to.key, thread_key_of(to), []
             stored.refused, stored.due_at = False, now()
-            wake(session, stored.lane)
+            wake(session, stored.thread_key)
         else:
             _wake_promises(session, card)
         if set_flag(session, refusal_flag(place), "yes"):

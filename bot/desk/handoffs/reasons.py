@@ -19,7 +19,7 @@ from bot.desk.handoffs.cards import (
 )
 from bot.desk.policy import Policy, Route
 from bot.desk.triage.triage import Need, Triage
-from bot.desk.turns.fates import fates_of
+from bot.desk.turns.resolutions import resolutions_of
 from bot.desk.turns.turns import place_of, question_of
 from bot.records.database import Records
 from bot.records.tables import Handoff, Turn, now
@@ -94,8 +94,8 @@ class Reasons:
 
     async def after_a_complaint(self, turn: Turn) -> Reason | None:
         """It goes to a person at once if staff have helped, or help has failed, already."""
-        fate = (await self._records.read(fates_of, [turn.id]))[turn.id]
-        return _NOT_SOLVED if fate in ("person", "closed", "unhelpful") else None
+        resolution = (await self._records.read(resolutions_of, [turn.id]))[turn.id]
+        return _NOT_SOLVED if resolution in ("person", "closed", "unhelpful") else None
 
     async def addressed(self, reason: Reason, turn: Turn) -> Reason:
         """With what its card needs: the route, the names and a link."""
@@ -140,10 +140,15 @@ def _questions(session: Session, turn: Turn) -> list[str]:
 def _around_a_miss(session: Session, turn: Turn) -> tuple[list[str], bool]:
     reports = select(Turn.text).join(Handoff, Handoff.turn_id == Turn.id).where(Turn.text != "")
     reports = reports.where(Handoff.card == current_outage(session), Handoff.label == OUTAGE)
-    last = session.scalar(select(func.max(Handoff.opened_at)).where(Handoff.lane == turn.lane))
+    last = session.scalar(
+        select(func.max(Handoff.opened_at)).where(Handoff.thread_key == turn.thread_key)
+    )
     since = max(filter(None, (last, turn.sent_at - _MISSES_COUNT_FOR)))
     earlier_miss = select(Turn.id).where(
-        Turn.lane == turn.lane, Turn.outcome == "unknown", Turn.shown, Turn.sent_at > since
+        Turn.thread_key == turn.thread_key,
+        Turn.outcome == "unknown",
+        Turn.shown,
+        Turn.sent_at > since,
     )
     return (
         list(session.scalars(reports.order_by(Handoff.opened_at).limit(_COMPARED_REPORTS))),

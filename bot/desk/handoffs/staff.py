@@ -85,7 +85,7 @@ class HandoffActions:
     def send_reply(self, session: Session, action: Action) -> Note:
         # Sent even if a colleague resolved it while this was being typed.
         handoff = session.get(Handoff, action.ref, with_for_update=True)
-        if handoff is None or not (handoff.lane or handoff.place):
+        if handoff is None or not (handoff.thread_key or handoff.place):
             return _CLOSED
         text = action.fields.get("text", "").strip()
         if not text:

@@ -41,6 +41,6 @@ class Unanswered:
 
 def _due(session: Session) -> list[Turn]:
     """Not in a thread with a message still unread, which may be an answer from staff."""
-    unread = select(Turn.lane).where(Turn.todo == "answer", Turn.cue.in_(_NOT_TO_THE_BOT))
-    due = select(Turn).where(Turn.needs_staff_at <= now(), Turn.lane.not_in(unread))
+    unread = select(Turn.thread_key).where(Turn.todo == "answer", Turn.trigger.in_(_NOT_TO_THE_BOT))
+    due = select(Turn).where(Turn.needs_staff_at <= now(), Turn.thread_key.not_in(unread))
     return list(session.scalars(due.order_by(Turn.sent_at).limit(ON_ONE_CARD)))

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.handoffs.cards import NORMAL, main_question, status
-from bot.desk.turns.fates import WAITS
+from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.turns import questions_of
 from bot.records.tables import Handoff, Proposal, Turn
 

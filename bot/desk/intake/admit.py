@@ -13,10 +13,10 @@ from bot.desk.intake.edits import new_turn_id
 from bot.desk.policy import MESSAGE_CHARACTERS, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.turns import states
-from bot.desk.turns.fates import WAITS
-from bot.desk.turns.turns import GOES_ON_WITHIN, add_turn, follow, lane_of, new_turn
+from bot.desk.turns.resolutions import WAITS
+from bot.desk.turns.turns import GOES_ON_WITHIN, add_turn, follow, new_turn, thread_key_of
 from bot.records.database import insert_new, lock_for_transaction
-from bot.records.tables import Conversation, Cue, Handoff, Overheard, Turn, now
+from bot.records.tables import ContextMessage, Conversation, Handoff, Trigger, Turn, now
 
 _MINUTE = timedelta(minutes=1)
 _CHANNEL_ACTIVITY_GRAIN = timedelta(minutes=10)
@@ -43,40 +43,40 @@ class Intake:
         if mode == "mention":
             message = _in_the_thread_it_goes_on_with(session, message)
         place = message.place
-        lane = lane_of(place)
-        lock_for_transaction(session, lane)
+        thread_key = thread_key_of(place)
+        lock_for_transaction(session, thread_key)
         channel = known_channel(session, place)
         if now() - channel.active_at > _CHANNEL_ACTIVITY_GRAIN:
             channel.active_at = now()
         if not (id := new_turn_id(session, message)):
             return False
-        conversation = session.get(Conversation, lane)
+        conversation = session.get(Conversation, thread_key)
         if self._policy.is_staff_channel(place.channel) and not message.mentions_bot:
             warn_under_card(session, message)
         is_new = not channel.mode_since or message.sent_at >= channel.mode_since
         reads_all = mode in ("auto", "draft") and is_new
-        handed_off = bool(conversation and open_handoffs(session, lane))
-        cue = _cue(session, message, conversation, reads_all)
-        if cue is None and not (conversation and handed_off):
+        handed_off = bool(conversation and open_handoffs(session, thread_key))
+        trigger = _cue(session, message, conversation, reads_all)
+        if trigger is None and not (conversation and handed_off):
             return False
-        cue = cue or "aside"
-        is_for_staff = cue == "aside" or handed_off
+        trigger = trigger or "aside"
+        is_for_staff = trigger == "aside" or handed_off
         if mode == "off" and not is_for_staff:
             # Kept without its words, or catching up would answer it once the mode changes.
-            add_turn(session, new_turn(replace(message, text="", files=()), cue, id))
+            add_turn(session, new_turn(replace(message, text="", files=()), trigger, id))
             return False
 
         if conversation and not conversation.joined:
             _choose_asker(session, message, conversation)
         conversation = follow(session, message)
         is_read = (
-            cue != "aside" or reads_all or (handed_off and message.author == conversation.asker)
+            trigger != "aside" or reads_all or (handed_off and message.author == conversation.asker)
         )
-        turn = new_turn(message if is_read else replace(message, text="", files=()), cue, id)
+        turn = new_turn(message if is_read else replace(message, text="", files=()), trigger, id)
         expects_reply = (
             mode_now(session, self._policy, place.channel, direct=message.direct)
             in ("mention", "auto")
-            and cue in ("asked", "follow_up")
+            and trigger in ("asked", "follow_up")
             and (message.mentions_bot or not conversation.silent)
         )
         too_long = too_long and expects_reply  # With nobody to tell, its beginning has to do.
@@ -85,7 +85,7 @@ class Intake:
             states.accept(session, turn)
         add_turn(session, turn)
         if message.posted_for:  # So that erasing that person finds it.
-            insert_new(session, Overheard, id=id, place=place.key, author=message.posted_for)
+            insert_new(session, ContextMessage, id=id, place=place.key, author=message.posted_for)
         return expects_reply and not refused
 
     def _refuse(self, session: Session, turn: Turn, too_long: bool, expects_reply: bool) -> bool:
@@ -111,7 +111,7 @@ def _in_the_thread_it_answers(session: Session, message: Message) -> Message:
     if message.mentions_bot or not message.starts_thread or not message.for_someone_else:
         return message
     replied_to = Place(place.platform, place.channel, message.replies_to)
-    if message.replies_to and session.get(Conversation, lane_of(replied_to)) is not None:
+    if message.replies_to and session.get(Conversation, thread_key_of(replied_to)) is not None:
         return replace(message, place=replied_to)
     handed_off = select(Handoff.turn_id).where(Handoff.resolved_at.is_(None))
     waiting = select(Turn.thread).where(
@@ -134,7 +134,7 @@ def _in_the_thread_it_goes_on_with(session: Session, message: Message) -> Messag
 
 def _cue(
     session: Session, message: Message, conversation: Conversation | None, reads_all: bool
-) -> Cue | None:
+) -> Trigger | None:
     if message.direct or message.mentions_bot:
         return "asked"
     to_a_person = bool(message.mentioned)
@@ -159,14 +159,18 @@ def _cue(
 
 def _choose_asker(session: Session, message: Message, conversation: Conversation) -> None:
     """A thread that was only overheard belongs to whoever starts it, or first calls the bot."""
-    asked = select(Turn.id).where(Turn.lane == conversation.lane, Turn.text != "").limit(1)
+    asked = (
+        select(Turn.id).where(Turn.thread_key == conversation.thread_key, Turn.text != "").limit(1)
+    )
     if message.starts_thread or (message.mentions_bot and not session.scalar(asked)):
         conversation.asker = message.posted_for or message.author
 
 
 def _has_asked(session: Session, message: Message) -> bool:
     theirs = select(Turn.id).where(
-        Turn.lane == lane_of(message.place), Turn.author == message.author, Turn.cue == "asked"
+        Turn.thread_key == thread_key_of(message.place),
+        Turn.author == message.author,
+        Turn.trigger == "asked",
     )
     return session.scalar(theirs.limit(1)) is not None
 

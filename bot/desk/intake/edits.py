@@ -22,10 +22,10 @@ def new_turn_id(session: Session, message: Message) -> str:
     if not is_news(versions, message) or now() - message.edited_at > _STALE:
         return ""
     id, latest = version_id(message), versions[-1]
-    if message.mentions_bot and not any(turn.cue == "asked" or turn.shown for turn in versions):
+    if message.mentions_bot and not any(turn.trigger == "asked" or turn.shown for turn in versions):
         return id
     if not any(turn.text or turn.files for turn in versions):
         # It was refused, or only a mention, or kept without its words.
         is_later = message.edited_at > latest.sent_at or latest.sent_at == message.sent_at
-        return id if message.text and is_later and latest.cue != "aside" else ""
+        return id if message.text and is_later and latest.trigger != "aside" else ""
     return id if changes(versions, message) else ""

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message, Place
-from bot.desk.chat.platform import Unreachable, patiently
+from bot.desk.chat.platform import Unreachable, retry_unreachable
 from bot.desk.intake.recheck import Recheck, stored_threads
 from bot.logs import LogOnce
 from bot.records.database import Records, RecordsError
@@ -89,31 +89,31 @@ class Outages:
         if not (outage := self._outages.get(turn.platform)):
             return False
         is_new_thread = turn.message_id == turn.thread and turn.sent_at > outage.until
-        is_unchecked = not is_new_thread and turn.lane not in outage.checked
+        is_unchecked = not is_new_thread and turn.thread_key not in outage.checked
         if is_needed := is_unchecked or any(map(outage.may_hide_deletion, turns)):
             try:
-                await self._recheck.thread(turn.lane, outage.until, outage.seen)
+                await self._recheck.thread(turn.thread_key, outage.until, outage.seen)
             except Unreachable as failure:
                 if not self._platforms.platform(turn.platform).online:
                     raise
                 self._log.warning(f"Went on without looking for edits and deletions: {failure}")
                 outage.checked[turn.id] = True
                 return False
-        outage.checked.update(dict.fromkeys([turn.lane, *(each.id for each in turns)], True))
+        outage.checked.update(dict.fromkeys([turn.thread_key, *(each.id for each in turns)], True))
         return is_needed
 
     async def _recheck_all(self, platform: str, outage: Outage, pause: float) -> None:
-        trying = patiently(_RECHECK_PAUSES)
+        trying = retry_unreachable(_RECHECK_PAUSES)
         try:
-            lanes = await self._records.read(stored_threads, platform, outage.until)
-            for count, lane in enumerate(lanes):
-                if lane not in outage.checked:
+            thread_keys = await self._records.read(stored_threads, platform, outage.until)
+            for count, thread_key in enumerate(thread_keys):
+                if thread_key not in outage.checked:
                     await asyncio.sleep(pause if count >= _RECHECKED_AT_ONCE else 0)
                     with suppress(Unreachable):
-                        await trying(self._recheck.thread, lane, outage.until, outage.seen)
-                        outage.checked[lane] = True
+                        await trying(self._recheck.thread, thread_key, outage.until, outage.seen)
+                        outage.checked[thread_key] = True
             set_aside = await self._recheck.set_aside(platform, outage.until)
-            for count, stored in enumerate(set_aside, len(lanes)):
+            for count, stored in enumerate(set_aside, len(thread_keys)):
                 await asyncio.sleep(pause if count >= _RECHECKED_AT_ONCE else 0)
                 with suppress(Unreachable):
                     await trying(self._recheck.thread_set_aside, stored)

@@ -21,7 +21,7 @@ from bot.desk.intake.admit import Intake
 from bot.desk.policy import MESSAGE_CHARACTERS
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import outdated_versions, stored_versions, version_id
-from bot.desk.turns.turns import lane_of, turn_id
+from bot.desk.turns.turns import thread_key_of, turn_id
 from bot.records.database import Records, lock_for_transaction
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Turn
@@ -100,7 +100,7 @@ class Receiver:
     def _take_in(self, session: Session, message: Message, too_long: bool) -> bool:
         if not message.edited_at:
             return self._intake.admit(session, message, too_long=too_long)
-        lock_for_transaction(session, lane_of(message.place))
+        lock_for_transaction(session, thread_key_of(message.place))
         outdated = outdated_versions(session, message)
         versions = stored_versions(session, message)
         was_passed_over = versions and not any(turn.text or turn.erased for turn in versions)

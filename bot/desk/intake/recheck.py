@@ -18,7 +18,7 @@ from bot.desk.intake.receive import masked
 from bot.desk.turns.turns import HTTP, place_of
 from bot.logs import LogOnce
 from bot.records.database import Records
-from bot.records.tables import Handoff, Overheard, Proposal, Turn, now
+from bot.records.tables import ContextMessage, Handoff, Proposal, Turn, now
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Stored:
     place: Place
     since: datetime
     turns: set[str]
-    overheard: set[str]
+    context: set[str]
     """Both by their messages' ids."""
 
 
@@ -47,10 +47,10 @@ class Recheck:
         self._log = LogOnce(logger)
 
     async def thread(
-        self, lane: str, before: datetime | None = None, seen: Collection[str] = ()
+        self, thread_key: str, before: datetime | None = None, seen: Collection[str] = ()
     ) -> None:
         """Of the messages sent before then, all but those just seen. Raises `Unreachable`."""
-        if stored := await self._records.read(_stored, lane, before or now()):
+        if stored := await self._records.read(_stored, thread_key, before or now()):
             await self._compare(stored, seen, self._store)
 
     async def set_aside(self, platform: str, before: datetime) -> list[Stored]:
@@ -58,10 +58,12 @@ class Recheck:
         found: list[Stored | None] = []
 
         async def read(copy: Records, _: Memory) -> None:
-            lanes = await copy.read(_latest_lanes, platform, before)
-            held = await self._records.read(_with_words, lanes.keys())
-            for lane in dict.fromkeys(lane for id, lane in lanes.items() if id not in held):
-                found.append(await copy.read(_stored, lane, before))
+            thread_keys = await copy.read(_latest_thread_keys, platform, before)
+            held = await self._records.read(_with_words, thread_keys.keys())
+            for thread_key in dict.fromkeys(
+                thread_key for id, thread_key in thread_keys.items() if id not in held
+            ):
+                found.append(await copy.read(_stored, thread_key, before))
 
         await self._erasure.with_each_copy(read)
         return [stored for stored in found if stored]
@@ -73,7 +75,7 @@ class Recheck:
     async def _compare(
         self, stored: Stored, seen: Collection[str], on_edit: Callable[[Message], Awaitable[None]]
     ) -> None:
-        if not (ids := (stored.turns | stored.overheard).difference(seen)):
+        if not (ids := (stored.turns | stored.context).difference(seen)):
             return
         place = stored.place
         platform = self._platforms.platform(place.platform)
@@ -89,7 +91,7 @@ class Recheck:
                 elif message.edited_at and id in stored.turns:
                     await on_edit(message)
                 elif message.edited_at:
-                    await self._erasure.drop_overheard(message)
+                    await self._erasure.drop_context(message)
         except Refused as refusal:
             self._log.warning(
                 f"Could not look for edits and deletions in {place.channel}: {refusal}"
@@ -97,25 +99,25 @@ class Recheck:
 
 
 def stored_threads(session: Session, platform: str, before: datetime) -> list[str]:
-    """The lanes with words from before then: first those that staff may act on, then the latest."""
+    """The threads with words from before then: those that staff may act on, then the latest."""
     acted_on = (
         Turn.id.in_(select(Proposal.turn_id).where(Proposal.state.in_(UNDER_WAY)))
         | Turn.id.in_(select(Handoff.turn_id).where(Handoff.resolved_at.is_(None)))
         | (Turn.draft == "open")
         | Turn.needs_staff_at.is_not(None)
     )
-    lanes = (
-        select(Turn.lane)
+    thread_keys = (
+        select(Turn.thread_key)
         .where(Turn.platform == platform, Turn.sent_at <= before, _HAS_WORDS)
-        .group_by(Turn.lane)
+        .group_by(Turn.thread_key)
         .order_by(func.count().filter(acted_on) == 0, func.max(Turn.sent_at).desc())
     )
-    return list(session.scalars(lanes.limit(_MOST_THREADS)))
+    return list(session.scalars(thread_keys.limit(_MOST_THREADS)))
 
 
-def _latest_lanes(session: Session, platform: str, before: datetime) -> dict[str, str]:
+def _latest_thread_keys(session: Session, platform: str, before: datetime) -> dict[str, str]:
     """By the id of each of the latest turns with words."""
-    worded = select(Turn.id, Turn.lane).where(
+    worded = select(Turn.id, Turn.thread_key).where(
         Turn.platform == platform, Turn.sent_at <= before, _HAS_WORDS
     )
     return dict(session.execute(worded.order_by(Turn.sent_at.desc()).limit(_MOST_THREADS)).all())
@@ -125,14 +127,14 @@ def _with_words(session: Session, ids: Collection[str]) -> set[str]:
     return set(session.scalars(select(Turn.id).where(Turn.id.in_(ids), _HAS_WORDS)))
 
 
-def _stored(session: Session, lane: str, before: datetime) -> Stored | None:
+def _stored(session: Session, thread_key: str, before: datetime) -> Stored | None:
     worded = select(Turn).where(
-        Turn.lane == lane, Turn.platform != HTTP, Turn.sent_at <= before, _HAS_WORDS
+        Turn.thread_key == thread_key, Turn.platform != HTTP, Turn.sent_at <= before, _HAS_WORDS
     )
     turns = session.scalars(worded.order_by(Turn.sent_at.desc()).limit(_MOST_MESSAGES)).all()
     if not turns:
         return None
     place = place_of(turns[0])
-    overheard = select(Overheard.message_id).where(Overheard.place == place.key)
-    others = set(session.scalars(overheard.limit(_MOST_MESSAGES))) - {""}
+    context = select(ContextMessage.message_id).where(ContextMessage.place == place.key)
+    others = set(session.scalars(context.limit(_MOST_MESSAGES))) - {""}
     return Stored(place, turns[-1].sent_at, {turn.message_id for turn in turns}, others)

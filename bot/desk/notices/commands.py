@@ -165,7 +165,7 @@ class Notices:
         told = self._reachable(session, turns)
         for turn in told:
             states.unwatch(turn)
-            turn.fate = turn.fate if turn.outcome else "person"
+            turn.resolution = turn.resolution if turn.outcome else "person"
             text = f"{self._composer.phrase('all_clear', turn)}\n\n{words}".strip()
             self._tell(session, "all_clear", turn, text, actor)
         for report in reports:
@@ -180,7 +180,7 @@ class Notices:
         """One for each thread."""
         return [
             turn
-            for turn in {turn.lane: turn for turn in turns}.values()
+            for turn in {turn.thread_key: turn for turn in turns}.values()
             if turn.platform != HTTP
             and mode_now(session, self._policy, turn.channel, direct=turn.direct) != "off"
         ]

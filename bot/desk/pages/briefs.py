@@ -37,8 +37,8 @@ def brief_for(session: Session, policy: Policy, topic: str, asked: Sequence[Turn
         for id in ids
         if texts[id]
     ]
-    lanes = select(Turn.lane).where(Turn.id.in_(ids))
-    names = select(Handoff.customer_name).where(Handoff.lane.in_(lanes))
+    thread_keys = select(Turn.thread_key).where(Turn.id.in_(ids))
+    names = select(Handoff.customer_name).where(Handoff.thread_key.in_(thread_keys))
     scopes = [policy.scope(turn.channel) for turn in asked]
     return Brief(
         topic,
@@ -69,7 +69,7 @@ def replies_to(session: Session, asked: Sequence[Turn]) -> dict[str, list[str]]:
         .order_by(Event.number.desc())
         .limit(_LATEST)
     )
-    theirs = written.where(Turn.lane.in_({turn.lane for turn in asked}))
+    theirs = written.where(Turn.thread_key.in_({turn.thread_key for turn in asked}))
     found = {n: (text, turn) for q in (theirs, written) for n, text, turn in session.execute(q)}
     limited = session.scalars(select(SavedAnswer.answer).where(SavedAnswer.audience != "")).all()
     replies = defaultdict(list)

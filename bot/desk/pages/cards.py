@@ -32,8 +32,8 @@ def offer_key(page: GapPage) -> str:
 def link(session: Session, page: GapPage, turn_ids: Iterable[str], role: str) -> None:
     """With the later messages that were answered together with them."""
     ids = list(turn_ids)
-    lanes = select(Turn.lane).where(Turn.id.in_(ids), ~Turn.erased)
-    merged = select(Turn.id).where(Turn.lane.in_(lanes), Turn.merged_into.in_(ids))
+    thread_keys = select(Turn.thread_key).where(Turn.id.in_(ids), ~Turn.erased)
+    merged = select(Turn.id).where(Turn.thread_key.in_(thread_keys), Turn.merged_into.in_(ids))
     for id in [*ids, *session.scalars(merged)]:
         insert_new(session, PageTurn, page=page.id, turn_id=id, role=role)
 
@@ -54,7 +54,7 @@ def waiting_turns(session: Session, page: GapPage) -> list[Turn]:
 
 
 def one_a_thread(turns: Sequence[Turn]) -> list[Turn]:
-    return list({turn.lane: turn for turn in turns}.values())
+    return list({turn.thread_key: turn for turn in turns}.values())
 
 
 def gap_card(session: Session, page: GapPage, turns: Sequence[Turn]) -> tuple[str, list[Button]]:

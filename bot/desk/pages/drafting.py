@@ -132,7 +132,7 @@ class PageDrafting:
         platform = self._platforms.logged_in.get(turn.platform)
         if platform is None or turn.direct or is_private(self._policy, turn.channel):
             return False
-        return not await platform.readers(turn.channel, turn.thread)
+        return not await platform.visibility(turn.channel, turn.thread)
 
     def _brief(self, session: Session, id: str) -> tuple[Brief, list[Turn]]:
         if (page := session.get(GapPage, id)) is None:

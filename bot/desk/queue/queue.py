@@ -1,9 +1,4 @@
-"""The DBOS queue, which gives each lane to one worker at a time, on any replica.
-
-The tables hold the work. A workflow is only a lane's id and runs until that lane has nothing due,
-so running one again, or late, does no harm. A lone process needs no turn-taking with others, so
-while it has few lanes in work it starts new work without a workflow. What a sweep finds is queued.
-"""
+"""The DBOS queue, which gives each thread to one worker at a time, on any replica."""
 
 import asyncio
 import contextvars
@@ -18,13 +13,13 @@ from dbos import DBOS, DBOSConfig, Queue, SetEnqueueOptions, WorkflowStatus
 from sqlalchemy import Engine
 
 from bot.logs import LogOnce
-from bot.records.database import RecordsError, explained
+from bot.records.database import RecordsError, wrap_database_errors
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # Work that one release accepted is found by the next under these names. They never change.
-_QUEUE = "lanes"
+_QUEUE = "thread_keys"
 _WORKFLOW = "attend"
 _VERSION = "1"
 
@@ -37,7 +32,7 @@ _ACTIVE = ["DELAYED", "ENQUEUED", "PENDING"]
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 Attend = Callable[[str], Awaitable[float | None]]
-"""Works through a lane, and returns the seconds after which to come back, if any."""
+"""Works through a thread, and returns the seconds after which to come back, if any."""
 DeadAmong = Callable[[set[str]], Awaitable[set[str]]]
 
 
@@ -63,30 +58,32 @@ class ThreadQueue:
         loop = asyncio.get_running_loop()
 
         @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
-        async def workflow(lane: str) -> None:
+        async def workflow(thread_key: str) -> None:
             # DBOS runs this on a loop of its own.
-            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._run(lane), loop))
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._run(thread_key), loop))
 
         self._workflow = workflow
 
     async def start(self) -> None:
         self._feeder = asyncio.create_task(self._feed(await self._call(self._launch)))
 
-    def nudge(self, lane: str, after: float = 0.0) -> None:
-        """Has the lane attended to. A nudge lost in a crash is made up for by `sweep`."""
-        if lane in self._working:
-            self._look_again.add(lane)  # Every answer leaves a post, which needs no new workflow.
+    def nudge(self, thread_key: str, after: float = 0.0) -> None:
+        """Has the thread attended to. A nudge lost in a crash is made up for by `sweep`."""
+        if thread_key in self._working:
+            self._look_again.add(
+                thread_key
+            )  # Every answer leaves a post, which needs no new workflow.
             return
-        self._nudged[lane] = min(after, self._nudged.get(lane, after))
+        self._nudged[thread_key] = min(after, self._nudged.get(thread_key, after))
         self._has_nudges.set()
 
     async def sweep(self, due: Collection[str], dead_among: DeadAmong) -> None:
-        """Queues due lanes that nobody has, and takes over those of dead replicas."""
+        """Queues due threads that nobody has, and takes over those of dead replicas."""
         workflows = await self._call(_tidy)
         taken = {workflow.queue_partition_key for workflow in workflows}
-        for lane in due:
-            if lane not in taken:
-                self.nudge(lane)
+        for thread_key in due:
+            if thread_key not in taken:
+                self.nudge(thread_key)
         self._swept = self._nudged.keys() & due
         running = [workflow for workflow in workflows if workflow.status == "PENDING"]
         if gone := await dead_among({w.executor_id for w in running if w.executor_id}):
@@ -113,7 +110,7 @@ class ThreadQueue:
         """Raises `RecordsError`."""
 
         def checked() -> T:
-            with explained():
+            with wrap_database_errors():
                 self._engine.connect().close()  # A launch would wait out an outage.
                 return work()
 
@@ -155,18 +152,24 @@ class ThreadQueue:
 
     async def _feed(self, queue: Queue) -> None:
         def enqueue() -> None:
-            for lane, after in lanes.items():
-                with SetEnqueueOptions(queue_partition_key=lane, **_delayed(lane, after)):
-                    queue.enqueue(self._workflow, lane)
+            for thread_key, after in thread_keys.items():
+                with SetEnqueueOptions(
+                    queue_partition_key=thread_key, **_delayed(thread_key, after)
+                ):
+                    queue.enqueue(self._workflow, thread_key)
                 DBOS.wake_queue(_QUEUE)
 
         while await self._has_nudges.wait():
             await self._give_way()
             self._has_nudges.clear()
             nudged, self._nudged = self._nudged, {}
-            lanes = {lane: wait for lane, wait in nudged.items() if wait or not self._try_now(lane)}
+            thread_keys = {
+                thread_key: wait
+                for thread_key, wait in nudged.items()
+                if wait or not self._try_now(thread_key)
+            }
             self._swept.clear()
-            if not lanes:
+            if not thread_keys:
                 continue
             try:
                 await self._call(enqueue)
@@ -175,42 +178,42 @@ class ThreadQueue:
             except Exception:
                 logger.exception("Could not queue stored work; the next sweep will")
 
-    def _try_now(self, lane: str) -> bool:
-        is_new = lane not in self._swept
+    def _try_now(self, thread_key: str) -> bool:
+        is_new = thread_key not in self._swept
         if is_free := is_new and self._is_alone and len(self._working) < _WITHOUT_QUEUEING:
-            self._start(lane)
+            self._start(thread_key)
         return is_free
 
-    async def _run(self, lane: str) -> None:
+    async def _run(self, thread_key: str) -> None:
         if not self._closing:
-            self._start(lane)
-            await asyncio.wait([self._working[lane]])
+            self._start(thread_key)
+            await asyncio.wait([self._working[thread_key]])
 
-    def _start(self, lane: str) -> None:
-        if lane in self._working:
-            self._look_again.add(lane)
+    def _start(self, thread_key: str) -> None:
+        if thread_key in self._working:
+            self._look_again.add(thread_key)
         else:
             # In a context of its own, so that nothing it calls is taken for a step of the workflow.
-            task = asyncio.create_task(self._work(lane), context=contextvars.Context())
-            self._working[lane] = task
+            task = asyncio.create_task(self._work(thread_key), context=contextvars.Context())
+            self._working[thread_key] = task
 
-    async def _work(self, lane: str) -> None:
+    async def _work(self, thread_key: str) -> None:
         try:
-            rest = await self._attend(lane)
-            while lane in self._look_again and not self._closing:
-                self._look_again.discard(lane)
-                rest = await self._attend(lane)
+            rest = await self._attend(thread_key)
+            while thread_key in self._look_again and not self._closing:
+                self._look_again.discard(thread_key)
+                rest = await self._attend(thread_key)
         finally:
-            del self._working[lane]
+            del self._working[thread_key]
         if rest is not None and not self._closing:
-            self.nudge(lane, rest)
+            self.nudge(thread_key, rest)
 
 
-def _delayed(lane: str, seconds: float) -> dict[str, Any]:
-    """Looks that fall due together are one, or a blocked lane would gather one for each nudge."""
+def _delayed(thread_key: str, seconds: float) -> dict[str, Any]:
+    """Looks that fall due together are one, or a blocked thread would gather one for each nudge."""
     if not seconds:
         return {}
-    due = f"{lane}:{round(time.time() + seconds, 1)}"
+    due = f"{thread_key}:{round(time.time() + seconds, 1)}"
     return {
         "delay_seconds": seconds,
         "deduplication_id": due,

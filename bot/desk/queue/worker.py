@@ -39,12 +39,14 @@ before the next crash and a whole backlog isn't blamed for it."""
 # Building a statement takes longer than running it, and these run several times an answer.
 _NEXT_POST = (
     select(Outgoing)
-    .where(Outgoing.lane == bindparam("lane"), Outgoing.pending)
+    .where(Outgoing.thread_key == bindparam("thread_key"), Outgoing.pending)
     # A refused card lets the others pass.
     .order_by(Outgoing.refused, case((Outgoing.refused, Outgoing.due_at)), Outgoing.number)
     .limit(1)
 )
-_NEXT_AMENDMENT = select(Turn).where(Turn.lane == bindparam("lane"), Turn.todo == "amend").limit(1)
+_NEXT_AMENDMENT = (
+    select(Turn).where(Turn.thread_key == bindparam("thread_key"), Turn.todo == "amend").limit(1)
+)
 
 
 @dataclass
@@ -59,14 +61,14 @@ class ThreadWorker:
 
     def __post_init__(self) -> None:
         self._log = LogOnce(logger, seconds=60)
-        self._shares = Shares(lambda lane: self._records.on_work(lane))
+        self._shares = Shares(lambda thread_key: self._records.on_work(thread_key))
         self._bugs: LRUCache[str, int] = LRUCache(1000)
         self.taking_questions = True
 
-    async def attend(self, lane: str) -> float | None:
-        """Returns the seconds after which the lane needs another look, if it does."""
+    async def attend(self, thread_key: str) -> float | None:
+        """Returns the seconds after which the thread needs another look, if it does."""
         try:
-            return await self._drain(lane)
+            return await self._drain(thread_key)
         except Unreachable as failure:
             self._log.warning(f"An answer waits for its platform: {failure}")
             return failure.retry_after or _RETRY_SECONDS
@@ -77,9 +79,9 @@ class ThreadWorker:
             return _AFTER_A_BUG_SECONDS
         return _RETRY_SECONDS
 
-    async def _drain(self, lane: str) -> float | None:
+    async def _drain(self, thread_key: str) -> float | None:
         for _ in range(_MOST_ROUNDS):
-            match await self._records.read(_next_work, self._policy, lane):
+            match await self._records.read(_next_work, self._policy, thread_key):
                 case Outgoing() as outgoing:
                     if (wait := self._delivery.wait_for(outgoing)) > 0:
                         return wait
@@ -95,7 +97,7 @@ class ThreadWorker:
                         continue
                     is_suspect = batch.lead.attempts >= _SUSPECT_ATTEMPTS
                     owner = _SUSPECTS if is_suspect else batch.lead.author
-                    if not self._shares.take(owner, lane):
+                    if not self._shares.take(owner, thread_key):
                         return _WAIT_FOR_A_SHARE_SECONDS
                     try:
                         await self._take(batch)
@@ -132,9 +134,9 @@ class ThreadWorker:
         await self._records.write(_amended, turn)
 
 
-def due_lanes(session: Session) -> list[str]:
-    posts = select(Outgoing.lane).where(Outgoing.pending, Outgoing.due_at <= now())
-    turns = select(Turn.lane).where(Turn.todo.in_(("answer", "amend")))
+def due_thread_keys(session: Session) -> list[str]:
+    posts = select(Outgoing.thread_key).where(Outgoing.pending, Outgoing.due_at <= now())
+    turns = select(Turn.thread_key).where(Turn.todo.in_(("answer", "amend")))
     return list(session.scalars(union(posts, turns).limit(2000)))
 
 
@@ -142,11 +144,11 @@ def queue_depth(session: Session) -> int:
     return session.scalar(select(func.count()).where(Turn.todo == "answer")) or 0
 
 
-def _next_work(session: Session, policy: Policy, lane: str) -> Outgoing | Turn | Batch | None:
+def _next_work(session: Session, policy: Policy, thread_key: str) -> Outgoing | Turn | Batch | None:
     return (
-        session.scalar(_NEXT_POST, {"lane": lane})
-        or session.scalar(_NEXT_AMENDMENT, {"lane": lane})
-        or next_batch(session, policy, lane)
+        session.scalar(_NEXT_POST, {"thread_key": thread_key})
+        or session.scalar(_NEXT_AMENDMENT, {"thread_key": thread_key})
+        or next_batch(session, policy, thread_key)
     )
 
 
@@ -159,5 +161,5 @@ def _amended(session: Session, turn: Turn) -> None:
 def _leave_to_staff(session: Session, batch: Batch) -> None:
     for turn in still_waiting(session, batch):
         states.finish(turn)
-        if turn.text and turn.cue != "aside":
+        if turn.text and turn.trigger != "aside":
             states.watch(turn, now())

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Button, Place
-from bot.desk.turns.turns import lane_of
+from bot.desk.turns.turns import thread_key_of
 from bot.records.database import insert_new, wake
 from bot.records.tables import Outgoing, Quote, Turn, now
 
@@ -41,13 +41,13 @@ def say(
     dm_with: str = "",
 ) -> None:
     """Once for each key. With `dm_with`, it keeps its order in `place` but goes to that user."""
-    lane = lane_of(place)
+    thread_key = thread_key_of(place)
     place = Place(place.platform, DM_WITH + dm_with) if dm_with else place
     insert_new(
         session,
         Outgoing,
         key=key,
-        lane=lane,
+        thread_key=thread_key,
         place=place.key,
         text=text,
         buttons=[asdict(button) for button in buttons],
@@ -60,14 +60,14 @@ def say(
         file_text=file[1],
         **asdict(condition or Condition()),
     )
-    wake(session, lane)
+    wake(session, thread_key)
 
 
 def note_quoted(session: Session, key: str, turn_ids: Sequence[str]) -> None:
     """The post has those turns' questions in it, which erasing them has to take out."""
-    lanes = select(Turn.lane).where(Turn.id.in_(turn_ids), ~Turn.erased)
+    thread_keys = select(Turn.thread_key).where(Turn.id.in_(turn_ids), ~Turn.erased)
     parts = Turn.id.in_(turn_ids) | Turn.merged_into.in_(turn_ids)
-    for id in session.scalars(select(Turn.id).where(Turn.lane.in_(lanes), parts)).all():
+    for id in session.scalars(select(Turn.id).where(Turn.thread_key.in_(thread_keys), parts)).all():
         insert_new(session, Quote, post=key, turn_id=id)
 
 
@@ -84,13 +84,15 @@ def revise(session: Session, key: str, text: str, buttons: Sequence[Button] = ()
         outgoing.revision += 1
         outgoing.pending = True
         outgoing.written_at = now()
-        wake(session, outgoing.lane)
+        wake(session, outgoing.thread_key)
 
 
 def said_in(session: Session, place: Place, message_id: str) -> Outgoing | None:
     """What a message of the bot's was posted for."""
     recent = (
-        select(Outgoing).where(Outgoing.lane == lane_of(place)).order_by(Outgoing.number.desc())
+        select(Outgoing)
+        .where(Outgoing.thread_key == thread_key_of(place))
+        .order_by(Outgoing.number.desc())
     )
     if found := _holding(session.scalars(recent.limit(500)).all(), message_id):
         return found

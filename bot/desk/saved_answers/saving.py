@@ -23,7 +23,7 @@ from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import said_in
 from bot.desk.saved_answers.source import cited_answers, saved_answers
 from bot.desk.turns import states
-from bot.desk.turns.turns import find_turn, lane_of, question_of
+from bot.desk.turns.turns import find_turn, question_of, thread_key_of
 from bot.records.tables import Handoff, SavedAnswer, Turn
 
 EVERYONE = "everyone"
@@ -42,7 +42,9 @@ class SavedAnswers:
         if outgoing and not outgoing.is_card and (turn := find_turn(session, outgoing.turn_id)):
             text = (turn.body or turn.reply) if outgoing.key == reply_key(turn) else action.text
             return _form(session, turn, turn.channel, text)
-        latest = select(Turn).where(Turn.lane == lane_of(action.place), Turn.outcome != "")
+        latest = select(Turn).where(
+            Turn.thread_key == thread_key_of(action.place), Turn.outcome != ""
+        )
         turn = session.scalar(latest.order_by(Turn.sent_at.desc()).limit(1))
         return _form(session, turn, action.place.channel, action.text)
 

@@ -34,7 +34,7 @@ class Said:
     seconds_ago: float
 
 
-def leaning(
+def context_log_odds(
     text: str,
     before: Sequence[Said],
     closeness: Callable[[list[str]], float],

@@ -46,7 +46,7 @@ def reaction_examples() -> Examples:
 
 
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
-    """For each of a reader's classifiers: of needs, of reactions and of wishes."""
+    """For each of a model's classifiers: of needs, of reactions and of wishes."""
     return [
         examples(own),
         reaction_examples(),

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from agent.message.intents import has_question_mark, is_greeting
 from bot.desk.triage.labels import CLOSING, NOTHING, REACTIONS, reaction_examples
+from bot.desk.triage.model import TriageModel
 from bot.desk.triage.phrasing import word_odds
-from bot.desk.triage.reader import Reader
 from bot.desk.triage.reading import SENTENCE_BYTES, has_pasted, opening, prose
 from knowledge.encoders.embedder import Vectors
 from knowledge.text.sentences import sentences
@@ -103,22 +103,22 @@ def is_worded_like_thanks(text: str) -> bool:
     return word_odds(_EMOJI.sub("", text), closing, others) >= _THANKS_BY_WORDS
 
 
-def thanks_in(text: str, reader: Reader) -> Thanks | None:
+def thanks_in(text: str, model: TriageModel) -> Thanks | None:
     """Reads a message as thanks, or None if any part of it asks or reports something."""
     if not may_be_thanks(text):
         return None
     words = _MENTION.sub("", prose(text)).strip()
     if not any(map(str.isalnum, _EMOJI.sub("", words))):
-        return _thanks_in_emoji(_EMOJI.findall(words), reader)
-    whole = _chances([opening(words)], reader)
+        return _thanks_in_emoji(_EMOJI.findall(words), model)
+    whole = _chances([opening(words)], model)
     # An embedder takes all the characters that it doesn't know for one, so spelling counts too.
-    spelled = Chances(*reader.reactions.guess([words]).T)
+    spelled = Chances(*model.reactions.guess([words]).T)
     if (whole.closing[0] + spelled.closing[0]) / 2 < _THANKS:
         return None
     clauses = _clauses(sentences(words))
-    closing = _chances(clauses, reader).closing
+    closing = _chances(clauses, model).closing
     is_long = [len(clause.encode()) > _WORD_BYTES for clause in clauses]
-    if (closing[is_long] < _THANKS_IN_A_CLAUSE).any() or _leaves_something_open(clauses, reader):
+    if (closing[is_long] < _THANKS_IN_A_CLAUSE).any() or _leaves_something_open(clauses, model):
         return None
     is_clear = bool(closing.min() >= _CLEAR)
     return Thanks(
@@ -128,45 +128,45 @@ def thanks_in(text: str, reader: Reader) -> Thanks | None:
     )
 
 
-def how_taken(words: str, reader: Reader, thanks: Thanks | None) -> Taken:
+def how_taken(words: str, model: TriageModel, thanks: Thanks | None) -> Taken:
     """One sentence can reject a reply. It is solved only if no clause asks or complains."""
     if _THUMBS_DOWN.search(words):
         return Taken("rejected")
     if not (said := _ends(sentences(words))):
         return Taken()
-    chances = _chances(said, reader)
+    chances = _chances(said, model)
     solved, rejected = chances.solved.max(), chances.rejected.max()
     may_be_solved = bool(solved > _MAYBE_SOLVED) and not has_question_mark(words)
     if may_be_solved and solved >= _SOLVED:
         # It gets no answer, so all but a clear "that fixed it" is worth a second opinion.
-        reaction: Reaction = "" if _leaves_something_open(_clauses(said), reader) else "solved"
+        reaction: Reaction = "" if _leaves_something_open(_clauses(said), model) else "solved"
         return Taken(reaction, not (thanks and thanks.credits_the_reply), True)
     is_doubtful = may_be_solved or _DOUBTFUL_REJECTED[0] < rejected < _DOUBTFUL_REJECTED[1]
     is_rejected = rejected >= _REJECTED and solved < _SOLVED
     return Taken("rejected" if is_rejected else "", bool(is_doubtful), may_be_solved)
 
 
-def _thanks_in_emoji(emoji: list[str], reader: Reader) -> Thanks | None:
+def _thanks_in_emoji(emoji: list[str], model: TriageModel) -> Thanks | None:
     """Emoji alone acknowledge, unless one's name is that of a complaint or a question."""
     # Embedders know the names, and not the signs.
     names = [sign if ":" in sign else f":{unicodedata.name(sign, '').lower()}:" for sign in emoji]
     if not names:
         return None
-    chances = _chances([name.replace("_", " ") for name in _ends(names)], reader)
+    chances = _chances([name.replace("_", " ") for name in _ends(names)], model)
     return None if (chances.rejected + chances.asks).max() >= _UNHAPPY_EMOJI else Thanks()
 
 
-def _leaves_something_open(clauses: list[str], reader: Reader) -> bool:
+def _leaves_something_open(clauses: list[str], model: TriageModel) -> bool:
     """Whether a request or a complaint stands beside the good news."""
-    chances = _chances(clauses, reader)
+    chances = _chances(clauses, model)
     if (chances.rejected + chances.asks).max() >= _LEAVES_OPEN:
         return True
-    is_request = -reader.needs.judge(clauses, reader.embed(clauses)).odds[:, NOTHING] >= _REQUEST
+    is_request = -model.needs.judge(clauses, model.embed(clauses)).odds[:, NOTHING] >= _REQUEST
     return bool((is_request & (chances.solved < _SOLVED)).any())
 
 
-def _chances(texts: list[str], reader: Reader) -> Chances:
-    return Chances(*reader.reactions.judge(texts, reader.embed(texts)).chances.T)
+def _chances(texts: list[str], model: TriageModel) -> Chances:
+    return Chances(*model.reactions.judge(texts, model.embed(texts)).chances.T)
 
 
 def _clauses(said: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from agent.message.masking import mask_secrets
 from bot.desk.triage.labels import ANSWER, COLUMNS, GENERAL_OUTAGE, NOTHING, PERSON, URGENT
-from bot.desk.triage.reader import Reader
+from bot.desk.triage.model import TriageModel
 from knowledge.encoders.embedder import Vectors
 from knowledge.text.sentences import sentences
 
@@ -56,9 +56,9 @@ def opening(words: str, size: int = _OPENING_BYTES) -> str:
     return " ".join(words.split()).encode()[:size].decode(errors="ignore")
 
 
-def read(words: str, reader: Reader) -> Reading:
-    pieces = list(dict.fromkeys([opening(words), *_telling_sentences(words, reader)]))
-    chances, odds = reader.needs.judge(pieces, reader.embed(pieces))
+def read(words: str, model: TriageModel) -> Reading:
+    pieces = list(dict.fromkeys([opening(words), *_telling_sentences(words, model)]))
+    chances, odds = model.needs.judge(pieces, model.embed(pieces))
     staff, asks = _staff(chances), -odds[:, NOTHING]
     worst = dict(zip(COLUMNS, chances[staff.argmax()].tolist(), strict=True))
     is_general = worst[GENERAL_OUTAGE] > worst["outage"]
@@ -73,24 +73,24 @@ def read(words: str, reader: Reader) -> Reading:
     )
 
 
-def closeness(reading: Reading, posts: Sequence[str], reader: Reader) -> float:
+def closeness(reading: Reading, posts: Sequence[str], model: TriageModel) -> float:
     """From 0 to 1, to the closest of the posts."""
     openings = [opening(prose(post)) for post in posts]
-    return float(reader.closeness(reading.pieces[:1], openings).max(initial=0))
+    return float(model.closeness(reading.pieces[:1], openings).max(initial=0))
 
 
-def reply_strength(reading: Reading, posts: Sequence[str], reader: Reader) -> float:
+def reply_strength(reading: Reading, posts: Sequence[str], model: TriageModel) -> float:
     """From 0 to 1. Another customer's request is no reply, nor is a post on another subject."""
     openings = [opening(prose(post)) for post in posts]
-    is_talk = -reader.needs.judge(openings, reader.embed(openings)).odds[:, NOTHING] < _TALK
-    return float((reader.closeness(reading.pieces[:1], openings) * is_talk).max(initial=0))
+    is_talk = -model.needs.judge(openings, model.embed(openings)).odds[:, NOTHING] < _TALK
+    return float((model.closeness(reading.pieces[:1], openings) * is_talk).max(initial=0))
 
 
 def _staff(chances: Vectors) -> Vectors:
     return np.asarray(chances[:, PERSON:].sum(axis=1), np.float32)
 
 
-def _telling_sentences(words: str, reader: Reader) -> list[str]:
+def _telling_sentences(words: str, model: TriageModel) -> list[str]:
     """Embedding every sentence would take too long, so their spelling picks a few."""
     parts = [
         opening(part, SENTENCE_BYTES)
@@ -100,7 +100,7 @@ def _telling_sentences(words: str, reader: Reader) -> list[str]:
     if len(parts) < 2:
         return []
     parts = parts[:_END_SENTENCES] + parts[_END_SENTENCES:][-_END_SENTENCES:]
-    chances = reader.needs.guess(parts)
+    chances = model.needs.guess(parts)
     alarming = np.argsort(-_staff(chances))[:_CLOSER_LOOKS]
     return [parts[place] for place in (*alarming, chances[:, ANSWER].argmax())]
 

@@ -12,8 +12,9 @@ from agent.agent import Agent
 from agent.message.intents import is_greeting
 from bot.desk.chat.markup import inline
 from bot.desk.policy import Policy
-from bot.desk.triage.conversation import AMID_TALK, Said, leaning
+from bot.desk.triage.conversation import AMID_TALK, Said, context_log_odds
 from bot.desk.triage.labels import URGENT, WISHES
+from bot.desk.triage.model import TriageModel, TriageModels
 from bot.desk.triage.reactions import (
     Reaction,
     Taken,
@@ -23,7 +24,6 @@ from bot.desk.triage.reactions import (
     may_be_thanks,
     thanks_in,
 )
-from bot.desk.triage.reader import Reader, Readers
 from bot.desk.triage.reading import Reading, closeness, opening, prose, read, reply_strength
 from bot.desk.triage.topics import named_topic
 from knowledge.errors import KnowledgeError
@@ -89,10 +89,10 @@ class Triage:
     ) -> None:
         self._agent = agent
         self._policy = policy
-        self._readers = Readers(knowledge, policy.examples, cache_folder)
+        self._models = TriageModels(knowledge, policy.examples, cache_folder)
 
     async def prepare(self) -> None:
-        await self._with_reader(lambda reader: (reader.needs, reader.reactions, reader.wishes))
+        await self._with_model(lambda model: (model.needs, model.reactions, model.wishes))
 
     async def need(
         self,
@@ -104,13 +104,13 @@ class Triage:
         after_a_reply: bool = False,
     ) -> Need:
         """What is `addressed` to the bot always needs something. `before` is oldest first."""
-        thanks = await self._with_reader(partial(thanks_in, text))
-        verdict = await self._with_reader(
-            lambda reader: self._judge(prose(text), addressed, before, thanks, reader)
+        thanks = await self._with_model(partial(thanks_in, text))
+        verdict = await self._with_model(
+            lambda model: self._judge(prose(text), addressed, before, thanks, model)
         )
         taken = Taken()
         if after_a_reply:
-            taken = await self._with_reader(lambda reader: how_taken(prose(text), reader, thanks))
+            taken = await self._with_model(lambda model: how_taken(prose(text), model, thanks))
         if not (use_model and (verdict.is_doubtful or taken.is_doubtful)):
             return _reacting(_need(verdict.label, verdict.topic), taken.reaction, thanks)
         earlier = [] if addressed else [(said.same_author, said.text) for said in before]
@@ -138,73 +138,71 @@ class Triage:
         """
         if not (may_be_thanks(text) and await asyncio.to_thread(is_worded_like_thanks, text)):
             return False
-        return bool(await self._with_reader(partial(thanks_in, text)))
+        return bool(await self._with_model(partial(thanks_in, text)))
 
     async def asks_for_action(self, text: str, descriptions: Sequence[str]) -> bool:
         """Whether it wants one of the described things done, not explained. In doubt, it does."""
 
-        def match(reader: Reader) -> bool:
-            pieces = read(prose(text), reader).pieces
-            odds = reader.wishes.judge(pieces, reader.embed(pieces)).odds[:, WISHES.index("do")]
+        def match(model: TriageModel) -> bool:
+            pieces = read(prose(text), model).pieces
+            odds = model.wishes.judge(pieces, model.embed(pieces)).odds[:, WISHES.index("do")]
             if odds.max() < _WANTS_IT_DONE:
                 return False
-            return not reader.knowledge or bool(
-                _closest(pieces, descriptions, _FITS_ACTION, reader)
-            )
+            return not model.knowledge or bool(_closest(pieces, descriptions, _FITS_ACTION, model))
 
-        return bool(descriptions and text.strip()) and await self._with_reader(match)
+        return bool(descriptions and text.strip()) and await self._with_model(match)
 
     async def topic_of(self, text: str, topics: Sequence[str]) -> str:
         """The closest that fits, or none."""
 
-        def route(reader: Reader) -> str:
+        def route(model: TriageModel) -> str:
             words = prose(text)
-            reading = read(words, reader)
+            reading = read(words, model)
             urgency = URGENT.get(reading.label) if reading.staff >= _NEEDS_STAFF else None
             return (
                 named_topic(words, topics)
-                or (urgency and _closest([urgency.subject], topics, _NAMES_ROUTE, reader))
-                or _closest(reading.pieces, topics, _FITS_ROUTE, reader)
+                or (urgency and _closest([urgency.subject], topics, _NAMES_ROUTE, model))
+                or _closest(reading.pieces, topics, _FITS_ROUTE, model)
             )
 
-        return await self._with_reader(route) if topics and text.strip() else ""
+        return await self._with_model(route) if topics and text.strip() else ""
 
     async def notices_about(self, text: str, notices: Sequence[str]) -> list[str]:
-        def match(reader: Reader) -> list[str]:
-            reading = read(prose(text), reader)
+        def match(model: TriageModel) -> list[str]:
+            reading = read(prose(text), model)
             # "We are on it" in a second sentence dilutes the subject, so the first is tried alone.
             subjects = [next(iter(sentences(notice)), notice) for notice in notices]
-            both = reader.closeness(reading.pieces[:1], [*notices, *subjects])
+            both = model.closeness(reading.pieces[:1], [*notices, *subjects])
             return [
                 notice
                 for notice, close in zip(notices, both.reshape(2, -1).max(axis=0), strict=True)
                 if close >= _SAME_SUBJECT or reading.is_general_outage
             ]
 
-        return await self._with_reader(match) if notices and text.strip() else []
+        return await self._with_model(match) if notices and text.strip() else []
 
     async def alike(self, text: str, others: Sequence[str]) -> list[int]:
         """The places of the reports that are about the same outage as this one."""
 
-        def match(reader: Reader) -> list[int]:
-            this, *rest = (read(prose(report), reader) for report in (text, *others))
-            close = reader.closeness(this.pieces[:1], [other.pieces[0] for other in rest])
+        def match(model: TriageModel) -> list[int]:
+            this, *rest = (read(prose(report), model) for report in (text, *others))
+            close = model.closeness(this.pieces[:1], [other.pieces[0] for other in rest])
             return [
                 place
                 for place, other in enumerate(rest)
-                if (close[place] >= _SAME_SUBJECT and _is_legible(text, reader))
+                if (close[place] >= _SAME_SUBJECT and _is_legible(text, model))
                 or _one_covers_the_other(this, other)
             ]
 
-        return await self._with_reader(match) if others and text.strip() else []
+        return await self._with_model(match) if others and text.strip() else []
 
-    async def _with_reader(self, work: Callable[[Reader], T]) -> T:
+    async def _with_model(self, work: Callable[[TriageModel], T]) -> T:
         def attempt() -> T:
             try:
-                return work(self._readers.current())
+                return work(self._models.current())
             except KnowledgeError as error:
                 logger.warning("A message is judged by its spelling alone: %s", error)
-                return work(self._readers.by_spelling)
+                return work(self._models.by_spelling)
 
         return await asyncio.to_thread(attempt)
 
@@ -214,23 +212,21 @@ class Triage:
         addressed: bool,
         before: Sequence[Said],
         thanks: Thanks | None,
-        reader: Reader,
+        model: TriageModel,
     ) -> _Verdict:
         if (thanks and thanks.is_clear) or is_greeting(words) or not any(map(str.isalpha, words)):
             return _Verdict("answer" if addressed else "nothing")
-        reading = read(words, reader)
+        reading = read(words, model)
         topics = self._policy.handoff_topics
-        topic = named_topic(words, topics) or _closest(
-            reading.pieces, topics, _RAISES_TOPIC, reader
-        )
+        topic = named_topic(words, topics) or _closest(reading.pieces, topics, _RAISES_TOPIC, model)
         is_doubtful = _DOUBTFUL_STAFF[0] < reading.staff < _DOUBTFUL_STAFF[1]
-        close = partial(closeness, reading, reader=reader)
-        replied = partial(reply_strength, reading, reader=reader)
-        thanked = partial(thanks_in, reader=reader)
-        lean = 0.0 if addressed else leaning(words, before, close, replied, thanked)
+        close = partial(closeness, reading, model=model)
+        replied = partial(reply_strength, reading, model=model)
+        thanked = partial(thanks_in, model=model)
+        lean = 0.0 if addressed else context_log_odds(words, before, close, replied, thanked)
         is_talk = not addressed and (lean < AMID_TALK or reading.asks < 0)
         if reading.staff >= (_NEEDS_STAFF_IF_TALK if is_talk else _NEEDS_STAFF):
-            return _Verdict(reading.label, topic, is_doubtful or not _is_legible(words, reader))
+            return _Verdict(reading.label, topic, is_doubtful or not _is_legible(words, model))
         if addressed:
             return _Verdict("answer", topic, is_doubtful)
         request = reading.asks + lean
@@ -241,9 +237,9 @@ class Triage:
         return _Verdict("nothing", topic, is_doubtful or language_of(opening(words)) != "en")
 
 
-def _is_legible(text: str, reader: Reader) -> bool:
+def _is_legible(text: str, model: TriageModel) -> bool:
     """The embedder of English docs finds any two texts in another language alike."""
-    is_english_only = reader.knowledge and reader.knowledge.language == "en"
+    is_english_only = model.knowledge and model.knowledge.language == "en"
     return not is_english_only or language_of(opening(text)) == "en"
 
 
@@ -274,10 +270,10 @@ def _reacting(need: Need, reaction: Reaction, thanks: Thanks | None) -> Need:
     )
 
 
-def _closest(pieces: Sequence[str], topics: Sequence[str], least: float, reader: Reader) -> str:
+def _closest(pieces: Sequence[str], topics: Sequence[str], least: float, model: TriageModel) -> str:
     if not topics:
         return ""
-    close = reader.closeness(pieces, topics)
+    close = model.closeness(pieces, topics)
     return topics[int(close.argmax())] if close.max() >= least else ""
 
 

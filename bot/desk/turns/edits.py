@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.messages import Message
 from bot.desk.turns.turns import turn_id, versions_of
 from bot.digest import digest
-from bot.records.tables import Overheard, Turn
+from bot.records.tables import ContextMessage, Turn
 
 _CLOCK_GRAIN = timedelta(seconds=1)
 """Slack gives an edit's time in whole seconds."""
@@ -45,7 +45,7 @@ def is_news(versions: Sequence[Turn], message: Message) -> bool:
     )
 
 
-def was_heard_before(heard: Overheard, edited_at: datetime | None) -> bool:
+def was_heard_before(heard: ContextMessage, edited_at: datetime | None) -> bool:
     """Whether the version that was read as context is older than the edit made at that time."""
     return edited_at is not None and (heard.edited_at is None or heard.edited_at < edited_at)
 

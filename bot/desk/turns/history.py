@@ -4,7 +4,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns import states
-from bot.desk.turns.fates import unset_fate
+from bot.desk.turns.resolutions import unset_resolution
 from bot.records.tables import Event, Turn
 
 FIRST_REPLY = "said"
@@ -33,4 +33,4 @@ def change_reply(session: Session, turn: Turn, kind: str, actor: str, text: str)
         note_event(session, turn.id, FIRST_REPLY, text=turn.reply if is_first else "")
     note_event(session, turn.id, kind, actor, text)
     states.replace_reply(session, turn, text)
-    unset_fate(session, turn.conversation, only="unhelpful")
+    unset_resolution(session, turn.conversation, only="unhelpful")

@@ -31,7 +31,7 @@ def _move(turn: Turn, column: Column, to: str) -> None:
 def accept(session: Session, turn: Turn) -> None:
     """Queues it for an answer."""
     _move(turn, "todo", "answer")
-    wake(session, turn.lane)
+    wake(session, turn.thread_key)
 
 
 def finish(turn: Turn) -> None:
@@ -95,7 +95,7 @@ def amend(session: Session, turn: Turn) -> None:
     """Has the thread's memory brought into line with it. It is no longer to be answered."""
     finish(turn)
     _move(turn, "todo", "amend")
-    wake(session, turn.lane)
+    wake(session, turn.thread_key)
 
 
 def correct(turn: Turn) -> None:
@@ -163,7 +163,7 @@ def erase(turn: Turn) -> None:
     finish(turn)
     drop_gap(turn)
     turn.erased, turn.source_lost, turn.notice = True, False, None
-    turn.lane = turn.thread = turn.message_id = turn.author = turn.merged_into = ""
+    turn.thread_key = turn.thread = turn.message_id = turn.author = turn.merged_into = ""
     turn.text = turn.reply = turn.body = turn.cache_key = turn.gap_baseline = turn.link = ""
     turn.channel = "" if turn.direct else turn.channel
     turn.files = []

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import File, Message, Place
 from bot.digest import digest
-from bot.records.tables import Conversation, Cue, Handoff, Turn, now
+from bot.records.tables import Conversation, Handoff, Trigger, Turn, now
 
 HTTP = "api"
 """The platform of a question that came over HTTP."""
@@ -19,11 +19,11 @@ SAME_VISIT = timedelta(days=1)
 
 GOES_ON_WITHIN = timedelta(minutes=15)
 _HANDED_OFF = select(Handoff.id).where(
-    Handoff.lane == bindparam("lane"), Handoff.resolved_at.is_(None)
+    Handoff.thread_key == bindparam("thread_key"), Handoff.resolved_at.is_(None)
 )
 _LATEST = (
     select(Turn.conversation, Turn.sent_at, _HANDED_OFF.exists())
-    .where(Turn.lane == bindparam("lane"))
+    .where(Turn.thread_key == bindparam("thread_key"))
     .order_by(Turn.sent_at.desc())
     .limit(1)
 )
@@ -38,7 +38,7 @@ def versions_of(id: str) -> ColumnElement[bool]:
     return Turn.id.between(id, id + "z")
 
 
-def lane_of(place: Place) -> str:
+def thread_key_of(place: Place) -> str:
     return digest(place.key)
 
 
@@ -51,11 +51,11 @@ def is_personal(turn: Turn) -> bool:
     return not turn.direct and any(step.get("is_personal") for step in turn.steps)
 
 
-def new_turn(message: Message, cue: Cue, id: str = "") -> Turn:
+def new_turn(message: Message, trigger: Trigger, id: str = "") -> Turn:
     place = message.place
     return Turn(
         id=id or turn_id(place.platform, place.channel, message.id),
-        lane=lane_of(place),
+        thread_key=thread_key_of(place),
         platform=place.platform,
         channel=place.channel,
         thread=place.thread,
@@ -64,7 +64,7 @@ def new_turn(message: Message, cue: Cue, id: str = "") -> Turn:
         direct=message.direct,
         by_app=message.by_app,
         mentions_bot=message.mentions_bot,
-        cue=cue,
+        trigger=trigger,
         text=message.text,
         files=[asdict(file) for file in message.files],
         sent_at=max(message.sent_at, message.edited_at or message.sent_at),
@@ -74,7 +74,7 @@ def new_turn(message: Message, cue: Cue, id: str = "") -> Turn:
 def add_turn(session: Session, turn: Turn) -> None:
     """Stores it in its thread's conversation. In a DM, a day's silence begins a new one."""
     turn.conversation = turn.id
-    if latest := session.execute(_LATEST, {"lane": turn.lane}).first():
+    if latest := session.execute(_LATEST, {"thread_key": turn.thread_key}).first():
         conversation, sent_at, is_handed_off = latest
         if turn.thread or is_handed_off or turn.sent_at - sent_at < SAME_VISIT:
             turn.conversation = conversation
@@ -102,21 +102,21 @@ def find_turn(session: Session, id: str) -> Turn | None:
 
 def post_before(session: Session, post: Turn, which: ColumnElement[bool]) -> Turn | None:
     """For an unasked post at the top of a channel, its writer's last such one of a moment ago."""
-    if post.message_id != post.thread or post.cue != "unasked" or post.by_app:
+    if post.message_id != post.thread or post.trigger != "unasked" or post.by_app:
         return None
     earlier = select(Turn).where(
         Turn.author == post.author,
         Turn.sent_at.between(post.sent_at - GOES_ON_WITHIN, post.sent_at),
         Turn.channel == post.channel,
         Turn.message_id == Turn.thread,
-        Turn.lane != post.lane,
+        Turn.thread_key != post.thread_key,
         which,
     )
     return session.scalar(earlier.order_by(Turn.sent_at.desc()).limit(1))
 
 
 def merged_turns(session: Session, turn: Turn) -> list[Turn]:
-    later = select(Turn).where(Turn.lane == turn.lane, Turn.merged_into == turn.id)
+    later = select(Turn).where(Turn.thread_key == turn.thread_key, Turn.merged_into == turn.id)
     return list(session.scalars(later.order_by(Turn.sent_at)))
 
 
@@ -126,9 +126,11 @@ def question_of(session: Session, turn: Turn) -> str:
 
 
 def questions_of(session: Session, ids: Sequence[str]) -> dict[str, str]:
-    lanes = select(Turn.lane).where(Turn.id.in_(ids), ~Turn.erased)
+    thread_keys = select(Turn.thread_key).where(Turn.id.in_(ids), ~Turn.erased)
     parts = select(Turn.id, Turn.merged_into, Turn.text).where(
-        Turn.lane.in_(lanes), Turn.id.in_(ids) | (Turn.merged_into != ""), Turn.text != ""
+        Turn.thread_key.in_(thread_keys),
+        Turn.id.in_(ids) | (Turn.merged_into != ""),
+        Turn.text != "",
     )
     texts = defaultdict(list)
     for id, lead, text in session.execute(parts.order_by(Turn.sent_at)):
@@ -139,10 +141,10 @@ def questions_of(session: Session, ids: Sequence[str]) -> dict[str, str]:
 
 def follow(session: Session, message: Message) -> Conversation:
     """Notes the message in its thread's row, which it makes if there is none."""
-    conversation = session.get(Conversation, lane_of(message.place))
+    conversation = session.get(Conversation, thread_key_of(message.place))
     if conversation is None:
         conversation = Conversation(
-            lane=lane_of(message.place),
+            thread_key=thread_key_of(message.place),
             place=message.place.key,
             asker=message.posted_for or message.author,
             started_at=message.sent_at,

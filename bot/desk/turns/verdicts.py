@@ -7,16 +7,16 @@ from sqlalchemy.orm import Session
 
 from agent.message.intents import is_follow_up
 from bot.desk.turns import states
-from bot.desk.turns.fates import (
+from bot.desk.turns.history import note_event, note_vote
+from bot.desk.turns.resolutions import (
     ANSWERS,
-    FATES,
     IS_ANSWERED,
     IS_QUESTION,
-    fates_of,
+    RESOLUTIONS,
     last_question,
-    unset_fate,
+    resolutions_of,
+    unset_resolution,
 )
-from bot.desk.turns.history import note_event, note_vote
 from bot.records.tables import Event, Handoff, Turn, Vote
 from knowledge.text.words import content_words
 
@@ -26,11 +26,11 @@ _SOLVED = {
     "community": "solved_by_community",
     "alone": "solved_alone",
 }
-"""The kind of event for each fate."""
+"""The kind of event for each resolution."""
 
 
 def confirmable(*, credits_the_reply: bool, is_sure: bool = False) -> list[str]:
-    """The fates that such words can confirm. Deskhand's own takes words that surely credit it.
+    """The resolutions that such words can confirm. Deskhand's needs words that surely credit it.
 
     Only when a model `is_sure` of them can they end a question that nobody has helped with.
     """
@@ -47,14 +47,14 @@ def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None
     session.merge(Vote(turn_id=turn.id, voter=voter, helpful=helpful))
     note_vote(session, turn, voter)
     if voter == turn.author or not helpful:
-        unset_fate(session, turn.conversation)
+        unset_resolution(session, turn.conversation)
     if not helpful:
         states.note_gap(turn)
     elif voter == turn.author:
         if turn.gap_state and turn.outcome != "unknown":
             states.drop_gap(turn)
         if (last := last_question(session, turn.conversation)) and last.outcome in ANSWERS:
-            last.fate = _unsolved_beside(session, last)
+            last.resolution = _unsolved_beside(session, last)
 
 
 def record_rejection(session: Session, said: Turn) -> Turn | None:
@@ -66,38 +66,44 @@ def record_rejection(session: Session, said: Turn) -> Turn | None:
         record_vote(session, asked, said.author, False)
     elif said.author != asked.author:
         return None
-    asked.fate = "unhelpful"
+    asked.resolution = "unhelpful"
     note_event(session, asked.id, "rejected", said.author)
     return asked if is_ours else None
 
 
-def record_solved(session: Session, said: Turn, fates: Collection[str]) -> bool:
-    """The asker says that it is solved. False unless their helper's fate is one of those."""
+def record_solved(session: Session, said: Turn, resolutions: Collection[str]) -> bool:
+    """The asker says that it is solved. False unless their helper's resolution is one of those."""
     theirs = select(Turn).where(Turn.conversation == said.conversation, Turn.author == said.author)
     questions = theirs.where(IS_QUESTION, Turn.outcome != "chat").order_by(Turn.sent_at.desc())
     if (asked := session.scalar(questions.limit(1))) is None:
         return False
-    fate = _helper(session, asked, said)
-    if fate == "confirmed" and not (fate in fates and _is_answered(session, asked)):
-        fate = "alone"
-    if fate not in fates:
+    resolution = _helper(session, asked, said)
+    if resolution == "confirmed" and not (
+        resolution in resolutions and _is_answered(session, asked)
+    ):
+        resolution = "alone"
+    if resolution not in resolutions:
         return False
-    if fate == "community":  # A helper's "have you tried this?" was taken for a request.
+    if resolution == "community":  # A helper's "have you tried this?" was taken for a request.
         replies = _replies(session, asked, said)
         for reply in replies:
             if reply.author == replies[-1].author and reply.needs_staff_at and not reply.outcome:
                 states.unwatch(reply)
                 reply.text, reply.files = "", []
-    for turn in session.scalars(theirs) if fate == "community" else [asked]:
+    for turn in session.scalars(theirs) if resolution == "community" else [asked]:
         # Where staff or the customer had to find the answer, the docs still lack it.
-        (states.stop_waiting if fate in ("person_confirmed", "alone") else states.drop_gap)(turn)
-    asked.fate = (fate in ("confirmed", "alone") and _unsolved_beside(session, asked)) or fate
-    note_event(session, asked.id, _SOLVED[fate], said.author)
+        (states.stop_waiting if resolution in ("person_confirmed", "alone") else states.drop_gap)(
+            turn
+        )
+    asked.resolution = (
+        resolution in ("confirmed", "alone") and _unsolved_beside(session, asked)
+    ) or resolution
+    note_event(session, asked.id, _SOLVED[resolution], said.author)
     return True
 
 
 def _unsolved_beside(session: Session, asked: Turn) -> str:
-    """The fate of an earlier question on another subject that a DM has left unsolved, if any."""
+    """The resolution of a DM's earlier, unsolved question on another subject, if it has one."""
     theirs = select(Turn).where(Turn.conversation == asked.conversation)
     went_to_staff = select(Handoff.id).where(Handoff.turn_id.in_(theirs.with_only_columns(Turn.id)))
     if not asked.direct or is_follow_up(asked.text) or session.scalar(went_to_staff.limit(1)):
@@ -125,11 +131,11 @@ def _replies(session: Session, asked: Turn, said: Turn) -> Sequence[Turn]:
 
 
 def _helper(session: Session, asked: Turn, said: Turn) -> str:
-    """Who gave the last help since the question, as the fate that thanks would confirm."""
+    """Who gave the last help since the question, as the resolution that thanks would confirm."""
     if replies := _replies(session, asked, said):
         by_staff = select(Event.number).filter_by(turn_id=replies[-1].id, kind="staff_wrote")
         return "person_confirmed" if session.scalar(by_staff) else "community"
     replied = select(Event.number).where(Event.turn_id == asked.id, Event.kind == "replied")
-    fate = FATES.get(fates_of(session, [asked.id])[asked.id])
-    by_card = session.scalar(replied.limit(1)) or (fate and fate.by == "staff")
+    resolution = RESOLUTIONS.get(resolutions_of(session, [asked.id])[asked.id])
+    by_card = session.scalar(replied.limit(1)) or (resolution and resolution.by == "staff")
     return "person_confirmed" if by_card else "confirmed"

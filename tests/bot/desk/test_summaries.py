@@ -121,7 +121,9 @@ async def test_a_word_recalled_from_another_thread_leaves_the_summary_and_the_re
         deliver(session)
 
     async with opened(tmp_path) as desk:
-        await desk.records.write(asked, "U1", "We are acme42", minutes_ago=9, lane="elsewhere")
+        await desk.records.write(
+            asked, "U1", "We are acme42", minutes_ago=9, thread_key="elsewhere"
+        )
         echo = {"reply": "Yes, acme42", "shown": True, "model": "m", "steps": [{"name": RECALLED}]}
         await desk.records.write(hand_off, words="Refund?", **echo)
         await SummaryWriter(desk.records, POLICY, Parrot()).write_due()

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, suppress
 
 from bot.desk.chat.actions import Note
 from bot.desk.chat.platform import DeskEvents
-from bot.desk.features import MENU
+from bot.desk.desk import MENU
 from bot.discord.api import DiscordConfig
 from bot.discord.platform import DiscordPlatform
 

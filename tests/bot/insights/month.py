@@ -44,14 +44,14 @@ def turn(**fields):
     """An answered question, with dull values for whatever is not given."""
     id = fields.pop("id", None) or uuid4().hex[:20]
     usual = {
-        "lane": id,
+        "thread_key": id,
         "platform": "slack",
         "channel": "C1",
         "thread": id,
         "message_id": id,
         "author": f"U{id}",
         "direct": False,
-        "cue": "asked",
+        "trigger": "asked",
         "text": "A question",
         "sent_at": now(),
         "outcome": "docs",
@@ -104,7 +104,7 @@ def _question(dice, sent_at):
         asked.text, asked.reply = dice.choice(GAPS[gap]), "I don't know."
         asked.gap_state, asked.gap, asked.author = "open", f"g{gap}", f"U{dice.randrange(150)}"
         if platform == "discord" and dice.random() < 0.3:
-            asked.fate, asked.gap_state = "community", ""
+            asked.resolution, asked.gap_state = "community", ""
     else:
         asked.text, asked.reply = OTHERS[outcome]
     asked.steps = _steps(dice, outcome)
@@ -147,4 +147,6 @@ def _sequels(dice, asked):
         times["resolved_at"] = replied and replied + timedelta(minutes=dice.randrange(90))
         times["satisfied"] = dice.random() < 0.85 if replied and dice.random() < 0.6 else None
         reason, times["link"] = "they asked for a person", _link(asked)
-        yield Handoff(id=asked.id, turn_id=asked.id, lane=asked.lane, reason=reason, **times)
+        yield Handoff(
+            id=asked.id, turn_id=asked.id, thread_key=asked.thread_key, reason=reason, **times
+        )

@@ -5,7 +5,7 @@ from bot.desk.erasure.erasure import Erasure
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.stats import stats_text
 from bot.records.tables import Channel, Handoff, now
-from tests.bot.desk.turns.test_fates import (
+from tests.bot.desk.turns.test_resolutions import (
     ANSWER,
     HELPED,
     MISS,
@@ -33,7 +33,7 @@ def test_headlines_count_conversations_and_only_what_was_confirmed(records):
         *story("b", ANSWER, ANSWER),
         *story("c", ANSWER, vote("U2", True)),
         *story("d", ANSWER, vote("U1", False), ANSWER),
-        *story("e", MISS | {"fate": "community"}),
+        *story("e", MISS | {"resolution": "community"}),
         *story("f", PERSON, HELPED),
         *story("g", ANSWER, vote("U1", True), handoff()),
         *story("h", MISS),
@@ -73,12 +73,12 @@ def test_the_page_and_the_csv_list_those_whom_the_desk_has_waiting(records):
     assert len(expected) == sum(name.startswith("waiting") for name in STORIES)
     assert waiting(drawn(records, only="fate:waiting")) == waiting(drawn(records)) == expected
     assert [row["id"] for row in rows(records, only="fate:waiting")] == expected
-    assert f"Waiting for staff {len(expected)} " in words(drawn(records), "fates")
+    assert f"Waiting for staff {len(expected)} " in words(drawn(records), "resolutions")
 
 
 def test_a_waiting_customer_has_one_row_whatever_the_dates(records):
     link = "https://chat.example/C1/old"
-    old = {"lane": "old", "conversation": "old", "author": "U04AB12CD"}
+    old = {"thread_key": "old", "conversation": "old", "author": "U04AB12CD"}
     person = {"reason": "they asked for a person", "customer_name": "Ada", "claimed_by": "USTAFF"}
     store(
         records,
@@ -86,7 +86,7 @@ def test_a_waiting_customer_has_one_row_whatever_the_dates(records):
         turn(id="old", text="Charged twice?", outcome="unknown", sent_at=ago(24 * 40 + 1), **old),
         turn(id="person", text="A person!", outcome="handoff", sent_at=ago(24 * 40), **old),
         turn(text="Anyone? It is order 7731", outcome="", **old),
-        Handoff(id="abcdef01", turn_id="person", lane="old", link=link, priority=2, **person),
+        Handoff(id="abcdef01", turn_id="person", thread_key="old", link=link, priority=2, **person),
         turn(id="dm", channel="D77", direct=True, needs_staff_at=now(), link="https://x/D77"),
     )
     for served in (True, False):
@@ -112,7 +112,7 @@ def test_an_urgent_wait_is_never_folded_away(records):
     store(
         records,
         urgent,
-        Handoff(id="abcdef01", turn_id="new", lane=urgent.lane, reason="", priority=2),
+        Handoff(id="abcdef01", turn_id="new", thread_key=urgent.thread_key, reason="", priority=2),
     )
     assert waiting(document := drawn(records))[-1] == "new"
     assert not document.xpath("//*[@id='waiting']//details")
@@ -127,15 +127,19 @@ async def test_erasing_neither_ends_a_wait_nor_makes_a_wrong_answer_look_right(r
     assert [words(document, id) for id in ("conversations", "unsolved")] == ["2", "50%"]
     [id] = waiting(document)
     assert "Their words were erased" in words(document, f"w-{id}")
-    assert words(drawn(records, conversation=id), "fate") == "Waiting for staff"
+    assert words(drawn(records, conversation=id), "resolution") == "Waiting for staff"
     assert "Ada" not in document.text_content()
 
 
 def test_a_conversation_is_listed_by_how_it_began_and_told_whole(records):
-    parts = {"text": "Price?"}, event("rejected"), MISS | {"text": "Sure?", "fate": "community"}
+    parts = (
+        {"text": "Price?"},
+        event("rejected"),
+        MISS | {"text": "Sure?", "resolution": "community"},
+    )
     store(records, *story("s", *parts, event("solved_by_community")))
     document = drawn(records, only="fate:community")
     assert document.xpath("//*[contains(@class, 'asked')]/text()") == ["Price?"]
     told = words(document, "a-s 2")
     assert all(part in told for part in ("rejected in words", "Sure?", "another customer solved"))
-    assert words(drawn(records, conversation="s 0"), "fate") == "Solved by the community"
+    assert words(drawn(records, conversation="s 0"), "resolution") == "Solved by the community"

@@ -1,12 +1,12 @@
 from bot.records.tables import Event, Handoff
-from tests.bot.desk.turns.test_fates import story
+from tests.bot.desk.turns.test_resolutions import story
 from tests.bot.insights.conftest import drawn, listed, on_both_databases, store, words
 from tests.bot.insights.month import turn
 
 
 @on_both_databases
 def test_words_are_found_anywhere_in_any_order_and_letter_case(records):
-    later = {"lane": "merged", "merged_into": "merged", "outcome": ""}
+    later = {"thread_key": "merged", "merged_into": "merged", "outcome": ""}
     store(
         records,
         turn(id="scattered", text="My Annual plan: a refund?"),
@@ -37,7 +37,7 @@ def test_words_are_found_anywhere_in_any_order_and_letter_case(records):
 def test_a_hand_off_is_found_by_its_reason_and_by_what_was_written_after_it(records):
     added = {"outcome": "", "text": "It is order 7731"}
     parts = {"text": "Refund?"}, {"outcome": "handoff", "text": "Now!"}, added, {"text": "And VAT?"}
-    reason = Handoff(id="h", turn_id="s 1", lane="s", reason="they threaten to cancel")
+    reason = Handoff(id="h", turn_id="s 1", thread_key="s", reason="they threaten to cancel")
     store(records, *story("s", *parts), reason)
     for find in ("7731", "threaten", "now 7731 cancel"):
         document = drawn(records, find=find)

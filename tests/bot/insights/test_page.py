@@ -27,7 +27,7 @@ pytestmark = pytest.mark.slow
 def handoff(id, minutes):
     replied = minutes and now() + timedelta(minutes=minutes)
     times = {"opened_at": now(), "first_reply_at": replied, "resolved_at": replied}
-    return Handoff(id=id, turn_id=id, lane=id, reason="", **times)
+    return Handoff(id=id, turn_id=id, thread_key=id, reason="", **times)
 
 
 @on_both_databases
@@ -189,7 +189,7 @@ def test_a_full_file_says_where_the_other_answers_are(records, monkeypatch):
 
 def test_messages_that_shared_a_reply_are_one_question(records):
     lead = turn(id="lead", text="Install")
-    store(records, lead, turn(lane="lead", merged_into="lead", outcome="", text="on Linux"))
+    store(records, lead, turn(thread_key="lead", merged_into="lead", outcome="", text="on Linux"))
     document = drawn(records)
     assert words(document, "questions") == "1" and "Install on Linux" in words(document, "a-lead")
 

@@ -51,7 +51,7 @@ def test_a_correction_from_before_histories_were_kept_is_not_shown_as_rated(reco
 
 
 def test_a_rejection_in_words_is_told_where_it_was_said_and_not_as_a_press(records):
-    thread = {"lane": "t", "conversation": "t", "author": "U1"}
+    thread = {"thread_key": "t", "conversation": "t", "author": "U1"}
     store(records, turn(id="t", text="Price?", reply="Five.", **thread))
     wrong = turn(text="Wrong.", reply="Sorry.", outcome="chat", seconds=0.001, **thread)
     store(records, wrong)
@@ -66,14 +66,14 @@ def test_a_rejection_in_words_is_told_where_it_was_said_and_not_as_a_press(recor
 def test_a_thread_is_told_in_order(records):
     def said(id, minutes_ago, text, **fields):
         sent_at = now() - timedelta(minutes=minutes_ago)
-        return turn(id=id, lane="thread", text=text, sent_at=sent_at, **fields)
+        return turn(id=id, thread_key="thread", text=text, sent_at=sent_at, **fields)
 
     opened = now() - timedelta(minutes=7)
     store(
         records,
         said("a", 9, "Price?", reply="Five."),
         said("b", 8, "A person!", outcome="handoff", reply="I've asked."),
-        Handoff(id="h", turn_id="b", lane="thread", reason="asked for one", opened_at=opened),
+        Handoff(id="h", turn_id="b", thread_key="thread", reason="asked for one", opened_at=opened),
         said("c", 5, "Anyone?", outcome="", reply=""),
         turn(text="Another thread"),
     )

@@ -11,7 +11,7 @@ import pytest
 
 from bot.records.backup import back_up, restore
 from bot.records.database import Records
-from bot.records.unfinished import DATABASES, backup_folder, replaced, settle
+from bot.records.unfinished import DATABASES, backup_folder, recover_restore, replaced
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 STEPS = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "sqlite3.connect"}
@@ -67,8 +67,8 @@ def test_a_killed_restore_leaves_the_old_or_the_new(data, tmp_path):
     for step in range(100):
         folder = shutil.copytree(data, tmp_path / str(step))
         was_killed = is_killed(step, restore, folder, tmp_path / "copy.zip")
-        is_killed(step % 5, settle, folder)  # So is the first try at mending it.
-        settle(folder)
+        is_killed(step % 5, recover_restore, folder)  # So is the first try at mending it.
+        recover_restore(folder)
         assert left_in(folder) == set()
         outcomes.append((labels(folder), [labels(old) for old in replaced(folder)]))
         if not was_killed:
@@ -83,7 +83,7 @@ def test_a_killed_backup_leaves_no_copy(data, tmp_path):
     for step in range(100):
         was_killed = is_killed(step, back_up, data, tmp_path / "copy.zip")
         litter += len(list(tmp_path.glob(".*/*.sqlite")))
-        settle(data)
+        recover_restore(data)
         assert (left_in(tmp_path), left_in(data)) == ({"data", "copy.zip"}, set())
         if not was_killed:
             break
@@ -92,5 +92,5 @@ def test_a_killed_backup_leaves_no_copy(data, tmp_path):
 
 def test_a_backup_in_progress_is_left_alone(data, tmp_path):
     with backup_folder(data, tmp_path) as folder:
-        settle(data)
+        recover_restore(data)
         assert folder.exists()

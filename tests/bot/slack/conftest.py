@@ -6,7 +6,7 @@ import pytest
 
 from bot.desk.chat.actions import Note
 from bot.desk.chat.platform import DeskEvents
-from bot.desk.features import MENU
+from bot.desk.desk import MENU
 from bot.slack.api import SlackConfig
 from bot.slack.platform import SlackPlatform
 from tests.fakes.loopback import wait_until

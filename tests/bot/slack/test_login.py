@@ -7,7 +7,7 @@ import pytest
 
 import bot.slack
 from bot.desk.chat.platform import Misconfigured, Unreachable
-from bot.desk.features import MENU, SHORTCUTS, SUBCOMMANDS
+from bot.desk.desk import MENU
 from bot.slack.events import EVENTS
 from bot.slack.login import ESSENTIAL_SCOPES
 from bot.slack.manifest import creation_link, whole_manifest
@@ -79,8 +79,12 @@ def test_the_manifest_has_the_events_commands_and_shortcuts():
     assert {"message." + scope.split(":")[0] for scope in HISTORY_SCOPES.values()} <= set(events)
     commands = {command["command"]: command for command in features["slash_commands"]}
     assert commands.keys() == {"/reindex", "/deskhand"}
-    assert commands["/deskhand"]["usage_hint"].split(" | ") == [each.name for each in SUBCOMMANDS]
-    assert {each["callback_id"]: each["name"] for each in features["shortcuts"]} == SHORTCUTS
+    assert commands["/deskhand"]["usage_hint"].split(" | ") == [
+        each.name for each in MENU.of_kind("subcommand")
+    ]
+    assert {each["callback_id"]: each["name"] for each in features["shortcuts"]} == {
+        each.name: each.label for each in MENU.of_kind("shortcut")
+    }
     assert settings["interactivity"]["is_enabled"] and features["app_home"]["messages_tab_enabled"]
 
 

@@ -126,11 +126,11 @@ async def test_an_app_without_the_optional_scopes_works_and_passes_its_checks(
     await platform.log_in()
     assert all(check.ok for check in await platform.check(channel))
     assert await platform.name_of_channel(channel) == ""
-    assert await platform.readers(channel)
+    assert await platform.visibility(channel)
 
 
 @pytest.mark.parametrize("flag", ["is_shared", "is_ext_shared", "is_pending_ext_shared"])
 async def test_a_channel_shared_with_another_company_is_private(platform, slack, channel, flag):
     described = {"ok": True, "channel": {"id": channel, "is_private": False, flag: True}}
     slack.endpoints.broken["conversations.info"] = (200, "application/json", json.dumps(described))
-    assert await platform.readers(channel) == channel
+    assert await platform.visibility(channel) == channel

@@ -5,7 +5,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from bot.desk.features import MENU
+from bot.desk.desk import MENU
 from bot.slack.manifest import whole_manifest
 from tests.fakes.chat import BotPost, Exchange
 

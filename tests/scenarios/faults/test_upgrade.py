@@ -29,7 +29,11 @@ def leave_work(path, customer):
     said, platform = customer.say(REFUND, mention=True), customer.chat.name
     place = f"{platform}:{said.channel}:{said.thread}"
     values = {
-        **{"turn": digest(platform, said.channel, said.id), "lane": digest(place), "place": place},
+        **{
+            "turn": digest(platform, said.channel, said.id),
+            "lane": digest(place),
+            "place": place,
+        },
         **{"platform": platform, "channel": said.channel, "thread": said.thread},
         **{"author": customer.id, "sent_at": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f}"},
     }
@@ -53,7 +57,7 @@ def test_the_first_releases_work_is_finished(tmp_path, chats, model):
         with closing(sqlite3.connect(bot.data / "queue.sqlite")) as queue:
             names = "SELECT name, queue_name, application_version, executor_id FROM workflow_status"
             running = queue.execute(f"{names} WHERE status = 'PENDING'").fetchall()
-        assert running == [("attend", "lanes", "1", "local")] * 2
+        assert running == [("attend", "thread_keys", "1", "local")] * 2
         model.hold_until(0)
         for chat, said in zip(chats, questions, strict=True):
             chat.redeliver(said)

@@ -24,8 +24,8 @@ def records():
 
 
 def turn(author, channel, text):
-    where = {"lane": author, "platform": "slack", "channel": channel, "thread": "1"}
-    what = {"text": text, "outcome": "docs", "shown": True, "cue": "asked", "sent_at": now()}
+    where = {"thread_key": author, "platform": "slack", "channel": channel, "thread": "1"}
+    what = {"text": text, "outcome": "docs", "shown": True, "trigger": "asked", "sent_at": now()}
     return Turn(id=author, message_id="1", author=author, direct=False, **where, **what)
 
 

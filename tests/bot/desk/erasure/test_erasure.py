@@ -71,11 +71,17 @@ async def test_a_deleted_word_goes_from_the_replies_that_repeat_it(records, eras
         repeats = {"model": "m", "reply": "Yes, acme42 can get a refund."}
         asked(session, "U1", "Can acme42 get a refund?", minutes_ago=9)
         asked(session, "U1", "And a refund by card?", "2.0", **repeats)
-        recalled = {"lane": "elsewhere", "steps": [{"name": RECALLED}]}
+        recalled = {"thread_key": "elsewhere", "steps": [{"name": RECALLED}]}
         late = asked(session, "U1", "Is a refund possible?", "3.0", 60, **repeats, **recalled)
         say(session, "reply", Place("slack", "C1"), "", turn_id=late.id)
         asked(
-            session, "U1", "Prices?", "4.0", lane="apart", model="m", reply="See the refund page."
+            session,
+            "U1",
+            "Prices?",
+            "4.0",
+            thread_key="apart",
+            model="m",
+            reply="See the refund page.",
         )
 
     await records.write(talk)

@@ -148,7 +148,7 @@ async def test_a_restore_neither_ends_a_wait_nor_starts_one_again(data, tmp_path
 async def test_an_untold_request_and_the_source_of_an_echo_are_carried_over(data, tmp_path):
     def go_on(session):
         propose(session, "Udraft")
-        asked(session, "U1", "I am in Oslo", lane="elsewhere", minutes_ago=5)
+        asked(session, "U1", "I am in Oslo", thread_key="elsewhere", minutes_ago=5)
         echo = {"model": "m", "reply": "In Oslo, yes.", "steps": [{"name": RECALLED}]}
         asked(session, "U1", "Refund?", "2.0", needs_staff_at=now(), **echo)
 
@@ -166,14 +166,22 @@ async def test_an_untold_request_and_the_source_of_an_echo_are_carried_over(data
 async def test_a_carried_conversation_keeps_no_words_that_are_deleted_later(data, tmp_path):
     def go_on(session):
         first = session.scalar(select(Turn))
-        asked(session, "U1", "I am in Oslo", "2.0", 5, lane="old", conversation=first.conversation)
+        asked(
+            session,
+            "U1",
+            "I am in Oslo",
+            "2.0",
+            5,
+            thread_key="old",
+            conversation=first.conversation,
+        )
         echo = {"model": "m", "reply": "In Oslo, yes.", "steps": [{"name": RECALLED}]}
         asked(session, "U1", "Refund?", "3.0", needs_staff_at=now(), conversation="new", **echo)
-        asked(session, "U2", "I am in Bergen", "2.0", 5, lane="apart", conversation="apart")
+        asked(session, "U2", "I am in Bergen", "2.0", 5, thread_key="apart", conversation="apart")
         HANDOFFS.start(session, asked(session, "U2", "Help"), replace(PRESSED, remembered="Bergen"))
 
     async with opened(data) as desk:
-        await desk.records.write(asked, "U1", "Hello", "1.0", 9, lane="old")
+        await desk.records.write(asked, "U1", "Hello", "1.0", 9, thread_key="old")
         back_up(data, tmp_path / "copy.zip")
         await desk.records.write(go_on)
     restore(data, tmp_path / "copy.zip")

@@ -34,7 +34,7 @@ class Gaps:
         """A question that went unanswered or, with another outcome, was voted down."""
         asked = turn(text=text, outcome=outcome, gap_state="new", waiting=True)
         times = {"started_at": now(), "active_at": now()}
-        thread = Conversation(lane=asked.lane, place="", asker=asked.author, **times)
+        thread = Conversation(thread_key=asked.thread_key, place="", asker=asked.author, **times)
         await self.records.write(lambda session: session.add_all([asked, thread]))
         await self.grouper.group_new()
         return asked.id

@@ -29,9 +29,9 @@ def edited(minutes, text=ASKED.text, **changes):
     return replace(ASKED, text=text, edited_at=at, **changes)
 
 
-def store(session, message, cue="asked"):
+def store(session, message, trigger="asked"):
     if id := new_turn_id(session, message):
-        session.add(turn := new_turn(message, cue, id))
+        session.add(turn := new_turn(message, trigger, id))
         session.flush()
         return turn
     return None

@@ -15,7 +15,7 @@ from bot.desk.queue.worker import ThreadWorker
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Need
 from bot.desk.turns import states
-from bot.desk.turns.turns import lane_of
+from bot.desk.turns.turns import thread_key_of
 from bot.records.tables import Turn, now
 
 
@@ -24,7 +24,7 @@ def ask(records):
     async def ask(author, id):
         message = Message(Place("slack", "C1", id), id, author, "Refund?", now(), mentions_bot=True)
         await records.write(Intake(Policy(), Composer(Phrases())).admit, message, too_long=False)
-        return lane_of(message.place)
+        return thread_key_of(message.place)
 
     return ask
 
@@ -56,13 +56,13 @@ async def test_a_fifth_thread_holds_no_worker_and_is_woken(records, ask, suspect
         await records.write(lambda s: states.finish(s.get_one(Turn, batch.lead.id)))
 
     worker = worker_that(records, take)
-    *lanes, fifth = [await ask(author, str(id)) for id, author in enumerate(authors)]
+    *thread_keys, fifth = [await ask(author, str(id)) for id, author in enumerate(authors)]
     if suspected_of_a_crash:
         await records.write(lambda session: session.execute(update(Turn).values(attempts=2)))
-    lanes.append(await ask("U2", "9"))
+    thread_keys.append(await ask("U2", "9"))
     records.on_work = woken.append
-    work = asyncio.gather(*map(worker.attend, lanes))
-    assert sorted([await started.get() for _ in lanes]) == [*authors[:4], "U2"]
+    work = asyncio.gather(*map(worker.attend, thread_keys))
+    assert sorted([await started.get() for _ in thread_keys]) == [*authors[:4], "U2"]
     assert await worker.attend(fifth) > 0
     may_finish.set()
     await work
@@ -72,7 +72,7 @@ async def test_a_fifth_thread_holds_no_worker_and_is_woken(records, ask, suspect
 async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(records, ask):
     line, is_waiting = OldestFirst(1), asyncio.Event()
 
-    def turn_to_begin(asked_at):
+    def cpu_slot(asked_at):
         is_waiting.set()
         return line.hold(asked_at)
 
@@ -83,7 +83,7 @@ async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(record
     def attempts():
         return records.read(lambda session: session.scalar(select(Turn.attempts)))
 
-    agent = SimpleNamespace(turn_to_begin=turn_to_begin)
+    agent = SimpleNamespace(cpu_slot=cpu_slot)
     responder = SimpleNamespace(triage=AsyncMock(return_value=Need("answer")), respond=respond)
     chat = ChatQuestions(records, agent, AsyncMock(), responder, None, None, Mock(), None, None)
     async with line.hold(0):

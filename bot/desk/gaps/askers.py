@@ -17,29 +17,29 @@ def is_news(turn: Turn, answer: Answer) -> bool:
     return answer_digest(answer) not in known and _fits(turn, answer)
 
 
-async def find_readers(
-    replayer: Replayer, turns: Sequence[Turn], witness: Turn, answer: Answer
+async def askers_answered(
+    replayer: Replayer, turns: Sequence[Turn], sample_turn: Turn, answer: Answer
 ) -> dict[str, str]:
-    """The turns that the witness's answer is news to, with a digest of what each gets itself."""
+    """The turns that the sample turn's answer is news to, each with its own answer's digest."""
     quoted = {source.path for source in answer.sources}
     may_see: dict[str, bool] = {}
-    own: dict[tuple[str, str], Answer | None] = {(witness.text, witness.channel): answer}
+    own: dict[tuple[str, str], Answer | None] = {(sample_turn.text, sample_turn.channel): answer}
     readers = {}
     for turn in turns:
         wording = turn.text, turn.channel
         if wording not in own and len(own) < _MOST_WORDINGS:
             if turn.channel not in may_see:
-                pages = await replayer.pages_as_seen_by(witness, turn, _SEARCHED_PASSAGES)
+                pages = await replayer.pages_as_seen_by(sample_turn, turn, _SEARCHED_PASSAGES)
                 may_see[turn.channel] = quoted <= set(pages)
             if may_see[turn.channel]:
-                own[wording] = await _own_answer(replayer, turn, witness, answer)
+                own[wording] = await _own_answer(replayer, turn, sample_turn, answer)
         if (theirs := own.get(wording)) and is_news(turn, theirs) and is_news(turn, answer):
             readers[turn.id] = answer_digest(theirs)
     return readers
 
 
 async def _own_answer(
-    replayer: Replayer, turn: Turn, witness: Turn, answer: Answer
+    replayer: Replayer, turn: Turn, sample_turn: Turn, answer: Answer
 ) -> Answer | None:
     """What the docs now give this wording, if it comes from the same place."""
     quoted = {source.path for source in answer.sources}
@@ -48,7 +48,7 @@ async def _own_answer(
         return own if quoted.intersection(source.path for source in own.sources) else None
     # The search is less sure of some wordings, though it leads to the same page.
     leads_there = quoted.intersection(await replayer.pages(turn, 1))
-    return answer if leads_there and not names_differ(turn.text, witness.text) else None
+    return answer if leads_there and not names_differ(turn.text, sample_turn.text) else None
 
 
 def _fits(turn: Turn, answer: Answer) -> bool:

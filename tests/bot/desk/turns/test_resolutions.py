@@ -5,7 +5,7 @@ from sqlalchemy import select
 from agent.memory import open_memory
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.handoffs.waiting import who_waits
-from bot.desk.turns.fates import FATE, IS_LAST_QUESTION
+from bot.desk.turns.resolutions import IS_LAST_QUESTION, RESOLUTION
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote, now
 from tests.bot.insights.conftest import on_both_databases, records, store  # noqa: F401
 from tests.bot.insights.month import turn
@@ -16,7 +16,7 @@ def ago(hours):
 
 
 def story(name, *parts):
-    """The rows of a conversation whose name starts with the fate that it should have.
+    """The rows of a conversation whose name starts with the resolution that it should have.
 
     A dict is a turn, and a function makes a row for the turn before it. Each is an hour later.
     """
@@ -25,7 +25,13 @@ def story(name, *parts):
         at = ago(len(parts) - hour)
         if isinstance(part, dict):
             id = f"{name} {hour}"
-            fields = {"author": "U1", "sent_at": at, "lane": name, "conversation": name, **part}
+            fields = {
+                "author": "U1",
+                "sent_at": at,
+                "thread_key": name,
+                "conversation": name,
+                **part,
+            }
             rows.append(turn(id=id, **fields))
         else:
             rows.append(part(id, name, at))
@@ -41,11 +47,11 @@ def event(kind):
 
 
 def handoff(*, replied=False, resolved=False, **fields):
-    return lambda id, lane, at: Handoff(
+    return lambda id, thread_key, at: Handoff(
         id=id,
         card=id,
         turn_id=id,
-        lane=lane,
+        thread_key=thread_key,
         reason="",
         opened_at=at,
         first_reply_at=at if replied else None,
@@ -56,8 +62,8 @@ def handoff(*, replied=False, resolved=False, **fields):
 
 def proposal(state):
     blank = dict.fromkeys(("action", "server", "user", "link", "customer_name", "channel_name"), "")
-    return lambda id, lane, _: Proposal(
-        id=id, turn_id=id, lane=lane, state=state, arguments={}, **blank
+    return lambda id, thread_key, _: Proposal(
+        id=id, turn_id=id, thread_key=thread_key, state=state, arguments={}, **blank
     )
 
 
@@ -80,7 +86,7 @@ STORIES = {
     "person followed up": [MISS, event("followed_up")],
     "person carried it out": [{"outcome": "tool"}, proposal("done")],
     "person_confirmed by a rating": [PERSON, handoff(replied=True, resolved=True, satisfied=True)],
-    "community by the asker's word": [MISS | {"fate": "community"}],
+    "community by the asker's word": [MISS | {"resolution": "community"}],
     "waiting after a vote": [ANSWER, vote("U1", True), handoff()],
     "waiting after a bystander's vote": [ANSWER, vote("U2", True), handoff()],
     "waiting a second time": [PERSON, HELPED, PERSON, handoff()],
@@ -103,10 +109,10 @@ STORIES = {
 }
 
 
-def fates(session):
-    found = session.execute(select(Turn.conversation, FATE).where(IS_LAST_QUESTION)).all()
+def resolutions(session):
+    found = session.execute(select(Turn.conversation, RESOLUTION).where(IS_LAST_QUESTION)).all()
     waiting = [wait.turn.conversation for wait in who_waits(session)]
-    assert sorted(waiting) == sorted(name for name, fate in found if fate == "waiting")
+    assert sorted(waiting) == sorted(name for name, resolution in found if resolution == "waiting")
     assert len(found) == len(dict(found))
     return dict(found)
 
@@ -115,10 +121,10 @@ def fates(session):
 async def test_each_conversation_has_one_state_which_outlasts_its_erasure(records):  # noqa: F811
     rows = [row for name, parts in STORIES.items() for row in story(name, *parts)]
     store(records, *rows, *story("small talk", {"outcome": "chat"}))
-    before = await records.read(fates)
+    before = await records.read(resolutions)
     assert before == {name: name.split()[0].strip(",") for name in STORIES}
 
     async with open_memory(":memory:") as memory:
         await Erasure(records, memory).forget("U1")
     withdrawn = ("waiting as a draft", "waiting for the timer", "waiting for an approval")
-    assert await records.read(fates) == before | dict.fromkeys(withdrawn, "nothing")
+    assert await records.read(resolutions) == before | dict.fromkeys(withdrawn, "nothing")

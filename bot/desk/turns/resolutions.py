@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session, aliased
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote
 
 
-class Fate(NamedTuple):
+class Resolution(NamedTuple):
     state: Literal["waiting", "solved", "nothing"]
     title: str
     by: Literal["", "deskhand", "staff", "community"] = ""
@@ -29,18 +29,18 @@ class Fate(NamedTuple):
     """The customer said that it is solved. Otherwise that is only assumed."""
 
 
-FATES = {
-    "confirmed": Fate("solved", "Solved by Deskhand, confirmed", "deskhand", True),
-    "assumed": Fate("solved", "Answered by Deskhand, assumed solved", "deskhand"),
-    "person_confirmed": Fate("solved", "Solved by staff, confirmed", "staff", True),
-    "person": Fate("solved", "Answered by staff, assumed solved", "staff"),
-    "community": Fate("solved", "Solved by the community", "community", True),
-    "alone": Fate("solved", "Solved by the customer", "", True),
-    "waiting": Fate("waiting", "Waiting for staff"),
-    "closed": Fate("nothing", "Handed off, no reply here"),
-    "asked_back": Fate("nothing", "Asked for details, and heard no more"),
-    "unhelpful": Fate("nothing", "Not helpful, and not solved since"),
-    "nothing": Fate("nothing", "Got nothing"),
+RESOLUTIONS = {
+    "confirmed": Resolution("solved", "Solved by Deskhand, confirmed", "deskhand", True),
+    "assumed": Resolution("solved", "Answered by Deskhand, assumed solved", "deskhand"),
+    "person_confirmed": Resolution("solved", "Solved by staff, confirmed", "staff", True),
+    "person": Resolution("solved", "Answered by staff, assumed solved", "staff"),
+    "community": Resolution("solved", "Solved by the community", "community", True),
+    "alone": Resolution("solved", "Solved by the customer", "", True),
+    "waiting": Resolution("waiting", "Waiting for staff"),
+    "closed": Resolution("nothing", "Handed off, no reply here"),
+    "asked_back": Resolution("nothing", "Asked for details, and heard no more"),
+    "unhelpful": Resolution("nothing", "Not helpful, and not solved since"),
+    "nothing": Resolution("nothing", "Got nothing"),
 }
 ANSWERS = ("docs", "web", "advice", "tool")
 """The outcomes that answer a question."""
@@ -91,7 +91,7 @@ _WAITING_TURNS = union(*WAITS.values())
 def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
     return (
         (turn.outcome != "")
-        | (turn.fate != "")
+        | (turn.resolution != "")
         | turn.needs_staff_at.is_not(None)
         | turn.id.in_(select(Handoff.turn_id).correlate(None))
     )
@@ -113,17 +113,17 @@ IS_LAST_QUESTION = _is_last_question()
 """True of one turn in each conversation that was more than small talk."""
 
 
-def _fate_of_handoff() -> ColumnElement[str]:
+def _resolution_of_handoff() -> ColumnElement[str]:
     """Of the last one that ended after the question. Null without one."""
     asked = aliased(Turn)
-    fate = case(
+    resolution = case(
         (Handoff.satisfied.is_(True), "person_confirmed"),
         (Handoff.first_reply_at.is_(None), "closed"),
         (Handoff.satisfied.is_(False), "unhelpful"),
         else_="person",
     )
     ended = (
-        select(fate)
+        select(resolution)
         .select_from(asked)
         .join(Handoff, Handoff.turn_id == asked.id)
         .where(asked.conversation == Turn.conversation)
@@ -133,13 +133,15 @@ def _fate_of_handoff() -> ColumnElement[str]:
     return case((_in_conversation_of(select(Handoff.turn_id).correlate(None)), last))
 
 
-def _fate() -> ColumnElement[str]:
+def _resolution() -> ColumnElement[str]:
     told = select(Event.turn_id).where(Event.kind.in_(("followed_up", "all_clear")))
     decided = select(Proposal.turn_id).where(Proposal.state.in_(("done", "declined")))
     own_vote = select(Vote.helpful).where(Vote.turn_id == Turn.id, Vote.voter == Turn.author)
     is_confirmed = IS_ANSWERED & own_vote.where(Vote.helpful).exists() & ~IS_VOTED_DOWN
     was_approved = (Turn.draft == "edited") | ((Turn.draft == "sent") & IS_ANSWERED)
-    known = case((_in_conversation_of(_WAITING_TURNS), "waiting"), (Turn.fate != "", Turn.fate))
+    known = case(
+        (_in_conversation_of(_WAITING_TURNS), "waiting"), (Turn.resolution != "", Turn.resolution)
+    )
     without_handoff = case(
         ((Turn.corrected & Turn.shown & ~_RETRACTED) | Turn.id.in_(told), "person"),
         (is_confirmed, case((was_approved, "person_confirmed"), else_="confirmed")),
@@ -152,43 +154,45 @@ def _fate() -> ColumnElement[str]:
         (IS_ANSWERED, "assumed"),
         else_="nothing",
     )
-    return func.coalesce(known, _fate_of_handoff(), without_handoff)
+    return func.coalesce(known, _resolution_of_handoff(), without_handoff)
 
 
-FATE = _fate()
-"""On a turn that `IS_LAST_QUESTION`, the state of its conversation: a key of `FATES`."""
+RESOLUTION = _resolution()
+"""On a turn that `IS_LAST_QUESTION`, the state of its conversation: a key of `RESOLUTIONS`."""
 
 
-def fates_of(session: Session, turn_ids: Sequence[str]) -> dict[str, str]:
+def resolutions_of(session: Session, turn_ids: Sequence[str]) -> dict[str, str]:
     """The state of each turn's conversation; `chat` where there was only small talk."""
-    last = select(Turn.conversation, FATE).where(_in_conversation_of(turn_ids), IS_LAST_QUESTION)
-    fates = dict(session.execute(last).all())
+    last = select(Turn.conversation, RESOLUTION).where(
+        _in_conversation_of(turn_ids), IS_LAST_QUESTION
+    )
+    resolutions = dict(session.execute(last).all())
     turns = session.execute(select(Turn.id, Turn.conversation).where(Turn.id.in_(turn_ids)))
-    return {id: fates.get(conversation, "chat") for id, conversation in turns}
+    return {id: resolutions.get(conversation, "chat") for id, conversation in turns}
 
 
 def last_question(session: Session, conversation: str) -> Turn | None:
     return session.scalar(select(Turn).where(Turn.conversation == conversation, IS_LAST_QUESTION))
 
 
-def set_fate(session: Session, conversation: str, fate: str) -> None:
+def set_resolution(session: Session, conversation: str, resolution: str) -> None:
     """Records how a conversation stands where only words show it, until its next question."""
     if turn := last_question(session, conversation):
-        turn.fate = fate
+        turn.resolution = resolution
 
 
-def unset_fate(session: Session, conversation: str, only: str = "") -> None:
+def unset_resolution(session: Session, conversation: str, only: str = "") -> None:
     """Something has happened since those words, so the other rows decide again."""
-    said = Turn.fate == only if only else Turn.fate != ""
+    said = Turn.resolution == only if only else Turn.resolution != ""
     theirs = update(Turn).where(Turn.conversation == conversation, ~Turn.erased, said)
-    session.execute(theirs.values(fate=""))
+    session.execute(theirs.values(resolution=""))
 
 
-def keep_fates(session: Session, turn_ids: Sequence[str]) -> None:
+def keep_resolutions(session: Session, turn_ids: Sequence[str]) -> None:
     """Stores their conversations' states before erasing takes away what they rest on."""
-    for id, fate in fates_of(session, turn_ids).items():
-        kept = update(Turn).where(Turn.id == id, Turn.fate == "", IS_QUESTION)
+    for id, resolution in resolutions_of(session, turn_ids).items():
+        kept = update(Turn).where(Turn.id == id, Turn.resolution == "", IS_QUESTION)
         session.execute(
-            kept.values(fate="nothing" if fate == "waiting" else fate),
+            kept.values(resolution="nothing" if resolution == "waiting" else resolution),
             execution_options={"synchronize_session": False},
         )

@@ -30,7 +30,7 @@ _REMEMBERED_TEXTS = 512
 
 
 @dataclass
-class Reader:
+class TriageModel:
     """Holds for one embedder, known by its vectors of a few unrelated sentences: its `mark`."""
 
     _lessons: Sequence[Examples]
@@ -87,7 +87,7 @@ class Reader:
         return np.asarray((cosines - floor) / (1 - floor), np.float32)
 
 
-class Readers:
+class TriageModels:
     """Its methods block and are thread-safe."""
 
     def __init__(
@@ -98,24 +98,24 @@ class Readers:
         self._folder = folder
         self._lock = threading.Lock()
         self._generation = ""
-        self._reader: Reader | None = None
+        self._model: TriageModel | None = None
 
-    def current(self) -> Reader:
+    def current(self) -> TriageModel:
         """Raises `KnowledgeError` if the embedder fails."""
         with self._lock:
             generation = self._knowledge.generation
-            if not self._reader or generation != self._generation:
+            if not self._model or generation != self._generation:
                 mark = self._knowledge.embed(UNRELATED)
-                if not self._reader or not _same(mark, self._reader.mark):
+                if not self._model or not _same(mark, self._model.mark):
                     learn = partial(self._learn, mark=mark)
-                    self._reader = Reader(lessons(self._own), learn, mark, self._knowledge)
+                    self._model = TriageModel(lessons(self._own), learn, mark, self._knowledge)
                 self._generation = generation
-            return self._reader
+            return self._model
 
     @cached_property
-    def by_spelling(self) -> Reader:
+    def by_spelling(self) -> TriageModel:
         """For while a remote embedder is down, which is when customers ask for a person."""
-        return Reader(lessons(self._own), _fit_by_spelling, np.zeros((2, 1), np.float32), None)
+        return TriageModel(lessons(self._own), _fit_by_spelling, np.zeros((2, 1), np.float32), None)
 
     def _learn(self, lesson: Examples, mark: Vectors) -> Classifier:
         return self._load(lesson, mark) or self._fit(lesson, mark)
