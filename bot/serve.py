@@ -212,7 +212,7 @@ class Server:
     async def _run_jobs(self, desk: Desk) -> None:
         seconds = self._app.sync_seconds
         sync = ClockJob("sync the docs", seconds, desk.indexing.syncs.sync, first_after=seconds)
-        schedule = Schedule([sync, *desk.jobs()], self._job_failed)
+        schedule = Schedule([sync, *desk.clock_jobs()], self._job_failed)
         schedule.start()
         logger.info("Ready")
         try:

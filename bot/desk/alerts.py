@@ -1,18 +1,20 @@
 """Tells staff once when something is wrong, and once when it is over."""
 
 import logging
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 from uuid import uuid4
 
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.controls import job
+from agent.agent import Agent
+from agent.types import Answer
+from bot.desk.chat.controls import every
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import say
 from bot.desk.turns.spend import spend_reached
-from bot.records.database import Records
+from bot.records.database import Records, RecordsError
 from bot.records.flags import read_flag, set_flag
 
 logger = logging.getLogger(__name__)
@@ -58,23 +60,31 @@ def report(session: Session, policy: Policy, trouble: Trouble, present: bool) ->
 class Alerts:
     _records: Records
     _policy: Policy
-    _model_down: Callable[[], bool | None]
-    _model_refuses_tools: Callable[[], bool | None]
+    _agent: Agent
 
     def __post_init__(self) -> None:
-        self._reported: dict[Trouble, bool | None] = {}
+        self._reported: dict[Trouble, bool] = {}
+        self._model_was_seen = False
 
-    @job("watch the model", 2)
-    async def watch_model(self) -> None:
-        await self._report_change("model", self._model_down())
-        await self._report_change("tools", self._model_refuses_tools())
+    async def after_answer(self, answer: Answer, *, could_spend: bool) -> None:
+        self._model_was_seen |= answer.output_tokens > 0
+        with suppress(RecordsError):  # The answer is stored, and the clock makes up for this.
+            await self._report_changes(None if could_spend else True)
 
-    async def _report_change(self, trouble: Trouble, present: bool | None) -> None:
+    @every("watch the model and its spend", 30)
+    async def watch(self) -> None:
+        await self._report_changes(await self._records.read(spend_reached, self._policy.limits))
+
+    async def _report_changes(self, is_spent: bool | None) -> None:
+        """None stands for what this process has not seen yet."""
+        self._model_was_seen |= self._agent.model_down
+        seen: dict[Trouble, bool | None] = {
+            "model": self._agent.model_down if self._model_was_seen else None,
+            "tools": self._agent.model_refuses_tools,
+            "spend": is_spent,
+        }
         # Only a change is reported, or replicas that disagree would keep contradicting each other.
-        if present not in (None, self._reported.get(trouble)):
-            await self._records.write(report, self._policy, trouble, bool(present))
-            self._reported[trouble] = present
-
-    @job("watch the spend", 2)
-    def watch_spend(self, session: Session) -> None:
-        report(session, self._policy, "spend", spend_reached(session, self._policy.limits))
+        for trouble, present in seen.items():
+            if present is not None and present != self._reported.get(trouble):
+                await self._records.write(report, self._policy, trouble, present)
+                self._reported[trouble] = present

@@ -1,7 +1,6 @@
 """Remembers what a customer said in one thread for the next, if the company has turned that on."""
 
 import asyncio
-from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -21,15 +20,16 @@ from bot.desk.policy import Policy
 from bot.desk.turns.spend import add_spend, spend_reached
 from bot.desk.turns.turns import find_turn, place_of
 from bot.records.database import Records
+from bot.records.jobs import add_job, one_of
 from bot.records.scrubbing import note_deletion
-from bot.records.tables import Handoff, Turn
+from bot.records.tables import Handoff, Job, Turn
 
 RECALLED = "customer memory"
 """The step that marks a reply which was written with the customer's memory in view."""
 
 _QUESTION_CHARACTERS = 300
 _SEARCHED_FOR_FACTS = 2000
-_MOST_UNREAD = 200
+_MOST_ATTEMPTS = 3
 _READ_AT_ONCE = 4
 
 
@@ -40,9 +40,6 @@ class CustomerMemory:
     _platforms: Platforms
     _customers: Customers
     _agent: Agent
-
-    def __post_init__(self) -> None:
-        self._unread = deque[tuple[Customer, Recollection]](maxlen=_MOST_UNREAD)
 
     async def recall(self, customer: Customer | None, turn: Turn) -> tuple[Recollection, ...]:
         """What everyone who can read this turn's reply could have read before."""
@@ -76,9 +73,7 @@ class CustomerMemory:
             turn.id,
         )
         await self._customers.note_question(customer, question)
-        if await self._records.write(find_turn, turn.id):
-            self._unread.append((customer, question))
-        else:  # It was erased meanwhile.
+        if not await self._records.write(_read_later, turn.id):  # It was erased meanwhile.
             await self._customers.forget(customer, [turn.id])
 
     async def _visibility(self, turn: Turn) -> str:
@@ -86,15 +81,16 @@ class CustomerMemory:
             return ONLY_THEM
         return await self._platforms.platform(turn.platform).visibility(turn.channel, turn.thread)
 
-    @job("note what customers said of themselves", 1)
-    async def note_facts(self) -> None:
-        unread = [self._unread.popleft() for _ in range(min(len(self._unread), _READ_AT_ONCE))]
-        if unread and not await self._records.read(spend_reached, self._policy.limits):
-            await asyncio.gather(*(self._note_facts(*each) for each in unread))
-
-    async def _note_facts(self, customer: Customer, question: Recollection) -> None:
-        # Read now, since the message may have been erased or edited while it waited.
-        if (turn := await self._records.write(find_turn, question.message)) is None:
+    @job("facts")
+    async def note_facts(self, job: Job) -> None:
+        """Has the model note what the customer said of themselves in a remembered question."""
+        turn = await self._records.read(find_turn, job.subject)
+        is_spent = await self._records.read(spend_reached, self._policy.limits)
+        if turn is None or is_spent or job.attempts > _MOST_ATTEMPTS:
+            return
+        customer = Customer(turn.platform, turn.author)
+        kept = (one for one in await self.everything(customer) if one.subject == QUESTION)
+        if (question := next((one for one in kept if one.message == turn.id), None)) is None:
             return
         stated = await self._agent.facts_in(turn.text[:_SEARCHED_FOR_FACTS])
         await self._customers.note_facts(customer, question, stated.facts)
@@ -128,6 +124,12 @@ class CustomerMemory:
         await self._customers.forget(customer)
         await self._records.write(take_off_cards, [customer.id])
         await self._records.write(note_deletion)
+
+
+def _read_later(session: Session, turn_id: str) -> bool:
+    if turn := find_turn(session, turn_id):
+        add_job(session, "facts", turn_id, key=one_of(_READ_AT_ONCE, "facts", turn.author))
+    return turn is not None
 
 
 def has_recalled(turn: Turn) -> bool:

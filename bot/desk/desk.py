@@ -1,6 +1,5 @@
 """The desk: its features put together, and the jobs that keep it running."""
 
-import asyncio
 import logging
 from pathlib import Path
 from uuid import uuid4
@@ -12,6 +11,7 @@ from bot.desk.actions.decisions import Decisions
 from bot.desk.actions.proposals import Proposals
 from bot.desk.actions.runner import ActionRunner
 from bot.desk.alerts import Alerts
+from bot.desk.answering.amend import Amendments
 from bot.desk.answering.chat import ChatQuestions
 from bot.desk.answering.context import ContextReader
 from bot.desk.answering.http import HttpQuestions
@@ -50,9 +50,10 @@ from bot.desk.notices.commands import Notices
 from bot.desk.pages.drafting import PageDrafting
 from bot.desk.pages.saving import PageSaving
 from bot.desk.policy import Policy
-from bot.desk.queue.queue import ThreadQueue
+from bot.desk.queue.jobs import JobRunner
+from bot.desk.queue.queue import WorkQueue
 from bot.desk.queue.replicas import Heartbeat
-from bot.desk.queue.worker import ThreadWorker, due_thread_keys, queue_depth
+from bot.desk.queue.worker import Worker, overdue_keys, queue_depth
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.delivery import Delivery
 from bot.desk.router import Router
@@ -113,8 +114,8 @@ class Desk:
             records, platforms, Intake(policy, composer), recent, self._erasure
         )
         recheck = Recheck(records, platforms, self._receiver.store, self._erasure)
-        self._actions = ActionRunner(records, policy, agent, proposals, recheck.thread)
         recorder = AnswerRecorder(policy, handoffs, proposals, composer)
+        alerts = Alerts(records, policy, agent)
         responder = Responder(
             records,
             policy,
@@ -126,6 +127,7 @@ class Desk:
             self.customers,
             composer,
             recorder,
+            alerts,
         )
         self._metrics = responder.metrics
         self.http = HttpQuestions(records, policy, responder)
@@ -138,13 +140,8 @@ class Desk:
         delivery = Delivery(
             records, policy, platforms, StaffReach(records, policy, platforms, handoffs)
         )
-        self._worker = ThreadWorker(records, policy, chat, delivery, self._catch_up, agent, memory)
         replica = uuid4().hex if records.shared else _ONLY_REPLICA
         self._heartbeat = Heartbeat(records, replica)
-        self._queue = ThreadQueue(
-            records.queue_engine(), replica, self._worker.attend, self._receiver.after_rush
-        )
-        records.on_work = self._queue.nudge
 
         replayer = Replayer(records, policy, knowledge, agent)
         grouper = GapGrouper(records, knowledge, replayer)
@@ -164,7 +161,8 @@ class Desk:
             SummaryWriter(records, policy, agent),
             Suggestions(handoffs, drafts),
             Decisions(records, policy, platforms, proposals, recheck.thread),
-            self._actions,
+            ActionRunner(records, policy, agent, proposals, recheck.thread),
+            Amendments(records, agent, memory),
             grouper,
             PageDrafting(records, policy, platforms, agent, grouper),
             PageSaving(policy, follow_ups),
@@ -176,12 +174,18 @@ class Desk:
             self.feedback,
             drafts,
             follow_ups,
-            Tickets(records, policy.ticket_webhook),
-            Alerts(records, policy, responder.model_down, lambda: agent.model_refuses_tools),
+            Tickets(records, policy),
+            alerts,
             self._catch_up,
             self._heartbeat,
         )
         self._router = Router(records, platforms, composer, features)
+        jobs = JobRunner(records, self._router.jobs)
+        self._worker = Worker(records, policy, chat, delivery, self._catch_up, jobs)
+        self._queue = WorkQueue(
+            records.queue_engine(), replica, self._worker.attend, self._receiver.after_rush
+        )
+        records.on_work = self._queue.wake
 
     async def expect(self, platform: str) -> None:
         """Comes before `listen`. What is said from now on is picked up, however late that is."""
@@ -230,19 +234,21 @@ class Desk:
         self.taking_work = self._worker.taking_questions = False
         self._catch_up.stop()
         self.indexing.syncs.stop()
-        await asyncio.gather(self._queue.stop(seconds), self._actions.close(seconds))
+        await self._queue.stop(seconds)
         try:
             await self._heartbeat.leave()
         except RecordsError as failure:
             logger.warning("%s", failure)
 
-    def jobs(self) -> list[ClockJob]:
-        return [ClockJob("sweep the queue", 2, self._sweep), *self._router.jobs]
+    def clock_jobs(self) -> list[ClockJob]:
+        return [
+            ClockJob("look for work that a crash or a command left", 5, self._sweep),
+            ClockJob("delete finished workflows", 60, self._queue.tidy),
+            *self._router.clock_jobs,
+        ]
 
     async def _sweep(self) -> None:
-        await self._queue.sweep(
-            await self.records.read(due_thread_keys), self._heartbeat.dead_among
-        )
+        await self._queue.sweep(await self.records.read(overdue_keys), self._heartbeat.dead_among)
 
     async def metrics(self) -> bytes:
         self._metrics.queue_depth.set(await self.records.read(queue_depth))

@@ -4,30 +4,26 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from inspect import iscoroutinefunction
-from typing import Any
 from uuid import uuid4
 
 from sqlalchemy.orm import Session
 
-from bot.desk import promised
 from bot.desk.chat.actions import Action, Form, Note
-from bot.desk.chat.controls import MAIN_COMMAND, Control, controls_of, job
+from bot.desk.chat.controls import MAIN_COMMAND, Control, Handler, controls_of, job
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.platform import Unreachable
+from bot.desk.pending import command_in, mark_done, store_command
 from bot.desk.replies.compose import Composer
 from bot.records.database import Records, RecordsError
-from bot.records.tables import now
+from bot.records.tables import Job
 from scheduler.jobs import ClockJob
 
 logger = logging.getLogger(__name__)
 
-_GRACE = timedelta(seconds=30)
-"""How long a promised action is left to the process that took it."""
-
-Handler = Callable[..., Awaitable[Any]]
+_GRACE_SECONDS, _GRACE_AMONG_REPLICAS = 5.0, 30.0
+"""How long an acknowledged action is left to the process that took it."""
 
 
 class Router:
@@ -36,12 +32,14 @@ class Router:
     ) -> None:
         self._records = records
         self._platforms = platforms
-        self._started = now()
+        self._grace = _GRACE_AMONG_REPLICAS if records.shared else _GRACE_SECONDS
         self._in_hand: set[str] = set()
         self._composer = composer
         self._actions: dict[str, tuple[Control, Handler]] = {}
         self._subcommands: dict[str, tuple[Control, Handler]] = {}
-        self.jobs: list[ClockJob] = []
+        self.jobs: dict[str, tuple[Control, Handler]] = {}
+        self.clock_jobs: list[ClockJob] = []
+        tables = {"subcommand": self._subcommands, "job": self.jobs}
         for feature in (self, *features):
             for control, name in controls_of(type(feature)):
                 method = getattr(feature, name)
@@ -49,11 +47,10 @@ class Router:
                 if not iscoroutinefunction(method):
                     work = partial(_once, method) if control.kind == "form" else method
                     handler = partial(records.write, work)
-                if control.kind == "job":
-                    self.jobs.append(ClockJob(control.name, control.seconds, handler))
-                else:
-                    table = self._subcommands if control.kind == "subcommand" else self._actions
-                    table[control.name] = control, handler
+                if control.kind != "clock":
+                    tables.get(control.kind, self._actions)[control.name] = control, handler
+                elif records.shared or not control.replicas_only:
+                    self.clock_jobs.append(ClockJob(control.name, control.seconds, handler))
 
     @Control("command", MAIN_COMMAND, "Run the support desk", who="anyone")
     @Control("subcommand", "help", "List what Deskhand can do", who="anyone")
@@ -68,7 +65,7 @@ class Router:
         return Note("\n".join(lines))
 
     async def promise(self, action: Action) -> None:
-        await self._records.write_urgently(promised.promise, action)
+        await self._records.write_urgently(store_command, action, self._grace)
 
     async def act(self, action: Action) -> Note | Form:
         """An action's boundary: whatever breaks behind it, the actor is told."""
@@ -90,24 +87,25 @@ class Router:
             await self._close(action)
         return response
 
-    @job("finish what was acknowledged", 2)
-    async def finish_promised(self) -> None:
-        # On SQLite, whatever is older than this process has nobody working on it.
-        before = now() - _GRACE if self._records.shared else max(self._started, now() - _GRACE)
-        for action in await self._records.read(promised.overdue, before):
-            if action.id in self._in_hand:
-                continue
-            try:
-                response = await self._handle(action)
-                if isinstance(response, Note) and response.later:
-                    await response.later()
-            except (Unreachable, RecordsError):
-                continue
-            except Exception:
-                logger.exception("The action %s failed", action.name)
-            else:
-                logger.info("Finished the action %s, which was interrupted", action.name)
-            await self._close(action)
+    @job("command")
+    async def finish_interrupted(self, job: Job) -> float | None:
+        if job.subject in self._in_hand:
+            return self._grace
+        if not job.details:
+            return None
+        action = command_in(job)
+        try:
+            response = await self._handle(action)
+            if isinstance(response, Note) and response.later:
+                await response.later()
+        except (Unreachable, RecordsError):
+            raise
+        except Exception:
+            logger.exception("The action %s failed", action.name)
+        else:
+            logger.info("Finished the action %s, which was interrupted", action.name)
+        await self._records.write(mark_done, action.id)
+        return None
 
     async def _handle(self, action: Action) -> Note | Form:
         found = self._actions.get(action.name)
@@ -138,7 +136,7 @@ class Router:
 
     async def _close(self, action: Action) -> None:
         with suppress(RecordsError):  # Then it is taken again.
-            await self._records.write(promised.fulfil, action.id)
+            await self._records.write(mark_done, action.id)
 
     @contextmanager
     def _holding(self, action: Action) -> Iterator[None]:
@@ -160,5 +158,5 @@ class Router:
 
 def _once(method: Callable[[Session, Action], Note], session: Session, action: Action) -> Note:
     """A form's effect and the note that it is done are one transaction."""
-    is_new = promised.fulfil(session, action.id)
+    is_new = mark_done(session, action.id)
     return method(session, action) if is_new else Note("That is done already.")

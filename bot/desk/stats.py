@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.actions import Action, Note
-from bot.desk.chat.controls import Control, job
+from bot.desk.chat.controls import Control, every
 from bot.desk.gaps.gaps import gaps_text
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.policy import Policy
@@ -111,7 +111,7 @@ class Stats:
     def stats(self, session: Session, action: Action) -> Note:
         return Note(stats_text(session, action.text))
 
-    @job("post the weekly digest", 2)
+    @every("post the weekly digest", 60)
     def post_digest_if_due(self, session: Session) -> None:
         """Mondays at 09:00 UTC, or as soon after that as the bot is running."""
         week = f"{now() - timedelta(hours=_DIGEST_HOUR):%G-W%V}"

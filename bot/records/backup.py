@@ -14,7 +14,8 @@ from sqlalchemy.orm import Session
 
 from bot.records.database import Records, RecordsError
 from bot.records.flags import set_flag
-from bot.records.tables import Flag, Outgoing, Promised, Proposal, now
+from bot.records.jobs import add_job
+from bot.records.tables import Flag, Job, Outgoing, Proposal, now
 from bot.records.unfinished import (
     DATABASES,
     RECORDS,
@@ -123,7 +124,7 @@ def _allow_for_later_work(session: Session) -> None:
     """The bot went on after the backup, and what it said then must not be said again."""
     # Catching up from these marks would answer again all that was asked since.
     session.execute(delete(Flag).where(Flag.name.startswith("heard:")))
-    session.execute(update(Promised).values(action=""))
+    session.execute(update(Job).values(details=""))
     untried = update(Outgoing).where(Outgoing.pending, Outgoing.unsure_since.is_(None))
     session.execute(untried.values(unsure_since=Outgoing.written_at))
     doubt = "It was restored from a backup, and may have been carried out since that was made."
@@ -131,7 +132,8 @@ def _allow_for_later_work(session: Session) -> None:
     session.execute(unfinished.values(unsure=True, detail=doubt))
     # Its request may have been taken back since, so it takes a new press.
     approved = update(Proposal).where(Proposal.state == "approved")
-    session.execute(approved.values(state="unknown", due_at=now()))
+    for id in session.scalars(approved.values(state="unknown").returning(Proposal.id)).all():
+        add_job(session, "action", id)
     set_flag(session, RESTORED, "yes")
 
 

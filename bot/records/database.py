@@ -3,9 +3,9 @@
 import asyncio
 import sqlite3
 import zlib
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -62,8 +62,8 @@ class Records:
         self._writers = ThreadPoolExecutor(writers, "records-write")
         self._unhurried = asyncio.Semaphore(writers)
         self._readers = ThreadPoolExecutor(2, "records-read")
-        self.on_work: Callable[[str], None] = lambda thread_key: None
-        """Told of each thread that a committed transaction left work in."""
+        self.on_work: Callable[[str], None] = lambda key: None
+        """Told of each key that a committed transaction left work in."""
 
     def migrate(self) -> None:
         from bot.records.migrations import upgrade
@@ -93,11 +93,11 @@ class Records:
         self, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Passes the other writes that are waiting, for one that an acknowledgement waits on."""
-        result, thread_keys = await asyncio.get_running_loop().run_in_executor(
+        result, keys = await asyncio.get_running_loop().run_in_executor(
             self._writers, self._run, True, lambda session: work(session, *args, **kwargs)
         )
-        for thread_key in thread_keys:
-            self.on_work(thread_key)
+        for key in keys:
+            self.on_work(key)
         return result
 
     async def read(
@@ -110,7 +110,7 @@ class Records:
 
     def _run(self, writes: bool, work: Callable[[Session], T]) -> tuple[T, set[str]]:
         with self.transaction(writes=writes) as session:
-            return work(session), session.info.get("thread_keys", set())
+            return work(session), session.info.get("keys", set())
 
     def queue_engine(self) -> Engine:
         """For DBOS. On SQLite it gets a file of its own, since each file has one writer."""
@@ -136,25 +136,15 @@ class Records:
                 if held:
                     connection.invalidate()
 
-    @asynccontextmanager
-    async def one_replica(self, name: str) -> AsyncIterator[bool]:
-        """Whether this replica has that work to itself. A killed replica's hold ends with it."""
-        held = ExitStack()
-        try:
-            lock = self.try_lock(name)
-            yield not self.shared or await asyncio.to_thread(held.enter_context, lock)
-        finally:
-            await asyncio.to_thread(held.close)
-
     def close(self) -> None:
         self._writers.shutdown(wait=False, cancel_futures=True)
         self._readers.shutdown(wait=False, cancel_futures=True)
         self.engine.dispose()
 
 
-def wake(session: Session, thread_key: str) -> None:
-    """Has the thread attended to once this transaction is committed."""
-    session.info.setdefault("thread_keys", set()).add(thread_key)
+def wake(session: Session, key: str) -> None:
+    """Has the key's jobs and posts looked at once this transaction is committed."""
+    session.info.setdefault("keys", set()).add(key)
 
 
 def lock_for_transaction(session: Session, name: str) -> None:

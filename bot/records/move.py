@@ -13,7 +13,7 @@ from bot.records.tables import Replica, now
 _AT_A_TIME = 1000
 _VERSION = "deskhand_version"
 # Starting Deskhand on an empty database is enough to write to these.
-_BOOKKEEPING = ("marks", "replicas", "channels")
+_BOOKKEEPING = ("marks", "replicas", "channels", "jobs")
 _ALIVE = timedelta(seconds=30)
 
 

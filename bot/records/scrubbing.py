@@ -11,14 +11,13 @@ import time
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
-from uuid import uuid4
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.records.database import Records, wrap_database_errors
-from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Flag, Turn, now
+from bot.records.jobs import add_job, find_job, finish_job
+from bot.records.tables import Turn, now
 from bot.records.unfinished import MEMORY
 
 logger = logging.getLogger(__name__)
@@ -27,13 +26,15 @@ SMALL_BYTES = 32 * 2**20
 """Writers wait while a file is rewritten, so a larger one is left for a quiet moment."""
 _QUIET = timedelta(minutes=2)
 _AFTER_A_FAILURE_SECONDS = 600
-_OWED = "unscrubbed"
+_GATHERING = timedelta(seconds=2)
+"""Deletions that come together share one rewriting."""
 
 
 def note_deletion(session: Session) -> None:
     """In the transaction that deletes, so that the scrubbing is owed even after a kill."""
     if session.get_bind().dialect.name == "sqlite":
-        set_flag(session, _OWED, uuid4().hex)
+        owed = find_job(session, "scrub")
+        add_job(session, "scrub", at=owed.due_at if owed else now() + _GATHERING)
 
 
 class Scrubber:
@@ -41,29 +42,29 @@ class Scrubber:
         self._records, self._unused = records, unused
         self._files = [records.file, records.file.with_name(MEMORY)] if records.file else []
         self._lock = asyncio.Lock()
-        # For each file, the deletion since which it has been rewritten.
-        self._rewritten: dict[Path, str] = {}
+        # For each file, the job since which it has been rewritten.
+        self._rewritten: dict[Path, int] = {}
         self._not_before = 0.0
         self.waits_for_quiet = False
 
     async def scrub(self) -> bool:
         """Does what is owed and can be done now. False if a reader still holds on to a log."""
         async with self._lock:
-            owed = await self._records.read(read_flag, _OWED) if self._files else ""
+            owed = await self._records.read(find_job, "scrub") if self._files else None
             if not owed:
                 self.waits_for_quiet = False
                 return True
             is_quiet = self._unused or await self._records.read(_is_quiet)
-            self.waits_for_quiet = not await asyncio.to_thread(self._rewrite, owed, is_quiet)
+            self.waits_for_quiet = not await asyncio.to_thread(self._rewrite, owed.number, is_quiet)
             is_empty = await self.empty_logs()
             if is_empty and not self.waits_for_quiet:
-                await self._records.write(_settled, owed)
+                await self._records.write(finish_job, owed)
             return is_empty
 
     async def empty_logs(self) -> bool:
         return all([await asyncio.to_thread(_empty_log, file) for file in self._files])
 
-    def _rewrite(self, owed: str, is_quiet: bool) -> bool:
+    def _rewrite(self, owed: int, is_quiet: bool) -> bool:
         """Whether no file is left to do."""
         left = [file for file in self._files if self._rewritten.get(file) != owed and file.exists()]
         for file in left:
@@ -92,7 +93,3 @@ def _empty_log(file: Path) -> bool:
 
 def _is_quiet(session: Session) -> bool:
     return session.scalar(select(Turn.id).where(Turn.sent_at > now() - _QUIET).limit(1)) is None
-
-
-def _settled(session: Session, owed: str) -> None:
-    session.execute(delete(Flag).where(Flag.name == _OWED, Flag.value == owed))

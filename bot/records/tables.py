@@ -3,7 +3,17 @@
 from datetime import UTC, date, datetime
 from typing import Any, ClassVar, Literal
 
-from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Index, Text, TypeDecorator, false
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    Index,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    false,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
@@ -37,7 +47,23 @@ class SafeText(TypeDecorator[str]):
 Trigger = Literal["asked", "follow_up", "unasked", "aside"]
 """Why a message was kept: it mentions the bot or is a DM; it is from the thread's asker; it is a
 post in a channel that is answered unasked; or it is part of a conversation between people."""
-Todo = Literal["", "answer", "amend"]
+JobKind = Literal[
+    "answer",
+    "amend",
+    "unanswered",
+    "facts",
+    "command",
+    "reminder",
+    "summary",
+    "ticket",
+    "action",
+    "group gap",
+    "gap card",
+    "draft page",
+    "saved answer",
+    "docs changed",
+    "scrub",
+]
 DraftState = Literal["", "open", "sent", "edited", "discarded"]
 GapState = Literal["", "new", "open", "filled"]
 ProposalState = Literal[
@@ -50,7 +76,7 @@ class Table(DeclarativeBase):
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: SafeText,
         Trigger: Text,
-        Todo: Text,
+        JobKind: Text,
         DraftState: Text,
         GapState: Text,
         ProposalState: Text,
@@ -96,8 +122,6 @@ class Turn(Table):
     """When its message was last edited, if that was after it was stored. It has the new words."""
     revision: Mapped[int] = mapped_column(default=0, server_default="0")
     """Counts the edits and deletions in its thread while it waits for its answer."""
-    todo: Mapped[Todo] = mapped_column(default="", index=True)
-    attempts: Mapped[int] = mapped_column(default=0)
     merged_into: Mapped[str] = mapped_column(default="")
     """The earlier turn whose reply covers this message too."""
     erased: Mapped[bool] = mapped_column(default=False)
@@ -125,8 +149,6 @@ class Turn(Table):
     cost: Mapped[float] = mapped_column(default=0.0)
     cache_key: Mapped[str] = mapped_column(default="")
 
-    needs_staff_at: Mapped[datetime | None] = mapped_column(index=True)
-    """When this request, which has had no answer, goes to staff."""
     link: Mapped[str] = mapped_column(server_default="")
     """To the message, if it may have to wait for staff."""
     notice: Mapped[int | None]
@@ -226,15 +248,23 @@ class Quote(Table):
     turn_id: Mapped[str] = mapped_column(primary_key=True, index=True)
 
 
-class Promised(Table):
-    """A form or a command that is acknowledged before it is carried out."""
+class Job(Table):
+    """Work for later. It is stored in the transaction that causes it, and deleted once done."""
 
-    __tablename__ = "promised"
+    __tablename__ = "jobs"
+    # A job that replaces another has a new number, by which a running one learns that it is stale.
+    __table_args__ = (UniqueConstraint("kind", "subject"), {"sqlite_autoincrement": True})
 
-    id: Mapped[str] = mapped_column(primary_key=True)
-    action: Mapped[str]
-    """As JSON; empty once it is done."""
-    at: Mapped[datetime] = mapped_column(default=now, index=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[JobKind]
+    subject: Mapped[str]
+    """The id of the row that it is about."""
+    key: Mapped[str] = mapped_column(index=True)
+    """Jobs with the same key run one at a time, in the order in which they fall due."""
+    due_at: Mapped[datetime] = mapped_column(index=True)
+    attempts: Mapped[int] = mapped_column(default=0)
+    details: Mapped[str] = mapped_column(default="")
+    """A form or command as JSON, since no other row has it."""
 
 
 class Vote(Table):
@@ -262,15 +292,11 @@ class Handoff(Table):
     summary: Mapped[str] = mapped_column(default="", server_default="")
     suggested: Mapped[str] = mapped_column(default="", server_default="")
     """A reply that staff may send. The model writes it, and the summary, from the conversation."""
-    summary_due_at: Mapped[datetime | None] = mapped_column(index=True)
     summary_attempts: Mapped[int] = mapped_column(default=0, server_default="0")
     revision: Mapped[int] = mapped_column(default=0, server_default="0")
     """Counts the edits and erasures in its thread. What was written before one is not kept."""
     first_reply_at: Mapped[datetime | None]
     resolved_at: Mapped[datetime | None] = mapped_column(index=True)
-    ticket_due_at: Mapped[datetime | None] = mapped_column(index=True)
-    """When to call the ticket webhook next."""
-    ticket_attempts: Mapped[int] = mapped_column(default=0)
     card: Mapped[str] = mapped_column(server_default="", index=True)
     """Shared by the hand-offs on one card: the id of the first of them."""
     label: Mapped[str] = mapped_column(server_default="")
@@ -300,9 +326,6 @@ class Event(Table):
     text: Mapped[str] = mapped_column(default="")
     at: Mapped[datetime] = mapped_column(default=now)
     handoff_id: Mapped[str] = mapped_column(default="")
-    ticket_due_at: Mapped[datetime | None] = mapped_column(index=True)
-    """When to tell the ticket webhook next."""
-    ticket_attempts: Mapped[int] = mapped_column(default=0)
 
 
 class Proposal(Table):
@@ -325,8 +348,6 @@ class Proposal(Table):
     channel_name: Mapped[str]
     state: Mapped[ProposalState] = mapped_column(default="open")
     proposed_at: Mapped[datetime] = mapped_column(default=now)
-    due_at: Mapped[datetime | None] = mapped_column(index=True)
-    """When it expires if open, is next called if approved, or else is told to the customer."""
     decided_by: Mapped[str] = mapped_column(default="")
     decided_at: Mapped[datetime | None]
     attempts: Mapped[int] = mapped_column(default=0)
@@ -380,10 +401,7 @@ class GapPage(Table):
     __tablename__ = "gap_pages"
 
     id: Mapped[str] = mapped_column(primary_key=True)
-    state: Mapped[str] = mapped_column(default="", index=True)
-    """`wanted` from the press until it is `drafted`; otherwise empty."""
-    wanted_at: Mapped[datetime | None]
-    attempts: Mapped[int] = mapped_column(default=0)
+    is_drafted: Mapped[bool] = mapped_column(default=False, server_default=false())
     drafts: Mapped[int] = mapped_column(default=0)
     title: Mapped[str] = mapped_column(default="")
     body: Mapped[str] = mapped_column(default="")

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from bot.background import Background
 from bot.desk.actions import cards
-from bot.desk.actions.proposals import Proposals, find_proposal, move
+from bot.desk.actions.proposals import Proposals, attend_in, find_proposal, has_expired, move
 from bot.desk.chat.actions import Action, Field, Form, Note
 from bot.desk.chat.controls import Control
 from bot.desk.chat.logged_in import Platforms
@@ -17,7 +17,7 @@ from bot.desk.chat.markup import bullets, inline, open_link
 from bot.desk.handoffs.cards import customer
 from bot.desk.policy import Policy
 from bot.records.database import Records
-from bot.records.tables import Proposal, ProposalState, Turn, now
+from bot.records.tables import Proposal, ProposalState, Turn
 
 Decide = Callable[[Session, Proposal, Action], Note]
 
@@ -72,7 +72,8 @@ class Decisions:
         if proposal.voided:
             return _GONE if proposal.erased else _unchanged(proposal)
         move(session, proposal, "approved", action.actor)
-        proposal.attempts, proposal.due_at = 0, now()
+        proposal.attempts = 0
+        attend_in(session, proposal)
         cards.refresh_card(session, proposal)
         return Note("Approved. The card will show how it went.")
 
@@ -132,7 +133,7 @@ class Decisions:
         proposal = find_proposal(session, action.ref)
         if proposal is None or (proposal.erased and proposal.state != "unknown"):
             return _GONE
-        if proposal.state == "open" and proposal.due_at and proposal.due_at <= now():
+        if has_expired(session, proposal):
             self._proposals.expire(session, proposal)
         if proposal.state != state:
             return _unchanged(proposal)

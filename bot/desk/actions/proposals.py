@@ -22,6 +22,7 @@ from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, say
 from bot.desk.turns.history import note_event
 from bot.desk.turns.turns import HTTP, question_of
+from bot.records.jobs import add_job, drop_job, find_job
 from bot.records.tables import Proposal, ProposalState, Turn, now
 
 ALLOWED: dict[str, set[str]] = {
@@ -48,12 +49,23 @@ def find_proposal(session: Session, id: str) -> Proposal | None:
     return session.get(Proposal, id, with_for_update=True)
 
 
+def attend_in(session: Session, proposal: Proposal, seconds: float = 0.0) -> None:
+    """Sets when it expires if open, is next called if approved, or else is told to the customer."""
+    add_job(session, "action", proposal.id, at=now() + timedelta(seconds=seconds))
+
+
+def has_expired(session: Session, proposal: Proposal) -> bool:
+    job = find_job(session, "action", proposal.id)
+    return bool(proposal.state == "open" and job and (job.attempts or job.due_at <= now()))
+
+
 def move(session: Session, proposal: Proposal, to: ProposalState, actor: str = "") -> None:
     if to not in ALLOWED.get(proposal.state, ()):
         raise ValueError(f"a proposal can't go from {proposal.state!r} to {to!r}")
     if actor and not proposal.decided_by:
         proposal.decided_by, proposal.decided_at = actor, now()
-    proposal.state, proposal.due_at, proposal.detail = to, None, ""
+    drop_job(session, "action", proposal.id)
+    proposal.state, proposal.detail = to, ""
     proposal.reply, proposal.told_at = "", None
     if not proposal.erased:
         note_event(session, proposal.turn_id, f"action_{to}", actor, proposal.action)
@@ -162,10 +174,10 @@ class Proposals:
             link=about.link,
             customer_name=about.customer_name,
             channel_name=about.channel_name,
-            due_at=now() + timedelta(minutes=action.expire_minutes),
         )
         session.add(proposal)
         session.flush()
+        attend_in(session, proposal, 60 * action.expire_minutes)
         note_event(session, turn.id, "action_proposed", text=action.name)
         say(
             session,
@@ -213,7 +225,7 @@ class Proposals:
 
     def tell(self, session: Session, proposal: Proposal, phrase: str, more: str = "") -> None:
         """In a channel that is paused or in draft mode, it waits on the card for staff to send."""
-        proposal.due_at = None
+        drop_job(session, "action", proposal.id)
         if proposal.erased:
             self._tell_erased(session, proposal, phrase)
             return

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, make_transient
 
 from bot.desk.actions.cards import UNDER_WAY, card_key, refresh_card
+from bot.desk.actions.proposals import has_expired
 from bot.desk.actions.voiding import erase_proposal, void
 from bot.desk.replies.outbox import find_outgoing
-from bot.records.tables import Outgoing, Proposal, Turn, now
+from bot.records.jobs import add_job, drop_job
+from bot.records.tables import Job, Outgoing, Proposal, Turn
 
 _OUTCOME = (
-    "state decided_by decided_at attempts unsure detail result reply told_at due_at voided "
-    "fingerprint"
+    "state decided_by decided_at attempts unsure detail result reply told_at voided fingerprint"
 ).split()
 
 
@@ -24,13 +26,15 @@ class Later:
     proposal: Proposal
     turn: Turn
     card: Outgoing | None
+    due_at: datetime | None
 
 
 def later_proposals(session: Session) -> list[Later]:
     rows = (
-        select(Proposal, Turn, Outgoing)
+        select(Proposal, Turn, Outgoing, Job.due_at)
         .join(Turn, Turn.id == Proposal.turn_id)
         .outerjoin(Outgoing, Outgoing.key == "action:" + Proposal.id)
+        .outerjoin(Job, (Job.kind == "action") & (Job.subject == Proposal.id))
     )
     return [Later(*row) for row in session.execute(rows)]
 
@@ -46,6 +50,7 @@ def take_over(session: Session, all_later: Sequence[Later]) -> None:
         elif later.proposal.state not in UNDER_WAY:
             for name in _OUTCOME:
                 setattr(proposal, name, getattr(later.proposal, name))
+            _take_job(session, later)
             _find_card(session, later)
             refresh_card(session, proposal)
         elif later.proposal.voided:
@@ -62,10 +67,17 @@ def _keep_without_its_request(session: Session, later: Later) -> None:
     proposal = later.proposal
     make_transient(proposal)
     session.add(proposal)
+    _take_job(session, later)
     _find_card(session, later)
     if not proposal.erased:
-        is_stale = proposal.state == "open" and proposal.due_at and proposal.due_at < now()
-        erase_proposal(session, proposal, later.turn, "restored", tell=not is_stale)
+        tell = not has_expired(session, proposal)
+        erase_proposal(session, proposal, later.turn, "restored", tell=tell)
+
+
+def _take_job(session: Session, later: Later) -> None:
+    drop_job(session, "action", later.proposal.id)
+    if later.due_at:
+        add_job(session, "action", later.proposal.id, at=later.due_at)
 
 
 def _find_card(session: Session, later: Later) -> None:

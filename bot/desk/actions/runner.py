@@ -1,7 +1,6 @@
 """Does what is due: expires proposals, calls approved ones, and words their results.
 
-A try is booked before it is made. Until its time is up no other replica takes it, and after a
-crash it counts as one that may have arrived.
+A try is booked before it is made, so that after a crash it counts as one that may have arrived.
 """
 
 import logging
@@ -14,10 +13,9 @@ from sqlalchemy.orm import Session
 
 from agent.agent import Agent
 from agent.types import Answer, Question
-from bot.background import Background
 from bot.desk.actions.calls import Attempt, call, fit_to_show
 from bot.desk.actions.cards import may_call, refresh_card
-from bot.desk.actions.proposals import Proposals, asked_for, find_proposal, move
+from bot.desk.actions.proposals import Proposals, asked_for, attend_in, find_proposal, move
 from bot.desk.chat.controls import job
 from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
@@ -28,11 +26,11 @@ from bot.desk.turns.spend import add_spend, spend_reached
 from bot.desk.turns.turns import find_turn
 from bot.logs import current_turn
 from bot.records.database import Records
-from bot.records.tables import Proposal, Turn, now
+from bot.records.jobs import find_job, is_current
+from bot.records.tables import Job, Proposal, Turn, now
 
 logger = logging.getLogger(__name__)
 
-_AT_ONCE = 20
 _RETRY_SECONDS = (1, 3, 10, 20, 30, 60, 120)
 _TRIES_IN_DOUBT = 4
 """Fewer, since staff should hear soon that a call may have taken effect."""
@@ -45,6 +43,16 @@ _CHECKED_WITHIN = timedelta(days=1)
 _INTERRUPTED = "The call was interrupted."
 
 
+@dataclass(frozen=True)
+class _Booked:
+    """A call that is about to be made."""
+
+    proposal: Proposal
+    was_unsure: bool
+    """An earlier try may have arrived."""
+    next_try: Job
+
+
 @dataclass
 class ActionRunner:
     _records: Records
@@ -54,51 +62,32 @@ class ActionRunner:
     _recheck: Callable[[str], Awaitable[None]]
     """Has a thread's platform show its edits and deletions, which void what rests on them."""
 
-    def __post_init__(self) -> None:
-        self._calls = Background(_AT_ONCE)
-        self._checking: set[str] = set()
-        self._is_closing = False
-
-    @job("carry out actions", 0.5)
-    async def work(self) -> None:
-        for due in await self._records.read(_due):
-            if self._calls.full or self._is_closing:
-                return
-            if due.id not in self._checking:
-                self._checking.add(due.id)
-                self._calls.start(self._attend(due))
-
-    async def close(self, seconds: float) -> None:
-        self._is_closing = True
-        await self._calls.finish(seconds)
-
-    async def _attend(self, due: Proposal) -> None:
-        booked = None
+    @job("action")
+    async def attend(self, job: Job) -> None:
+        due = await self._records.read(find_proposal, job.subject)
         try:
-            if due.state == "approved" and may_call(due):
+            if due and due.state == "approved" and may_call(due):
                 await self._recheck(due.thread_key)
-            booked = await self._records.write(self._take, due)
         except Unreachable as failure:
-            await self._records.write(self._put_off, due, failure.retry_after)
-        finally:
-            self._checking.discard(due.id)
-        if booked:
-            await self._carry_out(*booked)
+            await self._records.write(self._put_off, job, failure.retry_after)
+            return
+        if booked := await self._records.write(self._take, job):
+            await self._carry_out(booked)
 
-    def _put_off(self, session: Session, due: Proposal, seconds: float) -> None:
-        if not (proposal := _still_due(session, due)):
+    def _put_off(self, session: Session, job: Job, seconds: float) -> None:
+        if not (proposal := _still_due(session, job)):
             return
         if now() - (proposal.decided_at or proposal.proposed_at) > _CHECKED_WITHIN:
             self._proposals.leave_unknown(session, proposal, _UNCHECKED)
             return
-        proposal.due_at = now() + timedelta(seconds=max(seconds, _CHECK_AGAIN_SECONDS))
+        attend_in(session, proposal, max(seconds, _CHECK_AGAIN_SECONDS))
         if not proposal.detail:
             proposal.detail = f"{_UNCHECKED} Trying again."
             refresh_card(session, proposal)
 
-    def _take(self, session: Session, due: Proposal) -> tuple[Proposal, bool] | None:
-        """The proposal to call now, if it is one, and whether an earlier try may have arrived."""
-        if not (proposal := _still_due(session, due)):
+    def _take(self, session: Session, job: Job) -> _Booked | None:
+        """Does what is due for the proposal. If that is a call, it only books it."""
+        if not (proposal := _still_due(session, job)):
             return None
         action = self._policy.actions.get(proposal.action)
         if proposal.state == "open":
@@ -117,8 +106,9 @@ class ActionRunner:
         else:
             was_unsure, proposal.unsure = proposal.unsure, True
             proposal.attempts += 1
-            proposal.due_at = now() + timedelta(seconds=action.seconds + _SPARE_SECONDS)
-            return proposal, was_unsure
+            attend_in(session, proposal, action.seconds + _SPARE_SECONDS)
+            next_try = find_job(session, "action", proposal.id)
+            return _Booked(proposal, was_unsure, next_try) if next_try else None
         return None
 
     def _tell_withdrawn(self, session: Session, proposal: Proposal) -> None:
@@ -129,45 +119,44 @@ class ActionRunner:
             Proposal.turn_id.in_([edit.id for edit in edits]),
             Proposal.proposed_at > proposal.proposed_at,
         )
-        if any(edit.todo == "answer" for edit in edits):
-            proposal.due_at = now() + timedelta(seconds=_CHECK_AGAIN_SECONDS)
-        elif asked and edits and (not asked.shown or session.scalar(again.limit(1))):
-            proposal.due_at = None
-        else:
+        if any(find_job(session, "answer", edit.id) for edit in edits):
+            attend_in(session, proposal, _CHECK_AGAIN_SECONDS)
+        elif not (asked and edits) or (asked.shown and not session.scalar(again.limit(1))):
             self._proposals.tell(session, proposal, "proposal_withdrawn")
 
-    async def _carry_out(self, booked: Proposal, was_unsure: bool) -> None:
+    async def _carry_out(self, booking: _Booked) -> None:
+        booked = booking.proposal
         current_turn.set(booked.turn_id)
         attempt = await call(self._policy.actions[booked.action], booked, self._agent.toolbox)
         if attempt.kind != "done":
             logger.warning("The action %s has not gone through: %s", booked.action, attempt.kind)
-        if asked := await self._records.write(self._note, booked, attempt, was_unsure):
+        if asked := await self._records.write(self._note, booking, attempt):
             question, result = asked
             answer = await self._agent.word_result(question, booked.action, result)
             await self._records.write(self._tell, booked, answer)
 
     def _note(
-        self, session: Session, booked: Proposal, attempt: Attempt, was_unsure: bool
+        self, session: Session, booked: _Booked, attempt: Attempt
     ) -> tuple[Question, str] | None:
         """Stores how the try went. Returns what was asked and the result, if that needs wording."""
-        proposal = find_proposal(session, booked.id)
+        proposal = find_proposal(session, booked.proposal.id)
         if proposal is None or proposal.state not in ("approved", "unknown"):
             return None
         secrets = self._policy.secrets
         result, detail = fit_to_show(attempt.result, secrets), fit_to_show(attempt.detail, secrets)
-        if proposal.erased or proposal.arguments != booked.arguments:
+        if proposal.erased or proposal.arguments != booked.proposal.arguments:
             # The service may repeat the words that were taken back during the call.
             result = detail = ""
         if attempt.kind == "done":  # This counts however late it comes.
             return self._done(session, proposal, result)
-        if proposal.state != "approved" or proposal.due_at != booked.due_at:
+        if proposal.state != "approved" or not is_current(session, booked.next_try):
             return None  # Its time was up, and another try has begun.
-        proposal.unsure = was_unsure or attempt.kind in ("unsure", "unclear")
+        proposal.unsure = booked.was_unsure or attempt.kind in ("unsure", "unclear")
         # After a try that may have arrived, a refusal may only mean "that one is still running".
         may_help = attempt.kind != "unclear" and (proposal.unsure or attempt.kind == "not sent")
         if may_help and may_call(proposal) and not _is_spent(proposal):
             wait = max(_RETRY_SECONDS[proposal.attempts - 1], attempt.retry_after)
-            proposal.due_at = now() + timedelta(seconds=wait)
+            attend_in(session, proposal, wait)
             doubt = " Its outcome is unknown so far." * proposal.unsure
             proposal.detail = f"{detail}{doubt} Trying again."
             refresh_card(session, proposal)
@@ -196,7 +185,8 @@ class ActionRunner:
         if not result:
             self._proposals.tell(session, proposal, "proposal_done")
             return None
-        proposal.result, proposal.due_at = result, now() + timedelta(seconds=_WORDING_SECONDS)
+        proposal.result = result
+        attend_in(session, proposal, _WORDING_SECONDS)
         refresh_card(session, proposal)
         turn = session.get_one(Turn, proposal.turn_id)
         question = Question(
@@ -214,7 +204,7 @@ class ActionRunner:
         states.add_cost(session.get_one(Turn, booked.turn_id, with_for_update=True), answer, cost)
         add_spend(session, answer.input_tokens + answer.output_tokens, cost)
         proposal = find_proposal(session, booked.id)
-        if proposal and proposal.due_at:
+        if proposal and find_job(session, "action", proposal.id):
             self._proposals.tell(session, proposal, "proposal_result", answer.body)
 
 
@@ -222,13 +212,7 @@ def _is_spent(proposal: Proposal) -> bool:
     return proposal.attempts >= (_TRIES_IN_DOUBT if proposal.unsure else len(_RETRY_SECONDS) + 1)
 
 
-def _still_due(session: Session, due: Proposal) -> Proposal | None:
-    """None if anything has happened to it since it was read."""
-    proposal = find_proposal(session, due.id)
-    is_same = proposal and (proposal.state, proposal.due_at) == (due.state, due.due_at)
-    return proposal if is_same else None
-
-
-def _due(session: Session) -> list[Proposal]:
-    due = select(Proposal).where(Proposal.due_at <= now()).order_by(Proposal.due_at)
-    return list(session.scalars(due.limit(100)))
+def _still_due(session: Session, job: Job) -> Proposal | None:
+    """The job's proposal, locked, unless something has happened to it since the job was read."""
+    proposal = find_proposal(session, job.subject)
+    return proposal if is_current(session, job) else None

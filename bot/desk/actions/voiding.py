@@ -14,10 +14,11 @@ from bot.desk.actions.cards import (
     fingerprint,
     refresh_card,
 )
-from bot.desk.actions.proposals import in_thread, move
+from bot.desk.actions.proposals import attend_in, in_thread, move
 from bot.desk.replies.outbox import revise
 from bot.desk.turns.turns import HTTP, place_of
-from bot.records.tables import Outgoing, Proposal, Turn, VoidedBecause, now
+from bot.records.jobs import drop_job
+from bot.records.tables import Outgoing, Proposal, Turn, VoidedBecause
 
 
 def resting_on(session: Session, turn: Turn) -> list[Proposal]:
@@ -39,9 +40,8 @@ def void(session: Session, proposal: Proposal, why: VoidedBecause, *, tell: bool
     proposal.voided = why
     if not proposal.unsure:
         move(session, proposal, "withdrawn")
-        proposal.due_at = now() if tell else None
-    elif proposal.state == "open":
-        proposal.due_at = now()
+    if proposal.state == "open" or (tell and proposal.state == "withdrawn"):
+        attend_in(session, proposal)
     refresh_card(session, proposal)
 
 
@@ -83,7 +83,7 @@ def erase_proposal(
         proposal.place = place_of(turn).key if tell and turn.platform != HTTP else ""
         void(session, proposal, why, tell=tell)
     else:
-        proposal.due_at = None
+        drop_job(session, "action", proposal.id)
     if was_under_way or why != "expired":
         _keep_posts(session, proposal)
 

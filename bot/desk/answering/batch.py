@@ -17,13 +17,14 @@ from bot.desk.policy import MESSAGE_CHARACTERS, Mode, Policy
 from bot.desk.replies.compose import ANSWERED
 from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
-from bot.records.tables import Conversation, Turn
+from bot.records.tables import Conversation, Job, Turn
 from knowledge.scope import Scope
 
 _MOST_MESSAGES = 10
 _WAITING = (
-    select(Turn)
-    .where(Turn.thread_key == bindparam("thread_key"), Turn.todo == "answer")
+    select(Turn, Job.attempts)
+    .join(Job, Job.subject == Turn.id)
+    .where(Job.key == bindparam("thread_key"), Job.kind == "answer")
     .order_by(Turn.sent_at, Turn.message_id)
     .limit(_MOST_MESSAGES)
 )
@@ -66,6 +67,8 @@ class Batch:
     """Whose memory it draws on and adds to."""
     news: tuple[Remark, ...]
     """What the thread was told about its proposals, which its memory lacks."""
+    attempts: int = 0
+    """How often an answer to it was begun before."""
 
     @property
     def lead(self) -> Turn:
@@ -107,8 +110,10 @@ def _is_whole(turn: Turn) -> bool:
 
 
 def next_batch(session: Session, policy: Policy, thread_key: str) -> Batch | None:
-    turns = _one_persons(session.scalars(_WAITING, {"thread_key": thread_key}).all())
-    return batch_of(session, policy, turns) if turns else None
+    if not (waiting := session.execute(_WAITING, {"thread_key": thread_key}).all()):
+        return None
+    batch = batch_of(session, policy, _one_persons([turn for turn, _ in waiting]))
+    return replace(batch, attempts=waiting[0].attempts)
 
 
 def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:

@@ -20,7 +20,7 @@ from bot.desk.triage.recent import RecentPosts
 from bot.desk.triage.triage import Need
 from bot.desk.turns.turns import message_of
 from bot.records.database import Records
-from bot.records.tables import Conversation, Turn
+from bot.records.tables import Conversation, Job, Turn
 
 _NAMES_LOOKED_UP = 3
 
@@ -57,7 +57,7 @@ class ChatQuestions:
     async def _answer(self, batch: Batch, need: Need) -> None:
         lead, context = batch.lead, Context()
         # Before the attempt is counted: a download that is retried is no crash.
-        if lead.attempts < MOST_ATTEMPTS:
+        if batch.attempts < MOST_ATTEMPTS:
             context = await self._context.read(batch, for_staff=need.kind != "answer")
         # Nor is a crash blamed on the questions that were still waiting to begin.
         is_searched = need.kind == "answer" and not need.is_thanks
@@ -98,4 +98,5 @@ class ChatQuestions:
 
 
 def _count_attempt(session: Session, lead: Turn) -> None:
-    session.execute(update(Turn).where(Turn.id == lead.id).values(attempts=Turn.attempts + 1))
+    its_job = update(Job).filter_by(kind="answer", subject=lead.id)
+    session.execute(its_job.values(attempts=Job.attempts + 1))

@@ -17,6 +17,7 @@ from bot.desk.triage.triage import Need
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.spend import add_spend
+from bot.desk.turns.states import IS_QUEUED, IS_WATCHED
 from bot.desk.turns.turns import find_turn, post_before
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
 from bot.records.tables import Conversation, Turn
@@ -100,7 +101,7 @@ def _record_reaction(session: Session, said: Turn, need: Need) -> bool:
 
 def _their_request(session: Session, said: Turn) -> Turn | None:
     """The writer's latest in this thread that waits on a timer or as a draft."""
-    waits = Turn.needs_staff_at.is_not(None) | (Turn.draft == "open")
+    waits = IS_WATCHED | (Turn.draft == "open")
     theirs = select(Turn).where(
         Turn.thread_key == said.thread_key, Turn.author == said.author, waits
     )
@@ -109,7 +110,7 @@ def _their_request(session: Session, said: Turn) -> Turn | None:
 
 def _waiting_post(session: Session, post: Turn) -> Turn | None:
     """The request that a post at the top of a channel goes on with, if it still has no answer."""
-    is_open = or_(Turn.todo == "answer", *(Turn.id.in_(ids) for ids in WAITS.values()))
+    is_open = or_(IS_QUEUED, *(Turn.id.in_(ids) for ids in WAITS.values()))
     return post_before(session, post, is_open)
 
 

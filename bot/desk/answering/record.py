@@ -21,6 +21,7 @@ from bot.desk.turns import states
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import HTTP, is_personal
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
+from bot.records.jobs import find_job
 from bot.records.tables import Conversation, Turn
 from knowledge.text.words import content_words, share
 
@@ -228,7 +229,9 @@ def _both(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:
 def still_waiting(session: Session, batch: Batch) -> list[Turn]:
     turns = [session.get_one(Turn, turn.id, with_for_update=True) for turn in batch.turns]
     is_unchanged = all(
-        not turn.erased and (turn.todo, turn.revision) == (was.todo, was.revision)
+        not turn.erased
+        and turn.revision == was.revision
+        and (turn.platform == HTTP or find_job(session, "answer", turn.id))
         for turn, was in zip(turns, batch.turns, strict=True)
     )
     return turns if is_unchanged else []

@@ -13,6 +13,7 @@ from bot.desk.replies.compose import ANSWERED, Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.history import FIRST_REPLY
+from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import merged_turns, turn_id, versions_of
 from bot.records.tables import Event, Handoff, Proposal, Turn
 from knowledge.text.words import content_words, share
@@ -54,7 +55,7 @@ def _answered_version(session: Session, turn: Turn) -> Turn | None:
         return None
     answered = select(Turn).where(
         versions_of(first),
-        (Turn.outcome != "") | (Turn.merged_into != "") | Turn.needs_staff_at.is_not(None),
+        (Turn.outcome != "") | (Turn.merged_into != "") | IS_WATCHED,
     )
     latest = session.scalar(answered.order_by(Turn.sent_at.desc(), Turn.id.desc()).limit(1))
     earlier = latest and session.get_one(Turn, latest.merged_into or latest.id)

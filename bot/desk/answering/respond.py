@@ -15,6 +15,7 @@ from agent.memory import Memory
 from agent.phrases import reply_language
 from agent.types import Answer, Question, Step
 from bot.desk.actions.proposals import PROPOSED
+from bot.desk.alerts import Alerts
 from bot.desk.answering.batch import Batch, combine, joined_text
 from bot.desk.answering.context import Context
 from bot.desk.answering.record import AnswerRecorder, Deliver, Response
@@ -65,19 +66,14 @@ class Responder:
     _customers: CustomerMemory
     _composer: Composer
     _recorder: AnswerRecorder
+    _alerts: Alerts
 
     def __post_init__(self) -> None:
-        self._model_was_seen = False
         self.metrics = Metrics()
-
-    def model_down(self) -> bool | None:
-        """None until this process has seen the model work or fail."""
-        self._model_was_seen |= self._agent.model_down
-        return self._agent.model_down if self._model_was_seen else None
 
     async def triage(self, batch: Batch, before: Sequence[Said] = ()) -> Need:
         addressed = not (batch.unasked or batch.listens_only)
-        if not batch.text or batch.lead.attempts >= MOST_ATTEMPTS:
+        if not batch.text or batch.attempts >= MOST_ATTEMPTS:
             return Need("answer" if addressed or batch.text else "nothing")
         return await self._triage.need(
             batch.text,
@@ -136,6 +132,7 @@ class Responder:
         if (context.earlier or not said) and await self._records.read(_was_erased, batch, context):
             await self._memory.forget(batch.thread)  # The agent wrote to it after the erasure.
             await self._records.write(note_deletion)
+        await self._alerts.after_answer(answer, could_spend=batch.use_model)
         return said or answer
 
     async def link(self, turn: Turn) -> str:
@@ -171,8 +168,8 @@ class Responder:
         return Answer("handoff", "", language=reply_language(batch.text))
 
     async def _answer(self, batch: Batch, need: Need, context: Context, on_step: OnStep) -> Answer:
-        if batch.lead.attempts >= MOST_ATTEMPTS:
-            logger.error("Gave up a message after %d interrupted attempts", batch.lead.attempts)
+        if batch.attempts >= MOST_ATTEMPTS:
+            logger.error("Gave up a message after %d interrupted attempts", batch.attempts)
             return self._apology(batch.text)
         # An action is only proposed, so it is safe to offer unasked.
         docs_only = replace(batch.scope, web=False, tools=frozenset(batch.actions))
@@ -205,7 +202,6 @@ class Responder:
             try:
                 remembered = await self._customers.recall(batch.customer, batch.lead)
                 answer = await self._agent.answer(replace(question, remembered=remembered), on_step)
-                self._model_was_seen |= answer.output_tokens > 0
                 recalled = [Step(RECALLED, 0.0)] if remembered else []
                 return replace(answer, steps=(*recalled, *answer.steps))
             except Exception as error:

@@ -7,7 +7,7 @@ from cachetools import TTLCache
 from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.controls import job
+from bot.desk.chat.controls import every
 from bot.desk.chat.logged_in import Platforms
 from bot.records.database import Records
 from bot.records.flags import set_flag
@@ -43,7 +43,7 @@ class ChannelNames:
         self._asked: TTLCache[str, None] = TTLCache(_MOST_NAMES, _AGAIN_SECONDS)
         self._unnamed: Mentions | None = None
 
-    @job("look up channels' names", 10)
+    @every("look up channels' names", 10)
     async def look_up(self) -> None:
         if self._unnamed is None:
             self._unnamed = await self._records.read(_never_named)

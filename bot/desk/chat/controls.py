@@ -1,16 +1,17 @@
-"""How a feature declares its commands, buttons, forms and scheduled jobs.
+"""How a feature declares its commands, buttons, forms and jobs.
 
 It marks methods of its class. A method that is not `async` takes a `Session` first, and runs in a
 transaction. Names live on in the buttons of posted messages, so they never change.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from bot.desk.chat.actions import Action
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+Handler = Callable[..., Awaitable[Any]]
 Who = Literal["anyone", "staff", "admins"]
 
 MAIN_COMMAND = "deskhand"
@@ -18,7 +19,7 @@ MAIN_COMMAND = "deskhand"
 
 @dataclass(frozen=True)
 class Control:
-    kind: Literal["command", "subcommand", "shortcut", "button", "form", "job"]
+    kind: Literal["command", "subcommand", "shortcut", "button", "form", "job", "clock"]
     """A subcommand follows `/deskhand`, and a shortcut is on a message's menu."""
     name: str
     description: str = ""
@@ -30,7 +31,10 @@ class Control:
     opens_form: bool = False
     """Discord can't defer these."""
     seconds: float = 0.0
-    """Between a job's runs."""
+    """Between the runs of what goes by the clock."""
+    replicas_only: bool = False
+    pauses: tuple[float, ...] = ()
+    """Before each of a failed job's next tries. The last one repeats."""
 
     def __call__(self, method: Method) -> Method:
         vars(method).setdefault("controls", []).append(self)
@@ -42,8 +46,18 @@ DECLARED: list[Control] = []
 """The controls of every feature that has been imported."""
 
 
-def job(name: str, seconds: float) -> Control:
-    return Control("job", name, seconds=seconds)
+def job(kind: str, pauses: tuple[float, ...] = (2, 5, 15, 60)) -> Control:
+    """Marks the handler of a kind of stored job. It gets the `Job`, and may get it twice.
+
+    It returns None if the job is done, or the seconds after which to run it again. If it raises,
+    the job is tried again after a pause.
+    """
+    return Control("job", kind, pauses=pauses)
+
+
+def every(name: str, seconds: float, *, replicas_only: bool = False) -> Control:
+    """Marks a method that runs by the clock."""
+    return Control("clock", name, seconds=seconds, replicas_only=replicas_only)
 
 
 def controls_of(feature: type) -> list[tuple[Control, str]]:

@@ -7,18 +7,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func, select, union
+from sqlalchemy import Select, delete, func, select, union
 from sqlalchemy.orm import Session, make_transient
 
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
 from bot.desk.customers import has_recalled
 from bot.desk.handoffs.cards import card_key, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
+from bot.desk.handoffs.tickets import ticket_key, ticket_subject
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import WAITS
+from bot.desk.turns.states import IS_QUEUED
 from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
+from bot.records.jobs import find_job, finish_job
 from bot.records.tables import (
     Channel,
     ContextMessage,
@@ -26,6 +29,7 @@ from bot.records.tables import (
     Event,
     Flag,
     Handoff,
+    Job,
     Outgoing,
     Proposal,
     Quote,
@@ -47,6 +51,7 @@ class _Later:
     turns: Sequence[Turn]
     rows: Sequence[Table]
     events: Sequence[Event]
+    jobs: Sequence[Job]
     posts: Sequence[Outgoing]
     other_cards: Sequence[Outgoing]
     """Posted since the backup. With their turns gone, no erasure could find them."""
@@ -76,7 +81,7 @@ async def carry_over(restored: Records, replaced: Records) -> None:
 def _unfinished(session: Session) -> set[str]:
     """The conversations that wait for staff or for an answer. Actions are restored apart."""
     waits = union(*(ids for cause, ids in WAITS.items() if cause != "action"))
-    found = select(Turn.conversation).where(Turn.id.in_(waits) | (Turn.todo == "answer"))
+    found = select(Turn.conversation).where(Turn.id.in_(waits) | IS_QUEUED)
     return set(session.scalars(found.distinct().limit(_MOST_CONVERSATIONS)))
 
 
@@ -138,22 +143,42 @@ def _read(session: Session, conversations: set[str], went_on: bool) -> _Later:
         session.scalars(theirs).all(),
         rows,
         session.scalars(select(Event).where(Event.turn_id.in_(ids)).order_by(Event.number)).all(),
+        session.scalars(_jobs_of(ids)).all(),
         session.scalars(posts.where(is_theirs)).all(),
         session.scalars(posts.where(~is_theirs, quotes_words)).all(),
         _heard(session) if went_on else {},
     )
 
 
+def _jobs_of(turn_ids: Select[str] | list[str]) -> Select[Job]:
+    """The jobs about those turns and their hand-offs, oldest first."""
+    handoffs = select(Handoff.id).where(Handoff.turn_id.in_(turn_ids))
+    tickets = handoffs.with_only_columns(ticket_key("") + Handoff.id)
+    theirs = Job.subject.in_(turn_ids) | Job.subject.in_(handoffs) | Job.key.in_(tickets)
+    return select(Job).where(theirs).order_by(Job.number)
+
+
 def _take(session: Session, later: _Later) -> None:
+    stale = [turn.id for turn in later.turns if _is_stale(session, turn)]
     for turn in later.turns:
-        _take_turn(session, turn)
+        session.merge(turn)
     for row in later.rows:
         if isinstance(row, Handoff):  # It may quote a message that these records don't have.
             row.remembered = ""
         session.merge(row)
     session.execute(delete(Event).where(Event.turn_id.in_([turn.id for turn in later.turns])))
+    renumbered = {}
     for event in later.events:
+        old = ticket_subject(event)
         _add_anew(session, event)
+        renumbered[old] = ticket_subject(event)
+    for job in session.scalars(_jobs_of([turn.id for turn in later.turns])).all():
+        finish_job(session, job)
+    for job in later.jobs:
+        job.subject = renumbered.get(job.subject, job.subject)
+        _add_anew(session, job)
+    for turn in session.scalars(select(Turn).where(Turn.id.in_(stale), ~IS_QUEUED, ~Turn.erased)):
+        states.amend(session, turn)
     for post in later.posts:
         session.execute(delete(Outgoing).where(Outgoing.key == post.key))
         _add_anew(session, post)
@@ -173,13 +198,10 @@ def _take(session: Session, later: _Later) -> None:
         set_flag(session, flag, at.isoformat())
 
 
-def _take_turn(session: Session, later: Turn) -> None:
-    """The thread's memory is the backup's, so it has to learn what became of the reply."""
+def _is_stale(session: Session, later: Turn) -> bool:
+    """Whether the thread's memory, which is the backup's, lacks what became of the reply."""
     old = session.get(Turn, later.id)
-    is_stale = old is not None and (old.todo == "amend" or old.reply != later.reply)
-    turn = session.merge(later)
-    if is_stale and not (turn.todo or turn.erased):
-        states.amend(session, turn)
+    return bool(old and (old.reply != later.reply or find_job(session, "amend", old.id)))
 
 
 def _quietened(session: Session) -> tuple[Sequence[Channel], str]:
@@ -195,11 +217,12 @@ def _keep_quiet(session: Session, channels: Sequence[Channel], is_paused: str) -
         set_flag(session, PAUSED_EVERYWHERE, is_paused)
 
 
-def _add_anew(session: Session, row: Event | Outgoing) -> None:
+def _add_anew(session: Session, row: Event | Job | Outgoing) -> None:
     """Under a new number, since its own may be another's here."""
     make_transient(row)
     del row.number
     session.add(row)
+    session.flush()
 
 
 def _heard(session: Session) -> dict[str, datetime]:

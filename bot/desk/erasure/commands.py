@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from bot.desk.chat.actions import Action, Note
-from bot.desk.chat.controls import Control, job
+from bot.desk.chat.controls import Control, every, job
 from bot.desk.erasure.erasure import Erasure
+from bot.records.tables import Job
+
+_SCRUB_AGAIN_SECONDS = 5.0
 
 
 def _person(action: Action) -> str:
@@ -32,10 +35,11 @@ class ErasureCommands:
 
         return Note("Erasing…", erase)
 
-    @job("delete old conversations", 3600)
+    @every("delete old conversations", 3600)
     async def expire(self) -> None:
         await self._erasure.expire(self._retention_days)
 
-    @job("clear erased text from the database's files", 2)
-    async def scrub(self) -> None:
-        await self._erasure.scrub()
+    @job("scrub")
+    async def scrub(self, _job: Job) -> float:
+        await self._erasure.scrub()  # It ends the job, unless a file has to wait.
+        return _SCRUB_AGAIN_SECONDS

@@ -24,8 +24,10 @@ from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.compose import ANSWERED, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
+from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import merged_turns, place_of, question_of
 from bot.records.database import Records, lock_for_transaction
+from bot.records.jobs import find_job
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Handoff, Turn
 
@@ -80,9 +82,7 @@ def reword(
 
 def answer_afresh(session: Session, thread_key: str) -> None:
     """An answer that is being written rests on the thread as it was, so it must not be stored."""
-    for turn in session.scalars(
-        select(Turn).where(Turn.thread_key == thread_key, Turn.todo == "answer")
-    ):
+    for turn in session.scalars(select(Turn).where(Turn.thread_key == thread_key, IS_QUEUED)):
         turn.revision += 1
 
 
@@ -104,7 +104,7 @@ def _words(text: str, files: Sequence[dict[str, Any]]) -> str:
 def _replace(
     session: Session, turn: Turn, message: Message, files: list[dict[str, Any]], is_read_again: bool
 ) -> None:
-    is_waiting = turn.todo == "answer"
+    is_waiting = find_job(session, "answer", turn.id) is not None
     turn.edited_at = message.edited_at
     if is_waiting and is_read_again:  # The edit takes its place in the queue.
         turn.text, turn.files = "", []

@@ -22,12 +22,13 @@ from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.edited import reword, reword_memory
 from bot.desk.erasure.forgotten import note_forgotten
 from bot.desk.handoffs.cards import ErasedBecause
-from bot.desk.promised import drop_old, fulfil
+from bot.desk.pending import mark_done
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import outdated_versions, was_heard_before
 from bot.desk.turns.resolutions import WAITS, keep_resolutions
 from bot.desk.turns.turns import place_of, thread_key_of, turn_id, versions_of
 from bot.records.database import Records, lock_for_transaction
+from bot.records.jobs import subjects
 from bot.records.scrubbing import Scrubber, note_deletion
 from bot.records.tables import (
     ContextMessage,
@@ -227,7 +228,8 @@ def _context_from(session: Session, user: str) -> Sequence[str]:
 
 
 def _to_amend(session: Session) -> set[str]:
-    return {place_of(t).key for t in session.scalars(select(Turn).where(Turn.todo == "amend"))}
+    stale = session.scalars(select(Turn).where(Turn.id.in_(subjects("amend"))))
+    return {place_of(turn).key for turn in stale}
 
 
 def _open_handoffs(session: Session, turns: ColumnElement[bool]) -> int:
@@ -266,7 +268,7 @@ def _find(
 
 def _forgotten(session: Session, request: str) -> None:
     if request:
-        fulfil(session, request)  # It names the person, so it has to go before the scrubbing.
+        mark_done(session, request)  # It names the person, so it has to go before the scrubbing.
     note_deletion(session)
 
 
@@ -291,4 +293,3 @@ def _drop_old_posts(session: Session, oldest: timedelta) -> None:
     session.execute(delete(Quote).where(Quote.post.not_in(select(Outgoing.key))))
     session.execute(delete(ContextMessage).where(ContextMessage.heard_at < now() - oldest))
     drop_old_fingerprints(session, now() - oldest)
-    drop_old(session)

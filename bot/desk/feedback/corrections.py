@@ -64,5 +64,5 @@ class Corrections:
 
 def _without_frame(text: str, turn: Turn) -> str:
     """The corrected text, less the notices and sources that staff left around the answer."""
-    frame = set(turn.reply.split("\n\n")) - set((turn.body or turn.reply).split("\n\n"))
+    frame = set(turn.reply.split("\n\n")) - set(turn.body.split("\n\n"))
     return "\n\n".join(paragraph for paragraph in text.split("\n\n") if paragraph not in frame)

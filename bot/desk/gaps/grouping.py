@@ -13,7 +13,8 @@ from bot.desk.gaps.replay import Replayer, answer_digest
 from bot.desk.turns import states
 from bot.desk.turns.turns import find_turn, questions_of
 from bot.records.database import Records
-from bot.records.tables import Offer, Turn
+from bot.records.jobs import add_job
+from bot.records.tables import Job, Offer, Turn
 from knowledge.knowledge_base import KnowledgeBase
 
 _AT_A_TIME = 50
@@ -29,8 +30,8 @@ class GapGrouper:
         self._lock = asyncio.Lock()
         self._matcher = Matcher(self._knowledge)
 
-    @job("group new gaps", 2)
-    async def group_new(self) -> None:
+    @job("group gap")
+    async def group_new(self, _job: Job | None = None) -> None:
         async with self._lock:
             new = await self._records.read(_new_gaps)
             if not new:
@@ -67,6 +68,7 @@ def _latest_gaps(session: Session) -> dict[str, list[str]]:
 def _assign(session: Session, turn_id: str, gap: str, same: list[str], baseline: str) -> None:
     if turn := find_turn(session, turn_id):
         states.group_gap(turn, gap, baseline)
+        add_job(session, "gap card", gap, key="gaps")
     if same:
         open_turns = update(Turn).where(Turn.gap_state == "open", Turn.gap.in_(same))
         session.execute(open_turns.values(gap=gap))

@@ -9,6 +9,7 @@ from bot.desk.handoffs.cards import ErasedBecause, card_key, on_card, refresh_su
 from bot.desk.handoffs.handoffs import ask_for_summary, open_handoffs, set_silent
 from bot.desk.turns import states
 from bot.desk.turns.turns import merged_turns, place_of
+from bot.records.jobs import find_job
 from bot.records.tables import Handoff, Outgoing, Turn, now
 
 
@@ -53,7 +54,7 @@ def erase_summaries(session: Session, changed: ColumnElement[bool]) -> None:
     locked = theirs.with_for_update().execution_options(populate_existing=True)
     for handoff in session.scalars(locked).all():
         handoff.revision += 1
-        ask_for_summary(handoff)
+        ask_for_summary(session, handoff)
         if handoff.summary:
             handoff.summary = handoff.suggested = ""
             refresh_summary(session, handoff)
@@ -75,10 +76,11 @@ def _pass_to_another_message(session: Session, turn: Turn, erased: list[str]) ->
 
 def _watch_what_is_left(session: Session, turn: Turn, erased: list[str]) -> None:
     """The other messages of a request that waits on a timer or as a draft go to staff."""
-    if turn.needs_staff_at or turn.draft == "open":
+    timer = find_job(session, "unanswered", turn.id)
+    if timer or turn.draft == "open":
         left = [part for part in merged_turns(session, turn) if part.id not in erased]
         for part in left:
             states.merge(part, left[0])
         if left:
             states.unmerge(left[0])
-            states.watch(left[0], turn.needs_staff_at or now())
+            states.watch(left[0], timer.due_at if timer else now())

@@ -14,6 +14,7 @@ from bot.desk.chat.messages import Button, Message, Place
 from bot.desk.handoffs import cards
 from bot.desk.handoffs.cards import card_key, on_card, refresh_card
 from bot.desk.handoffs.reasons import PASSED_ON, Reason, current_outage
+from bot.desk.handoffs.tickets import ticket_key, ticket_subject
 from bot.desk.hours import WEEKDAYS
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
@@ -21,9 +22,11 @@ from bot.desk.replies.outbox import Condition, find_outgoing, said_in, say
 from bot.desk.turns import states
 from bot.desk.turns.history import note_event
 from bot.desk.turns.resolutions import set_resolution, unset_resolution
+from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import HTTP, merged_turns
 from bot.digest import digest
 from bot.records.database import lock_for_transaction
+from bot.records.jobs import add_job, one_of
 from bot.records.tables import Conversation, Handoff, Outgoing, Turn, now
 
 _ONE_TICKET_IN = timedelta(days=1)
@@ -31,6 +34,7 @@ _LOOK_AGAIN = timedelta(minutes=1)
 _RELAYED_CHARACTERS = 6000
 _MOST_SUMMARIES = 8
 """Model calls for one hand-off, counting those that failed and those that wrote it again."""
+_SUMMARIES_AT_ONCE = 4
 _STILL_TYPING_SECONDS = 3.0
 _UNSEEN = (
     "**The customer can't see this thread.** To reach them, use the card's buttons, "
@@ -70,9 +74,11 @@ def wants_summary(handoff: Handoff) -> bool:
     return not (joined_an_outage or is_over) and handoff.summary_attempts < _MOST_SUMMARIES
 
 
-def ask_for_summary(handoff: Handoff, seconds: float = 0.0) -> None:
+def ask_for_summary(session: Session, handoff: Handoff, seconds: float = 0.0) -> None:
     """Has the model write it after that long, unless this hand-off is to get no more."""
-    handoff.summary_due_at = now() + timedelta(seconds=seconds) if wants_summary(handoff) else None
+    if wants_summary(handoff):
+        key = one_of(_SUMMARIES_AT_ONCE, "summary", handoff.id)
+        add_job(session, "summary", handoff.id, key=key, at=now() + timedelta(seconds=seconds))
 
 
 def set_silent(session: Session, thread_key: str, silent: bool) -> None:
@@ -82,7 +88,7 @@ def set_silent(session: Session, thread_key: str, silent: bool) -> None:
 
 def watched_in(session: Session, thread_key: str) -> Sequence[Turn]:
     """The thread's requests that are on a timer, oldest first."""
-    watched = select(Turn).where(Turn.thread_key == thread_key, Turn.needs_staff_at.is_not(None))
+    watched = select(Turn).where(Turn.thread_key == thread_key, IS_WATCHED)
     return session.scalars(watched.order_by(Turn.sent_at)).all()
 
 
@@ -123,7 +129,7 @@ class Handoffs:
     def _open(self, session: Session, turn: Turn, reason: Reason) -> Handoff:
         assert self._policy.staff_channel
         handoff = self._record(session, turn, reason, self._shared_card(session, turn, reason))
-        ask_for_summary(handoff)
+        self._remind_later(session, handoff)
         sharing = on_card(session, handoff.card)
         if len(sharing) > 1:
             refresh_card(session, handoff.card)
@@ -140,6 +146,10 @@ class Handoffs:
                 ping_group=reason.route.group,
             )
         return handoff
+
+    def _remind_later(self, session: Session, handoff: Handoff) -> None:
+        at = handoff.opened_at + timedelta(minutes=self._policy.reminder_minutes)
+        add_job(session, "reminder", handoff.id, key="reminders", at=at)
 
     def promise(self, turn: Turn, card: str, phrase: str = "handoff") -> HandoffMessage:
         if turn.platform == HTTP:
@@ -243,16 +253,18 @@ class Handoffs:
             customer_name=reason.customer_name,
             channel_name=reason.channel_name,
             remembered=reason.remembered,
-            ticket_due_at=now() if self._policy.ticket_webhook else None,
         )
         session.add(handoff)
         session.flush()
+        if self._policy.ticket_webhook:
+            add_job(session, "ticket", id, key=ticket_key(id))
         return handoff
 
     def raise_priority(self, session: Session, turn: Turn, reason: Reason) -> None:
         for handoff in open_handoffs(session, turn.thread_key):
             if reason.priority == cards.URGENT > handoff.priority:
                 handoff.priority, handoff.reminded = cards.URGENT, False
+                self._remind_later(session, handoff)
                 handoff.reason += f", and {reason.words}"
                 refresh_card(session, handoff.card)
 
@@ -265,7 +277,8 @@ class Handoffs:
         )
         event.handoff_id = handoff.id
         if self._policy.ticket_webhook and kind in self._policy.ticket_events:
-            event.ticket_due_at = now()
+            session.flush()
+            add_job(session, "ticket", ticket_subject(event), key=ticket_key(handoff.id))
 
     def claim(self, session: Session, handoff: Handoff, actor: str) -> None:
         if not handoff.claimed_by:
@@ -345,7 +358,7 @@ class Handoffs:
             is_news = (turn.text or turn.files) and turn.id != asked.id
             card = find_outgoing(session, card_key(handoff.card))
             if card and is_news and (from_anyone or turn.author == asked.author):
-                ask_for_summary(handoff, _STILL_TYPING_SECONDS)
+                ask_for_summary(session, handoff, _STILL_TYPING_SECONDS)
                 added = block(turn.text, _RELAYED_CHARACTERS) + cards.attachments([turn])
                 text = f"{inline(turn.author)} added:\n{added}"
                 key, place = f"relay:{turn.id}", cards.under(card)

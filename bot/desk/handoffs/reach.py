@@ -12,7 +12,7 @@ from bot.desk.chat.markup import inline
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Refused
 from bot.desk.handoffs.cards import card_key
-from bot.desk.handoffs.handoffs import Handoffs, set_silent
+from bot.desk.handoffs.handoffs import Handoffs, ask_for_summary, set_silent
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import find_outgoing, say
 from bot.desk.turns.turns import thread_key_of
@@ -50,6 +50,9 @@ class StaffReach:
     def card_posted(self, session: Session, card: Outgoing) -> None:
         if read_flag(session, flag := refusal_flag(Place.from_key(card.place))):
             set_flag(session, flag, "")
+        for handoff in _open_on(session, card):
+            if not handoff.summary_attempts:  # Only now, since it may have to go under the card.
+                ask_for_summary(session, handoff)
         told_to_wait = [post for post in _wake_promises(session, card) if not post.otherwise]
         for post in told_to_wait:
             post.after = ""

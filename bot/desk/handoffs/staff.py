@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import uuid4
 
 from sqlalchemy import select
@@ -21,7 +21,7 @@ from bot.desk.handoffs.waiting import Wait, asked_in, who_waits
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import find_outgoing, note_quoted, say
 from bot.records.flags import read_flag
-from bot.records.tables import Channel, Handoff, Turn, now
+from bot.records.tables import Channel, Handoff, Job, Turn, now
 
 _LISTED = 20
 _SINGLE_REMINDERS = 10
@@ -108,13 +108,24 @@ class HandoffActions:
             + " No reply from staff had reached the customer." * unanswered
         )
 
-    @job("raise unclaimed hand-offs again", 2)
-    def remind(self, session: Session) -> None:
+    @job("reminder")
+    def remind(self, session: Session, job: Job) -> float | None:
+        """Raises an unclaimed hand-off again, together with any others that are due."""
         hours, staff_channel = self._policy.hours, self._policy.staff_channel
-        if staff_channel is None:
-            return
-        waited = now() - timedelta(minutes=self._policy.reminder_minutes)
-        is_closed = hours and (hours.closed_until(now()) or hours.closed_until(waited))
+        handoff = session.get(Handoff, job.subject)
+        if not (staff_channel and handoff) or handoff.resolved_at or handoff.claimed_by:
+            return None
+        wait = timedelta(minutes=self._policy.reminder_minutes)
+        opens_at = hours and (hours.closed_until(now()) or hours.closed_until(now() - wait))
+        self._remind_all(session, staff_channel, now() - wait, is_closed=bool(opens_at))
+        since = handoff.opened_at
+        if opens_at and handoff.priority < cards.URGENT:
+            since = max(since, opens_at)
+        return None if handoff.reminded else max((since + wait - now()).total_seconds(), 1)
+
+    def _remind_all(
+        self, session: Session, staff_channel: Place, waited: datetime, *, is_closed: bool
+    ) -> None:
         unclaimed = select(Handoff).where(
             Handoff.resolved_at.is_(None),
             Handoff.claimed_by == "",

@@ -1,20 +1,21 @@
 """Tells the company's ticket system of each hand-off and, if it asks, of what staff do with it."""
 
-import asyncio
 import logging
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import Any, cast
+from typing import Any
 
 import aiohttp
 from sqlalchemy import select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from bot.desk.chat.controls import job
+from bot.desk.chat.platform import Unreachable
 from bot.desk.handoffs.cards import main_question, recent_turns
+from bot.desk.policy import Policy
+from bot.desk.replies.outbox import say
 from bot.desk.turns.turns import question_of
 from bot.records.database import Records
-from bot.records.tables import Event, Handoff, Turn, now
+from bot.records.tables import Event, Handoff, Job, Turn, now
 from knowledge.http_clients import open_session
 
 logger = logging.getLogger(__name__)
@@ -25,67 +26,69 @@ _TIMEOUT = aiohttp.ClientTimeout(total=10)
 _RETRY_SECONDS = (15, 60, 300, 1800, 7200, 21600)
 
 
+def ticket_key(handoff_id: str) -> str:
+    return f"ticket:{handoff_id}"
+
+
+def ticket_subject(event: Event) -> str:
+    """The subject of an event's job, and its id at the webhook. A ticket's is its hand-off's id."""
+    return f"{event.handoff_id}-{event.number}"
+
+
 @dataclass
 class Tickets:
     _records: Records
-    _webhook: str
+    _policy: Policy
 
-    @job("send tickets", 1)
-    async def send_due(self) -> None:
-        if self._webhook and (tickets := await self._records.write(_take_due)):
-            async with open_session(_TIMEOUT) as http:
-                await asyncio.gather(*(self._send(http, *ticket) for ticket in tickets))
+    @job("ticket", _RETRY_SECONDS)
+    async def send(self, job: Job) -> float | None:
+        if earlier := await self._records.read(_earlier, job):
+            return max((earlier.due_at - now()).total_seconds(), 0) + 0.1
+        ticket = await self._records.read(_to_send, job.subject)
+        if not (ticket and self._policy.ticket_webhook):
+            return None
+        if failure := await self._post(ticket, job.subject):
+            if job.attempts <= len(_RETRY_SECONDS):
+                raise Unreachable(f"The ticket webhook failed ({failure}). Check handoff.webhook.")
+            await self._records.write(self._give_up, ticket["id"], failure)
+        return None
 
-    async def _send(
-        self, http: aiohttp.ClientSession, row: Handoff | Event, ticket: Ticket
-    ) -> None:
-        headers = {"Idempotency-Key": ticket.get("event_id") or ticket["id"]}
+    async def _post(self, ticket: Ticket, id: str) -> str:
+        """Returns how it failed, if it did."""
+        url, headers = self._policy.ticket_webhook, {"Idempotency-Key": id}
         try:
-            async with http.post(
-                self._webhook, json=ticket, headers=headers, allow_redirects=False
-            ) as response:
-                failure = "" if response.status < 300 else f"status {response.status}"
+            async with (
+                open_session(_TIMEOUT) as http,
+                http.post(url, json=ticket, headers=headers, allow_redirects=False) as response,
+            ):
+                return "" if response.status < 300 else f"status {response.status}"
         except (aiohttp.ClientError, TimeoutError) as error:
-            # Only its kind: the text would show the URL, which is often the secret.
-            failure = type(error).__name__
-        if failure:
-            logger.warning("The ticket webhook failed (%s). Check handoff.webhook.", failure)
-        else:
-            await self._records.write(_mark_sent, row)
+            return type(error).__name__  # The text would show the URL, which is often the secret.
+
+    def _give_up(self, session: Session, id: str, failure: str) -> None:
+        text = f"**The ticket system has missed news of hand-off {id[:6]}:** it kept failing"
+        logger.error("%s (%s).", text.replace("*", ""), failure)
+        if staff_channel := self._policy.staff_channel:
+            say(session, f"no_ticket:{id}", staff_channel, f"{text} ({failure}).")
 
 
-def _take_due(session: Session) -> list[tuple[Handoff | Event, Ticket]]:
-    """Books each one's next try first, so that a crash or a second replica changes nothing."""
-    opened = select(Handoff).where(Handoff.ticket_due_at <= now())
-    # An event waits for its ticket, and for the events before it.
-    earlier = aliased(Event)
-    unsent = select(earlier.number).where(
-        earlier.handoff_id == Event.handoff_id,
-        earlier.number < Event.number,
-        earlier.ticket_due_at.is_not(None),
-    )
-    unopened = select(Handoff.id).where(Handoff.ticket_due_at.is_not(None))
-    events = select(Event).where(
-        Event.ticket_due_at <= now(), ~unsent.exists(), Event.handoff_id.not_in(unopened)
-    )
-    rows: list[Handoff | Event] = [
-        *session.scalars(opened.limit(20).with_for_update(skip_locked=True)),
-        *session.scalars(events.limit(20).with_for_update(skip_locked=True)),
-    ]
-    for row in rows:
-        waits = _RETRY_SECONDS[row.ticket_attempts :]
-        row.ticket_due_at = now() + timedelta(seconds=waits[0]) if waits else None
-        row.ticket_attempts += 1
-    return [
-        (row, _ticket(session, row) if isinstance(row, Handoff) else _event(session, row))
-        for row in rows
-    ]
+def _earlier(session: Session, job: Job) -> Job | None:
+    """An event waits for its ticket, and for the events before it."""
+    earlier = select(Job).where(Job.key == job.key, Job.number < job.number)
+    return session.scalar(earlier.order_by(Job.number).limit(1))
 
 
-def _event(session: Session, event: Event) -> Ticket:
-    return _ticket(session, session.get_one(Handoff, event.handoff_id)) | {
+def _to_send(session: Session, subject: str) -> Ticket | None:
+    """None if it has been erased."""
+    id, _, number = subject.partition("-")
+    handoff = session.get_one(Handoff, id)
+    if not number:
+        return _ticket(session, handoff)
+    if (event := session.get(Event, int(number))) is None:
+        return None
+    return _ticket(session, handoff) | {
         "event": event.kind,
-        "event_id": f"{event.handoff_id}-{event.number}",
+        "event_id": subject,
         "at": event.at.isoformat(),
         "by": event.actor,
         "text": event.text,
@@ -109,8 +112,3 @@ def _ticket(session: Session, handoff: Handoff) -> Ticket:
             for past in recent_turns(session, turn)
         ],
     } | ({"summary": handoff.summary} if handoff.summary else {})
-
-
-def _mark_sent(session: Session, row: Handoff | Event) -> None:
-    if stored := session.get(type(row), row.id if isinstance(row, Handoff) else row.number):
-        cast(Handoff | Event, stored).ticket_due_at = None

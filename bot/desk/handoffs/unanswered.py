@@ -7,14 +7,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.controls import job
-from bot.desk.handoffs.cards import ON_ONE_CARD
 from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.handoffs.reasons import NO_ANSWER, Reason, Reasons
+from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import find_turn
 from bot.records.database import Records
-from bot.records.tables import Turn, now
+from bot.records.jobs import is_current
+from bot.records.tables import Job, Turn
 
 _NOT_TO_THE_BOT = ("aside", "unasked")
+_READING_SECONDS = 1.0
 
 
 @dataclass
@@ -24,23 +26,22 @@ class Unanswered:
     _handoffs: Handoffs
     _is_caught_up: Callable[[str], bool]
 
-    @job("pass on unanswered requests", 1)
-    async def pass_on(self) -> None:
-        # After a restart, an answer that staff gave meanwhile has to be read first.
-        due = [t for t in await self._records.read(_due) if self._is_caught_up(t.platform)]
-        reasons = {turn.id: await self._reasons.addressed(NO_ANSWER, turn) for turn in due}
-        if reasons:
-            await self._records.write(self._hand_off, reasons)
+    @job("unanswered")
+    async def pass_on(self, job: Job) -> float | None:
+        if (turn := await self._records.read(find_turn, job.subject)) is None:
+            return None
+        # An answer that staff gave meanwhile, as during a restart, has to be read first.
+        if not self._is_caught_up(turn.platform) or await self._records.read(_has_unread, turn):
+            return _READING_SECONDS
+        reason = await self._reasons.addressed(NO_ANSWER, turn)
+        await self._records.write(self._hand_off, job, reason)
+        return None
 
-    def _hand_off(self, session: Session, reasons: dict[str, Reason]) -> None:
-        for id, reason in reasons.items():
-            turn = find_turn(session, id)
-            if turn and turn.needs_staff_at:
-                self._handoffs.pass_on(session, turn, reason)
+    def _hand_off(self, session: Session, job: Job, reason: Reason) -> None:
+        if (turn := find_turn(session, job.subject)) and is_current(session, job):
+            self._handoffs.pass_on(session, turn, reason)
 
 
-def _due(session: Session) -> list[Turn]:
-    """Not in a thread with a message still unread, which may be an answer from staff."""
-    unread = select(Turn.thread_key).where(Turn.todo == "answer", Turn.trigger.in_(_NOT_TO_THE_BOT))
-    due = select(Turn).where(Turn.needs_staff_at <= now(), Turn.thread_key.not_in(unread))
-    return list(session.scalars(due.order_by(Turn.sent_at).limit(ON_ONE_CARD)))
+def _has_unread(session: Session, turn: Turn) -> bool:
+    unread = select(Turn.id).where(IS_QUEUED, Turn.trigger.in_(_NOT_TO_THE_BOT))
+    return bool(session.scalar(unread.where(Turn.thread_key == turn.thread_key).limit(1)))

@@ -14,6 +14,7 @@ from bot.desk.policy import MESSAGE_CHARACTERS, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import WAITS
+from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import GOES_ON_WITHIN, add_turn, follow, new_turn, thread_key_of
 from bot.records.database import insert_new, lock_for_transaction
 from bot.records.tables import ContextMessage, Conversation, Handoff, Trigger, Turn, now
@@ -117,7 +118,7 @@ def _in_the_thread_it_answers(session: Session, message: Message) -> Message:
     waiting = select(Turn.thread).where(
         Turn.author.in_(message.mentioned),
         Turn.channel == place.channel,
-        Turn.needs_staff_at.is_not(None) | Turn.id.in_(handed_off),
+        IS_WATCHED | Turn.id.in_(handed_off),
     )
     thread = session.scalar(waiting.order_by(Turn.sent_at.desc()).limit(1))
     return replace(message, place=replace(place, thread=thread)) if thread else message

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.controls import job
+from bot.desk.chat.controls import every
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import Refused, Unreachable
@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 _UNNOTICED = timedelta(minutes=2)
 """A socket can be dead for this long before anyone knows."""
+_NOTED_EVERY = timedelta(seconds=30)
 _RESENT_WITHIN = timedelta(minutes=10)
 """Slack goes on sending an unacknowledged event for five minutes or so."""
 _LONGEST_OUTAGE = timedelta(days=30)
@@ -105,9 +106,9 @@ class CatchUp:
     def is_too_late(self, turn: Turn) -> bool:
         """Whether it had waited too long for an answer when an outage ended."""
         outage = self._outages.latest(turn.platform)
-        return bool(outage and not turn.attempts and turn.sent_at < outage.until - self._window)
+        return bool(outage and turn.sent_at < outage.until - self._window)
 
-    @job("note what was heard", 5)
+    @every("note what was heard", 5)
     async def tick(self) -> None:
         for name, platform in list(self._platforms.logged_in.items()):
             missed = self._missed.get(name)
@@ -116,9 +117,9 @@ class CatchUp:
             elif platform.online:
                 if missed and now() - missed.until > _RESENT_WITHIN:
                     del self._missed[name]
-                moment = max(self._complete_to[name], now() - _UNNOTICED)
-                await self._records.write(set_flag, _flag(name), moment.isoformat())
-                self._complete_to[name] = moment
+                if (moment := now() - _UNNOTICED) > self._complete_to[name] + _NOTED_EVERY:
+                    await self._records.write(set_flag, _flag(name), moment.isoformat())
+                    self._complete_to[name] = moment
 
     async def read_first(self, turns: Sequence[Turn]) -> bool:
         """Whether it had to. A missed message must not be overtaken in its own thread."""

@@ -33,7 +33,7 @@ class Outage:
     seen: set[str] = field(default_factory=set)
     """The ids of the messages that catching up has read since."""
     checked: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_REMEMBERED_CHECKS))
-    """Lanes, and the ids of turns in them."""
+    """Thread keys, and the ids of turns in them."""
 
     def note_seen(self, messages: Sequence[Message]) -> None:
         if len(self.seen) < _REMEMBERED_CHECKS:
@@ -42,7 +42,7 @@ class Outage:
     def may_hide_deletion(self, turn: Turn) -> bool:
         """Slack can send a message again after its thread was checked, and not its deletion."""
         is_known = turn.message_id in self.seen or turn.id in self.checked
-        return turn.todo == "answer" and turn.sent_at <= self.until and not is_known
+        return turn.sent_at <= self.until and not is_known
 
 
 @dataclass
@@ -81,16 +81,16 @@ class Outages:
         if not outage or post.is_card or not post.turn_id or post.turn_id in outage.checked:
             return False
         turn = await self._records.read(lambda session: session.get(Turn, post.turn_id))
-        return turn is not None and await self.check_thread([turn])
+        return turn is not None and await self.check_thread([turn], is_queued=False)
 
-    async def check_thread(self, turns: Sequence[Turn]) -> bool:
+    async def check_thread(self, turns: Sequence[Turn], *, is_queued: bool = True) -> bool:
         """Raises `Unreachable` if the platform is down, as then no reply could be posted either."""
         turn = turns[0]
         if not (outage := self._outages.get(turn.platform)):
             return False
         is_new_thread = turn.message_id == turn.thread and turn.sent_at > outage.until
         is_unchecked = not is_new_thread and turn.thread_key not in outage.checked
-        if is_needed := is_unchecked or any(map(outage.may_hide_deletion, turns)):
+        if is_needed := is_unchecked or (is_queued and any(map(outage.may_hide_deletion, turns))):
             try:
                 await self._recheck.thread(turn.thread_key, outage.until, outage.seen)
             except Unreachable as failure:

@@ -23,6 +23,7 @@ from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import outdated_versions, stored_versions, version_id
 from bot.desk.turns.turns import thread_key_of, turn_id
 from bot.records.database import Records, lock_for_transaction
+from bot.records.jobs import find_job
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Turn
 
@@ -106,8 +107,8 @@ class Receiver:
         was_passed_over = versions and not any(turn.text or turn.erased for turn in versions)
         is_answered = self._intake.admit(session, message, too_long=too_long)
         if outdated:
-            own = session.get(Turn, version_id(message))
-            reword(session, outdated, message, is_read_again=bool(own and own.todo == "answer"))
+            is_read_again = bool(find_job(session, "answer", version_id(message)))
+            reword(session, outdated, message, is_read_again=is_read_again)
         elif was_passed_over:
             note_deletion(session)  # Its words were dropped, but the log may still hold them.
         return is_answered

@@ -15,6 +15,7 @@ from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import Refused
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.intake.receive import masked
+from bot.desk.turns.states import IS_QUEUED, IS_WATCHED
 from bot.desk.turns.turns import HTTP, place_of
 from bot.logs import LogOnce
 from bot.records.database import Records
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_MESSAGES = 500
 _MOST_THREADS = 10_000
-_HAS_WORDS = (Turn.text != "") | (Turn.reply != "") | (Turn.todo == "answer")
+_HAS_WORDS = (Turn.text != "") | (Turn.reply != "") | IS_QUEUED
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def stored_threads(session: Session, platform: str, before: datetime) -> list[st
         Turn.id.in_(select(Proposal.turn_id).where(Proposal.state.in_(UNDER_WAY)))
         | Turn.id.in_(select(Handoff.turn_id).where(Handoff.resolved_at.is_(None)))
         | (Turn.draft == "open")
-        | Turn.needs_staff_at.is_not(None)
+        | IS_WATCHED
     )
     thread_keys = (
         select(Turn.thread_key)

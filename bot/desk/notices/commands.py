@@ -23,6 +23,7 @@ from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
 from bot.desk.turns import states
 from bot.desk.turns.history import note_event
+from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import HTTP, find_turn
 from bot.digest import digest
 from bot.records.database import Records
@@ -218,7 +219,7 @@ def _others_waiting(session: Session) -> list[tuple[str, str]]:
     )
     waiting = select(Turn).where(
         Turn.sent_at > now() - _STILL_WAITING,
-        Turn.id.in_(handed_off) | Turn.needs_staff_at.is_not(None) | Turn.waiting,
+        Turn.id.in_(handed_off) | IS_WATCHED | Turn.waiting,
     )
     turns = session.scalars(waiting.order_by(Turn.sent_at.desc()).limit(_MOST_COMPARED)).all()
     return [(turn.id, main_question(session, turn)) for turn in turns]

@@ -106,8 +106,8 @@ def erase_from_pages(session: Session, erased: Sequence[str], *, tell_staff: boo
 def drop_draft(session: Session, page: GapPage, why: str) -> None:
     """Or what staff chose for one that is wanted. Its posted file goes too."""
     page.title = page.body = ""
-    if page.state == "drafted":
-        page.state = ""
+    if page.is_drafted:
+        page.is_drafted = False
         revise(session, draft_key(page), why)
         if post := find_outgoing(session, draft_key(page)):
             post.file_name, post.file_text, post.drops_file = "", "", True

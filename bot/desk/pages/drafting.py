@@ -24,7 +24,8 @@ from bot.desk.replies.outbox import revise, say
 from bot.desk.turns.turns import find_turn, place_of
 from bot.digest import digest
 from bot.records.database import Records, insert_new
-from bot.records.tables import GapPage, PageTurn, Turn, now
+from bot.records.jobs import add_job, find_job, finish_job, is_current
+from bot.records.tables import GapPage, Job, PageTurn, Turn, now
 
 _PEOPLE_FOR_A_CARD = 3
 _CARDS_AT_A_TIME = 5
@@ -52,10 +53,11 @@ class PageDrafting:
             text += "\n\nEach has a card in the staff channel, from which you can draft a page."
         return Note(text)
 
-    @job("post the cards of gaps that many have asked about", 5)
-    async def post_cards(self) -> None:
-        if self._policy.staff_channel and (gaps := await self._records.read(_much_asked)):
-            await self._records.write(self._post_cards, gaps)
+    @job("gap card")
+    def post_cards(self, session: Session, _job: Job) -> None:
+        """Gives a card to the gaps that many have asked about."""
+        if self._policy.staff_channel and (gaps := _much_asked(session)):
+            self._post_cards(session, gaps)
 
     def _post_cards(self, session: Session, gaps: list[str]) -> None:
         assert self._policy.staff_channel
@@ -90,7 +92,7 @@ class PageDrafting:
         page = session.get(GapPage, action.ref, with_for_update=True)
         if page is None or not (turns := cards.gap_turns(session, page)):
             return _GONE
-        if page.state == "wanted":
+        if find_job(session, "draft page", page.id):
             return Note("That page is being drafted already.")
         revise(session, cards.gap_key(page), *cards.gap_card(session, page, turns))
         left_out = cards.linked_turns(session, page, "left_out")
@@ -99,28 +101,21 @@ class PageDrafting:
         page.body = mask_secrets(action.fields.get("replies", "")).strip()
         if page.body:
             cards.link(session, page, (turn.id for turn in left_out), "drawn_on")
-        page.state, page.attempts, page.wanted_at = "wanted", 0, now()
+        add_job(session, "draft page", page.id, key="pages")
         return Note("Drafting the page. It will be posted in the staff channel in a few minutes.")
 
-    @job("draft the pages that staff asked for", 1)
-    async def draft_next(self) -> None:
-        """One page at a time, among all replicas."""
-        if self._policy.staff_channel is None or not await self._records.read(_next_wanted):
-            return
-        async with self._records.one_replica("pages") as is_ours:
-            if is_ours:
-                await self._draft_next()
-
-    async def _draft_next(self) -> None:
-        if not (id := await self._records.write(self._begin)):
-            return
-        brief, turns = await self._records.read(self._brief, id)
+    @job("draft page")
+    async def draft(self, job: Job) -> float | None:
+        if not await self._records.write(self._begin, job):
+            return None
+        brief, turns = await self._records.read(self._brief, job.subject)
         askers = {turn.author: place_of(turn) for turn in turns[-_NAMES_LOOKED_UP:]}
         names = [(await self._platforms.names(place, who))[0] for who, place in askers.items()]
         people = (*brief.people, *askers, *filter(None, names))
         asked, others = await self._opened(brief.asked), await self._opened(brief.others)
         brief = replace(brief, people=people, asked=asked, others=others)
-        await self._records.write(self._post_draft, id, brief, await self._agent.draft_page(brief))
+        await self._records.write(self._post_draft, job, brief, await self._agent.draft_page(brief))
+        return 0.0  # A posted draft has ended the job.
 
     async def _opened(self, exchanges: tuple[Exchange, ...]) -> tuple[Exchange, ...]:
         """With those that the whole workspace or server can read no longer marked private."""
@@ -140,31 +135,32 @@ class PageDrafting:
         turns = list(cards.gap_turns(session, page))
         return replace(brief_for(session, self._policy, page.title, turns), chosen=page.body), turns
 
-    def _begin(self, session: Session) -> str:
-        """Empty if there is nothing to draft after all."""
-        page = session.get(GapPage, _next_wanted(session), with_for_update=True)
+    def _begin(self, session: Session, job: Job) -> bool:
+        """Whether there is still a page to draft. If not, staff are told why."""
+        page = session.get(GapPage, job.subject, with_for_update=True)
         if page is None or self._policy.staff_channel is None:
-            return ""
+            return False
         is_open = bool(cards.gap_turns(session, page))
-        if is_open and page.attempts < _MOST_ATTEMPTS:
-            page.attempts += 1
-            return page.id
-        page.state, page.title, page.body, page.drafts = "", "", "", page.drafts + 1
+        if is_open and job.attempts <= _MOST_ATTEMPTS:
+            return True
+        finish_job(session, job)
+        page.title, page.body, page.drafts = "", "", page.drafts + 1
         why = f"it failed {_MOST_ATTEMPTS} times. The log says why" if is_open else "its gap closed"
         text = f"**A page was not drafted**, because {why}."
         say(session, cards.draft_key(page), self._policy.staff_channel, text, is_card=True)
-        return ""
+        return False
 
-    def _post_draft(self, session: Session, id: str, brief: Brief, drafted: DraftedPage) -> None:
+    def _post_draft(self, session: Session, job: Job, brief: Brief, drafted: DraftedPage) -> None:
         assert self._policy.staff_channel
         note_spend(session, self._policy, drafted)
-        # If a message was erased meanwhile, the page stays wanted and is drafted without it.
+        # If a message was erased meanwhile, the job stays, and drafts the page without it.
         if not all(find_turn(session, turn_id) for turn_id in sorted(drafted.drawn_from)):
             return
-        page = session.get(GapPage, id, with_for_update=True)
-        if page is None or page.state != "wanted" or page.body != brief.chosen:
+        page = session.get(GapPage, job.subject, with_for_update=True)
+        if page is None or not is_current(session, job) or page.body != brief.chosen:
             return
-        page.state, page.drafts = "drafted", page.drafts + 1
+        finish_job(session, job)
+        page.is_drafted, page.drafts = True, page.drafts + 1
         page.title, page.body = drafted.title, drafted.body
         cards.link(session, page, drafted.drawn_from, "drawn_on")
         buttons = [
@@ -229,8 +225,3 @@ def _much_asked(session: Session) -> list[str]:
         .having(func.count(Turn.author.distinct()) >= _PEOPLE_FOR_A_CARD)
     )
     return list(session.scalars(query.limit(_CARDS_AT_A_TIME)))
-
-
-def _next_wanted(session: Session) -> str:
-    wanted = select(GapPage.id).where(GapPage.state == "wanted").order_by(GapPage.wanted_at)
-    return session.scalar(wanted.limit(1)) or ""

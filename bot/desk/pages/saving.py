@@ -32,7 +32,7 @@ class PageSaving:
     @Control("button", "edit_page", opens_form=True)
     def edit_form(self, session: Session, action: Action) -> Note | Form:
         page = session.get(GapPage, action.ref)
-        if page is None or page.state != "drafted":
+        if page is None or not page.is_drafted:
             return _GONE
         choices = [(EVERYONE, "Everyone")]
         channel, *others = {turn.channel for turn in cards.gap_turns(session, page)} or {""}
@@ -55,7 +55,7 @@ class PageSaving:
         if not (title and body and audience):
             return Note("A page needs its title, its text and an audience. Nothing was saved.")
         if left := open_points(f"{title}\n{body}"):
-            is_kept = page.state == "drafted"
+            is_kept = page.is_drafted
             if is_kept:
                 page.title, page.body = mask_secrets(title), mask_secrets(body)
             return Note(
@@ -76,7 +76,7 @@ class PageSaving:
         readers = [t for t in cards.gap_turns(session, page) if saved.audience in ("", t.channel)]
         for turn in _locked(session, readers):
             states.close_gap(turn)
-        page.state, page.saved = "", saved.number
+        page.saved = saved.number
         cards.unlink(session, page)
         cards.link(session, page, (turn.id for turn in readers if turn.waiting), "waiting")
         if cards.waiting_turns(session, page) and (channel := self._policy.staff_channel):

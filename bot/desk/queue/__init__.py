@@ -1,1 +1,1 @@
-"""Gives each thread's work to one worker at a time. Only this package knows DBOS."""
+"""Carries out stored jobs and posts. Only this package knows DBOS."""

@@ -1,15 +1,21 @@
-"""The DBOS queue, which gives each thread to one worker at a time, on any replica."""
+"""The DBOS queue, which gives each key's work to one worker at a time, on any replica.
+
+The tables hold the work. A workflow holds only a key and runs until that key has nothing due, so
+running one again, or late, does no harm, and `sweep` makes up for one that was lost.
+"""
 
 import asyncio
 import contextvars
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
-from dbos import DBOS, DBOSConfig, Queue, SetEnqueueOptions, WorkflowStatus
+from dbos import DBOS, DBOSClient, DBOSConfig, EnqueueOptions, WorkflowStatus
 from sqlalchemy import Engine
 
 from bot.logs import LogOnce
@@ -18,80 +24,82 @@ from bot.records.database import RecordsError, wrap_database_errors
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Work that one release accepted is found by the next under these names. They never change.
-_QUEUE = "thread_keys"
-_WORKFLOW = "attend"
-_VERSION = "1"
-
+_NAME = "deskhand"
+"""Of the application, its queue and its workflow. As the version, it lets any release take over."""
 _AT_ONCE = 128
-_WITHOUT_QUEUEING = 32
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1.0
+_RECORDING_SECONDS = 0.05
 _CLOSE_SECONDS = 2.0
 _STUCK_SECONDS = 7.0
-_ACTIVE = ["DELAYED", "ENQUEUED", "PENDING"]
-_ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_SOON_SECONDS = 30.0
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED"]
 
 Attend = Callable[[str], Awaitable[float | None]]
-"""Works through a thread, and returns the seconds after which to come back, if any."""
+"""Works through a key, and returns the seconds after which to come back, if any."""
 DeadAmong = Callable[[set[str]], Awaitable[set[str]]]
 
 
-class ThreadQueue:
+class WorkQueue:
     def __init__(
         self, engine: Engine, replica: str, attend: Attend, give_way: Callable[[], Awaitable[None]]
     ) -> None:
-        self.replica = replica
-        self._engine = engine
-        self._is_alone = engine.dialect.name == "sqlite"
-        self._attend = attend
-        self._give_way = give_way
+        self._engine, self._replica = engine, replica
+        self._attend, self._give_way = attend, give_way
+        # Unlike DBOS itself, a client can fail in an outage, where it would pause for minutes.
+        self._client = DBOSClient(
+            system_database_engine=engine,
+            application_name=_NAME,
+            lazy=True,
+            retry_connection_errors=False,
+        )
         self._log = LogOnce(logger, seconds=60)
         self._callers = ThreadPoolExecutor(2, "queue")
-        self._nudged: dict[str, float] = {}
-        self._swept: set[str] = set()
-        self._has_nudges = asyncio.Event()
+        self._woken: dict[str, float] = {}
+        self._has_woken = asyncio.Event()
         self._working: dict[str, asyncio.Task[None]] = {}
         self._look_again: set[str] = set()
-        self._unattended: dict[str, float] = {}
         self._feeder: asyncio.Task[None] | None = None
         self._closing = False
         loop = asyncio.get_running_loop()
 
-        @DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=None)
-        async def workflow(thread_key: str) -> None:
+        @DBOS.workflow(name=_NAME, max_recovery_attempts=None)
+        async def workflow(key: str) -> None:
             # DBOS runs this on a loop of its own.
-            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._run(thread_key), loop))
-
-        self._workflow = workflow
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._run(key), loop))
+            # The key's next workflow can start once this one's end is recorded.
+            asyncio.get_running_loop().call_later(_RECORDING_SECONDS, self._poll)
 
     async def start(self) -> None:
-        self._feeder = asyncio.create_task(self._feed(await self._call(self._launch)))
+        await self._call(self._launch)
+        self._feeder = asyncio.create_task(self._feed())
 
-    def nudge(self, thread_key: str, after: float = 0.0) -> None:
-        """Has the thread attended to. A nudge lost in a crash is made up for by `sweep`."""
-        if thread_key in self._working:
-            self._look_again.add(
-                thread_key
-            )  # Every answer leaves a post, which needs no new workflow.
-            return
-        self._nudged[thread_key] = min(after, self._nudged.get(thread_key, after))
-        self._has_nudges.set()
+    def wake(self, key: str, after: float = 0.0) -> None:
+        """Has the key's work looked at, after that many seconds."""
+        if key in self._working:
+            self._look_again.add(key)  # Every answer leaves a post, which needs no new workflow.
+        else:
+            self._woken[key] = min(after, self._woken.get(key, after))
+            self._has_woken.set()
 
-    async def sweep(self, due: Collection[str], dead_among: DeadAmong) -> None:
-        """Queues due threads that nobody has, and takes over those of dead replicas."""
-        workflows = await self._call(_tidy)
-        taken = {workflow.queue_partition_key for workflow in workflows}
-        for thread_key in due:
-            if thread_key not in taken:
-                self.nudge(thread_key)
-        self._swept = self._nudged.keys() & due
-        running = [workflow for workflow in workflows if workflow.status == "PENDING"]
+    async def sweep(self, overdue: Collection[str], dead_among: DeadAmong) -> None:
+        """Queues the overdue keys that have no workflow, and takes over from dead replicas."""
+        active = await self._list(["DELAYED", "ENQUEUED", "PENDING"]) if overdue else []
+        soon = 1000 * (time.time() + _SOON_SECONDS)
+        taken = {w.queue_partition_key for w in active if (w.delay_until_epoch_ms or 0) < soon}
+        for key in set(overdue) - taken:
+            self.wake(key)
+        running = [workflow for workflow in active if workflow.status == "PENDING"]
         if gone := await dead_among({w.executor_id for w in running if w.executor_id}):
             logger.warning("Taking over the work of %d stopped replica(s)", len(gone))
-            await self._call(lambda: DBOS.recover_workflows(sorted(gone)))
-            DBOS.wake_queue(_QUEUE)
-        if stuck := self._stuck(running):
-            await self._call(lambda: DBOS.delete_workflows(sorted(stuck)))
+            await self._call(partial(DBOS.recover_workflows, sorted(gone)))
+        if stuck := list(filter(self._is_stuck, running)):
+            await self._call(partial(self._client.cancel_workflows, [w.workflow_id for w in stuck]))
+            for workflow in stuck:
+                self.wake(workflow.queue_partition_key or "")
+
+    async def tidy(self) -> None:
+        if ended := [workflow.workflow_id for workflow in await self._list(_ENDED)]:
+            await self._call(partial(self._client.delete_workflows, ended))
 
     async def stop(self, seconds: float) -> None:
         """Lets the work in hand finish for that long. The rest stays in the tables."""
@@ -107,125 +115,88 @@ class ThreadQueue:
         self._callers.shutdown(wait=False, cancel_futures=True)
 
     async def _call(self, work: Callable[[], T]) -> T:
-        """Raises `RecordsError`."""
+        with wrap_database_errors():
+            return await asyncio.get_running_loop().run_in_executor(self._callers, work)
 
-        def checked() -> T:
-            with wrap_database_errors():
-                self._engine.connect().close()  # A launch would wait out an outage.
-                return work()
+    async def _list(self, status: list[str]) -> list[WorkflowStatus]:
+        bare = partial(self._client.list_workflows, load_input=False, load_output=False)
+        return await self._call(partial(bare, status=status, name=_NAME, limit=10_000))
 
-        return await asyncio.get_running_loop().run_in_executor(self._callers, checked)
-
-    def _launch(self) -> Queue:
+    def _launch(self) -> None:
+        self._engine.connect().close()  # A launch would wait out an outage.
         config = DBOSConfig(
-            name="deskhand",
+            name=_NAME,
             system_database_url=self._engine.url.render_as_string(hide_password=False),
             system_database_engine=self._engine,
-            application_version=_VERSION,
-            executor_id=self.replica,
+            application_version=_NAME,
+            executor_id=self._replica,
             use_listen_notify=False,
             max_executor_threads=4,
             log_level="ERROR",  # It warns at every poll while the database is down.
         )
-        dbos = DBOS(config=config)
+        DBOS(config=config)
+        DBOS.listen_queues([_NAME])
         DBOS.launch()
-        # Its pauses grow to 90 s, and outlast the outage. `sweep` makes up for what fails instead.
-        # Only DBOS's client has a public switch for this.
-        dbos._sys_db._retry_connection_errors = False
-        return DBOS.register_queue(
-            _QUEUE,
+        DBOS.register_queue(
+            _NAME,
             partition_concurrency=1,
             worker_concurrency=_AT_ONCE,
             polling_interval_sec=_POLL_SECONDS,
         )
 
-    def _stuck(self, running: list[WorkflowStatus]) -> set[str]:
-        """Ours, and long without a worker: a full disk or an outage swallowed its end."""
-        moment = time.monotonic()
-        self._unattended = {
-            workflow.workflow_id: self._unattended.get(workflow.workflow_id, moment)
-            for workflow in running
-            if workflow.executor_id == self.replica
-            and workflow.queue_partition_key not in self._working
-        }
-        return {id for id, since in self._unattended.items() if moment - since > _STUCK_SECONDS}
+    def _is_stuck(self, workflow: WorkflowStatus) -> bool:
+        """Whether it is ours and has no worker: a full disk or an outage swallowed its end."""
+        is_old = (workflow.dequeued_at or 0) < 1000 * (time.time() - _STUCK_SECONDS)
+        is_ours = workflow.executor_id == self._replica
+        return is_old and is_ours and workflow.queue_partition_key not in self._working
 
-    async def _feed(self, queue: Queue) -> None:
-        def enqueue() -> None:
-            for thread_key, after in thread_keys.items():
-                with SetEnqueueOptions(
-                    queue_partition_key=thread_key, **_delayed(thread_key, after)
-                ):
-                    queue.enqueue(self._workflow, thread_key)
-                DBOS.wake_queue(_QUEUE)
-
-        while await self._has_nudges.wait():
+    async def _feed(self) -> None:
+        while await self._has_woken.wait():
             await self._give_way()
-            self._has_nudges.clear()
-            nudged, self._nudged = self._nudged, {}
-            thread_keys = {
-                thread_key: wait
-                for thread_key, wait in nudged.items()
-                if wait or not self._try_now(thread_key)
-            }
-            self._swept.clear()
-            if not thread_keys:
-                continue
+            self._has_woken.clear()
+            woken, self._woken = self._woken, {}
             try:
-                await self._call(enqueue)
+                await self._call(partial(self._enqueue, woken))
             except RecordsError as failure:
                 self._log.warning(f"{failure} Stored questions wait until it is back.")
             except Exception:
                 logger.exception("Could not queue stored work; the next sweep will")
 
-    def _try_now(self, thread_key: str) -> bool:
-        is_new = thread_key not in self._swept
-        if is_free := is_new and self._is_alone and len(self._working) < _WITHOUT_QUEUEING:
-            self._start(thread_key)
-        return is_free
+    def _enqueue(self, woken: dict[str, float]) -> None:
+        with self._engine.begin() as connection:
+            for key, seconds in sorted(woken.items(), key=lambda each: each[1]):
+                options = EnqueueOptions(
+                    workflow_name=_NAME,
+                    queue_name=_NAME,
+                    app_version=_NAME,
+                    queue_partition_key=key,
+                )
+                if seconds:  # Wake-ups for the same moment are one workflow.
+                    options["workflow_id"] = f"{key} {math.ceil(4 * (time.time() + seconds))}"
+                    options["delay_seconds"] = seconds
+                self._client.enqueue_in_transaction(connection, options, key)
+        self._poll()
 
-    async def _run(self, thread_key: str) -> None:
+    def _poll(self) -> None:
         if not self._closing:
-            self._start(thread_key)
-            await asyncio.wait([self._working[thread_key]])
+            DBOS.wake_queue(_NAME)
 
-    def _start(self, thread_key: str) -> None:
-        if thread_key in self._working:
-            self._look_again.add(thread_key)
-        else:
+    async def _run(self, key: str) -> None:
+        if self._closing:
+            return
+        if key not in self._working:
             # In a context of its own, so that nothing it calls is taken for a step of the workflow.
-            task = asyncio.create_task(self._work(thread_key), context=contextvars.Context())
-            self._working[thread_key] = task
+            self._working[key] = asyncio.create_task(self._work(key), context=contextvars.Context())
+        self._look_again.add(key)
+        await asyncio.wait([self._working[key]])
 
-    async def _work(self, thread_key: str) -> None:
+    async def _work(self, key: str) -> None:
+        rest = None
         try:
-            rest = await self._attend(thread_key)
-            while thread_key in self._look_again and not self._closing:
-                self._look_again.discard(thread_key)
-                rest = await self._attend(thread_key)
+            while key in self._look_again and not self._closing:
+                self._look_again.discard(key)
+                rest = await self._attend(key)
         finally:
-            del self._working[thread_key]
-        if rest is not None and not self._closing:
-            self.nudge(thread_key, rest)
-
-
-def _delayed(thread_key: str, seconds: float) -> dict[str, Any]:
-    """Looks that fall due together are one, or a blocked thread would gather one for each nudge."""
-    if not seconds:
-        return {}
-    due = f"{thread_key}:{round(time.time() + seconds, 1)}"
-    return {
-        "delay_seconds": seconds,
-        "deduplication_id": due,
-        "duplication_policy": "return-existing",
-    }
-
-
-def _tidy() -> list[WorkflowStatus]:
-    """Deletes the workflows that have ended, and returns the others."""
-    workflows = DBOS.list_workflows(
-        status=_ACTIVE + _ENDED, queue_name=_QUEUE, limit=5000, load_input=False, load_output=False
-    )
-    if ended := [workflow.workflow_id for workflow in workflows if workflow.status in _ENDED]:
-        DBOS.delete_workflows(ended)
-    return [workflow for workflow in workflows if workflow.status in _ACTIVE]
+            del self._working[key]
+        if rest is not None:
+            self.wake(key, rest)

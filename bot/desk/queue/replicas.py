@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.controls import job
+from bot.desk.chat.controls import every
 from bot.records.database import Records
 from bot.records.tables import Replica
 
@@ -21,7 +21,7 @@ class Heartbeat:
         self._last_beat: float | None = None
         self._trusted_from = 0.0
 
-    @job("show that this replica is alive", 2)
+    @every("show that this replica is alive", 2, replicas_only=True)
     async def beat(self) -> None:
         if not self._records.shared:
             return

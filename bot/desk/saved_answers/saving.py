@@ -24,6 +24,7 @@ from bot.desk.replies.outbox import said_in
 from bot.desk.saved_answers.source import cited_answers, saved_answers
 from bot.desk.turns import states
 from bot.desk.turns.turns import find_turn, question_of, thread_key_of
+from bot.records.jobs import add_job
 from bot.records.tables import Handoff, SavedAnswer, Turn
 
 EVERYONE = "everyone"
@@ -40,7 +41,7 @@ class SavedAnswers:
         """For a message that staff picked. The question offered is the thread's last."""
         outgoing = said_in(session, action.place, action.ref)
         if outgoing and not outgoing.is_card and (turn := find_turn(session, outgoing.turn_id)):
-            text = (turn.body or turn.reply) if outgoing.key == reply_key(turn) else action.text
+            text = turn.body if outgoing.key == reply_key(turn) else action.text
             return _form(session, turn, turn.channel, text)
         latest = select(Turn).where(
             Turn.thread_key == thread_key_of(action.place), Turn.outcome != ""
@@ -106,6 +107,7 @@ class SavedAnswers:
             if saved is None:
                 return Note("There is no answer with that number. `/deskhand learned` lists them.")
             session.delete(saved)
+            _index_later(session, saved)
             return Note(f"Removed answer {saved.number}: {inline(saved.question)}")
         words = "" if action.text.casefold() == "list" else action.text.casefold()
         lines = [
@@ -127,7 +129,12 @@ def add_answer(session: Session, question: str, text: str, audience: str, by: st
     )
     session.add(saved)
     session.flush()
+    _index_later(session, saved)
     return saved
+
+
+def _index_later(session: Session, saved: SavedAnswer) -> None:
+    add_job(session, "saved answer", str(saved.number), key="saved answers")
 
 
 def offer_to_save(session: Session, turn: Turn, lead: str) -> Note:

@@ -1,10 +1,8 @@
 """Has the model write each hand-off's summary and suggested reply, once its card is posted."""
 
-import asyncio
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
-from sqlalchemy import Select, Text, cast, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
@@ -15,6 +13,7 @@ from bot.desk.channels.modes import scope_of
 from bot.desk.chat.actions import FIELD_CHARACTERS
 from bot.desk.chat.controls import job
 from bot.desk.chat.markup import shorten
+from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.handoffs.cards import card_key, on_card, refresh_summary
 from bot.desk.handoffs.handoffs import wants_summary
@@ -22,12 +21,12 @@ from bot.desk.handoffs.summary import SUMMARY_CHARACTERS
 from bot.desk.policy import Policy
 from bot.desk.turns import states
 from bot.desk.turns.spend import add_spend, spend_reached
+from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import is_personal
 from bot.records.database import Records
-from bot.records.tables import Handoff, Outgoing, Turn, now
+from bot.records.tables import Handoff, Job, Outgoing, Turn
 
-_AT_ONCE = 4
-_FIRST_RETRY = timedelta(seconds=10)
+_RETRY_SECONDS = (10, 20, 40, 80, 160, 320, 640)
 _TURNS = 20
 _REMARK_CHARACTERS = 2000
 
@@ -38,29 +37,28 @@ class SummaryWriter:
     _policy: Policy
     _agent: Agent
 
-    @job("summarise hand-offs", 1)
-    async def write_due(self) -> None:
-        """A few at a time, among all replicas."""
-        if not await self._records.read(lambda session: session.scalar(_due())):
+    @job("summary", _RETRY_SECONDS)
+    async def write(self, job: Job) -> None:
+        if not (begun := await self._records.write(self._begin, job.subject)):
             return
-        async with self._records.one_replica("summaries") as is_ours:
-            booked = await self._records.write(self._book) if is_ours else []
-            # The lock is held until all have ended, also if one of them fails.
-            writing = (self._write(*each) for each in booked)
-            for failure in filter(None, await asyncio.gather(*writing, return_exceptions=True)):
-                raise failure
+        handoff, question = begun
+        summary = await self._agent.summarise(question)
+        tokens = summary.input_tokens + summary.output_tokens
+        if self._agent.model_down and not (summary.text or tokens):
+            raise Unreachable("The model is down.")
+        await self._records.write(self._store, handoff, summary)
 
-    def _book(self, session: Session) -> list[tuple[Handoff, Question]]:
-        """Counts each attempt and sets the next before it is made, so that a kill loses nothing."""
-        booked, may_spend = [], not spend_reached(session, self._policy.limits)
-        for handoff in session.scalars(_due().with_for_update(of=Handoff, skip_locked=True)).all():
-            handoff.summary_due_at = None
-            question = may_spend and wants_summary(handoff) and self._question(session, handoff)
-            if question:
-                handoff.summary_due_at = now() + _FIRST_RETRY * 2**handoff.summary_attempts
-                handoff.summary_attempts += 1
-                booked.append((handoff, question))
-        return booked
+    def _begin(self, session: Session, id: str) -> tuple[Handoff, Question] | None:
+        """Counts the model's call. A card that is not posted yet asks again once it is."""
+        handoff = session.get(Handoff, id, with_for_update=True)
+        card = handoff and session.scalar(select(Outgoing).filter_by(key=card_key(handoff.card)))
+        if not (handoff and card and card.message_ids and wants_summary(handoff)):
+            return None
+        may_spend = not spend_reached(session, self._policy.limits)
+        if not (question := may_spend and self._question(session, handoff)):
+            return None
+        handoff.summary_attempts += 1
+        return handoff, question
 
     def _question(self, session: Session, handoff: Handoff) -> Question | None:
         """The conversation, with what its customer may see. None if they have written no words."""
@@ -80,20 +78,12 @@ class SummaryWriter:
             earlier=tuple(remarks[:-1] if last is remarks[-1] else remarks),
         )
 
-    async def _write(self, booked: Handoff, question: Question) -> None:
-        summary = await self._agent.summarise(question)
-        tokens = summary.input_tokens + summary.output_tokens
-        if summary.text or tokens or not self._agent.model_down:  # Else it is tried again.
-            await self._records.write(self._store, booked, summary)
-
     def _store(self, session: Session, booked: Handoff, summary: Summary) -> None:
         self._count_cost(session, booked.turn_id, summary)
         on_card(session, booked.card)  # Locks its hand-offs in order, as drawing the card will.
         handoff = session.get_one(Handoff, booked.id, with_for_update=True)
         if handoff.revision != booked.revision:
             return
-        if handoff.summary_due_at == booked.summary_due_at:  # Else the customer has added more.
-            handoff.summary_due_at = None
         if summary.text:
             handoff.summary = shorten(summary.text, SUMMARY_CHARACTERS)
             # Half a reply may say the opposite of the whole.
@@ -110,23 +100,16 @@ class SummaryWriter:
             add_spend(session, read + written, cost)
 
 
-def _due() -> Select[Handoff]:
-    """Only those whose card is posted, since a summary may have to go under it."""
-    carded = select(Handoff).join(Outgoing, Outgoing.key == card_key("") + Handoff.card)
-    due = carded.where(Handoff.summary_due_at <= now(), cast(Outgoing.message_ids, Text) != "[]")
-    return due.order_by(Handoff.summary_due_at).limit(_AT_ONCE)
-
-
 def _remarks(session: Session, asked: Turn) -> list[Remark]:
     """The conversation's last messages, and the replies that all its readers saw."""
     read = select(Turn).where(
         Turn.conversation == asked.conversation,
-        Turn.todo != "answer",  # It may yet turn out to be staff's, or nothing to keep.
+        ~IS_QUEUED,  # It may yet turn out to be staff's, or nothing to keep.
         (Turn.text != "") | (Turn.reply != ""),
     )
     remarks = []
     for turn in session.scalars(read.order_by(Turn.sent_at.desc()).limit(_TURNS)).all()[::-1]:
-        reply = (turn.body or turn.reply) if turn.shown and not is_personal(turn) else ""
+        reply = turn.body if turn.shown and not is_personal(turn) else ""
         remarks += [
             Remark(turn.id, "user", turn.text, by_asker=turn.author == asked.author),
             Remark(f"{turn.id}:reply", "assistant", reply),

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from bot.desk import alerts
 from bot.desk.chat.actions import Action, Note
-from bot.desk.chat.controls import Control, job
+from bot.desk.chat.controls import Control, every, job
 from bot.desk.gaps.replay import Replayer
 from bot.desk.policy import Policy
 from bot.desk.saved_answers.source import saved_state
@@ -21,6 +21,8 @@ from bot.desk.sync.report import record_sync, report_text
 from bot.logs import LogOnce
 from bot.records.database import Records, RecordsError
 from bot.records.flags import read_flag, set_flag
+from bot.records.jobs import add_job
+from bot.records.tables import Job
 from knowledge.errors import KnowledgeError
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.sync.report import SourceReport, SyncReport
@@ -31,6 +33,7 @@ logger = logging.getLogger(__name__)
 _FAILURES_BEFORE_ALERT = 3
 _LOCK_TRIES = 7200
 _LOCK_PAUSE = 0.5
+_SAVED_AGAIN_SECONDS = 5.0
 _REVIEWED = "reviewed_generation"
 
 
@@ -50,7 +53,7 @@ class DocsSync:
         self._privacy: tuple[str, ...] | None = None
         self._learned: tuple[int, int] | None = None
         self._checking = asyncio.Lock()
-        self._checked = self._reviewed = ""
+        self._checked = self._noted = ""
 
     @Control("command", "reindex", "Read the docs again now", who="admins")
     async def reindex_command(self, _action: Action) -> Note:
@@ -75,25 +78,34 @@ class DocsSync:
         await self._check_sources()
         return report
 
-    @job("take in saved answers", 1)
-    async def take_in_saved(self) -> None:
-        """Each replica looks for itself, since each may have an index of its own."""
+    @job("saved answer")
+    async def index_saved(self, _job: Job) -> float | None:
+        return None if await self.take_in_saved() else _SAVED_AGAIN_SECONDS
+
+    @every("take in saved answers", 2, replicas_only=True)
+    async def take_in_saved(self) -> bool:
+        """Whether the index has them all. Replicas look for themselves: each may have its own."""
         state = await self._records.read(saved_state)
         if state != self._learned and not (await self.syncs.sync_saved()).warnings:
+            await self._follow_up_later()
             self._learned = state
+        return state == self._learned
 
-    @job("follow up a change of the index", 2)
-    async def follow_up(self) -> None:
+    async def _follow_up_later(self) -> None:
+        if (generation := self._knowledge.generation) != self._noted:
+            await self._records.write(add_job, "docs changed")
+            self._noted = generation
+
+    @job("docs changed")
+    async def follow_up(self, _job: Job) -> None:
+        """Looks for answers that have lost their source, and for gaps that are filled."""
         await self.syncs.settled()
         generation = self._knowledge.generation
-        if generation == self._reviewed:
-            return
         if generation != await self._records.read(read_flag, _REVIEWED):
             await self._check_sources()
             for listener in self._on_change:
                 await listener()
             await self._records.write(set_flag, _REVIEWED, generation)
-        self._reviewed = generation
 
     async def _check_sources(self) -> None:
         async with self._checking:
@@ -133,6 +145,7 @@ class DocsSync:
             and bool(source.warnings) != self._was_failing.get(source.name)
         ]
         try:
+            await self._follow_up_later()
             await self._records.write(self._record, report, news)
         except RecordsError as error:
             self._log.warning(str(error))

@@ -1,7 +1,6 @@
 """The one state of a conversation, as SQL, so that no figure, list or card can disagree."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import (
@@ -18,6 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
+from bot.records.jobs import subjects
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote
 
 
@@ -68,7 +68,7 @@ def _staff_wrote_after(turn: type[Turn]) -> ColumnElement[bool]:
 
 
 def _waits() -> dict[str, Select[str]]:
-    draft, watched = aliased(Turn), aliased(Turn)
+    draft = aliased(Turn)
     is_untold = (Proposal.reply != "") & Proposal.told_at.is_(None)
     is_undecided = Proposal.state.in_(("open", "approved", "unknown")) | is_untold
     waits = {
@@ -77,8 +77,7 @@ def _waits() -> dict[str, Select[str]]:
         "draft": select(draft.id).where(
             draft.draft == "open", ~draft.erased, ~_staff_wrote_after(draft)
         ),
-        # For IS NOT NULL, SQLite would read the whole table and not its index.
-        "timer": select(watched.id).where(watched.needs_staff_at > datetime.fromtimestamp(0, UTC)),
+        "timer": subjects("unanswered"),
     }
     return {cause: turn_ids.correlate(None) for cause, turn_ids in waits.items()}
 
@@ -92,7 +91,7 @@ def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
     return (
         (turn.outcome != "")
         | (turn.resolution != "")
-        | turn.needs_staff_at.is_not(None)
+        | turn.id.in_(subjects("unanswered"))
         | turn.id.in_(select(Handoff.turn_id).correlate(None))
     )
 

@@ -4,17 +4,21 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
 from agent.types import Answer
 from bot.desk.turns.turns import HTTP
-from bot.records.database import wake
+from bot.records.jobs import add_job, drop_job, subjects
 from bot.records.tables import DraftState, Turn
 
-Column = Literal["todo", "draft", "gap_state"]
+IS_QUEUED = Turn.id.in_(subjects("answer"))
+"""It waits for its answer."""
+IS_WATCHED = Turn.id.in_(subjects("unanswered"))
+"""It has had no answer, and goes to staff when its timer ends."""
+
+Column = Literal["draft", "gap_state"]
 
 ALLOWED: dict[Column, dict[str, set[str]]] = {
-    "todo": {"": {"answer", "amend"}, "answer": {""}, "amend": {""}},
     "draft": {"": {"open"}, "open": {"sent", "edited", "discarded"}},
     "gap_state": {"": {"new"}, "new": {"open", ""}, "open": {"filled", ""}, "filled": {"new", ""}},
 }
@@ -28,15 +32,20 @@ def _move(turn: Turn, column: Column, to: str) -> None:
     setattr(turn, column, to)
 
 
+def _session(turn: Turn) -> Session:
+    session = object_session(turn)
+    assert session, "a turn changes in a transaction"
+    return session
+
+
 def accept(session: Session, turn: Turn) -> None:
     """Queues it for an answer."""
-    _move(turn, "todo", "answer")
-    wake(session, turn.thread_key)
+    add_job(session, "answer", turn.id, key=turn.thread_key)
 
 
 def finish(turn: Turn) -> None:
-    """The queue has nothing more to do for it."""
-    _move(turn, "todo", "")
+    """Takes it out of the queue for an answer."""
+    drop_job(_session(turn), "answer", turn.id)
 
 
 def merge(turn: Turn, lead: Turn) -> None:
@@ -94,8 +103,7 @@ def replace_reply(session: Session, turn: Turn, text: str) -> None:
 def amend(session: Session, turn: Turn) -> None:
     """Has the thread's memory brought into line with it. It is no longer to be answered."""
     finish(turn)
-    _move(turn, "todo", "amend")
-    wake(session, turn.thread_key)
+    add_job(session, "amend", turn.id, key=turn.thread_key)
 
 
 def correct(turn: Turn) -> None:
@@ -112,6 +120,7 @@ def note_gap(turn: Turn) -> None:
     if turn.gap_state in ("", "filled"):
         _move(turn, "gap_state", "new")
         turn.waiting = turn.platform != HTTP
+        add_job(_session(turn), "group gap", turn.id, key="gaps")
 
 
 def group_gap(turn: Turn, gap: str, baseline: str) -> None:
@@ -151,17 +160,18 @@ def stop_waiting(turn: Turn) -> None:
 
 def watch(turn: Turn, until: datetime) -> None:
     """It goes to staff then, unless somebody has answered it."""
-    turn.needs_staff_at = until
+    add_job(_session(turn), "unanswered", turn.id, key="unanswered", at=until)
 
 
 def unwatch(turn: Turn) -> None:
-    turn.needs_staff_at = None
+    drop_job(_session(turn), "unanswered", turn.id)
 
 
 def erase(turn: Turn) -> None:
     """The id stays, a digest, so that a message delivered again is not answered again."""
     finish(turn)
     drop_gap(turn)
+    drop_job(_session(turn), "amend", turn.id)
     turn.erased, turn.source_lost, turn.notice = True, False, None
     turn.thread_key = turn.thread = turn.message_id = turn.author = turn.merged_into = ""
     turn.text = turn.reply = turn.body = turn.cache_key = turn.gap_baseline = turn.link = ""

@@ -87,7 +87,7 @@ def record_solved(session: Session, said: Turn, resolutions: Collection[str]) ->
     if resolution == "community":  # A helper's "have you tried this?" was taken for a request.
         replies = _replies(session, asked, said)
         for reply in replies:
-            if reply.author == replies[-1].author and reply.needs_staff_at and not reply.outcome:
+            if reply.author == replies[-1].author and not reply.outcome:
                 states.unwatch(reply)
                 reply.text, reply.files = "", []
     for turn in session.scalars(theirs) if resolution == "community" else [asked]:
