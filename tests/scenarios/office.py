@@ -9,6 +9,7 @@ ANSWER_BUTTONS = ["Helpful", "Not helpful", "Talk to a person"]
 REFUND = "Can I get a refund?"
 REFUND_ANSWER = "within 30 days"
 DONT_KNOW = "I don't know"
+_TIMERS = "kind = 'unanswered' AND subject = id AND author = ?"
 
 
 def staff_section(staff_channel, chats):
@@ -80,10 +81,17 @@ class Office:
     def settle(self, chat):
         """Returns once all that was said on the platform has been dealt with."""
         Customer(chat, direct=True).ask("thanks")
-        unfinished = (
-            "SELECT 1 FROM turns WHERE todo != '' UNION SELECT 1 FROM outgoing WHERE pending"
-        )
+        unfinished = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend')
+        UNION SELECT 1 FROM outgoing WHERE pending"""
         wait_until(lambda: not self.query(unfinished), "the desk to fall idle")
+
+    def watched(self, customer):
+        """The conversation of each of their requests that is on a timer."""
+        return self.query(f"SELECT conversation FROM turns, jobs WHERE {_TIMERS}", customer.id)
+
+    def end_timers(self, customer):
+        theirs = f"SELECT number FROM turns, jobs WHERE {_TIMERS}"
+        self.query(f"UPDATE jobs SET due_at = '2020-01-01' WHERE number IN ({theirs})", customer.id)
 
     def query(self, sql, *parameters):
         with closing(sqlite3.connect(self.bot.data / "records.sqlite")) as database, database:

@@ -5,8 +5,8 @@ import re
 
 from tests.fakes.openai import Call, is_summary, text_of
 
-BUSY = """SELECT 1 FROM turns WHERE todo != '' UNION SELECT 1 FROM outgoing WHERE pending
-UNION SELECT 1 FROM handoffs WHERE summary_due_at IS NOT NULL"""
+BUSY = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'summary')
+UNION SELECT 1 FROM outgoing WHERE pending"""
 
 
 def task_of(body):

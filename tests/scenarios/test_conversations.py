@@ -166,8 +166,7 @@ def test_advice_that_nobody_asked_for_goes_to_staff_to_send(office, chat, channe
     office.press(card, "Send").wait_note()
     [reply] = customer.wait_replies(1)
     assert advice in reply.text and "not from our docs" in reply.text
-    timers = "SELECT needs_staff_at FROM turns WHERE author = ?"
-    assert office.query(timers, customer.id) == [(None,)]
+    assert office.watched(customer) == []
 
 
 def test_a_refund_demand_gets_the_rule_and_a_person(office, chat):

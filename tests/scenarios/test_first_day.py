@@ -90,7 +90,7 @@ def test_every_request_ends_with_an_answer_or_before_staff_once(tmp_path, with_m
         for chat in chats:
             customers[chat] |= play(office, chat, channels[chat], posts[30:])
         wait_until(lambda: len(office.query("SELECT 1 FROM turns")) >= 88, "every post", 90)
-        busy = "SELECT 1 FROM turns WHERE todo != '' OR needs_staff_at IS NOT NULL"
+        busy = "SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'unanswered')"
         wait_until(lambda: not office.query(busy), "every request to be settled", 90)
         office.settle(chats[0])
 

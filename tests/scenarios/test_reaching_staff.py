@@ -57,8 +57,7 @@ def test_what_staff_have_not_answered_makes_one_list(desk):
         customer.say(UNKNOWN)
     to_staff.say(f"Could you check why my exports fail, {chat.mention(office.staff)}?")
     to_a_friend.say(f"Did your exports work in the end, {chat.mention(chat.add_user())}?")
-    watched = "SELECT 1 FROM turns WHERE author = ? AND needs_staff_at IS NOT NULL"
-    wait_until(lambda: office.query(watched, by_name.id), "the question to be read")
+    wait_until(lambda: office.watched(by_name), "the question to be read")
     for customer in (by_a_neighbour, helped):
         chat.say(chat.add_user(), desk.channel, "I believe they do", thread=customer.thread)
     helped.say("thanks!")

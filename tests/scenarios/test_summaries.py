@@ -6,7 +6,6 @@ from copy import deepcopy
 
 import pytest
 
-from bot.records.tables import now
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import HANG, FakeOpenAI, default_reply
 from tests.scenarios.harness import CHATS, Deskhand
@@ -134,8 +133,7 @@ def test_requests_that_share_a_card_have_their_summaries_under_it(office, chat):
         customer = people[town] = Customer(chat, channel)
         customer.said = customer.say(f"Why did our webhook in {town} stop triggering builds?")
         office.settle(chat)
-        due = f"{now():%Y-%m-%d %H:%M:%S}"
-        office.query("UPDATE turns SET needs_staff_at = ? WHERE author = ?", due, customer.id)
+        office.end_timers(customer)
         office.wait_card(customer.id, f"Greetings to {town}")
     office.settle(chat)
     card = office.wait_card("2 requests", *people)

@@ -12,6 +12,7 @@ from bot.desk.policy import Policy
 from bot.desk.turns.resolutions import resolutions_of
 from bot.records.database import Records
 from bot.records.tables import Turn, now
+from tests.bot.desk.jobs import timer
 from tests.bot.insights.month import turn
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import Call
@@ -41,8 +42,7 @@ def gaps_of(office, customer):
 
 def card_once_due(office, customer):
     office.settle(customer.chat)
-    due = "UPDATE turns SET needs_staff_at = ? WHERE author = ? AND needs_staff_at IS NOT NULL"
-    office.query(due, f"{now():%Y-%m-%d %H:%M:%S}", customer.id)
+    office.end_timers(customer)
     card = office.wait_card("Hand-off", customer.id)
     office.press(card, "Claim").wait_note()  # So that the next request gets a card of its own.
     return card
@@ -88,8 +88,7 @@ def test_a_request_in_two_posts_is_one_question(office, chat):
 def test_a_second_post_that_asks_something_is_a_request_of_its_own(office, chat):
     customer = Customer(chat, in_mode(office, chat, "auto"))
     post_twice(office, customer, "anyone up for lunch on Friday?")
-    watched = "SELECT DISTINCT conversation FROM turns WHERE author = ? AND needs_staff_at NOT NULL"
-    assert len(office.query(watched, customer.id)) == 2
+    assert len(set(office.watched(customer))) == 2
 
 
 def test_an_action_asked_for_without_a_mention_is_proposed_or_left_to_staff(office, chat, channels):
@@ -160,11 +159,9 @@ def test_a_request_that_is_taken_back_in_a_new_post_shows_on_its_card(office, ch
 def test_the_list_of_those_waiting_has_pages(tmp_path):
     with closing(Records(tmp_path / "records.sqlite")) as records:
         records.migrate()
-        asked = [
-            turn(text=f"Question {n}.", needs_staff_at=now(), sent_at=now()) for n in range(21)
-        ]
+        asked = [turn(text=f"Question {n}.", sent_at=now()) for n in range(21)]
         with records.transaction() as session:
-            session.add_all(asked)
+            session.add_all([*asked, *(timer(each.id) for each in asked)])
             staff = HandoffActions(Policy(), None)
             first, second = (
                 staff.list_open(session, Action("open", "U1", None, text=page)).text

@@ -20,10 +20,9 @@ from tests.stateful.story import Channel, Story, Switches
 TOKEN = "a-token-for-the-insights-page"
 _KINDS = {"help": "text", "general": "text", "partners": "private", "shared": "shared"}
 _CUSTOMERS_A_PLATFORM = 3
-_UNFINISHED = """SELECT 1 FROM turns WHERE todo != '' UNION SELECT 1 FROM outgoing WHERE pending
-UNION SELECT 1 FROM proposals WHERE state IN ('approved', 'done') AND due_at IS NOT NULL
-UNION SELECT 1 FROM gap_pages WHERE state = 'wanted'
-UNION SELECT 1 FROM handoffs WHERE summary_due_at IS NOT NULL"""
+_UNFINISHED = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'draft page', 'summary')
+OR subject IN (SELECT id FROM proposals WHERE state IN ('approved', 'done'))
+UNION SELECT 1 FROM outgoing WHERE pending"""
 
 
 class Impossible(Exception):
@@ -147,7 +146,7 @@ class World(ExitStack):
 
     def owes_scrubbing(self):
         """Erased text leaves the files within seconds, which the story does not stop for."""
-        return self.office.query("SELECT 1 FROM marks WHERE name = 'unscrubbed'")
+        return self.office.query("SELECT 1 FROM jobs WHERE kind = 'scrub'")
 
     def pick(self, options):
         if not (options := list(options)):

@@ -1,4 +1,5 @@
 from contextlib import closing
+from types import SimpleNamespace
 
 from bot.desk.alerts import Alerts
 from bot.desk.policy import Policy
@@ -10,9 +11,9 @@ async def test_refused_tools_are_reported_once_and_a_restart_does_not_end_the_al
 ):
     async def watch(*refusals):
         caplog.clear()
-        alerts = Alerts(records, Policy(), lambda: False, iter(refusals).__next__)
-        for _ in refusals:
-            await alerts.watch_model()
+        alerts = Alerts(records, Policy(), agent := SimpleNamespace(model_down=False))
+        for agent.model_refuses_tools in refusals:
+            await alerts.watch()
         return [line.partition(".")[0] for line in caplog.messages]
 
     with closing(Records(tmp_path / "records.sqlite")) as records:

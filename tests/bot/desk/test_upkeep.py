@@ -15,8 +15,10 @@ from bot.desk.intake.admit import Intake
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.stats import tally
+from bot.desk.turns import states
 from bot.desk.turns.turns import turn_id
-from bot.records.tables import Conversation, Handoff, Turn, Vote, now
+from bot.records.tables import Conversation, Handoff, Outgoing, Turn, Vote, now
+from tests.bot.desk.jobs import run_jobs
 from tests.fakes.tickets import FakeTickets
 
 
@@ -25,7 +27,8 @@ def answered(session, author, text, days_ago=0):
     message = Message(place, "1.0", author, text, now() - timedelta(days=days_ago), direct=True)
     Intake(Policy(), Composer(Phrases())).admit(session, message, too_long=False)
     turn = session.get(Turn, turn_id("slack", place.channel, "1.0"))
-    turn.todo, turn.outcome, turn.reply = "", "docs", f"About {text}"
+    states.finish(turn)
+    turn.outcome, turn.reply = "docs", f"About {text}"
     session.add(Vote(turn_id=turn.id, voter=author, helpful=True))
     return turn
 
@@ -48,19 +51,29 @@ async def test_old_conversations_go_and_their_totals_stay(records, tmp_path):
     ]
 
 
-async def test_a_failed_ticket_is_sent_again_later_and_then_no_more(records):
-    def make_due(session):
-        handoff = session.scalars(select(Handoff)).one()
-        handoff.ticket_due_at = handoff.ticket_due_at and now()
+async def test_a_failed_ticket_is_sent_again_later_and_its_events_wait_for_it(records):
+    def hand_off_and_claim(session):
+        handoffs.start(session, answered(session, "U1", "Refund?"), PRESSED)
+        handoffs.claim(session, session.scalars(select(Handoff)).one(), "USTAFF")
 
     with FakeTickets() as system:
         webhook, system.failures = system.env()["TICKET_WEBHOOK"], 1
-        handoffs = Handoffs(Policy(ticket_webhook=webhook), Composer(Phrases()))
+        policy = Policy(ticket_webhook=webhook, ticket_events=("claimed",))
+        handoffs, sent = Handoffs(policy, Composer(Phrases())), []
+        await records.write(hand_off_and_claim)
+        for minutes in (0, 0, 1, 1):
+            await run_jobs(records, Tickets(records, policy), ahead=timedelta(minutes=minutes))
+            sent.append([ticket.get("event") for ticket in system.tickets])
+    assert sent == [[], [], [None, "claimed"], [None, "claimed"]]
+
+
+async def test_staff_hear_of_a_ticket_that_is_given_up(records):
+    with FakeTickets() as system:
+        webhook, system.failures = system.env()["TICKET_WEBHOOK"], 100
+        policy = Policy(ticket_webhook=webhook, staff_channel=Place("slack", "CSTAFF"))
+        handoffs = Handoffs(policy, Composer(Phrases()))
         await records.write(lambda s: handoffs.start(s, answered(s, "U1", "Refund?"), PRESSED))
-        sent = []
-        for time_has_passed in (False, False, True, True):
-            if time_has_passed:
-                await records.write(make_due)
-            await Tickets(records, webhook).send_due()
-            sent.append(len(system.tickets))
-    assert sent == [0, 0, 1, 1]
+        for _ in range(9):
+            await run_jobs(records, Tickets(records, policy), ahead=timedelta(days=1))
+    posts = await records.read(lambda session: session.scalars(select(Outgoing.text)).all())
+    assert (system.failures, sum("ticket system has missed" in text for text in posts)) == (93, 1)

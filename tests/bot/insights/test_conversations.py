@@ -5,6 +5,7 @@ from bot.desk.erasure.erasure import Erasure
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.stats import stats_text
 from bot.records.tables import Channel, Handoff, now
+from tests.bot.desk.jobs import timer
 from tests.bot.desk.turns.test_resolutions import (
     ANSWER,
     HELPED,
@@ -87,7 +88,8 @@ def test_a_waiting_customer_has_one_row_whatever_the_dates(records):
         turn(id="person", text="A person!", outcome="handoff", sent_at=ago(24 * 40), **old),
         turn(text="Anyone? It is order 7731", outcome="", **old),
         Handoff(id="abcdef01", turn_id="person", thread_key="old", link=link, priority=2, **person),
-        turn(id="dm", channel="D77", direct=True, needs_staff_at=now(), link="https://x/D77"),
+        turn(id="dm", channel="D77", direct=True, link="https://x/D77"),
+        timer("dm"),
     )
     for served in (True, False):
         for days in ((None, None), (date(2020, 1, 1), date(2020, 1, 2))):
@@ -106,7 +108,8 @@ def test_a_waiting_customer_has_one_row_whatever_the_dates(records):
 
 
 def test_an_urgent_wait_is_never_folded_away(records):
-    store(records, *(turn(needs_staff_at=now(), sent_at=ago(n + 1)) for n in range(6)))
+    asked = [turn(sent_at=ago(n + 1)) for n in range(6)]
+    store(records, *asked, *(timer(each.id) for each in asked))
     assert drawn(records).xpath("//*[@id='waiting']//details")
     urgent = turn(id="new", outcome="handoff", sent_at=now())
     store(

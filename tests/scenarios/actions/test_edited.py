@@ -6,7 +6,7 @@ from tests.fakes.loopback import wait_until
 from tests.scenarios.actions.moves import EXTENDED, Request, proposing
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
-UNTOLD = "SELECT 1 FROM proposals WHERE state = 'withdrawn' AND due_at NOT NULL"
+UNTOLD = "SELECT 1 FROM proposals WHERE state = 'withdrawn' AND id IN (SELECT subject FROM jobs)"
 
 
 def test_an_edit_withdraws_the_proposal_and_is_read_afresh(office, chat, channels):

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, contextmanager
 from sqlalchemy import select
 
 from bot.records.database import Records
-from bot.records.tables import Outgoing, Turn
+from bot.records.tables import Job, Outgoing
 from tests.fakes.loopback import wait_until
 
 RESTORE = "How do I restore a deleted file?"
@@ -16,7 +16,9 @@ def wait_idle(bot):
     """Nothing stored is still to be answered or posted, so no second reply can follow."""
     location = bot.env.get("DATABASE_URL") or bot.data / "records.sqlite"
     unfinished = (
-        select(Turn.id).where(Turn.todo != "").union(select(Outgoing.key).where(Outgoing.pending))
+        select(Job.key)
+        .where(Job.kind.in_(("answer", "amend")))
+        .union(select(Outgoing.key).where(Outgoing.pending))
     )
 
     def is_idle():

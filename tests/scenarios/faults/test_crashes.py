@@ -153,7 +153,7 @@ def test_a_message_that_keeps_crashing_the_server_gets_an_apology(tmp_path, chat
         customer = leave_the_model_thinking(chats[0], model)
         bot.kill()
         with closing(sqlite3.connect(bot.data / "records.sqlite")) as records, records:
-            assert records.execute("SELECT attempts FROM turns").fetchall() == [(1,)]
-            records.execute("UPDATE turns SET attempts = 8")
+            assert records.execute("SELECT attempts FROM jobs").fetchall() == [(1,)]
+            records.execute("UPDATE jobs SET attempts = 8")
         bot.restart()
         assert "something went wrong" in wait_until(customer.replies, "an apology")[0].text

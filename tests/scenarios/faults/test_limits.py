@@ -57,10 +57,10 @@ def test_past_the_days_spend_come_quotations_and_staff_are_told_once(shared, off
     customers = [Customer(chat) for chat in shared.chats.values()]
     assert QUOTATION not in customers[0].ask(f"{RESTORE} It was a photo.").text
     office.query("UPDATE spend SET cost = cost + 1000")
-    office.wait_card("spend is reached")
     office.model.reset()
     assert [QUOTATION in customer.ask(RESTORE).text for customer in customers] == [True, True]
     assert office.model.requests == []
+    office.wait_card("spend is reached")
     office.query("UPDATE spend SET day = '2020-01-01'")
     told_once(office, "spend is reached", "in use again")
     assert QUOTATION not in customers[1].ask(RESTORE).text

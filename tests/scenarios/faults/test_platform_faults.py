@@ -66,11 +66,11 @@ def test_a_download_that_is_retried_counts_as_no_crash(shared, office):
     customer, before = Customer(discord), discord.calls["file"]
     discord.failures["file"] = 503
     customer.say(REFUND, mention=True, files=[("sync.log", "text/plain", b"otter")])
-    wait_until(lambda: discord.calls["file"] > before, "a download")
+    wait_until(lambda: discord.calls["file"] > before + 1, "a second download")
+    assert office.query("SELECT attempts FROM jobs WHERE kind = 'answer'") == [(0,)]
     discord.failures.clear()
     customer.wait_replies(1)
     assert "otter" in office.model.sent()
-    assert office.query("SELECT attempts FROM turns WHERE author = ?", customer.id) == [(1,)]
 
 
 def test_a_refreshed_socket_is_replaced(shared, office):
@@ -123,7 +123,10 @@ def test_a_question_deleted_while_it_is_answered_blocks_nothing(office, chat):
     said = customer.say(signed(RESTORE, customer))
     wait_model_hears(office.model, customer.id)
     chat.delete(said)
-    wait_until(lambda: not office.query("SELECT 1 FROM turns WHERE todo != ''"), "its erasure")
+    wait_until(
+        lambda: not office.query("SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend')"),
+        "its erasure",
+    )
     office.model.hold_until(0)
     asks_and_gets_one_reply(office, customer)
 

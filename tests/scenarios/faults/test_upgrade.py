@@ -54,10 +54,6 @@ def test_the_first_releases_work_is_finished(tmp_path, chats, model):
     chats[0].rate_limit_posts(1, 0.1)  # One failure must not end a post that has waited long.
     with bot:
         wait_until(lambda: len(model.requests) == 2, "both questions to reach the model")
-        with closing(sqlite3.connect(bot.data / "queue.sqlite")) as queue:
-            names = "SELECT name, queue_name, application_version, executor_id FROM workflow_status"
-            running = queue.execute(f"{names} WHERE status = 'PENDING'").fetchall()
-        assert running == [("attend", "thread_keys", "1", "local")] * 2
         model.hold_until(0)
         for chat, said in zip(chats, questions, strict=True):
             chat.redeliver(said)

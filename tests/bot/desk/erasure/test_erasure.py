@@ -35,10 +35,12 @@ from bot.desk.replies.outbox import say
 from bot.desk.stats import Stats
 from bot.desk.sync import lost_sources
 from bot.desk.triage.recent import RecentPosts
+from bot.desk.turns import states
 from bot.desk.turns.turns import follow, message_of, new_turn
 from bot.records import scrubbing
 from bot.records.backup import back_up, restore
 from bot.records.flags import set_flag
+from bot.records.jobs import subjects
 from bot.records.tables import Offer, Outgoing, Turn, now
 
 POLICY = Policy(staff_channel=Place("slack", "CSTAFF"))
@@ -55,11 +57,13 @@ def stored(folder):
     return b"".join(file.read_bytes() for file in files)
 
 
-def asked(session, author, words, id="1.0", minutes_ago=0, **fields):
+def asked(session, author, words, id="1.0", minutes_ago=0, *, watched=False, **fields):
     sent_at = now() - timedelta(minutes=minutes_ago)
     message = Message(Place("slack", f"D{author}"), id, author, words, sent_at, direct=True)
     follow(session, message)
     session.add(turn := new_turn(message, "asked"))
+    if watched:
+        states.watch(turn, now())
     for name, value in fields.items():
         setattr(turn, name, value)
     session.flush()
@@ -87,11 +91,15 @@ async def test_a_deleted_word_goes_from_the_replies_that_repeat_it(records, eras
     await records.write(talk)
     await erasure.withdraw("slack", "DU1", "1.0")
     await erasure.scrub()
-    left = select(Turn.reply, Turn.todo).where(~Turn.erased).order_by(Turn.message_id)
+    left = (
+        select(Turn.reply, Turn.id.in_(subjects("amend")))
+        .where(~Turn.erased)
+        .order_by(Turn.message_id)
+    )
     assert await records.read(lambda session: session.execute(left).all()) == [
-        ("Yes, … can get a refund.", ""),
-        ("Yes, … can get a refund.", "amend"),  # So that its thread's memory loses the word too.
-        ("See the refund page.", ""),
+        ("Yes, … can get a refund.", False),
+        ("Yes, … can get a refund.", True),  # So that its thread's memory loses the word too.
+        ("See the refund page.", False),
     ]
     assert b"acme42" not in stored(tmp_path)
 
@@ -153,8 +161,7 @@ async def test_posts_about_several_people_keep_only_the_others(
 
 async def test_cards_from_before_quotes_were_noted_are_found(records, erasure):
     def migrate_again(session):
-        for table in ("quotes", "promised"):
-            session.execute(text(f"DROP TABLE {table}"))
+        session.execute(text("DROP TABLE quotes"))
         with Operations.context(MigrationContext.configure(session.connection())):
             import_module("bot.records.migrations.versions.0008_erasure").upgrade()
 

@@ -27,6 +27,7 @@ from bot.desk.turns.turns import message_of
 from bot.records.backup import back_up, restore
 from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
+from bot.records.jobs import find_job
 from bot.records.tables import Channel, Handoff, Outgoing, Proposal, Turn, now
 from tests.bot.desk.erasure.test_erasure import POLICY, asked, stored
 
@@ -123,7 +124,7 @@ async def test_a_restore_neither_ends_a_wait_nor_starts_one_again(data, tmp_path
         back_up(data, tmp_path / "copy.zip")
         for author in ("Ulater", "Uover"):
             await desk.records.write(hand_off, author)
-        await desk.records.write(asked, "Utimer", "Hello?", needs_staff_at=now())
+        await desk.records.write(asked, "Utimer", "Hello?", watched=True)
         for author in ("Uhelped", "Uover"):
             await desk.records.write(resolve, author)
         await desk.records.write(set_flag, "heard:slack", "2020-01-01T00:00:00+00:00")
@@ -150,7 +151,7 @@ async def test_an_untold_request_and_the_source_of_an_echo_are_carried_over(data
         propose(session, "Udraft")
         asked(session, "U1", "I am in Oslo", thread_key="elsewhere", minutes_ago=5)
         echo = {"model": "m", "reply": "In Oslo, yes.", "steps": [{"name": RECALLED}]}
-        asked(session, "U1", "Refund?", "2.0", needs_staff_at=now(), **echo)
+        asked(session, "U1", "Refund?", "2.0", watched=True, **echo)
 
     async with opened(data) as desk:
         back_up(data, tmp_path / "copy.zip")
@@ -176,7 +177,7 @@ async def test_a_carried_conversation_keeps_no_words_that_are_deleted_later(data
             conversation=first.conversation,
         )
         echo = {"model": "m", "reply": "In Oslo, yes.", "steps": [{"name": RECALLED}]}
-        asked(session, "U1", "Refund?", "3.0", needs_staff_at=now(), conversation="new", **echo)
+        asked(session, "U1", "Refund?", "3.0", watched=True, conversation="new", **echo)
         asked(session, "U2", "I am in Bergen", "2.0", 5, thread_key="apart", conversation="apart")
         HANDOFFS.start(session, asked(session, "U2", "Help"), replace(PRESSED, remembered="Bergen"))
 
@@ -198,13 +199,13 @@ async def test_the_restored_memory_learns_what_became_of_a_carried_reply(data, t
         return session.scalar(select(Turn).where(Turn.message_id == "1.0"))
 
     async with opened(data) as desk:
-        await desk.records.write(asked, "U1", "Price?", reply="It is free.", needs_staff_at=now())
+        await desk.records.write(asked, "U1", "Price?", reply="It is free.", watched=True)
         back_up(data, tmp_path / "copy.zip")
         await desk.records.write(lambda session: setattr(reply(session), "reply", "It is $5."))
     restore(data, tmp_path / "copy.zip")
     async with opened(data) as desk:
         turn = await desk.records.read(reply)
-    assert (turn.reply, turn.todo) == ("It is $5.", "amend")
+        assert turn.reply == "It is $5." and await desk.records.read(find_job, "amend", turn.id)
 
 
 async def test_a_memory_that_was_cleared_stays_cleared(data, tmp_path):
@@ -240,7 +241,8 @@ async def test_each_card_says_how_its_proposal_stands(data, tmp_path):
             text, labels = await desk.records.read(shown, id)
             assert words in text and labels == buttons
         lost = await desk.records.read(lambda session: session.get_one(Proposal, newer))
-        assert lost.place == "slack:DU4:" and lost.due_at  # The runner tells its customer.
+        assert lost.place == "slack:DU4:"
+        assert await desk.records.read(find_job, "action", newer)  # The runner tells its customer.
 
 
 async def test_with_nothing_to_compare_an_approved_action_takes_a_new_press(data, tmp_path):
@@ -262,7 +264,7 @@ async def test_a_second_restore_keeps_what_someone_asked_after_being_forgotten(d
     restore(data, tmp_path / "before.zip")
     async with opened(data) as desk:
         await desk.erasure.forget("U1")
-        await desk.records.write(asked, "U1", "Hello?", "2.0", needs_staff_at=now())
+        await desk.records.write(asked, "U1", "Hello?", "2.0", watched=True)
         back_up(data, tmp_path / "after.zip")
     for backup in ("after.zip", "before.zip"):
         restore(data, tmp_path / backup)

@@ -1,36 +1,62 @@
 import asyncio
+import time
 from collections import Counter
+from contextlib import asynccontextmanager
 
+import pytest
 from dbos import DBOS
 
-from bot.desk.queue.queue import ThreadQueue
+from bot.desk.queue.queue import WorkQueue
 from tests.bot.discord.harness import until
 
 
-async def test_on_sqlite_only_a_crowd_of_thread_keys_needs_workflows_and_each_has_one_worker(
-    records,
-):
-    looks, may_finish = Counter(), asyncio.Event()
-
-    async def attend(thread_key):
-        looks[thread_key] += 1
-        await may_finish.wait()
-
-    thread_keys = [str(number) for number in range(40)]
-    queue = ThreadQueue(records.queue_engine(), "alone", attend, lambda: asyncio.sleep(0))
+@asynccontextmanager
+async def running(records, attend):
+    queue = WorkQueue(records.queue_engine(), "alone", attend, lambda: asyncio.sleep(0))
     await queue.start()
     try:
-        for thread_key in thread_keys:
-            queue.nudge(thread_key)
-        await until(lambda: len(looks) == len(thread_keys))
-        workflows = await asyncio.to_thread(DBOS.list_workflows)
-        assert {workflow.queue_partition_key for workflow in workflows} == set(thread_keys[32:])
-
-        await queue.sweep(thread_keys[:1], lambda _: asyncio.sleep(0, set()))
-        queue.nudge(thread_keys[-1])
-        await asyncio.sleep(0.05)
-        assert set(looks.values()) == {1}
-        may_finish.set()
-        await until(lambda: looks[thread_keys[0]] == looks[thread_keys[-1]] == 2)
+        yield queue
     finally:
         await queue.stop(1)
+
+
+def nobody_is_dead(_):
+    return asyncio.sleep(0, set())
+
+
+async def test_each_key_has_a_workflow_and_one_worker(records):
+    looks, may_finish = Counter(), asyncio.Event()
+
+    async def attend(key):
+        looks[key] += 1
+        await may_finish.wait()
+
+    keys = [str(number) for number in range(10)]
+    async with running(records, attend) as queue:
+        for key in keys[1:]:
+            queue.wake(key)
+        await until(lambda: len(looks) == len(keys) - 1)
+        await queue.sweep(keys, nobody_is_dead)  # Only the first has no workflow.
+        queue.wake(keys[-1])
+        await until(lambda: len(looks) == len(keys))
+        workflows = await asyncio.to_thread(DBOS.list_workflows)
+        assert sorted(workflow.queue_partition_key for workflow in workflows) == keys
+        assert set(looks.values()) == {1}
+        may_finish.set()
+        await until(lambda: looks[keys[-1]] == 2)
+
+
+@pytest.mark.slow
+async def test_a_key_is_woken_when_due_and_ended_workflows_are_deleted(records):
+    looks = []
+
+    async def attend(_key):
+        looks.append(time.time())
+        return 0.5 if len(looks) == 1 else None
+
+    async with running(records, attend) as queue:
+        queue.wake("key")
+        await until(lambda: len(looks) == 2)
+        assert looks[1] >= looks[0] + 0.5
+        while await asyncio.to_thread(DBOS.list_workflows):
+            await queue.tidy()

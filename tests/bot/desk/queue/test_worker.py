@@ -11,12 +11,12 @@ from bot.desk.answering.chat import ChatQuestions
 from bot.desk.chat.messages import Message, Place
 from bot.desk.intake.admit import Intake
 from bot.desk.policy import Policy
-from bot.desk.queue.worker import ThreadWorker
+from bot.desk.queue.worker import Worker
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Need
 from bot.desk.turns import states
 from bot.desk.turns.turns import thread_key_of
-from bot.records.tables import Turn, now
+from bot.records.tables import Job, Turn, now
 
 
 @pytest.fixture
@@ -33,14 +33,14 @@ def worker_that(records, take):
     catch_up = SimpleNamespace(
         read_first=AsyncMock(return_value=False), is_too_late=lambda _: False
     )
-    return ThreadWorker(records, Policy(), SimpleNamespace(take=take), None, catch_up, None, None)
+    return Worker(records, Policy(), SimpleNamespace(take=take), None, catch_up, None)
 
 
 async def test_a_bug_is_logged_with_its_trace_and_the_question_goes_to_staff(records, ask, caplog):
     worker = worker_that(records, lambda _: records.read(lambda s: s.get_one(Turn, "missing")))
     assert await worker.attend(await ask("U1", "1")) is None
-    turn = await records.read(lambda session: session.scalars(select(Turn)).one())
-    assert (turn.todo, turn.needs_staff_at <= now()) == ("", True)
+    job = await records.read(lambda session: session.scalars(select(Job)).one())
+    assert (job.kind, job.due_at <= now()) == ("unanswered", True)
     assert ("NoResultFound" in caplog.text, "database failed" in caplog.text) == (True, False)
 
 
@@ -58,7 +58,7 @@ async def test_a_fifth_thread_holds_no_worker_and_is_woken(records, ask, suspect
     worker = worker_that(records, take)
     *thread_keys, fifth = [await ask(author, str(id)) for id, author in enumerate(authors)]
     if suspected_of_a_crash:
-        await records.write(lambda session: session.execute(update(Turn).values(attempts=2)))
+        await records.write(lambda session: session.execute(update(Job).values(attempts=2)))
     thread_keys.append(await ask("U2", "9"))
     records.on_work = woken.append
     work = asyncio.gather(*map(worker.attend, thread_keys))
@@ -77,11 +77,12 @@ async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(record
         return line.hold(asked_at)
 
     async def respond(batch, *_):
+        assert await attempts() == 1
         await records.write(lambda s: states.finish(s.get_one(Turn, batch.lead.id)))
         return SimpleNamespace(text="")
 
     def attempts():
-        return records.read(lambda session: session.scalar(select(Turn.attempts)))
+        return records.read(lambda session: session.scalar(select(Job.attempts)))
 
     agent = SimpleNamespace(cpu_slot=cpu_slot)
     responder = SimpleNamespace(triage=AsyncMock(return_value=Need("answer")), respond=respond)
@@ -91,4 +92,4 @@ async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(record
         await is_waiting.wait()
         assert await attempts() == 0
     await work
-    assert await attempts() == 1
+    assert await records.read(lambda session: session.scalars(select(Job)).all()) == []

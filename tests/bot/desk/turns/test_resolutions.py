@@ -7,6 +7,7 @@ from bot.desk.erasure.erasure import Erasure
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.turns.resolutions import IS_LAST_QUESTION, RESOLUTION
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote, now
+from tests.bot.desk.jobs import timer
 from tests.bot.insights.conftest import on_both_databases, records, store  # noqa: F401
 from tests.bot.insights.month import turn
 
@@ -92,7 +93,7 @@ STORIES = {
     "waiting a second time": [PERSON, HELPED, PERSON, handoff()],
     "waiting though a later question was answered": [{"outcome": ""}, handoff(), ANSWER],
     "waiting as a draft": [{"draft": "open", "shown": False}],
-    "waiting for the timer": [{"outcome": "", "needs_staff_at": now()}],
+    "waiting for the timer": [{"outcome": ""}, timer],
     "waiting for an approval": [{"outcome": "tool"}, proposal("open")],
     "closed with no reply": [PERSON, handoff(resolved=True)],
     "asked_back": [{"outcome": "clarify"}],
