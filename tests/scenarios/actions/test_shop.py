@@ -1,4 +1,4 @@
-"""The walk of docs/shop.md, with the example as it stands, and then a backup and old age."""
+"""The walk of docs/tools.md, with the example as it stands, and then a backup and old age."""
 
 import json
 import shutil
