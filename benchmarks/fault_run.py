@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.fault_check import TICKET, Tally, tally
 from benchmarks.fault_traffic import Customers, EchoModel, Thread
-from bot.desk.queue.worker import due_thread_keys
+from bot.desk.queue.worker import overdue_keys, queue_depth
 from bot.records.database import Records
 from tests.fakes.chat import FakeChat, Said
 from tests.fakes.discord import FakeDiscord
@@ -159,7 +159,7 @@ class _Run:
 
     def _is_idle(self) -> bool:
         with self._records.transaction(writes=False) as session:
-            return not due_thread_keys(session)
+            return not (queue_depth(session) or overdue_keys(session))
 
     def _outcome(self, seconds: float) -> Outcome:
         asked = self._customers.asked

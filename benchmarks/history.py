@@ -1,8 +1,6 @@
 """A year of history: how long a new gap and the year's insights take.
 
 Usage: python benchmarks/history.py [--turns N] [--keep FOLDER]
-
-It measures the Deskhand that is installed, so an earlier release's Python gives the baseline.
 """
 
 import argparse
@@ -21,17 +19,12 @@ from uuid import uuid4
 from sqlalchemy import func, insert, select
 
 from bot.app import App
+from bot.desk.gaps.grouping import GapGrouper
+from bot.desk.gaps.replay import Replayer
 from bot.insights.page import insights_page
 from bot.insights.selection import Selection
 from bot.records.database import Records
 from bot.records.tables import Table, Turn, now
-
-try:
-    from bot.desk.gaps.grouping import GapGrouper
-    from bot.desk.gaps.replay import Replayer
-except ImportError:  # The first release, as the baseline.
-    from bot.desk.gap_grouping import GapGrouper
-    from bot.desk.replaying import Replayer
 
 DOCS = Path(__file__).parents[1] / "examples/help-centre"
 OUTCOMES = {"docs": 66, "web": 5, "tool": 5, "chat": 6, "clarify": 3, "handoff": 5, "unknown": 10}
@@ -122,7 +115,7 @@ def fill(records: Records, count: int) -> None:
         if session.scalar(select(func.count(Turn.id))):
             return
         for table, row in year(count):
-            rows.get(table, []).append(row)
+            rows[table].append(row)
         for name, table_rows in rows.items():
             if table_rows:
                 session.execute(insert(Table.metadata.tables[name]), table_rows)

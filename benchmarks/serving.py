@@ -23,8 +23,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.serving_bench import PATIENCE_SECONDS, Asking, Bench, Site, serving
 from tests.fakes.loopback import wait_until
 
-Row = tuple[str, str, str, str]
-"""What was measured, its target, the figure, and a figure to compare it with."""
+Row = tuple[str, str, str]
+"""What was measured, the figure, and a figure to compare it with."""
 
 _LIBRARIES = (
     "import alembic.command, dbos, discord, langchain_openai, langgraph.graph, onnxruntime, "
@@ -32,6 +32,8 @@ _LIBRARIES = (
 )
 _THREADS_AT_ONCE = 10
 _TURNS_A_THREAD = 5
+_IDLE_SECONDS = 60
+"""One sync of the docs falls within it."""
 
 
 def p99(values: Sequence[float]) -> float:
@@ -67,13 +69,12 @@ def reindex(site: Site, _: int) -> Iterator[Row]:
             swap = "with" if bench.has_synced() else "without"
             yield (
                 f"acknowledgement, p99, {len(asked)} at 5 a second in a reindex, {swap} its swap",
-                "0.5 s",
                 acknowledgements(asked),
                 f"with no reindex: {baseline}",
             )
             gateway = bench.chats[1].gateway
             lost = gateway.identifies + gateway.resumes - len(bench.bots)
-            yield "Discord reconnections meanwhile, with a heartbeat a second", "0", str(lost), ""
+            yield "Discord reconnections meanwhile, with a heartbeat a second", str(lost), ""
 
 
 def rebuild(site: Site, _: int) -> Iterator[Row]:
@@ -81,11 +82,10 @@ def rebuild(site: Site, _: int) -> Iterator[Row]:
     seconds, cpu, answers = _rebuild_once(site, waiting=20)
     yield (
         "a full reindex, while 20 questions always wait",
-        "3× its idle time",
         f"{seconds:.0f} s, {seconds / idle:.1f}×; {answers / seconds:.1f} answers a second",
         f"idle: {idle:.0f} s",
     )
-    yield "CPU time meanwhile", "", f"{cpu:.0f} s, {cpu / idle_cpu:.1f}×", f"idle: {idle_cpu:.0f} s"
+    yield "CPU time meanwhile", f"{cpu:.0f} s, {cpu / idle_cpu:.1f}×", f"idle: {idle_cpu:.0f} s"
 
 
 def _rebuild_once(site: Site, waiting: int) -> tuple[float, float, int]:
@@ -112,17 +112,15 @@ def burst(site: Site, _: int) -> Iterator[Row]:
             last = max(asking.at + asking.seconds_to_reply() for asking in asked) - asked[0].at
             yield (
                 f"acknowledgement, p99, 100 at once on {where}",
-                "2 s",
                 acknowledgements(asked),
                 f"100 that are not for the bot: {chatter}",
             )
             yield (
                 f"100 at once on {where}, model at 1 s a call: all answered",
-                "0.6× the first release's",
                 f"{last:.1f} s",
                 f"one alone: {alone:.1f} s",
             )
-        yield "peak memory in those bursts", "600 MB", f"{bench.megabytes('VmHWM'):.0f} MB", ""
+        yield "peak memory in those bursts", f"{bench.megabytes('VmHWM'):.0f} MB", ""
 
 
 def latency(site: Site, _: int) -> Iterator[Row]:
@@ -131,13 +129,12 @@ def latency(site: Site, _: int) -> Iterator[Row]:
         graph = statistics.median(answer["seconds"] for answer in bench.answers())
         yield (
             "event to reply, instant model, median of 100",
-            "0.6× the first release's",
             f"{statistics.median(seconds):.3f} s (p99 {p99(seconds):.2f} s)",
             f"the graph alone: {graph:.3f} s",
         )
         before = bench.cpu_seconds()
-        time.sleep(20)
-        yield "idle, share of one core", "", f"{(bench.cpu_seconds() - before) / 20:.1%}", ""
+        time.sleep(_IDLE_SECONDS)
+        yield "idle, share of one core", f"{(bench.cpu_seconds() - before) / _IDLE_SECONDS:.2%}", ""
 
 
 def memory(site: Site, turns: int) -> Iterator[Row]:
@@ -156,7 +153,6 @@ def memory(site: Site, turns: int) -> Iterator[Row]:
         tenths = [levels[max(0, len(levels) * tenth // 10 - 1)] for tenth in range(1, 11)]
         yield (
             f"resident memory over {len(bench.answers()):,} turns: peak; after each tenth",
-            "600 MB, level",
             f"{bench.megabytes('VmHWM'):.0f} MB; {' '.join(f'{mb:.0f}' for mb in tenths)}",
             f"before the first: {ready:.0f} MB",
         )
@@ -167,7 +163,6 @@ def restart(site: Site, _: int) -> Iterator[Row]:
         connected, ready, imports = zip(*(_restart_once(bench) for _ in range(5)), strict=True)
     yield (
         "restart to connected, median of 5",
-        "8 s",
         f"{statistics.median(connected):.1f} s (answering at {statistics.median(ready):.1f} s)",
         f"importing the main libraries: {statistics.median(imports):.1f} s",
     )
@@ -222,11 +217,11 @@ def main() -> None:
     for each in sites:
         index(each)
     set_up = "SQLite" if site.replicas == 1 else "two replicas, PostgreSQL"
-    print(f"| {set_up} | target | measured | beside | other release |\n{'|---' * 5}|")
+    print(f"| {set_up} | measured | beside | other release |\n{'|---' * 4}|")
     for name in options.rows:
         runs = [list(ROWS[name](each, options.turns)) for each in sites]
         for row, *others in zip(*runs, strict=True):
-            print(f"| {' | '.join(row)} | {''.join(other[2] for other in others)} |", flush=True)
+            print(f"| {' | '.join(row)} | {''.join(other[1] for other in others)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A new release finishes what an old one accepted. Never change what these tests pin."""
+"""A new release finishes what an old one accepted."""
 
 import hashlib
 import sqlite3
