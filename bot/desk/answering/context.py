@@ -164,8 +164,8 @@ def _overhear(
         meant, remark = earlier[number], remarks[number]
         if session.get(Turn, remark.id) is None:
             question = new_turn(replace(meant, place=place, text=remark.text), "unasked")
-            states.merge(question, lead)
             session.add(question)
+            states.merge(question, lead)
     worded = select(Turn.message_id).where(Turn.thread_key == lead.thread_key, Turn.text != "")
     stored = set(session.scalars(worded))
     for message, remark in zip(earlier, remarks, strict=True):
