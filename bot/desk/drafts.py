@@ -31,16 +31,8 @@ class Drafts:
         assert self._policy.staff_channel, "without one, draft mode counts as off"
         states.move_draft(turn, "open")
         turn.link = link
-        text = _card(session, turn, f"**Draft** for {inline(turn.author)}{open_link(link)}")
-        say(
-            session,
-            _key(turn),
-            self._policy.staff_channel,
-            text,
-            _buttons(turn),
-            turn_id=turn.id,
-            is_card=True,
-        )
+        card = _card(session, turn)
+        say(session, _key(turn), self._policy.staff_channel, *card, turn_id=turn.id, is_card=True)
 
     @Control("button", "send_draft")
     def send(self, session: Session, action: Action) -> Note:
@@ -78,9 +70,8 @@ class Drafts:
         if turn is None:
             return _DECIDED
         change_reply(session, turn, "discarded", action.actor, "")
-        card = _card(session, turn, f"**Draft discarded** by {inline(action.actor)}")
-        revise(session, _key(turn), card)
         states.move_draft(turn, "discarded")
+        redraw_draft(session, turn, f"**Draft discarded** by {inline(action.actor)}")
         return Note("Discarded. The customer saw nothing.")
 
     def _send(self, session: Session, action: Action, turn: Turn, state: DraftState) -> Note:
@@ -90,8 +81,7 @@ class Drafts:
         if state == "sent":
             note_event(session, turn.id, state, action.actor)
         done = "edited and sent" if state == "edited" else state
-        card = _card(session, turn, f"**Draft {done}** by {inline(action.actor)}")
-        revise(session, _key(turn), card)
+        redraw_draft(session, turn, f"**Draft {done}** by {inline(action.actor)}")
         session.get_one(Conversation, turn.thread_key).joined = True
         self._composer.reply(session, turn, "reviewed_mark")
         for handoff in open_handoffs(session, turn.thread_key):  # Its suggested reply is outdated.
@@ -99,25 +89,22 @@ class Drafts:
         return Note("Sent to the customer.")
 
 
-def redraw_draft(session: Session, turn: Turn) -> None:
-    """The messages that it answers have changed."""
-    if turn.draft == "open":
-        card = _card(session, turn, f"**Draft** for {inline(turn.author)}{open_link(turn.link)}")
-        revise(session, _key(turn), card, _buttons(turn))
-    elif turn.draft:
-        revise(session, _key(turn), _card(session, turn, f"**Draft {turn.draft}**"))
-
-
-def _buttons(turn: Turn) -> list[Button]:
-    return [Button(action, turn.id, label) for action, label in _LABELS.items()]
+def redraw_draft(session: Session, turn: Turn, heading: str = "") -> None:
+    """Updates the card of the turn's draft, if it has one."""
+    if turn.draft:
+        revise(session, _key(turn), *_card(session, turn, heading))
 
 
 def _key(turn: Turn) -> str:
     return f"draft:{turn.id}"
 
 
-def _card(session: Session, turn: Turn, heading: str) -> str:
-    return f"{heading}\n\n{block(question_of(session, turn), 1000)}\n\n{turn.reply}"
+def _card(session: Session, turn: Turn, heading: str = "") -> tuple[str, list[Button]]:
+    body = f"{block(question_of(session, turn), 1000)}\n\n{turn.reply}"
+    if turn.draft != "open":
+        return f"{heading or f'**Draft {turn.draft}**'}\n\n{body}", []
+    buttons = [Button(action, turn.id, label) for action, label in _LABELS.items()]
+    return f"**Draft** for {inline(turn.author)}{open_link(turn.link)}\n\n{body}", buttons
 
 
 def _open_draft(session: Session, action: Action) -> Turn | None:

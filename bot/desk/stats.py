@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TypeVar
 
 from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from bot.desk.chat.actions import Action, Note
 from bot.desk.chat.controls import Control, every
@@ -14,9 +15,11 @@ from bot.desk.gaps.gaps import gaps_text
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import say
-from bot.desk.turns.resolutions import IS_LAST_QUESTION, IS_QUESTION, RESOLUTION, RESOLUTIONS
+from bot.desk.turns.resolutions import IS_LAST_QUESTION, IS_QUESTION, RESOLUTION, UNSOLVED
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import Handoff, Turn, Vote, now
+
+T = TypeVar("T")
 
 _DIGEST_FLAG = "digest"
 _DIGEST_HOUR = 9
@@ -37,37 +40,21 @@ class Tally:
 
 def tally(session: Session, where: Sequence[ColumnElement[bool]]) -> Tally:
     """Over the turns that meet the conditions."""
-    by_outcome = (
-        select(Turn.outcome, func.count()).where(Turn.outcome != "", *where).group_by(Turn.outcome)
-    )
-    by_vote = (
-        select(Vote.helpful, func.count())
-        .join(Turn, Turn.id == Vote.turn_id)
-        .where(*where)
-        .group_by(Vote.helpful)
-    )
-    handed_off = (
-        select(func.count(Handoff.id), func.count(Handoff.resolved_at))
-        .join(Turn, Turn.id == Handoff.turn_id)
-        .where(*where)
-    )
-    resolution = (
-        select(RESOLUTION.label("resolution"))
-        .where(*where, IS_LAST_QUESTION)
-        .subquery()
-        .c.resolution
-    )
-    by_resolution = Counter[str](
-        dict(session.execute(select(resolution, func.count()).group_by(resolution)).all())
-    )
-    votes = dict(session.execute(by_vote).all())
-    handoffs, resolved = session.execute(handed_off).one()
-    outcomes = dict(session.execute(by_outcome.order_by(func.count().desc(), Turn.outcome)).all())
+
+    def count_by(column: InstrumentedAttribute[T], *only: ColumnElement[bool]) -> dict[T, int]:
+        counts = select(column, func.count()).where(*only, *where).group_by(column)
+        return dict(session.execute(counts.order_by(func.count().desc(), column)).all())
+
+    outcomes = count_by(Turn.outcome, Turn.outcome != "")
+    votes = count_by(Vote.helpful, Turn.id == Vote.turn_id)
+    handed_off = select(func.count(Handoff.id), func.count(Handoff.resolved_at))
+    handoffs, resolved = session.execute(handed_off.where(Turn.id == Handoff.turn_id, *where)).one()
+    last = select(RESOLUTION.label("resolution")).where(*where, IS_LAST_QUESTION).subquery()
+    by_resolution = select(last.c.resolution, func.count()).group_by(last.c.resolution)
+    resolutions = Counter[str](dict(session.execute(by_resolution).all()))
     questions = session.scalar(select(func.count()).where(IS_QUESTION, *where)) or 0
-    helpful, unhelpful = votes.get(True, 0), votes.get(False, 0)
-    return Tally(
-        questions, outcomes, by_resolution, helpful, unhelpful, handoffs, handoffs - resolved
-    )
+    up, down = votes.get(True, 0), votes.get(False, 0)
+    return Tally(questions, outcomes, resolutions, up, down, handoffs, handoffs - resolved)
 
 
 def stats_text(session: Session, argument: str) -> str:
@@ -77,9 +64,7 @@ def stats_text(session: Session, argument: str) -> str:
     figures = tally(session, [Turn.sent_at >= now() - timedelta(days=int(number))])
     outcomes = ", ".join(f"{count} {name}" for name, count in figures.outcomes.items())
     resolutions = figures.resolutions
-    unsolved = sum(
-        resolutions[key] for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"
-    )
+    unsolved = sum(resolutions[key] for key in UNSOLVED)
     return (
         f"**The last {int(number)} days**\n"
         f"- Conversations: {resolutions.total()}\n"
@@ -103,10 +88,7 @@ class Stats:
         self._staff_channel = policy.staff_channel
 
     @Control(
-        "subcommand",
-        "stats",
-        "Show what became of conversations",
-        argument="how many days back",
+        "subcommand", "stats", "Show what became of conversations", argument="how many days back"
     )
     def stats(self, session: Session, action: Action) -> Note:
         return Note(stats_text(session, action.text))

@@ -15,6 +15,7 @@ from sqlalchemy import ColumnElement, Integer, Text, case, cast, func, select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns.resolutions import (
+    HANDED_OFF,
     IS_ANSWERED,
     IS_LAST_QUESTION,
     IS_VOTED_DOWN,
@@ -26,7 +27,6 @@ from bot.insights.selection import PLACE
 from bot.insights.subsets import HANDOFFS, WAS_SEEN
 from bot.records.tables import Handoff, Turn
 
-_HANDED_OFF = Turn.id.in_(select(Handoff.turn_id).correlate(None))
 _MOST_FAILING = 20
 _ROWS_AT_A_TIME = 1000
 _PATH = re.compile(r'"path": ("[^"\\]*(?:\\.[^"\\]*)*")')
@@ -90,20 +90,8 @@ def count_figures(session: Session, where: Where) -> Figures:
     )
     figures, milliseconds = Figures(), list[int]()
     for row in session.execute(select(*turns[:6], *totals).group_by(*turns[:6])):
-        (
-            place,
-            outcome,
-            resolution,
-            rating,
-            draft,
-            model,
-            days,
-            times,
-            calls,
-            read,
-            written,
-            cost,
-        ) = row
+        place, outcome, resolution, rating, draft, model = row[:6]
+        days, times, calls, read, written, cost = row[6:]
         by_day = Counter(days.split())
         for day, count in by_day.items():
             figures.days[date.fromisoformat(day)][outcome or "none"] += count
@@ -202,7 +190,7 @@ def handoff_figures(session: Session, where: Where) -> HandoffFigures:
     times = (Handoff.opened_at, Handoff.first_reply_at, Handoff.resolved_at)
     query = select(Turn.id, *times, *(test.label(key) for key, (_, test) in HANDOFFS.items()))
     # The last condition has SQLite start from the hand-offs, which are few.
-    query = query.join(Turn, Turn.id == Handoff.turn_id).where(*where, _HANDED_OFF)
+    query = query.join(Turn, Turn.id == Handoff.turn_id).where(*where, Turn.id.in_(HANDED_OFF))
     questions: dict[str, set[str]] = {key: set() for key in HANDOFFS}
     waits, resolving = [], []
     for id, opened, replied, resolved, *passed in session.execute(query):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 from urllib.parse import urlencode
 
 from sqlalchemy import func, select
@@ -28,7 +28,7 @@ from bot.insights.waiting import waiting_in
 from bot.records.database import Records
 from bot.records.tables import Turn, now
 
-P = ParamSpec("P")
+Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
 
 ANSWERS_SERVED = 100
@@ -75,10 +75,8 @@ def insights_page(
     """Blocks. Only a served page has filters and links. Raises `NoSuchQuestion`."""
     size = ANSWERS_SERVED if served else ANSWERS_SAVED
     if selection.conversation:
-        template, values = (
-            "conversation.html",
-            _read(records, _conversation, selection.conversation),
-        )
+        template = "conversation.html"
+        values = _read(records, _conversation, selection.conversation)
     elif selection.only:
         rows = _waiting if selection.is_waiting else _answers
         template, values = "list.html", _read(records, rows, selection, size)
@@ -112,11 +110,9 @@ def _link(selection: Selection, **changes: object) -> str:
     return "?" + urlencode({k: v for k, v in (chosen | changes).items() if v not in ("", 1)})
 
 
-def _read(
-    records: Records, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
-) -> T:
+def _read(records: Records, work: Callable[[Session, *Ts], T], *args: *Ts) -> T:
     with records.transaction(writes=False) as session:
-        return work(session, *args, **kwargs)
+        return work(session, *args)
 
 
 def _overview(records: Records, selection: Selection, size: int) -> dict[str, object]:

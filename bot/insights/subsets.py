@@ -12,6 +12,7 @@ from bot.desk.turns.resolutions import (
     RATING,
     RESOLUTION,
     RESOLUTIONS,
+    UNSOLVED,
 )
 from bot.insights import steps
 from bot.insights.actions import STATES
@@ -44,10 +45,7 @@ HANDOFFS: dict[str, tuple[str, ColumnElement[bool]]] = {
 GROUPS = {
     "resolved": (RESOLUTIONS["confirmed"].title, ["confirmed"]),
     "people": ("Solved by people, confirmed", ["person_confirmed", "community", "alone"]),
-    "unsolved": (
-        "Ended unsolved",
-        [key for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"],
-    ),
+    "unsolved": ("Ended unsolved", UNSOLVED),
 }
 """The resolutions that a headline counts together. None mixes the confirmed with the assumed."""
 WAITING = "fate:waiting"
@@ -106,6 +104,5 @@ def subset(only: str) -> Subset:
 
 
 def _in_state(title: str, resolutions: list[str]) -> Subset:
-    return Subset(
-        title, case((IS_LAST_QUESTION, RESOLUTION)).in_(resolutions), of_conversations=True
-    )
+    condition = case((IS_LAST_QUESTION, RESOLUTION)).in_(resolutions)
+    return Subset(title, condition, of_conversations=True)

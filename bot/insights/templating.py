@@ -44,9 +44,7 @@ def _environment(package: str) -> Environment:
         "duration": _duration,
         "money": _money,
         "day": _day,
-        "among": lambda resolutions, group: sum(
-            resolutions[resolution] for resolution in GROUPS[group][1]
-        ),
+        "among": lambda counts, group: sum(counts[key] for key in GROUPS[group][1]),
         "shorten": shorten,
         "markdown": lambda text: Markup(_MARKDOWN.render(text)),
     }

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, aliased
 
 from bot.desk.turns.history import FIRST_REPLY, VOTED
 from bot.desk.turns.resolutions import IS_QUESTION
+from bot.desk.turns.verdicts import SOLVED_EVENTS
 from bot.records.tables import Event, Handoff, Turn, Vote
 
 _EVENTS = {
@@ -44,11 +45,10 @@ _EVENTS = {
 }
 _HANDED_OFF = "Handed off"
 Side = Literal["customer", "bot", "staff", "up", "down"]
-_SOLVED = ("solved", "solved_by_staff", "solved_by_community", "solved_alone")
 _SIDES: dict[str, Side] = {
     "rated": "customer",
     "rejected": "down",
-    **dict.fromkeys(_SOLVED, "up"),
+    **dict.fromkeys(SOLVED_EVENTS.values(), "up"),
     "action_proposed": "bot",
     "action_told": "bot",
 }
@@ -57,7 +57,8 @@ _MOST_TURNS = 15
 _said = aliased(Turn)
 _SAID_AT = (
     select(func.max(_said.sent_at))
-    .where(Event.kind.in_(("rejected", *_SOLVED)), _said.conversation == Turn.conversation)
+    .where(Event.kind.in_(("rejected", *SOLVED_EVENTS.values())))
+    .where(_said.conversation == Turn.conversation)
     .where(_said.author == Event.actor, _said.sent_at > Turn.sent_at, _said.sent_at <= Event.at)
     .scalar_subquery()
 )

@@ -42,31 +42,21 @@ class Decisions:
     def list_waiting(self, session: Session, _action: Action) -> Note:
         waiting = select(Proposal, Turn).outerjoin(Turn, Turn.id == Proposal.turn_id)
         waiting = waiting.where(Proposal.state.in_(("open", "unknown")))
-        lines = [
-            _line(proposal, turn)
-            for proposal, turn in session.execute(
-                waiting.order_by(Proposal.proposed_at).limit(1000)
-            )
-        ]
+        rows = session.execute(waiting.order_by(Proposal.proposed_at).limit(1000))
+        lines = [_line(proposal, turn) for proposal, turn in rows]
         return Note(bullets(lines, _LISTED) or "No action is waiting.")
 
     @Control("button", "approve")
-    async def approve(self, action: Action) -> Note:
-        await self._look_again(action)
-        return await self._press(action, "open", self._approve)
-
     @Control("button", "call_again")
-    async def call_again(self, action: Action) -> Note:
-        await self._look_again(action)
-        return await self._press(action, "unknown", self._approve)
-
-    async def _look_again(self, action: Action) -> None:
-        """A check that takes too long goes on unwatched, so that no erasure is cut short."""
+    async def approve(self, action: Action) -> Note:
+        """Looks for edits and deletions in the proposal's thread, and then approves it."""
         proposal = await self._records.read(_proposal, action.ref)
         if proposal and not self._checks.full:
-            await asyncio.wait(
-                [self._checks.start(self._recheck(proposal.thread_key))], timeout=_CHECK_SECONDS
-            )
+            # A check that takes too long goes on unwatched, so that no erasure is cut short.
+            check = self._checks.start(self._recheck(proposal.thread_key))
+            await asyncio.wait([check], timeout=_CHECK_SECONDS)
+        state: ProposalState = "open" if action.name == "approve" else "unknown"
+        return await self._press(action, state, self._approve)
 
     def _approve(self, session: Session, proposal: Proposal, action: Action) -> Note:
         if proposal.voided:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import get_args
 from uuid import uuid4
 
 from sqlalchemy import func, select
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Session
 from agent.types import Proposed, Remark
 from bot.desk.actions import cards
 from bot.desk.actions.cards import UNDER_WAY, card_key, refresh_card
-from bot.desk.channels.modes import chosen_mode, mode_now
+from bot.desk.channels.modes import SPEAKING, chosen_mode, mode_now
 from bot.desk.chat.markup import inline, open_link
 from bot.desk.chat.messages import Place
 from bot.desk.handoffs.cards import recent_turns
@@ -31,6 +32,7 @@ ALLOWED: dict[str, set[str]] = {
     "unknown": {"approved", "done", "failed", "withdrawn"},
 }
 """The states that each state may become."""
+_ALL_STATES = get_args(ProposalState)
 _DECIDED = ("done", "failed", "declined")
 """What is said in these states is about one person's account, and goes to them alone."""
 _TOLD_PRIVATELY = "Our team has dealt with the request. I sent the outcome in a direct message."
@@ -105,16 +107,9 @@ def export_proposals(session: Session, author: str) -> list[dict[str, object]]:
     ]
 
 
-def refresh_open(session: Session, thread_key: str) -> None:
-    for proposal in in_thread(session, thread_key, ("open",)):
-        refresh_card(session, proposal)
-
-
-def refresh_all(session: Session, thread_key: str) -> None:
-    """A card also quotes the messages around its own, and one of those may have been erased."""
-    for proposal in session.scalars(
-        select(Proposal).where(Proposal.thread_key == thread_key).with_for_update()
-    ):
+def refresh_all(session: Session, thread_key: str, states: Sequence[str] = _ALL_STATES) -> None:
+    """Redraws the cards of a thread's proposals, since each quotes the messages around its own."""
+    for proposal in in_thread(session, thread_key, states):
         refresh_card(session, proposal)
 
 
@@ -230,10 +225,9 @@ class Proposals:
             self._tell_erased(session, proposal, phrase)
             return
         turn = session.get_one(Turn, proposal.turn_id)
-        proposal.reply = (
-            f"{self._composer.phrase(phrase, asked_for(session, turn))}\n\n{more}".strip()
-        )
-        if mode_now(session, self._policy, turn.channel, direct=turn.direct) in ("mention", "auto"):
+        said = self._composer.phrase(phrase, asked_for(session, turn))
+        proposal.reply = f"{said}\n\n{more}".strip()
+        if mode_now(session, self._policy, turn) in SPEAKING:
             self.send(session, proposal)
         else:
             refresh_card(session, proposal)
@@ -243,7 +237,7 @@ class Proposals:
             place = Place.from_key(proposal.place)
             # During a pause too, since there is no card left to send it from.
             mode = chosen_mode(session, self._policy, place.channel, direct=not place.thread)
-            if mode in ("mention", "auto"):
+            if mode in SPEAKING:
                 say(session, _result_key(proposal), place, self._composer.phrase(phrase))
         proposal.place = ""
         refresh_card(session, proposal)
@@ -255,7 +249,6 @@ class Proposals:
         if turn.platform != HTTP:
             text = self._composer.marked(turn, proposal.reply, "ai_mark")
             buttons = self._composer.buttons(turn, with_votes=False)
-            is_private = proposal.state in _DECIDED
-            tell = self._composer.tell_privately if is_private else self._composer.tell
-            tell(session, _result_key(proposal), turn, text, buttons)
+            key, is_private = _result_key(proposal), proposal.state in _DECIDED
+            self._composer.tell(session, key, turn, text, buttons, privately=is_private)
         refresh_card(session, proposal)

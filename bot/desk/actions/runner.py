@@ -20,9 +20,8 @@ from bot.desk.chat.controls import job
 from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.policy import Policy
-from bot.desk.turns import states
 from bot.desk.turns.edits import other_versions
-from bot.desk.turns.spend import add_spend, spend_reached
+from bot.desk.turns.spend import charge_turn, spend_reached
 from bot.desk.turns.turns import find_turn
 from bot.logs import current_turn
 from bot.records.database import Records
@@ -200,9 +199,7 @@ class ActionRunner:
         return question, result
 
     def _tell(self, session: Session, booked: Proposal, answer: Answer) -> None:
-        cost = self._policy.limits.cost(answer.input_tokens, answer.output_tokens)
-        states.add_cost(session.get_one(Turn, booked.turn_id, with_for_update=True), answer, cost)
-        add_spend(session, answer.input_tokens + answer.output_tokens, cost)
+        charge_turn(session, self._policy.limits, booked.turn_id, answer)
         proposal = find_proposal(session, booked.id)
         if proposal and find_job(session, "action", proposal.id):
             self._proposals.tell(session, proposal, "proposal_result", answer.body)

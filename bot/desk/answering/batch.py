@@ -14,7 +14,7 @@ from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.notices.notices import notices_for
 from bot.desk.policy import MESSAGE_CHARACTERS, Mode, Policy
-from bot.desk.replies.compose import ANSWERED
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
 from bot.records.tables import Conversation, Job, Turn
@@ -84,7 +84,7 @@ class Batch:
 
     @property
     def is_worded_as_question(self) -> bool:
-        return any(map(_is_whole, self.turns))
+        return any(map(_is_question, self.turns))
 
     @property
     def listens_only(self) -> bool:
@@ -95,7 +95,7 @@ class Batch:
         """The messages, parted where a second question begins: one search finds one answer."""
         groups: list[list[Turn]] = [[]]
         for turn in self.turns:
-            if _is_whole(turn) and any(map(_is_whole, groups[-1])):
+            if _is_question(turn) and any(map(_is_question, groups[-1])):
                 groups.append([])
             groups[-1].append(turn)
         return groups
@@ -105,14 +105,14 @@ def joined_text(turns: Sequence[Turn]) -> str:
     return "\n".join(turn.text for turn in turns if turn.text)
 
 
-def _is_whole(turn: Turn) -> bool:
+def _is_question(turn: Turn) -> bool:
     return has_question_mark(turn.text)
 
 
 def next_batch(session: Session, policy: Policy, thread_key: str) -> Batch | None:
     if not (waiting := session.execute(_WAITING, {"thread_key": thread_key}).all()):
         return None
-    batch = batch_of(session, policy, _one_persons([turn for turn, _ in waiting]))
+    batch = batch_of(session, policy, _first_authors_messages([turn for turn, _ in waiting]))
     return replace(batch, attempts=waiting[0].attempts)
 
 
@@ -131,7 +131,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
     before = post_before(session, lead, Turn.shown.is_(True)) if is_follow_up(lead.text) else None
     return Batch(
         turns=tuple(turns),
-        mode=mode_now(session, policy, lead.channel, direct=lead.direct),
+        mode=mode_now(session, policy, lead),
         is_switched_off=chosen_mode(session, policy, lead.channel, direct=lead.direct) == "off",
         scope=replace(scope, tools=scope.tools | actions),
         actions={name: policy.actions[name].description for name in actions},
@@ -151,15 +151,12 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
     )
 
 
-def _one_persons(waiting: Sequence[Turn]) -> list[Turn]:
+def _first_authors_messages(waiting: Sequence[Turn]) -> list[Turn]:
     turns = list(waiting[:1])
     for turn in waiting[1:]:
         fits = len(joined_text([*turns, turn])) <= MESSAGE_CHARACTERS
-        if (
-            turn.author != turns[0].author
-            or "aside" in (turn.trigger, turns[0].trigger)
-            or not fits
-        ):
+        has_aside = "aside" in (turn.trigger, turns[0].trigger)
+        if turn.author != turns[0].author or has_aside or not fits:
             break
         turns.append(turn)
     return turns
@@ -170,7 +167,7 @@ def combine(answers: Sequence[Answer]) -> Answer:
     if len(answers) == 1:
         return answers[0]
     misses = [answer for answer in answers if answer.outcome in ("unknown", "error")]
-    found = [answer for answer in answers if answer.outcome in ANSWERED]
+    found = [answer for answer in answers if answer.outcome in ANSWERS]
     found.sort(key=lambda answer: answer.outcome != "advice")  # Or it would be posted unasked.
     return replace(
         (misses or found or answers)[0],

@@ -21,7 +21,8 @@ from bot.desk.chat.platform import Refused, Unreachable
 from bot.desk.erasure.forgotten import is_erased
 from bot.desk.policy import ATTACHMENT_BYTES, ATTACHMENTS, MESSAGE_CHARACTERS
 from bot.desk.turns import states
-from bot.desk.turns.turns import message_of, new_turn, place_of, turn_id
+from bot.desk.turns.edits import first_id
+from bot.desk.turns.turns import message_of, new_turn, place_of
 from bot.digest import digest
 from bot.logs import LogOnce
 from bot.records.database import Records, insert_new, lock_for_transaction
@@ -62,19 +63,19 @@ class ContextReader:
         texts, unread = await self._shared(lead, earlier)
         if is_vague(batch.text) and not attached[lead.id]:
             attached[lead.id] = unread  # The agent looks at them, or says that it couldn't.
-        remarks = await self._records.write(_overhear, lead, earlier, texts, for_staff)
+        remarks = await self._records.write(_store_context, lead, earlier, texts, for_staff)
         return Context(tuple(remarks), attached)
 
     async def is_staff(self, turn: Turn, user: str) -> bool:
         """If the platform won't say, a new post is a customer's and an answer to it is staff's."""
         is_answer = turn.trigger == "aside" and user == turn.author
-        return await self._patiently(turn, self._platforms.is_staff(turn.platform, user), is_answer)
+        return await self._look_up(turn, self._platforms.is_staff(turn.platform, user), is_answer)
 
     async def _earlier(self, batch: Batch) -> list[Message]:
         lead = batch.lead
         if lead.direct or not any(turn.mentions_bot for turn in batch.turns):
             return []
-        return await self._patiently(lead, self._read_thread(message_of(lead)), [])
+        return await self._look_up(lead, self._read_thread(message_of(lead)), [])
 
     async def _read_thread(self, message: Message) -> list[Message]:
         platform = self._platforms.platform(message.place.platform)
@@ -98,12 +99,9 @@ class ContextReader:
         files = [(message, file) for message in messages for file in message.files]
         attachments = []
         for count, (message, file) in enumerate(files):
-            allowed = count < ATTACHMENTS and file.size <= ATTACHMENT_BYTES
-            content = (
-                await self._patiently(lead, self._download(message, file), None)
-                if allowed
-                else None
-            )
+            content = None
+            if count < ATTACHMENTS and file.size <= ATTACHMENT_BYTES:
+                content = await self._look_up(lead, self._download(message, file), None)
             attachments.append(Attachment(file.name, file.media_type, content))
         return tuple(attachments)
 
@@ -111,7 +109,7 @@ class ContextReader:
         platform = self._platforms.platform(message.place.platform)
         return await platform.download(message, file, ATTACHMENT_BYTES)
 
-    async def _patiently(self, turn: Turn, lookup: Awaitable[T], without: T) -> T:
+    async def _look_up(self, turn: Turn, lookup: Awaitable[T], fallback: T) -> T:
         try:
             return await lookup
         except Unreachable as failure:
@@ -122,7 +120,7 @@ class ContextReader:
             self._log.warning(f"Went on without a lookup on {turn.platform}: {refusal}")
         except Exception:
             logger.exception("Went on without a lookup on %s", turn.platform)
-        return without
+        return fallback
 
 
 def _not_yet_read(session: Session, lead: Turn, messages: list[Message]) -> list[Message]:
@@ -142,12 +140,11 @@ def _not_yet_read(session: Session, lead: Turn, messages: list[Message]) -> list
 
 
 def _as_remark(message: Message, asker: str, attached: str) -> Remark:
-    id = turn_id(message.place.platform, message.place.channel, message.id)
     text, by_asker = mask_secrets(message.text[:MESSAGE_CHARACTERS]), message.author == asker
-    return Remark(id, "user", text, by_asker, attached)
+    return Remark(first_id(message), "user", text, by_asker, attached)
 
 
-def _overhear(
+def _store_context(
     session: Session, lead: Turn, thread: list[Message], attached: dict[str, str], for_staff: bool
 ) -> list[Remark]:
     """Returns the messages that may be remembered."""

@@ -47,8 +47,7 @@ class NoReply:
         link: str = "",
     ) -> None:
         """Their words are kept only if staff get them, now or later."""
-        cost = self._policy.limits.cost(need.input_tokens, need.output_tokens)
-        add_spend(session, need.input_tokens + need.output_tokens, cost)
+        cost = add_spend(session, self._policy.limits, need)
         if not (turns := still_waiting(session, batch)):
             return
         lead, *later = turns
@@ -102,9 +101,7 @@ def _record_reaction(session: Session, said: Turn, need: Need) -> bool:
 def _their_request(session: Session, said: Turn) -> Turn | None:
     """The writer's latest in this thread that waits on a timer or as a draft."""
     waits = IS_WATCHED | (Turn.draft == "open")
-    theirs = select(Turn).where(
-        Turn.thread_key == said.thread_key, Turn.author == said.author, waits
-    )
+    theirs = select(Turn).filter_by(thread_key=said.thread_key, author=said.author).where(waits)
     return session.scalar(theirs.order_by(Turn.sent_at.desc()).limit(1))
 
 
@@ -118,11 +115,8 @@ def _move_under(session: Session, turns: list[Turn], first: Turn) -> None:
     """They are taken again, as if they had been written in that post's thread."""
     left = turns[0].thread_key
     for turn in turns:
-        turn.thread_key, turn.thread, turn.conversation = (
-            first.thread_key,
-            first.thread,
-            first.conversation,
-        )
+        turn.thread_key, turn.thread = first.thread_key, first.thread
+        turn.conversation = first.conversation
         states.accept(session, turn)
     if session.scalar(select(Turn.id).where(Turn.thread_key == left).limit(1)) is None:
         session.execute(delete(Conversation).where(Conversation.thread_key == left))

@@ -7,17 +7,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.types import Answer
-from bot.desk.actions.proposals import Proposals, refresh_open
+from bot.desk.actions.proposals import Proposals, refresh_all
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.repeats import settle_edit
 from bot.desk.channels.modes import mode_now
 from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs, open_handoffs
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Mode, Policy
-from bot.desk.replies.compose import ANSWERED, Composer
+from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition
 from bot.desk.triage.triage import Need
 from bot.desk.turns import states
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import HTTP, is_personal
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
@@ -77,14 +78,13 @@ class AnswerRecorder:
         for turn in turns:
             self._handoffs.relay(session, turn)
         if self._policy.actions:
-            refresh_open(session, lead.thread_key)
+            refresh_all(session, lead.thread_key, ("open",))
         stays_with_staff = lead.direct and open_handoffs(session, lead.thread_key)
         if any(turn.mentions_bot for turn in turns) and not stays_with_staff:
             session.get_one(Conversation, lead.thread_key).silent = False
 
         answer = response.answer
-        cost = self._policy.limits.cost(answer.input_tokens, answer.output_tokens)
-        add_spend(session, answer.input_tokens + answer.output_tokens, cost)
+        cost = add_spend(session, self._policy.limits, answer)
         composer = self._composer if self._handoffs.may_speak(session, lead) else None
         if not later and (first := settle_edit(session, lead, answer, response.reason, composer)):
             states.add_cost(first, answer, cost)
@@ -96,7 +96,7 @@ class AnswerRecorder:
         if is_personal(lead) or response.reason or answer.body != response.answer.body:
             states.replace_reply(session, lead, answer.body)
         # Read again: staff may have paused the channel while the model was thinking.
-        mode = mode_now(session, self._policy, lead.channel, direct=lead.direct)
+        mode = mode_now(session, self._policy, lead)
         if mode == "off":
             states.replace_reply(session, lead, "")
             if reason := response.reason:
@@ -104,31 +104,30 @@ class AnswerRecorder:
             elif answer.outcome != "chat" or is_rejection:
                 self._handoffs.watch(lead, response.link)
             return answer
-        promise = self._bring_in_staff(session, lead, batch, response, mode)
-        promise = self._what_happens_next(lead, answer, promise, is_rejection)
+        closing = self._bring_in_staff(session, lead, batch, response, mode)
+        closing = self._closing_line(lead, answer, closing, is_rejection)
         if about := response.for_proposals:
             # The prefix keeps a caller of the API from passing for somebody in chat.
             user = batch.asker or (f"{lead.platform}:{lead.author}" if batch.customer else "")
             asked, proposed = self._proposals.propose(session, lead, user, answer.proposed, about)
             answer = replace(answer, proposed=proposed)
-            promise = promise if mode == "draft" else _both(promise, asked)
+            closing = closing if mode == "draft" else _joined(closing, asked)
         if batch.unasked and lead.outcome != "docs" and not is_rejection:
             if lead.outcome == "advice" and self._policy.staff_channel and not response.notices:
                 mode = "draft"
             else:
                 answer = replace(answer, notes=(), body="", sources=(), closest=())
-                promise = promise if response.reason or answer.proposed else HandoffMessage("")
+                closing = closing if response.reason or answer.proposed else HandoffMessage("")
         notes = (*response.notices.values(), *answer.notes)
-        answer = replace(answer, notes=notes, closing=promise.text)
+        answer = replace(answer, notes=notes, closing=closing.text)
         if not answer.text:
             states.replace_reply(session, lead, "")
             return answer
         lead.reply, lead.body = answer.text, answer.body
         lead.notice = max(response.notices, default=None) if mode != "draft" else None
-        if condition := promise.condition:
-            condition = Condition(
-                condition.after, replace(answer, closing=condition.otherwise).text
-            )
+        if condition := closing.condition:
+            otherwise = replace(answer, closing=condition.otherwise).text
+            condition = replace(condition, otherwise=otherwise)
         buttons = ["talk_to_person"] if is_rejection and answer.outcome == "chat" else []
         if response.need.label == "erasure":  # Customers in a shared channel have no commands.
             buttons += ["memory"] * self._policy.remembers_customers + ["forget"]
@@ -151,7 +150,7 @@ class AnswerRecorder:
         rejected = record_rejection(session, lead) if need.reaction == "rejected" else None
         if response.reason or answer.proposed or not batch.after_a_reply:
             return answer, False
-        is_usable = answer.outcome in (("docs",) if batch.unasked else (*ANSWERED, "clarify"))
+        is_usable = answer.outcome in (("docs",) if batch.unasked else (*ANSWERS, "clarify"))
         is_repeat = is_usable and _was_said(session, lead, answer.body)
         if rejected is None:
             # Whatever triage made of it, a remark that only gets the same again wasn't helped.
@@ -163,24 +162,20 @@ class AnswerRecorder:
         offer = self._offer_person(lead, "offer_person")
         if answer.outcome == "unknown" and answer.reaction and not batch.unasked:
             # The model has heard the complaint, and its words say what it can't do.
-            return replace(
-                answer, outcome="chat", body=f"{answer.body}\n\n{offer}", closing=""
-            ), True
+            body = f"{answer.body}\n\n{offer}"
+            return replace(answer, outcome="chat", body=body, closing=""), True
         blank = replace(answer, sources=(), closest=(), notes=(), closing="")
         return replace(blank, outcome="chat", body=offer), True
 
-    def _what_happens_next(
-        self, lead: Turn, answer: Answer, promise: HandoffMessage, is_rejection: bool
+    def _closing_line(
+        self, lead: Turn, answer: Answer, closing: HandoffMessage, is_rejection: bool
     ) -> HandoffMessage:
         """The reply's last line. With no staff to bring in, the agent knows the contact best."""
         has_staff = self._policy.staff_channel and lead.platform != HTTP
-        if promise.text:
+        if closing.text:
             knows_more = not self._policy.contact and (answer.closing or answer.body)
-            return (
-                HandoffMessage(answer.closing)
-                if knows_more and not self._policy.staff_channel
-                else promise
-            )
+            is_agents = knows_more and not self._policy.staff_channel
+            return HandoffMessage(answer.closing) if is_agents else closing
         if is_rejection and answer.outcome != "chat":
             return HandoffMessage(self._offer_person(lead, "if_not_solved"))
         if answer.outcome == "unknown" and has_staff:
@@ -197,8 +192,8 @@ class AnswerRecorder:
     ) -> HandoffMessage:
         """Now if there is a reason, and later if the question is left without an answer."""
         if reason := response.reason:
-            promise = self._handoffs.start(session, lead, reason)
-            return HandoffMessage("") if mode == "draft" else promise
+            closing = self._handoffs.start(session, lead, reason)
+            return HandoffMessage("") if mode == "draft" else closing
         if batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
@@ -216,10 +211,10 @@ def _was_said(session: Session, turn: Turn, reply: str) -> bool:
     return share(content_words(reply), before) >= _SAID_BEFORE
 
 
-def _both(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:
+def _joined(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:
     """The reply waits for the later card."""
     condition = second.condition or first.condition
-    otherwise = (p.condition.otherwise if p.condition else p.text for p in (first, second))
+    otherwise = (m.condition.otherwise if m.condition else m.text for m in (first, second))
     return HandoffMessage(
         f"{first.text}\n\n{second.text}".strip(),
         condition and replace(condition, otherwise="\n\n".join(otherwise).strip()),

@@ -9,10 +9,11 @@ from sqlalchemy.orm import Session
 from agent.types import Answer, Proposed
 from bot.desk.customers import RECALLED, has_recalled
 from bot.desk.handoffs.reasons import Reason
-from bot.desk.replies.compose import ANSWERED, Composer, reply_key
+from bot.desk.replies.compose import Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.history import FIRST_REPLY
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import merged_turns, turn_id, versions_of
 from bot.records.tables import Event, Handoff, Proposal, Turn
@@ -72,9 +73,8 @@ def _was_said(
         done = [Proposed(p.action, p.arguments) for p in proposals if p.state == "done"]
         return bool(answer.proposed) and all(one in done for one in answer.proposed)
     if answer.outcome == "handoff":
-        labels = set(
-            session.scalars(select(Handoff.label).where(Handoff.thread_key == turn.thread_key))
-        )
+        in_thread = select(Handoff.label).where(Handoff.thread_key == turn.thread_key)
+        labels = set(session.scalars(in_thread))
         return not (reason and labels) or reason.label in labels
     if answer.outcome in ("unknown", "chat"):
         return earlier.shown or (earlier.trigger == turn.trigger and not earlier.draft)
@@ -103,7 +103,7 @@ def _update_in_place(session: Session, composer: Composer, earlier: Turn, answer
     if not has_recalled(earlier):
         earlier.steps = [*(asdict(s) for s in answer.steps if s.name == RECALLED), *earlier.steps]
     earlier.model = answer.model or earlier.model
-    buttons = composer.buttons(earlier, with_votes=earlier.outcome in ANSWERED)
+    buttons = composer.buttons(earlier, with_votes=earlier.outcome in ANSWERS)
     revise(session, reply_key(earlier), composer.marked(earlier, answer.text, "ai_mark"), buttons)
     return True
 

@@ -33,10 +33,10 @@ from bot.desk.handoffs.reasons import (
 )
 from bot.desk.metrics import Metrics
 from bot.desk.policy import Policy
-from bot.desk.replies.compose import ANSWERED, Composer
+from bot.desk.replies.compose import Composer
 from bot.desk.triage.reactions import Reaction
 from bot.desk.triage.triage import Need, Said, Triage
-from bot.desk.turns.resolutions import IS_VOTED_DOWN
+from bot.desk.turns.resolutions import ANSWERS, IS_VOTED_DOWN
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
 from bot.records.scrubbing import note_deletion
@@ -117,7 +117,7 @@ class Responder:
             is_draft
             or wants_action
             or need.reaction == "rejected"
-            or answer.outcome not in (*ANSWERED, "chat", "handoff")
+            or answer.outcome not in (*ANSWERS, "chat", "handoff")
         )
         link = await self.link(lead) if may_wait else ""
         notices = {} if answer.outcome == "chat" else await self._notices(batch, reason)

@@ -14,6 +14,8 @@ from bot.records.tables import Channel, SavedAnswer, Turn
 from knowledge.scope import Scope
 
 PAUSED_EVERYWHERE = "paused"
+SPEAKING = ("mention", "auto")
+"""The modes in which the bot posts to customers with no approval from staff."""
 
 
 def known_channel(session: Session, place: Place) -> Channel:
@@ -40,13 +42,14 @@ def is_paused(session: Session, channel: str) -> bool:
     return bool((row and row.paused) or read_flag(session, PAUSED_EVERYWHERE))
 
 
-def mode_now(session: Session, policy: Policy, channel: str, *, direct: bool) -> Mode:
-    if not channel:
+def mode_now(session: Session, policy: Policy, turn: Turn) -> Mode:
+    """Returns the mode that applies to a turn at this moment: `off` during a pause."""
+    if not (channel := turn.channel):
         return "mention"  # HTTP has no channel, and its caller is waiting.
     _row = session.get(Channel, channel)  # Held, so that the session reads it only once.
     if is_paused(session, channel):
         return "off"
-    mode = chosen_mode(session, policy, channel, direct=direct)
+    mode = chosen_mode(session, policy, channel, direct=turn.direct)
     # The staff channel may have left the settings since a command chose drafts.
     return "off" if mode == "draft" and policy.staff_channel is None else mode
 

@@ -50,8 +50,6 @@ class Message:
     for_someone_else: bool = False
     """It addresses or replies to another person, a group or everyone."""
     files: tuple[File, ...] = ()
-    forum_post: bool = False
-    """It is the first message of a forum post."""
     replies_to: str = ""
     """The id of the message that a Discord inline reply answers."""
     mentioned: tuple[str, ...] = ()

@@ -39,8 +39,6 @@ class Feedback:
 
 
 def _vote(session: Session, turn_id: str, voter: str, helpful: bool) -> Turn | None:
-    turn = find_turn(session, turn_id)
-    if turn is None:
-        return None
-    record_vote(session, turn, voter, helpful)
+    if turn := find_turn(session, turn_id):
+        record_vote(session, turn, voter, helpful)
     return turn

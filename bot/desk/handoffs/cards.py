@@ -54,6 +54,11 @@ def on_card(session: Session, card: str) -> Sequence[Handoff]:
     return session.scalars(locked.order_by(Handoff.opened_at)).all()
 
 
+def open_on_card(session: Session, card: Outgoing) -> Sequence[Handoff]:
+    still_open = select(Handoff).where(Handoff.resolved_at.is_(None))
+    return session.scalars(still_open.where(card_key("") + Handoff.card == card.key)).all()
+
+
 def under(card: Outgoing) -> Place:
     top = Place.from_key(card.place)
     return Place(top.platform, top.channel, next(iter(card.message_ids), ""))
@@ -256,13 +261,8 @@ def card_buttons(session: Session, handoffs: Sequence[Handoff]) -> list[Button]:
             buttons.append(Button("reply", first.id, "Reply"))
         if alone or first.label != OUTAGE:
             # With how many it shows, so that a press spares one that has joined it since.
-            buttons.append(
-                Button(
-                    "resolve",
-                    f"{first.card}-{len(handoffs)}",
-                    "Resolve" if alone else "Resolve all",
-                )
-            )
+            ref = f"{first.card}-{len(handoffs)}"
+            buttons.append(Button("resolve", ref, "Resolve" if alone else "Resolve all"))
         if first.label == OUTAGE:
             buttons.append(Button("write_notice", first.card, "Send a notice"))
             buttons.append(Button("all_clear", first.card, "All clear"))

@@ -32,10 +32,10 @@ class CustomerButtons:
     async def talk_to_person(self, action: Action) -> Note:
         turn = await self._records.write(find_turn, action.ref)
         reason = await self._reasons.addressed(PRESSED, turn) if turn else PRESSED
-        promise = await self._records.write(self._hand_off, action.ref, reason)
-        if promise.condition and not await self._is_posted(promise.condition.after):
-            return Note(promise.condition.otherwise)
-        return Note(promise.text)
+        message = await self._records.write(self._hand_off, action.ref, reason)
+        if message.condition and not await self._is_posted(message.condition.after):
+            return Note(message.condition.otherwise)
+        return Note(message.text)
 
     def _hand_off(self, session: Session, turn_id: str, reason: Reason) -> HandoffMessage:
         turn = find_turn(session, turn_id)

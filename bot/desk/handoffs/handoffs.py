@@ -8,7 +8,7 @@ from uuid import uuid4
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from bot.desk.channels.modes import chosen_mode, mode_now
+from bot.desk.channels.modes import SPEAKING, chosen_mode, mode_now
 from bot.desk.chat.markup import block, inline
 from bot.desk.chat.messages import Button, Message, Place
 from bot.desk.handoffs import cards
@@ -117,14 +117,14 @@ class Handoffs:
             set_silent(session, turn.thread_key, True)
         if already := open_handoffs(session, turn.thread_key):
             self.raise_priority(session, turn, reason)
-            promise = self.promise(turn, already[0].card, "handoff_open")
+            message = self.announcement(turn, already[0].card, "handoff_open")
         else:
-            promise = self.promise(turn, self._open(session, turn, reason).card)
+            message = self.announcement(turn, self._open(session, turn, reason).card)
         on_the_card = [] if already else cards.recent_turns(session, turn)
         for other in (other for other in watched if other not in on_the_card):
             for part in (other, *merged_turns(session, other)):
                 self.relay(session, part, from_anyone=True)
-        return promise
+        return message
 
     def _open(self, session: Session, turn: Turn, reason: Reason) -> Handoff:
         assert self._policy.staff_channel
@@ -151,7 +151,7 @@ class Handoffs:
         at = handoff.opened_at + timedelta(minutes=self._policy.reminder_minutes)
         add_job(session, "reminder", handoff.id, key="reminders", at=at)
 
-    def promise(self, turn: Turn, card: str, phrase: str = "handoff") -> HandoffMessage:
+    def announcement(self, turn: Turn, card: str, phrase: str = "handoff") -> HandoffMessage:
         if turn.platform == HTTP:
             return self.contact(turn)  # Staff have no way to reach this caller.
         text = self._composer.phrase(phrase, turn)
@@ -166,20 +166,19 @@ class Handoffs:
 
     def may_speak(self, session: Session, turn: Turn) -> bool:
         """Whether the bot may post to that customer with no approval from staff."""
-        mode = mode_now(session, self._policy, turn.channel, direct=turn.direct)
-        return turn.platform != HTTP and mode in ("mention", "auto")
+        return turn.platform != HTTP and mode_now(session, self._policy, turn) in SPEAKING
 
-    def tell(self, session: Session, key: str, turn: Turn, promise: HandoffMessage) -> None:
+    def tell(self, session: Session, key: str, turn: Turn, message: HandoffMessage) -> None:
         if self.may_speak(session, turn):
-            self._composer.tell(session, key, turn, promise.text, condition=promise.condition)
+            self._composer.tell(session, key, turn, message.text, condition=message.condition)
 
     def start_and_tell(self, session: Session, turn: Turn, reason: Reason) -> HandoffMessage:
         """For a hand-off that has no reply to be part of."""
         was_open = open_handoffs(session, turn.thread_key)
-        promise = self.start(session, turn, reason)
+        message = self.start(session, turn, reason)
         if not was_open:
-            self.tell(session, f"promise:{turn.id}", turn, promise)
-        return promise
+            self.tell(session, f"promise:{turn.id}", turn, message)
+        return message
 
     def reassure(self, session: Session, turn: Turn) -> None:
         """Tells a customer who asks for a person again, once, that staff have their request."""
@@ -188,7 +187,7 @@ class Handoffs:
             if asked.author == turn.author and not (
                 handoff.first_reply_at or find_outgoing(session, key)
             ):
-                self.tell(session, key, turn, self.promise(turn, handoff.card, "handoff_open"))
+                self.tell(session, key, turn, self.announcement(turn, handoff.card, "handoff_open"))
 
     def pass_on(self, session: Session, turn: Turn, reason: Reason) -> None:
         """Hands it off. With no card to post and no leave to speak, it stays on its timer."""
@@ -272,9 +271,8 @@ class Handoffs:
         self, session: Session, handoff: Handoff, kind: str, actor: str, text: str = ""
     ) -> None:
         """For the turn's history and, if it asked for such events, the ticket webhook."""
-        event = note_event(
-            session, handoff.turn_id, kind, actor, "" if handoff.erased_because else text
-        )
+        kept = "" if handoff.erased_because else text
+        event = note_event(session, handoff.turn_id, kind, actor, kept)
         event.handoff_id = handoff.id
         if self._policy.ticket_webhook and kind in self._policy.ticket_events:
             session.flush()
@@ -289,8 +287,8 @@ class Handoffs:
         """Sends the customer a text from the card, by DM if their own data is involved."""
         turn = reply_to(session, handoff)
         is_private = cards.is_about_own_data(session, turn)
-        tell = self._composer.tell_privately if is_private else self._composer.tell
-        tell(session, f"staff:{uuid4().hex}", turn, self._composer.marked(turn, text, mark))
+        key, marked = f"staff:{uuid4().hex}", self._composer.marked(turn, text, mark)
+        self._composer.tell(session, key, turn, marked, privately=is_private)
         handoff.last_reply = "" if handoff.erased_because else text
         handoff.first_reply_at = handoff.first_reply_at or now()
         self.claim(session, handoff, actor)
@@ -309,9 +307,8 @@ class Handoffs:
             if handoff.erased_because != "deleted":
                 self.say_resolved(session, handoff)
             handoff.place = handoff.link = ""
-            set_resolution(
-                session, turn.conversation, "person" if handoff.first_reply_at else "closed"
-            )
+            resolution = "person" if handoff.first_reply_at else "closed"
+            set_resolution(session, turn.conversation, resolution)
 
     def answered_later(self, session: Session, turn: Turn, actor: str) -> None:
         """Staff have sent the answer to a gap, which ends a hand-off that was about that alone."""
@@ -332,7 +329,7 @@ class Handoffs:
         """Tells the customer that their wait is over, during a pause too, and asks how it went."""
         turn = reply_to(session, handoff)
         mode = chosen_mode(session, self._policy, turn.channel, direct=turn.direct)
-        if turn.platform == HTTP or turn.erased or mode in ("draft", "off"):
+        if turn.platform == HTTP or turn.erased or mode not in SPEAKING:
             return
         ratings = () if handoff.erased_because else ("went_well", "went_badly")
         buttons = [Button(n, handoff.id, self._composer.phrase(n, turn)) for n in ratings]
@@ -370,8 +367,6 @@ class Handoffs:
 def warn_under_card(session: Session, message: Message) -> None:
     """Staff who type under a card may think that they are answering the customer."""
     place, above = message.place, message.replies_to or message.place.thread
-    if above != message.id and (card := said_in(session, place, above)):
-        held = select(Handoff.id).where(card_key("") + Handoff.card == card.key)
-        if session.scalar(held.where(Handoff.resolved_at.is_(None)).limit(1)):
-            key = f"unseen:{digest(card.key, message.author)}"
-            say(session, key, place, _UNSEEN, title="Hand-off")
+    card = said_in(session, place, above) if above != message.id else None
+    if card and cards.open_on_card(session, card):
+        say(session, f"unseen:{digest(card.key, message.author)}", place, _UNSEEN, title="Hand-off")

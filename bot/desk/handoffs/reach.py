@@ -11,14 +11,14 @@ from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import inline
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Refused
-from bot.desk.handoffs.cards import card_key
+from bot.desk.handoffs.cards import open_on_card
 from bot.desk.handoffs.handoffs import Handoffs, ask_for_summary, set_silent
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import find_outgoing, say
 from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records, wake
 from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Handoff, Outgoing, Turn, now
+from bot.records.tables import Outgoing, Turn, now
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +27,7 @@ def refusal_flag(place: Place) -> str:
     return f"refuses:{place.platform}:{place.channel}"
 
 
-def _open_on(session: Session, card: Outgoing) -> list[Handoff]:
-    still_open = select(Handoff).where(Handoff.resolved_at.is_(None))
-    return list(session.scalars(still_open.where(card_key("") + Handoff.card == card.key)))
-
-
-def _wake_promises(session: Session, card: Outgoing) -> list[Outgoing]:
+def _wake_waiting_posts(session: Session, card: Outgoing) -> list[Outgoing]:
     waiting = list(session.scalars(select(Outgoing).where(Outgoing.after == card.key)))
     for post in waiting:
         post.due_at = now()
@@ -50,21 +45,21 @@ class StaffReach:
     def card_posted(self, session: Session, card: Outgoing) -> None:
         if read_flag(session, flag := refusal_flag(Place.from_key(card.place))):
             set_flag(session, flag, "")
-        for handoff in _open_on(session, card):
+        for handoff in open_on_card(session, card):
             if not handoff.summary_attempts:  # Only now, since it may have to go under the card.
                 ask_for_summary(session, handoff)
-        told_to_wait = [post for post in _wake_promises(session, card) if not post.otherwise]
+        told_to_wait = [post for post in _wake_waiting_posts(session, card) if not post.otherwise]
         for post in told_to_wait:
             post.after = ""
-        for handoff in _open_on(session, card) if told_to_wait else ():
+        for handoff in open_on_card(session, card) if told_to_wait else ():
             if any(post.thread_key == handoff.thread_key for post in told_to_wait):
                 turn = session.get_one(Turn, handoff.turn_id)
                 set_silent(session, handoff.thread_key, True)
-                promise = self._handoffs.promise(turn, handoff.card)
-                self._handoffs.tell(session, f"reached:{handoff.id}", turn, promise)
+                message = self._handoffs.announcement(turn, handoff.card)
+                self._handoffs.tell(session, f"reached:{handoff.id}", turn, message)
 
     def card_delayed(self, session: Session, card: Outgoing) -> None:
-        for handoff in _open_on(session, card):
+        for handoff in open_on_card(session, card):
             if handoff.first_reply_at is None:
                 set_silent(session, handoff.thread_key, False)
 
@@ -85,13 +80,10 @@ class StaffReach:
             stored.refused, stored.due_at = False, now()
             wake(session, stored.thread_key)
         else:
-            _wake_promises(session, card)
+            _wake_waiting_posts(session, card)
         if set_flag(session, refusal_flag(place), "yes"):
-            then = (
-                "go to the staff channel"
-                if to
-                else "wait, and `/deskhand open` lists the hand-offs"
-            )
+            wait = "wait, and `/deskhand open` lists the hand-offs"
+            then = "go to the staff channel" if to else wait
             text = (
                 f"**Deskhand can't post in {inline(place.channel)}:** {inline(str(why), 300)} "
                 f"Until it can, cards for that channel {then}."

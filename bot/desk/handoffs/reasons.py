@@ -54,9 +54,8 @@ _SAME_OUTAGE = Reason(OUTAGE, "may report the same outage", URGENT)
 def reason_in(need: Need) -> Reason | None:
     """Why these words go straight to a person, if they do."""
     if need.kind in ("person", "urgent"):
-        return Reason(
-            need.label, need.reason, URGENT if need.kind == "urgent" else HIGH, need.topic
-        )
+        priority = URGENT if need.kind == "urgent" else HIGH
+        return Reason(need.label, need.reason, priority, need.topic)
     return None
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from bot.desk.handoffs.cards import NORMAL, main_question, status
 from bot.desk.turns.resolutions import WAITS
-from bot.desk.turns.turns import questions_of
+from bot.desk.turns.turns import question_of
 from bot.records.tables import Handoff, Proposal, Turn
 
 _MOST = 5000
@@ -70,6 +70,4 @@ def who_waits(session: Session) -> list[Wait]:
 
 def asked_in(session: Session, wait: Wait) -> str:
     """What the customer wanted; empty if their words were erased."""
-    if wait.handoff:
-        return main_question(session, wait.turn)
-    return questions_of(session, [wait.turn.id])[wait.turn.id]
+    return (main_question if wait.handoff else question_of)(session, wait.turn)

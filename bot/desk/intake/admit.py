@@ -6,18 +6,18 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.orm import Session
 
-from bot.desk.channels.modes import chosen_mode, known_channel, mode_now
+from bot.desk.channels.modes import SPEAKING, chosen_mode, known_channel, mode_now
 from bot.desk.chat.messages import Message, Place
 from bot.desk.handoffs.handoffs import open_handoffs, warn_under_card
-from bot.desk.intake.edits import new_turn_id
 from bot.desk.policy import MESSAGE_CHARACTERS, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.turns import states
+from bot.desk.turns.edits import new_turn_id
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import GOES_ON_WITHIN, add_turn, follow, new_turn, thread_key_of
 from bot.records.database import insert_new, lock_for_transaction
-from bot.records.tables import ContextMessage, Conversation, Handoff, Trigger, Turn, now
+from bot.records.tables import ContextMessage, Conversation, Trigger, Turn, now
 
 _MINUTE = timedelta(minutes=1)
 _CHANNEL_ACTIVITY_GRAIN = timedelta(minutes=10)
@@ -57,7 +57,7 @@ class Intake:
         is_new = not channel.mode_since or message.sent_at >= channel.mode_since
         reads_all = mode in ("auto", "draft") and is_new
         handed_off = bool(conversation and open_handoffs(session, thread_key))
-        trigger = _cue(session, message, conversation, reads_all)
+        trigger = _trigger_of(session, message, conversation, reads_all)
         if trigger is None and not (conversation and handed_off):
             return False
         trigger = trigger or "aside"
@@ -75,8 +75,7 @@ class Intake:
         )
         turn = new_turn(message if is_read else replace(message, text="", files=()), trigger, id)
         expects_reply = (
-            mode_now(session, self._policy, place.channel, direct=message.direct)
-            in ("mention", "auto")
+            mode_now(session, self._policy, turn) in SPEAKING
             and trigger in ("asked", "follow_up")
             and (message.mentions_bot or not conversation.silent)
         )
@@ -114,11 +113,10 @@ def _in_the_thread_it_answers(session: Session, message: Message) -> Message:
     replied_to = Place(place.platform, place.channel, message.replies_to)
     if message.replies_to and session.get(Conversation, thread_key_of(replied_to)) is not None:
         return replace(message, place=replied_to)
-    handed_off = select(Handoff.turn_id).where(Handoff.resolved_at.is_(None))
     waiting = select(Turn.thread).where(
         Turn.author.in_(message.mentioned),
         Turn.channel == place.channel,
-        IS_WATCHED | Turn.id.in_(handed_off),
+        IS_WATCHED | Turn.id.in_(WAITS["handoff"]),
     )
     thread = session.scalar(waiting.order_by(Turn.sent_at.desc()).limit(1))
     return replace(message, place=replace(place, thread=thread)) if thread else message
@@ -133,7 +131,7 @@ def _in_the_thread_it_goes_on_with(session: Session, message: Message) -> Messag
     return replace(message, place=replace(message.place, thread=thread)) if thread else message
 
 
-def _cue(
+def _trigger_of(
     session: Session, message: Message, conversation: Conversation | None, reads_all: bool
 ) -> Trigger | None:
     if message.direct or message.mentions_bot:
@@ -160,10 +158,8 @@ def _cue(
 
 def _choose_asker(session: Session, message: Message, conversation: Conversation) -> None:
     """A thread that was only overheard belongs to whoever starts it, or first calls the bot."""
-    asked = (
-        select(Turn.id).where(Turn.thread_key == conversation.thread_key, Turn.text != "").limit(1)
-    )
-    if message.starts_thread or (message.mentions_bot and not session.scalar(asked)):
+    asked = select(Turn.id).where(Turn.thread_key == conversation.thread_key, Turn.text != "")
+    if message.starts_thread or (message.mentions_bot and not session.scalar(asked.limit(1))):
         conversation.asker = message.posted_for or message.author
 
 

@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
 
 from cachetools import LRUCache
 from sqlalchemy import select
@@ -25,6 +27,7 @@ from bot.records.flags import read_flag, set_flag
 from bot.records.tables import Channel, Conversation, Outgoing, Turn, now
 
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _UNNOTICED = timedelta(minutes=2)
 """A socket can be dead for this long before anyone knows."""
@@ -174,7 +177,9 @@ class CatchUp:
                 step = 1 if missed.routine else _AT_ONCE
                 for start in range(0, len(places), step):
                     some = places[start : start + step]
-                    await asyncio.gather(*(self._read_patiently(missed, place) for place in some))
+                    await asyncio.gather(
+                        *(self._read_retrying(missed, place) for place in some)
+                    )
                     if missed.routine:
                         await asyncio.sleep(_ROUTINE_PAUSE)
                         if self._missed.get(platform) is not missed:
@@ -203,41 +208,34 @@ class CatchUp:
     async def _threads_written_in(self, missed: _MissedPeriod, channel: Place) -> list[Place]:
         """Anyone's, as the bot may have been mentioned in one for the first time."""
         platform = self._platforms.platform(channel.platform)
-        threads: list[str] = []
-
-        async def list_them() -> Unreachable | None:
-            try:
-                threads.extend(
-                    await platform.list_threads(channel.channel, missed.since, missed.until)
-                )
-            except Unreachable as failure:
-                return failure
-            except Refused as refusal:
-                self._log.warning(f"Could not look for threads in {channel.channel}: {refusal}")
-            return None
-
-        await self._keep_trying(channel, list_them)
+        listing = partial(platform.list_threads, channel.channel, missed.since, missed.until)
+        try:
+            threads = await self._keep_trying(channel, listing) or []
+        except Refused as refusal:
+            self._log.warning(f"Could not look for threads in {channel.channel}: {refusal}")
+            return []
         return [replace(channel, thread=thread) for thread in threads[:_MOST_PLACES]]
 
-    async def _read_patiently(self, missed: _MissedPeriod, place: Place) -> None:
-        async def read() -> Unreachable | None:
+    async def _read_retrying(self, missed: _MissedPeriod, place: Place) -> None:
+        async def read() -> None:
             if failure := await self._reading(missed, place):
                 missed.readings.pop(place, None)
-            return failure
+                raise failure
 
         await self._keep_trying(place, read)
 
-    async def _keep_trying(
-        self, place: Place, try_once: Callable[[], Awaitable[Unreachable | None]]
-    ) -> None:
-        """Gives up a place that keeps failing, unless its whole platform is down."""
+    async def _keep_trying(self, place: Place, try_once: Callable[[], Awaitable[T]]) -> T | None:
+        """Gives up a place that keeps failing, and raises if its whole platform is down."""
         for attempt in range(_TRIES):
-            if (failure := await try_once()) is None:
-                return
-            if not self._platforms.platform(place.platform).online:
-                raise failure
-            await asyncio.sleep(min(failure.retry_after or 2**attempt, _LONGEST_WAIT))
-        self._log.warning(f"Gave up catching up on {place.platform} {place.channel}: {failure}")
+            try:
+                return await try_once()
+            except Unreachable as failure:
+                if not self._platforms.platform(place.platform).online:
+                    raise
+                last = failure
+            await asyncio.sleep(min(last.retry_after or 2**attempt, _LONGEST_WAIT))
+        self._log.warning(f"Gave up catching up on {place.platform} {place.channel}: {last}")
+        return None
 
     def _reading(self, missed: _MissedPeriod, place: Place) -> asyncio.Task[Unreachable | None]:
         if place not in missed.readings:

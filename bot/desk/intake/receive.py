@@ -20,8 +20,8 @@ from bot.desk.erasure.forgotten import is_erased
 from bot.desk.intake.admit import Intake
 from bot.desk.policy import MESSAGE_CHARACTERS
 from bot.desk.triage.recent import RecentPosts
-from bot.desk.turns.edits import outdated_versions, stored_versions, version_id
-from bot.desk.turns.turns import thread_key_of, turn_id
+from bot.desk.turns.edits import first_id, outdated_versions, stored_versions, version_id
+from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records, lock_for_transaction
 from bot.records.jobs import find_job
 from bot.records.scrubbing import note_deletion
@@ -127,7 +127,7 @@ class Receiver:
 
 def _stored(session: Session, messages: Sequence[Message]) -> dict[str, bool]:
     """By the id of each message that has a turn or was erased, whether it was erased."""
-    ids = {turn_id(m.place.platform, m.place.channel, m.id): m.id for m in messages}
+    ids = {first_id(message): message.id for message in messages}
     found = session.execute(select(Turn.id, Turn.erased).where(Turn.id.in_(ids)))
     stored = {ids[id]: erased for id, erased in found}
     # After a restore, a forgotten person's message may have no turn.

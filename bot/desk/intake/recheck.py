@@ -15,11 +15,12 @@ from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import Refused
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.intake.receive import masked
+from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.states import IS_QUEUED, IS_WATCHED
 from bot.desk.turns.turns import HTTP, place_of
 from bot.logs import LogOnce
 from bot.records.database import Records
-from bot.records.tables import ContextMessage, Handoff, Proposal, Turn, now
+from bot.records.tables import ContextMessage, Proposal, Turn, now
 
 logger = logging.getLogger(__name__)
 
@@ -61,9 +62,8 @@ class Recheck:
         async def read(copy: Records, _: Memory) -> None:
             thread_keys = await copy.read(_latest_thread_keys, platform, before)
             held = await self._records.read(_with_words, thread_keys.keys())
-            for thread_key in dict.fromkeys(
-                thread_key for id, thread_key in thread_keys.items() if id not in held
-            ):
+            lacking = (key for id, key in thread_keys.items() if id not in held)
+            for thread_key in dict.fromkeys(lacking):
                 found.append(await copy.read(_stored, thread_key, before))
 
         await self._erasure.with_each_copy(read)
@@ -103,7 +103,7 @@ def stored_threads(session: Session, platform: str, before: datetime) -> list[st
     """The threads with words from before then: those that staff may act on, then the latest."""
     acted_on = (
         Turn.id.in_(select(Proposal.turn_id).where(Proposal.state.in_(UNDER_WAY)))
-        | Turn.id.in_(select(Handoff.turn_id).where(Handoff.resolved_at.is_(None)))
+        | Turn.id.in_(WAITS["handoff"])
         | (Turn.draft == "open")
         | IS_WATCHED
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy.orm import Session
 
@@ -10,10 +11,10 @@ from bot.desk.chat.markup import shorten
 from bot.desk.chat.messages import Button
 from bot.desk.replies.outbox import Condition, say
 from bot.desk.turns import states
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.turns import is_personal, place_of
 from bot.records.tables import Turn
 
-ANSWERED = ("docs", "web", "advice", "tool")
 _TITLE_CHARACTERS = 80
 
 
@@ -27,10 +28,8 @@ class Composer:
 
     def phrase(self, name: str, asked: Turn | str = "", /, **values: object) -> str:
         """In the language of the turn's conversation, or of those words."""
-        language = reply_language(asked) if isinstance(asked, str) else asked.language
-        if isinstance(asked, Turn) and not language:
-            language = reply_language(asked.text)
-        return self._phrases.say(name, language, **values)
+        language, text = ("", asked) if isinstance(asked, str) else (asked.language, asked.text)
+        return self._phrases.say(name, language or reply_language(text), **values)
 
     def marked(self, turn: Turn, text: str, mark: str) -> str:
         return f"{text}\n\n*{self.phrase(mark, turn)}*"
@@ -56,35 +55,13 @@ class Composer:
         """Posts the turn's reply, once."""
         states.show(turn)
         plain = turn.outcome in ("chat", "handoff")
-        buttons = [] if plain else self.buttons(turn, with_votes=turn.outcome in ANSWERED)
+        buttons = [] if plain else self.buttons(turn, with_votes=turn.outcome in ANSWERS)
         if condition:
             condition = replace(condition, otherwise=self.marked(turn, condition.otherwise, mark))
         text = self.marked(turn, turn.reply, mark)
         buttons += self.named_buttons(turn, more_buttons)
-        tell = self.tell_privately if is_personal(turn) else self.tell
-        tell(session, reply_key(turn), turn, text, buttons, condition)
-
-    def tell_privately(
-        self,
-        session: Session,
-        key: str,
-        turn: Turn,
-        text: str,
-        buttons: Sequence[Button] = (),
-        condition: Condition | None = None,
-    ) -> None:
-        """Sends it to the asker alone, and says in their thread whether that worked."""
-        if turn.direct:
-            self.tell(session, key, turn, text, buttons, condition)
-            return
-        place, asker = place_of(turn), turn.author
-        say(session, key, place, text, buttons, turn_id=turn.id, condition=condition, dm_with=asker)
-        sent, not_sent = (
-            self.marked(turn, self.phrase(phrase, turn), "ai_mark")
-            for phrase in ("sent_privately", "not_sent_privately")
-        )
-        person = self.buttons(turn, with_votes=False)
-        self.tell(session, f"pointer:{key}", turn, sent, person, Condition(key, not_sent))
+        key = reply_key(turn)
+        self.tell(session, key, turn, text, buttons, condition, privately=is_personal(turn))
 
     def tell(
         self,
@@ -94,7 +71,19 @@ class Composer:
         text: str,
         buttons: Sequence[Button] = (),
         condition: Condition | None = None,
+        *,
+        privately: bool = False,
     ) -> None:
-        title = shorten(turn.text.strip().partition("\n")[0], _TITLE_CHARACTERS)
-        place = place_of(turn)
-        say(session, key, place, text, buttons, turn_id=turn.id, title=title, condition=condition)
+        """Posts in the turn's thread. If `privately`, sends a DM and says there how that went."""
+        post = partial(say, session, key, place_of(turn), text, buttons, turn_id=turn.id)
+        if turn.direct or not privately:
+            title = shorten(turn.text.strip().partition("\n")[0], _TITLE_CHARACTERS)
+            post(condition=condition, title=title)
+            return
+        post(condition=condition, dm_with=turn.author)
+        sent, not_sent = (
+            self.marked(turn, self.phrase(phrase, turn), "ai_mark")
+            for phrase in ("sent_privately", "not_sent_privately")
+        )
+        person = self.buttons(turn, with_votes=False)
+        self.tell(session, f"pointer:{key}", turn, sent, person, Condition(key, not_sent))

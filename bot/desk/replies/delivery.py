@@ -67,7 +67,7 @@ class Delivery:
     async def deliver(self, outgoing: Outgoing) -> None:
         """Leaves the row delivered, given up, or due at a later time."""
         if outgoing.otherwise:
-            await self._records.write(self._check_promise, outgoing)
+            await self._records.write(self._check_condition, outgoing)
             return
         place = Place.from_key(outgoing.place)
         try:
@@ -107,7 +107,7 @@ class Delivery:
                 self._cards.card_posted(session, stored)
                 stored.refused = False
 
-    def _check_promise(self, session: Session, outgoing: Outgoing) -> None:
+    def _check_condition(self, session: Session, outgoing: Outgoing) -> None:
         """Settles which of its two texts goes out, or has it wait for the card a little longer."""
         card, stored = find_outgoing(session, outgoing.after), _stored(session, outgoing)
         if stored is None or not stored.otherwise:

@@ -43,9 +43,8 @@ class SavedAnswers:
         if outgoing and not outgoing.is_card and (turn := find_turn(session, outgoing.turn_id)):
             text = turn.body if outgoing.key == reply_key(turn) else action.text
             return _form(session, turn, turn.channel, text)
-        latest = select(Turn).where(
-            Turn.thread_key == thread_key_of(action.place), Turn.outcome != ""
-        )
+        thread_key = thread_key_of(action.place)
+        latest = select(Turn).where(Turn.thread_key == thread_key, Turn.outcome != "")
         turn = session.scalar(latest.order_by(Turn.sent_at.desc()).limit(1))
         return _form(session, turn, action.place.channel, action.text)
 

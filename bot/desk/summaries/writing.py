@@ -19,8 +19,7 @@ from bot.desk.handoffs.cards import card_key, on_card, refresh_summary
 from bot.desk.handoffs.handoffs import wants_summary
 from bot.desk.handoffs.summary import SUMMARY_CHARACTERS
 from bot.desk.policy import Policy
-from bot.desk.turns import states
-from bot.desk.turns.spend import add_spend, spend_reached
+from bot.desk.turns.spend import charge_turn, spend_reached
 from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import is_personal
 from bot.records.database import Records
@@ -79,7 +78,10 @@ class SummaryWriter:
         )
 
     def _store(self, session: Session, booked: Handoff, summary: Summary) -> None:
-        self._count_cost(session, booked.turn_id, summary)
+        read, written = summary.input_tokens, summary.output_tokens
+        if read or written:
+            call = Answer("handoff", "", model_calls=1, input_tokens=read, output_tokens=written)
+            charge_turn(session, self._policy.limits, booked.turn_id, call)
         on_card(session, booked.card)  # Locks its hand-offs in order, as drawing the card will.
         handoff = session.get_one(Handoff, booked.id, with_for_update=True)
         if handoff.revision != booked.revision:
@@ -90,14 +92,6 @@ class SummaryWriter:
             fits = len(summary.suggested_reply) <= FIELD_CHARACTERS
             handoff.suggested = summary.suggested_reply if fits else ""
             refresh_summary(session, handoff)
-
-    def _count_cost(self, session: Session, turn_id: str, summary: Summary) -> None:
-        read, written = summary.input_tokens, summary.output_tokens
-        if read or written:
-            cost = self._policy.limits.cost(read, written)
-            call = Answer("handoff", "", model_calls=1, input_tokens=read, output_tokens=written)
-            states.add_cost(session.get_one(Turn, turn_id, with_for_update=True), call, cost)
-            add_spend(session, read + written, cost)
 
 
 def _remarks(session: Session, asked: Turn) -> list[Remark]:

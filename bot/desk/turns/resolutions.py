@@ -25,28 +25,29 @@ class Resolution(NamedTuple):
     state: Literal["waiting", "solved", "nothing"]
     title: str
     by: Literal["", "deskhand", "staff", "community"] = ""
-    is_confirmed: bool = False
-    """The customer said that it is solved. Otherwise that is only assumed."""
 
 
 RESOLUTIONS = {
-    "confirmed": Resolution("solved", "Solved by Deskhand, confirmed", "deskhand", True),
+    "confirmed": Resolution("solved", "Solved by Deskhand, confirmed", "deskhand"),
     "assumed": Resolution("solved", "Answered by Deskhand, assumed solved", "deskhand"),
-    "person_confirmed": Resolution("solved", "Solved by staff, confirmed", "staff", True),
+    "person_confirmed": Resolution("solved", "Solved by staff, confirmed", "staff"),
     "person": Resolution("solved", "Answered by staff, assumed solved", "staff"),
-    "community": Resolution("solved", "Solved by the community", "community", True),
-    "alone": Resolution("solved", "Solved by the customer", "", True),
+    "community": Resolution("solved", "Solved by the community", "community"),
+    "alone": Resolution("solved", "Solved by the customer"),
     "waiting": Resolution("waiting", "Waiting for staff"),
     "closed": Resolution("nothing", "Handed off, no reply here"),
     "asked_back": Resolution("nothing", "Asked for details, and heard no more"),
     "unhelpful": Resolution("nothing", "Not helpful, and not solved since"),
     "nothing": Resolution("nothing", "Got nothing"),
 }
+UNSOLVED = [key for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"]
 ANSWERS = ("docs", "web", "advice", "tool")
 """The outcomes that answer a question."""
 
 _RETRACTED = Turn.corrected & (Turn.reply == "") & ~Turn.erased
 IS_ANSWERED = Turn.outcome.in_(ANSWERS) & Turn.shown & ~_RETRACTED
+HANDED_OFF = select(Handoff.turn_id).correlate(None)
+"""The ids of the turns that have a hand-off, open or not."""
 IS_VOTED_DOWN = Turn.id.in_(select(Vote.turn_id).where(~Vote.helpful))
 
 _worst_vote = select(func.min(cast(Vote.helpful, Integer))).where(Vote.turn_id == Turn.id)
@@ -92,7 +93,7 @@ def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
         (turn.outcome != "")
         | (turn.resolution != "")
         | turn.id.in_(subjects("unanswered"))
-        | turn.id.in_(select(Handoff.turn_id).correlate(None))
+        | turn.id.in_(HANDED_OFF)
     )
 
 
@@ -129,7 +130,7 @@ def _resolution_of_handoff() -> ColumnElement[str]:
         .where((asked.id == Turn.id) | (Handoff.resolved_at >= Turn.sent_at))
     )
     last = ended.order_by(Handoff.opened_at.desc()).limit(1).correlate(Turn).scalar_subquery()
-    return case((_in_conversation_of(select(Handoff.turn_id).correlate(None)), last))
+    return case((_in_conversation_of(HANDED_OFF), last))
 
 
 def _resolution() -> ColumnElement[str]:
@@ -162,10 +163,8 @@ RESOLUTION = _resolution()
 
 def resolutions_of(session: Session, turn_ids: Sequence[str]) -> dict[str, str]:
     """The state of each turn's conversation; `chat` where there was only small talk."""
-    last = select(Turn.conversation, RESOLUTION).where(
-        _in_conversation_of(turn_ids), IS_LAST_QUESTION
-    )
-    resolutions = dict(session.execute(last).all())
+    last = select(Turn.conversation, RESOLUTION).where(_in_conversation_of(turn_ids))
+    resolutions = dict(session.execute(last.where(IS_LAST_QUESTION)).all())
     turns = session.execute(select(Turn.id, Turn.conversation).where(Turn.id.in_(turn_ids)))
     return {id: resolutions.get(conversation, "chat") for id, conversation in turns}
 

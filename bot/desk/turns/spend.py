@@ -1,11 +1,15 @@
 """What the model has cost today, by the UTC clock."""
 
+from typing import Protocol
+
 from sqlalchemy import bindparam, update
 from sqlalchemy.orm import Session
 
+from agent.types import Answer
 from bot.desk.policy import Limits
+from bot.desk.turns import states
 from bot.records.database import insert_new
-from bot.records.tables import Spend, now
+from bot.records.tables import Spend, Turn, now
 
 _ADD = (
     update(Spend)
@@ -16,12 +20,28 @@ _ADD = (
 )
 
 
-def add_spend(session: Session, tokens: int, cost: float) -> None:
-    if not tokens:
-        return
-    today = now().date()
-    insert_new(session, Spend, day=today)
-    session.connection().execute(_ADD, {"today": today, "more_tokens": tokens, "more_cost": cost})
+class Usage(Protocol):
+    @property
+    def input_tokens(self) -> int: ...
+
+    @property
+    def output_tokens(self) -> int: ...
+
+
+def add_spend(session: Session, limits: Limits, used: Usage) -> float:
+    """Adds the model's use to today's total, and returns what it cost."""
+    cost, today = limits.cost(used.input_tokens, used.output_tokens), now().date()
+    if tokens := used.input_tokens + used.output_tokens:
+        insert_new(session, Spend, day=today)
+        more = {"today": today, "more_tokens": tokens, "more_cost": cost}
+        session.connection().execute(_ADD, more)
+    return cost
+
+
+def charge_turn(session: Session, limits: Limits, turn_id: str, call: Answer) -> None:
+    """Adds a later model call to the cost of the turn that it was for, and to today's total."""
+    turn = session.get_one(Turn, turn_id, with_for_update=True)
+    states.add_cost(turn, call, add_spend(session, limits, call))
 
 
 def spend_reached(session: Session, limits: Limits) -> bool:

@@ -20,7 +20,7 @@ from bot.desk.turns.resolutions import (
 from bot.records.tables import Event, Handoff, Turn, Vote
 from knowledge.text.words import content_words
 
-_SOLVED = {
+SOLVED_EVENTS = {
     "confirmed": "solved",
     "person_confirmed": "solved_by_staff",
     "community": "solved_by_community",
@@ -34,12 +34,8 @@ def confirmable(*, credits_the_reply: bool, is_sure: bool = False) -> list[str]:
 
     Only when a model `is_sure` of them can they end a question that nobody has helped with.
     """
-    return [
-        "person_confirmed",
-        "community",
-        *["confirmed"] * credits_the_reply,
-        *["alone"] * is_sure,
-    ]
+    credited, alone = ["confirmed"] * credits_the_reply, ["alone"] * is_sure
+    return ["person_confirmed", "community", *credited, *alone]
 
 
 def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None:
@@ -61,7 +57,7 @@ def record_rejection(session: Session, said: Turn) -> Turn | None:
     """The writer says that the last reply was wrong. Returns its turn, if it was Deskhand's."""
     if (asked := last_question(session, said.conversation)) is None:
         return None
-    is_ours = _is_answered(session, asked) and _helper(session, asked, said) == "confirmed"
+    is_ours = _is_answered(session, asked) and _who_helped(session, asked, said) == "confirmed"
     if is_ours:
         record_vote(session, asked, said.author, False)
     elif said.author != asked.author:
@@ -77,10 +73,9 @@ def record_solved(session: Session, said: Turn, resolutions: Collection[str]) ->
     questions = theirs.where(IS_QUESTION, Turn.outcome != "chat").order_by(Turn.sent_at.desc())
     if (asked := session.scalar(questions.limit(1))) is None:
         return False
-    resolution = _helper(session, asked, said)
-    if resolution == "confirmed" and not (
-        resolution in resolutions and _is_answered(session, asked)
-    ):
+    resolution = _who_helped(session, asked, said)
+    may_confirm = "confirmed" in resolutions
+    if resolution == "confirmed" and not (may_confirm and _is_answered(session, asked)):
         resolution = "alone"
     if resolution not in resolutions:
         return False
@@ -92,13 +87,13 @@ def record_solved(session: Session, said: Turn, resolutions: Collection[str]) ->
                 reply.text, reply.files = "", []
     for turn in session.scalars(theirs) if resolution == "community" else [asked]:
         # Where staff or the customer had to find the answer, the docs still lack it.
-        (states.stop_waiting if resolution in ("person_confirmed", "alone") else states.drop_gap)(
-            turn
-        )
-    asked.resolution = (
-        resolution in ("confirmed", "alone") and _unsolved_beside(session, asked)
-    ) or resolution
-    note_event(session, asked.id, _SOLVED[resolution], said.author)
+        if resolution in ("person_confirmed", "alone"):
+            states.stop_waiting(turn)
+        else:
+            states.drop_gap(turn)
+    unsolved = _unsolved_beside(session, asked) if resolution in ("confirmed", "alone") else ""
+    asked.resolution = unsolved or resolution
+    note_event(session, asked.id, SOLVED_EVENTS[resolution], said.author)
     return True
 
 
@@ -130,7 +125,7 @@ def _replies(session: Session, asked: Turn, said: Turn) -> Sequence[Turn]:
     return session.scalars(others.order_by(Turn.sent_at)).all()
 
 
-def _helper(session: Session, asked: Turn, said: Turn) -> str:
+def _who_helped(session: Session, asked: Turn, said: Turn) -> str:
     """Who gave the last help since the question, as the resolution that thanks would confirm."""
     if replies := _replies(session, asked, said):
         by_staff = select(Event.number).filter_by(turn_id=replies[-1].id, kind="staff_wrote")

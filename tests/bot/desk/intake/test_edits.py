@@ -6,9 +6,8 @@ from sqlalchemy import create_engine
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import File, Message, Place
-from bot.desk.intake.edits import new_turn_id
 from bot.desk.turns import states
-from bot.desk.turns.edits import outdated_versions
+from bot.desk.turns.edits import new_turn_id, outdated_versions
 from bot.desk.turns.turns import new_turn
 from bot.records.tables import Turn, now
 
