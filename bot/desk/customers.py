@@ -94,9 +94,8 @@ class CustomerMemory:
             return
         stated = await self._agent.facts_in(turn.text[:_SEARCHED_FOR_FACTS])
         await self._customers.note_facts(customer, question, stated.facts)
-        if tokens := stated.input_tokens + stated.output_tokens:
-            cost = self._policy.limits.cost(stated.input_tokens, stated.output_tokens)
-            await self._records.write(add_spend, tokens, cost)
+        if stated.input_tokens or stated.output_tokens:
+            await self._records.write(add_spend, self._policy.limits, stated)
 
     @Control(
         "subcommand",

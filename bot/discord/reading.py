@@ -59,8 +59,7 @@ def read_message(payload: Payload, channel: Channel, directory: Directory) -> Me
     message_id, author = str(payload["id"]), author_of(payload)
     own = _own_ids(channel, directory)
     text = plain_text(payload, channel, directory)
-    forum_post = channel.is_thread and message_id == channel.id
-    if forum_post:
+    if channel.is_thread and message_id == channel.id:  # A forum's post leads with its title.
         text = f"{channel.name}\n\n{text}".strip()
     # A sticker in reply to the bot does not call it.
     said = text or attachments_of(payload)
@@ -78,7 +77,6 @@ def read_message(payload: Payload, channel: Channel, directory: Directory) -> Me
         mentions_bot=bool(addressed & own),
         for_someone_else=bool(addressed - own - {author} or payload.get("mention_everyone")),
         files=tuple(_file(file, channel.link(message_id)) for file in attachments_of(payload)),
-        forum_post=forum_post,
         replies_to=replied_to(payload),
         mentioned=tuple(sorted(addressed - own - roles - {author})),
         edited_at=datetime.fromisoformat(edited) if edited else None,

@@ -30,7 +30,8 @@ def research_command(
     as_json: Json = False,
 ) -> None:
     from agent.pages.markdown import file_text, open_points
-    from bot.desk.pages.briefs import brief_for, note_spend
+    from bot.desk.pages.briefs import brief_for
+    from bot.desk.turns.spend import add_spend
 
     topic = " ".join(checked_text(topic, "topic").split())
     if len(topic) > _TOPIC_CHARACTERS:
@@ -44,7 +45,7 @@ def research_command(
     async def draft(agent: Agent, _memory: Memory) -> DraftedPage:
         with app.open_records() as records:
             page = await agent.draft_page(await records.read(brief_for, app.policy, topic))
-            await records.write(note_spend, app.policy, page)
+            await records.write(add_spend, app.policy.limits, page)
         return page
 
     page = with_agent(app, draft)

@@ -21,9 +21,10 @@ from bot.desk.erasure.echoes import blank_echoes
 from bot.desk.erasure.quotes import redraw_posts
 from bot.desk.handoffs.cards import refresh_card
 from bot.desk.handoffs.erased import erase_summaries
-from bot.desk.replies.compose import ANSWERED, reply_key
+from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import merged_turns, place_of, question_of
 from bot.records.database import Records, lock_for_transaction
@@ -124,7 +125,7 @@ def _take_back_unsent(session: Session, turn: Turn) -> None:
     if turn.draft == "open":
         states.move_draft(turn, "discarded")
         states.replace_reply(session, turn, "")
-    elif post and turn.outcome in ANSWERED and not (post.message_ids or post.unsure_since):
+    elif post and turn.outcome in ANSWERS and not (post.message_ids or post.unsure_since):
         session.delete(post)
 
 

@@ -146,7 +146,7 @@ class FollowUps:
         return paused
 
     def _is_off(self, session: Session, turn: Turn) -> bool:
-        return mode_now(session, self._policy, turn.channel, direct=turn.direct) == "off"
+        return mode_now(session, self._policy, turn) == "off"
 
     def _tell(self, session: Session, turn: Turn, answer: Answer, actor: str) -> None:
         text = f"{self._composer.phrase('follow_up', turn)}\n\n{answer.text}"

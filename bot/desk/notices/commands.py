@@ -182,8 +182,7 @@ class Notices:
         return [
             turn
             for turn in {turn.thread_key: turn for turn in turns}.values()
-            if turn.platform != HTTP
-            and mode_now(session, self._policy, turn.channel, direct=turn.direct) != "off"
+            if turn.platform != HTTP and mode_now(session, self._policy, turn) != "off"
         ]
 
     def _tell(self, session: Session, kind: str, turn: Turn, text: str, actor: str) -> None:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.pages.types import Brief, DraftedPage, Exchange
+from agent.pages.types import Brief, Exchange
 from bot.desk.handoffs.cards import main_turn
 from bot.desk.policy import Policy
-from bot.desk.turns.spend import add_spend, spend_reached
+from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import questions_of
 from bot.records.tables import Event, Handoff, SavedAnswer, Turn
 
@@ -53,11 +53,6 @@ def brief_for(session: Session, policy: Policy, topic: str, asked: Sequence[Turn
 def is_private(policy: Policy, channel: str) -> bool:
     """What is said there may come from pages that the public can't see."""
     return bool(policy.scope(channel).granted) or policy.is_staff_channel(channel)
-
-
-def note_spend(session: Session, policy: Policy, page: DraftedPage) -> None:
-    tokens = page.input_tokens, page.output_tokens
-    add_spend(session, sum(tokens), policy.limits.cost(*tokens))
 
 
 def replies_to(session: Session, asked: Sequence[Turn]) -> dict[str, list[str]]:

@@ -18,9 +18,10 @@ from bot.desk.chat.messages import Button
 from bot.desk.gaps.gaps import gaps_text, open_gaps
 from bot.desk.gaps.grouping import GapGrouper
 from bot.desk.pages import cards
-from bot.desk.pages.briefs import brief_for, is_private, note_spend, replies_to
+from bot.desk.pages.briefs import brief_for, is_private, replies_to
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import revise, say
+from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import find_turn, place_of
 from bot.digest import digest
 from bot.records.database import Records, insert_new
@@ -152,7 +153,7 @@ class PageDrafting:
 
     def _post_draft(self, session: Session, job: Job, brief: Brief, drafted: DraftedPage) -> None:
         assert self._policy.staff_channel
-        note_spend(session, self._policy, drafted)
+        add_spend(session, self._policy.limits, drafted)
         # If a message was erased meanwhile, the job stays, and drafts the page without it.
         if not all(find_turn(session, turn_id) for turn_id in sorted(drafted.drawn_from)):
             return

@@ -57,9 +57,8 @@ async def test_a_forum_post_starts_with_its_title(fake, desk, user):
     said = fake.say(user, forum, "It fails.", title="Login")
     message = await desk.heard(said)
     assert (message.place, message.text) == (Place("discord", forum, said.id), "Login\n\nIt fails.")
-    assert message.forum_post
     reply = await desk.heard(fake.say(user, forum, "Still.", thread=said.thread))
-    assert (reply.text, reply.forum_post) == ("Still.", False)
+    assert reply.text == "Still."
     assert await desk.platform.read_thread(reply, 10) == [message]
 
 
