@@ -1,4 +1,4 @@
-"""Work that outlives the call that started it."""
+"""Runs tasks that outlive the call that started them."""
 
 import asyncio
 import logging
@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 
 class Background:
+    """A set of running tasks. To stay within `most`, check `full` or wait for room first."""
+
     def __init__(self, most: int, *, log_failures: bool = True) -> None:
         self._log_failures = log_failures
         self._most = most
@@ -31,7 +33,7 @@ class Background:
             await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
 
     async def finish(self, seconds: float) -> None:
-        """Cancels whatever takes longer."""
+        """Waits that long for the tasks to end, and cancels the rest."""
         try:
             if self._tasks:
                 await asyncio.wait(self._tasks, timeout=seconds)
@@ -47,5 +49,5 @@ class Background:
 
 
 def describe(error: BaseException) -> str:
-    """The first line only: a database error goes on to quote the text that it was storing."""
+    """Returns an error's first line only: a database's goes on to quote what it was storing."""
     return f"{type(error).__name__}: {error}".splitlines()[0]

@@ -1,4 +1,4 @@
-"""Replies that go to staff first: all of them in draft mode, and advice that nobody asked for."""
+"""Holds replies for staff to approve: all of them in draft mode, and advice nobody asked for."""
 
 from dataclasses import dataclass
 

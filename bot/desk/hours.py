@@ -17,7 +17,7 @@ class Shift:
     weekdays: frozenset[int]
     start: timedelta
     end: timedelta
-    """From the same midnight, so more than a day if the shift runs overnight."""
+    """Counted from the same midnight as `start`, so more than a day if the shift runs overnight."""
 
     @classmethod
     def parse(cls, written: object) -> "Shift":
@@ -42,7 +42,7 @@ class Hours:
     holidays: frozenset[date] = frozenset()
 
     def closed_until(self, moment: datetime) -> datetime | None:
-        """When staff are back, in their own time zone. None while they are at work."""
+        """Returns when staff are back, in their own time zone; None while they are at work."""
         local = moment.astimezone(self.zone)
         for ahead in range(-1, _DAYS_AHEAD):
             day = local.date() + timedelta(days=ahead)

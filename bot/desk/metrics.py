@@ -1,4 +1,4 @@
-"""What Prometheus reads, and the log line of each answer."""
+"""Keeps the metrics that Prometheus reads, and logs a line for each answer."""
 
 import logging
 

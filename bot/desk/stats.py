@@ -1,4 +1,4 @@
-"""What became of conversations, with votes and hand-offs, and the weekly digest."""
+"""Counts conversations, votes and hand-offs, for `/deskhand stats` and the weekly digest."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class Tally:
     questions: int
     outcomes: dict[str, int]
     resolutions: Counter[str]
-    """Of conversations."""
+    """How many conversations have each resolution."""
     helpful_votes: int
     unhelpful_votes: int
     handoffs: int
@@ -39,7 +39,7 @@ class Tally:
 
 
 def tally(session: Session, where: Sequence[ColumnElement[bool]]) -> Tally:
-    """Over the turns that meet the conditions."""
+    """Counts the figures of the turns that meet the conditions."""
 
     def count_by(column: InstrumentedAttribute[T], *only: ColumnElement[bool]) -> dict[T, int]:
         counts = select(column, func.count()).where(*only, *where).group_by(column)
@@ -95,7 +95,7 @@ class Stats:
 
     @every("post the weekly digest", 60)
     def post_digest_if_due(self, session: Session) -> None:
-        """Mondays at 09:00 UTC, or as soon after that as the bot is running."""
+        """Posts the digest on Mondays at 09:00 UTC, or as soon after that as the bot is running."""
         week = f"{now() - timedelta(hours=_DIGEST_HOUR):%G-W%V}"
         last = read_flag(session, _DIGEST_FLAG)
         if week > last and set_flag(session, _DIGEST_FLAG, week) and last and self._staff_channel:

@@ -1,1 +1,1 @@
-"""What the records say of the desk's work: figures, a page and a CSV."""
+"""Reports on the desk's work, from the records: figures, a page and a CSV."""

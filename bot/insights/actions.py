@@ -1,4 +1,4 @@
-"""The actions that were proposed, and what became of them. Nobody is named."""
+"""Counts and lists the proposed actions, and what became of them. Nobody is named."""
 
 import json
 from collections import Counter, defaultdict
@@ -25,6 +25,8 @@ _LATEST = 100
 
 @dataclass(frozen=True)
 class Listed:
+    """A proposal as a report shows it, with the asker's id hidden."""
+
     proposal: Proposal
 
     @property
@@ -48,7 +50,7 @@ class Listed:
 @dataclass(frozen=True)
 class ActionFigures:
     counts: Counter[str]
-    """By state."""
+    """How many proposals are in each state."""
     latest: list[Listed]
 
 

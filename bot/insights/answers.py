@@ -1,4 +1,4 @@
-"""Single answers with their traces."""
+"""Reads single answers for a report, with their questions, votes and traces."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,10 +18,10 @@ from bot.records.tables import Turn, Vote
 class Traced:
     turn: Turn
     question: str
-    """With the later messages that the same reply covered."""
+    """Its text, with the later messages that the same reply covered."""
     channel: str
     resolution: str
-    """Of its conversation."""
+    """The state of its conversation."""
     helpful_votes: int
     unhelpful_votes: int
     actions: Sequence[Listed] = ()
@@ -30,7 +30,7 @@ class Traced:
 def listed_ids(
     session: Session, selection: Selection, limit: int | None = None, skip: int = 0
 ) -> Sequence[str]:
-    """The newest first or, of those waiting, the longest wait."""
+    """Returns the selected turns' ids: the newest first or, of those waiting, the longest wait."""
     if selection.is_waiting:
         return [one.wait.turn.id for one in waiting_in(session, selection)][skip:][:limit]
     query = select(Turn.id).where(*selection.listed).order_by(Turn.sent_at.desc(), Turn.id.desc())
@@ -38,7 +38,7 @@ def listed_ids(
 
 
 def traced_answers(session: Session, ids: Sequence[str]) -> list[Traced]:
-    """In the order of the ids."""
+    """Returns those turns with all that a report shows of them, in the order of the ids."""
     query = select(Turn, PLACE, _votes(helpful=True), _votes(helpful=False))
     questions, actions = questions_of(session, ids), actions_of(session, ids)
     resolutions = resolutions_of(session, ids)

@@ -1,4 +1,4 @@
-"""The geometry of the stacked bars. Widths are percentages, so text keeps its size on a phone."""
+"""Lays out the chart's stacked bars. Widths are percentages, so text keeps its size on a phone."""
 
 import math
 from collections import Counter
@@ -18,7 +18,7 @@ OUTCOMES = {
     "error": "Error",
     "chat": "Small talk",
 }
-"""From the bottom of a bar to its top."""
+"""Each outcome's title, from the bottom of a bar to its top."""
 HEIGHT = 200
 _MOST_BARS = 186
 _DATES_SHOWN = 5
@@ -48,11 +48,14 @@ class Chart:
     bar_width: float
     bars: list[Bar]
     lines: dict[int, float]
-    """The height of each round number."""
+    """The height of each grid line, by the round number that it marks."""
 
 
 def draw_chart(days: Mapping[date, Counter[str]], since: date, until: date) -> Chart:
-    """`days` holds at least one. A long range is cut to them and, if still long, goes by weeks."""
+    """Lays out a bar for each day. `days` must not be empty.
+
+    A long range is cut to the days that have questions and, if still long, goes by weeks.
+    """
     long = (until - since).days >= _MOST_BARS
     first, last = (min(days), max(days)) if long else (since, until)
     length = (last - first).days + 1

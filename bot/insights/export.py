@@ -1,4 +1,4 @@
-"""Every selected answer as a row of CSV."""
+"""Exports the selected answers as CSV, one row each."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ from bot.records.database import Records
 
 _ROWS_AT_A_TIME = 500
 _UTF8_MARK = "\ufeff"
-"""Without it, Excel reads the file in a local code page."""
+"""The byte order mark. Without it, Excel reads the file in a local code page."""
 # Where Excel's separator is the semicolon, a cell also starts after one, and after a line break.
 _FORMULA = re.compile(
     r"""\A(?=[\t\r]|[\s\x00-\x1f\u200b\ufeff]*+[-+=@－＋＝＠])
@@ -20,7 +20,7 @@ _FORMULA = re.compile(
     re.VERBOSE,
 )
 _LONG_NUMBER = re.compile(r"\A(?=\d{16,}\Z)")
-"""Such as a Discord id, which a spreadsheet would round to 15 digits."""
+"""A number that a spreadsheet would round to 15 digits, such as a Discord id."""
 
 
 def _sources(answer: Traced) -> str:
@@ -69,7 +69,7 @@ _COLUMNS: dict[str, Callable[[Traced], object]] = {
 
 
 def answers_csv(records: Records, selection: Selection) -> Iterator[str]:
-    """The file in pieces. Each blocks, and no transaction stays open between two."""
+    """Yields the CSV in pieces. Each blocks, and no transaction stays open between two."""
     with records.transaction(writes=False) as session:
         ids = listed_ids(session, selection)
         names = Names.read(session)

@@ -1,4 +1,4 @@
-"""Totals over the selected questions. Erased ones count too."""
+"""Counts the totals of the selected questions. Erased ones count too."""
 
 import json
 import math
@@ -56,13 +56,13 @@ class Figures:
     """The resolutions of each channel's conversations."""
     outcomes: Counter[str] = field(default_factory=Counter)
     resolutions: Counter[str] = field(default_factory=Counter)
-    """Of conversations, each counted on the day of its last question."""
+    """The resolutions of conversations, each counted on the day of its last question."""
     ratings: Counter[str] = field(default_factory=Counter)
-    """Of the answers that customers have."""
+    """The ratings of the answers that customers got."""
     drafts: Counter[str] = field(default_factory=Counter)
     models: dict[str, ModelUse] = field(default_factory=lambda: defaultdict(ModelUse))
     median_seconds: float = 0
-    """That an answer took."""
+    """The median time that an answer took."""
 
     @property
     def busiest_places(self) -> list[str]:
@@ -70,7 +70,7 @@ class Figures:
 
 
 def count_figures(session: Session, where: Where) -> Figures:
-    """Days and times come as text, since a row for each would take several times as long."""
+    """Counts the totals in one query. Days and times come joined as text, which is far quicker."""
     kind = (
         PLACE,
         Turn.outcome,
@@ -121,7 +121,7 @@ class PageUse:
 
 
 def page_use(session: Session, where: Where) -> list[PageUse]:
-    """The most cited first."""
+    """Counts each page's citations and down-votes, the most cited page first."""
     cited, latest = _citations(session, where)
     down_voted, _ = _citations(session, [*where, IS_VOTED_DOWN])
     pages = []
@@ -135,7 +135,7 @@ def page_use(session: Session, where: Where) -> list[PageUse]:
 
 
 def _citations(session: Session, where: Where) -> tuple[Counter[str], dict[str, str]]:
-    """By each path as JSON: how many answers cited it, and the sources of the latest."""
+    """Returns, by each path as JSON, how many answers cited it and the sources of the latest."""
     query = select(steps.SOURCES).where(*where, WAS_SEEN).order_by(Turn.sent_at)
     paths, latest = [], {}
     for sources in session.connection().scalars(query.execution_options(yield_per=_ROWS_AT_A_TIME)):
@@ -147,7 +147,7 @@ def _citations(session: Session, where: Where) -> tuple[Counter[str], dict[str, 
 
 @dataclass(frozen=True)
 class Failing:
-    """A step, with counts of questions."""
+    """A step that has failed, with how many questions it failed for and how many used it."""
 
     name: str
     failed: int
@@ -178,7 +178,7 @@ def failing_steps(session: Session, where: Where) -> list[Failing]:
 @dataclass(frozen=True)
 class HandoffFigures:
     counts: dict[str, int]
-    """By the keys of `HANDOFFS`."""
+    """How many questions there are for each key of `HANDOFFS`."""
     median_wait: float | None
     long_wait: float | None
     """Nine in ten first replies came within it."""
@@ -186,7 +186,7 @@ class HandoffFigures:
 
 
 def handoff_figures(session: Session, where: Where) -> HandoffFigures:
-    """Times are in seconds from the hand-off."""
+    """Counts the hand-offs, and the seconds from each to its first reply and to its end."""
     times = (Handoff.opened_at, Handoff.first_reply_at, Handoff.resolved_at)
     query = select(Turn.id, *times, *(test.label(key) for key, (_, test) in HANDOFFS.items()))
     # The last condition has SQLite start from the hand-offs, which are few.

@@ -15,7 +15,7 @@ _MOST_WORDS = 12
 
 
 def matching(find: str, *, whole_conversation: bool) -> ColumnElement[bool]:
-    """Every word is in the question's timeline, or its conversation's; or it is the id."""
+    """Matches the question with that id, or those whose timeline or conversation has every word."""
     words = unicodedata.normalize("NFC", find).split()[:_MOST_WORDS]
     tests = [Turn.id == find, *(_said(word.strip(_AROUND_A_WORD) or word) for word in words)]
     if whole_conversation:
@@ -40,7 +40,7 @@ def _said(word: str) -> ColumnElement[bool]:
 
 
 def _holds(text: InstrumentedAttribute[str], word: str) -> ColumnElement[bool]:
-    """The databases ignore case only in ASCII, so other letters are spelled out in a pattern."""
+    """Matches a text with the word in any case. Databases ignore case only in ASCII."""
     spellings = [_spellings(letter) for letter in word]
     is_plain = [len(ways) == 1 or ways.isascii() for ways in spellings]
     rough = "".join(

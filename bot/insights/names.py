@@ -28,7 +28,7 @@ class Names:
 
     @classmethod
     def read(cls, session: Session) -> Self:
-        """Channels of one name are told apart by their platform or, failing that, their id."""
+        """Loads the names. Channels that share one are told apart by platform, or else by id."""
         named = session.scalars(select(Channel).where(Channel.name != "")).all()
         anywhere = Counter(channel.name for channel in named)
         on_platform = Counter((channel.name, channel.platform) for channel in named)
@@ -43,5 +43,5 @@ class Names:
         return self._places.get(id, f"Channel {id}")
 
     def spell(self, text: str) -> str:
-        """The text with the names of the channels and groups that it mentions."""
+        """Returns the text with channels and groups named, and users' ids hidden."""
         return without_ids(MENTION.sub(lambda id: self._mentions.get(id[0], id[0]), text))

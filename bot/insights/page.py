@@ -1,4 +1,4 @@
-"""The insights page, served or saved, and the lists and conversations that it leads to."""
+"""Builds the insights page, served or saved, and the lists and conversations that it leads to."""
 
 import math
 from collections.abc import Callable
@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 ANSWERS_SERVED = 100
 ANSWERS_SAVED = 2000
-"""More than are served, since a file can't fetch its next page."""
+"""The answers in a saved page: more than are served, since a file can't fetch its next page."""
 _EXAMPLES = 3
 _MOST_CHANNELS = 500
 _AROUND_A_TURN = 100
@@ -43,7 +43,7 @@ _SECTIONS: dict[str, Callable[[Session, figures.Where], object]] = {
     "handoffs": figures.handoff_figures,
     "actions": action_figures,
 }
-"""By the name that its template uses."""
+"""What reads each section, by the name that its template uses."""
 
 
 class NoSuchQuestion(LookupError):
@@ -72,7 +72,10 @@ class Paging:
 def insights_page(
     records: Records, selection: Selection, company: str = "", *, served: bool = False
 ) -> str:
-    """Blocks. Only a served page has filters and links. Raises `NoSuchQuestion`."""
+    """Returns the page's HTML, with filters and links if `served`. It blocks.
+
+    Raises `NoSuchQuestion` if the selection names a conversation that is not on record.
+    """
     size = ANSWERS_SERVED if served else ANSWERS_SAVED
     if selection.conversation:
         template = "conversation.html"
@@ -100,12 +103,12 @@ def insights_page(
 
 
 def failure_page(cause: str, filters: dict[str, str] | None) -> str:
-    """With the filters as they were sent, if the fault may lie in them."""
+    """Returns an error page's HTML, with the filters as sent if the fault may lie in them."""
     return render("bot.insights", "failure.html", cause=cause, filters=filters, served=True)
 
 
 def _link(selection: Selection, **changes: object) -> str:
-    """To the same days and channel, unless they are among the changes."""
+    """Returns a link to the same days and channel, unless they are among the changes."""
     chosen = {"since": selection.since, "until": selection.until, "channel": selection.channel}
     return "?" + urlencode({k: v for k, v in (chosen | changes).items() if v not in ("", 1)})
 
@@ -116,7 +119,7 @@ def _read(records: Records, work: Callable[[Session, *Ts], T], *args: *Ts) -> T:
 
 
 def _overview(records: Records, selection: Selection, size: int) -> dict[str, object]:
-    """The sections are read side by side, since the database does most of the work."""
+    """Reads the overview's sections side by side, since the database does most of the work."""
     where = selection.counted
     with ThreadPoolExecutor(2, "insights") as readers:
         counting = readers.submit(_read, records, _totals, selection, size)
@@ -169,7 +172,7 @@ def _answers(
 
 
 def _waiting(session: Session, selection: Selection, size: int) -> dict[str, object]:
-    """On the overview, `find` and `page` are meant for the list of questions."""
+    """Lists who waits. On the overview, `find` and `page` apply to the questions, not to these."""
     if not selection.is_waiting:
         selection = replace(selection, find="", page=1)
     waiting = waiting_in(session, selection)
@@ -180,7 +183,7 @@ def _waiting(session: Session, selection: Selection, size: int) -> dict[str, obj
 
 
 def _conversation(session: Session, id: str) -> dict[str, object]:
-    """That turn's thread, or the part around it of a very long one."""
+    """Reads that turn's thread, or the part around it of a very long one."""
     turn = session.get(Turn, id)
     if turn is None:
         raise NoSuchQuestion("No question has that id.")
@@ -206,7 +209,7 @@ def _conversation(session: Session, id: str) -> dict[str, object]:
 
 
 def _choices(session: Session, selection: Selection, totals: figures.Figures) -> list[str]:
-    """Of the filter."""
+    """Returns the channels that the filter offers."""
     places = sorted(totals.places)
     if selection.channel:
         query = select(Turn.channel).where(*selection.in_range, ~Turn.direct).distinct()

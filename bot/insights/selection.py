@@ -27,11 +27,11 @@ _EARLIEST, _LATEST = date(1970, 1, 1), date(2999, 12, 31)
 class Selection:
     since: date
     until: date
-    """Both are whole days in UTC, and both count."""
+    """The last day. Both ends are whole days in UTC, and both count."""
     channel: str = ""
     find: str = ""
     page: int = 1
-    """Like `find`, it narrows the list of answers and leaves the figures alone."""
+    """The page of the list of answers. Like `find`, it leaves the figures alone."""
     only: str = ""
     """Names the questions behind one figure, which are then listed by themselves."""
     gaps_page: int = 1
@@ -50,7 +50,7 @@ class Selection:
         find: str = "",
         page: int = 1,
     ) -> Self:
-        """Raises a `ValueError` that is fit to show."""
+        """Makes a selection from a user's filters. Raises a `ValueError` that is fit to show."""
         if since and until and since > until:
             raise ValueError(f"The first day, {since}, is later than the last, {until}.")
         since, until = (day and min(max(day, _EARLIEST), _LATEST) for day in (since, until))
@@ -75,7 +75,7 @@ class Selection:
 
     @property
     def before(self) -> Self:
-        """As many days again, just before these."""
+        """The same selection for as many days just before these."""
         length = timedelta(days=self.days)
         return replace(self, since=self.since - length, until=self.until - length)
 

@@ -9,7 +9,7 @@ from bot.records.tables import Turn
 
 MODEL = "model"
 MODEL_STEPS = ("reword", "research", "polish")
-"""They count as one, since research and polish may run without a call."""
+"""The steps that are reported together as the model, since some may run without a call."""
 STEP_NAMES = {
     MODEL: "The model",
     "web": "Web search",
@@ -46,7 +46,7 @@ def used(name: str) -> ColumnElement[bool]:
 
 
 def _holds(text: ColumnElement[str], key: str, value: str) -> ColumnElement[bool]:
-    """SQLite's LIKE is quick, but ignores case."""
+    """Matches JSON that has the key with exactly that value. LIKE is quick, but ignores case."""
     written = json.dumps(value)
     exactly = func.replace(text, f'"{key}": {written}', "") != text
     return text.contains(written[1:], autoescape=True) & exactly

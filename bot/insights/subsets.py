@@ -1,4 +1,4 @@
-"""The questions or conversations behind each figure. A link names them as `only=KIND:VALUE`."""
+"""Defines the questions behind each figure. A link names such a subset as `only=KIND:VALUE`."""
 
 from dataclasses import dataclass
 
@@ -50,7 +50,7 @@ GROUPS = {
 """The resolutions that a headline counts together. None mixes the confirmed with the assumed."""
 WAITING = "fate:waiting"
 WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
-"""Also if it was retracted later, since its page may be at fault."""
+"""True of an answer that a customer saw, even if retracted since: its page may be at fault."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,11 @@ class Subset:
     title: str
     condition: ColumnElement[bool]
     of_conversations: bool = False
-    """Then each question that it holds stands for its whole conversation."""
+    """Whether each question in it stands for its whole conversation."""
 
 
 def subset(only: str) -> Subset:
-    """Raises a `ValueError` that is fit to show."""
+    """Returns the subset that `only` names. Raises a `ValueError` that is fit to show."""
     kind, _, value = only.partition(":")
     match kind:
         case "" | "all":

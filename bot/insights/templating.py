@@ -60,7 +60,7 @@ def _counted(number: int, one: str, many: str = "") -> str:
 
 
 def _share(part: float, whole: float) -> str:
-    """Never rounds to none or all."""
+    """Formats a share as a percentage, which is never rounded to none or all."""
     if not whole:
         return "–"
     if 0 < part < 0.01 * whole:

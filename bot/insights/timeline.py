@@ -1,4 +1,4 @@
-"""What was said, rated and changed, in order. Nobody is named."""
+"""Lists what was said, rated and changed in a conversation, in order. Nobody is named."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -53,7 +53,7 @@ _SIDES: dict[str, Side] = {
     "action_told": "bot",
 }
 _MOST_TURNS = 15
-"""In a list. The conversation's own page has the rest."""
+"""The most turns in a listed timeline. The conversation's own page has the rest."""
 _said = aliased(Turn)
 _SAID_AT = (
     select(func.max(_said.sent_at))
@@ -75,7 +75,7 @@ class Moment:
 
     @property
     def is_reply(self) -> bool:
-        """Then its text is Markdown. What a customer wrote is shown as it was typed."""
+        """Whether the text is the bot's or staff's, so Markdown. A customer's shows as typed."""
         return self.side in ("bot", "staff") and self.what != _HANDED_OFF
 
 
@@ -91,7 +91,7 @@ class _Record:
 
 
 def timelines(session: Session, turns: Sequence[Turn], *, whole: bool) -> dict[str, list[Moment]]:
-    """Each turn's, up to the next question; or, if `whole`, its conversation's."""
+    """Returns each turn's moments up to the next question or, if `whole`, its conversation's."""
     told = _told_with(session, turns, whole)
     ids = {id for each in told.values() for id in each}
     moments = moments_of(session, session.scalars(select(Turn).where(Turn.id.in_(ids))).all())
@@ -118,7 +118,7 @@ def _told_with(session: Session, turns: Sequence[Turn], whole: bool) -> dict[str
 
 
 def moments_of(session: Session, turns: Sequence[Turn]) -> dict[str, list[Moment]]:
-    """Each turn's own; none for one that was erased."""
+    """Returns each turn's own moments, by its id; none for one that was erased."""
     kept = {turn.id: _Record(turn, [turn]) for turn in turns if not turn.erased}
     thread_keys = {record.turn.thread_key for record in kept.values()}
     later = select(Turn).where(Turn.thread_key.in_(thread_keys), Turn.merged_into.in_(kept))
@@ -154,7 +154,7 @@ def _words(message: Turn) -> str:
 
 
 def _reply(record: _Record, at: datetime) -> Iterator[Moment]:
-    """With the votes and changes whose moments were not recorded."""
+    """Yields the reply, and the votes and changes whose times were not recorded."""
     turn = record.turn
     first = next((event.text for event in record.events if event.kind == FIRST_REPLY), None)
     change: str = turn.draft if turn.draft in ("edited", "discarded") else ""

@@ -1,4 +1,4 @@
-"""The conversations that are waiting for staff, whatever the dates. Nobody is named."""
+"""Lists the conversations that are waiting for staff, whatever the dates. Nobody is named."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class Waiting:
 
     @property
     def link(self) -> str:
-        """None to a DM: staff can't open it, and its id would point to a person."""
+        """The conversation's link. A DM has none: staff can't open it, and it names a person."""
         return "" if self.wait.turn.direct else self.wait.link
 
     @property
@@ -39,7 +39,7 @@ class Waiting:
 
 
 def waiting_in(session: Session, selection: Selection) -> list[Waiting]:
-    """Those of the selection's channel and words. The longest wait is first."""
+    """Returns the waiting conversations that fit the channel and words, the longest wait first."""
     waits = who_waits(session)
     chosen = select(Turn.id, PLACE).where(Turn.id.in_([wait.turn.id for wait in waits]))
     chosen = chosen.where(*selection.in_place, *selection.found)

@@ -1,4 +1,4 @@
-"""What staff read about a proposal."""
+"""Draws the card on which staff decide about a proposed action."""
 
 import json
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ _VOIDED = {
 _HIDES = regex.compile(r"[`\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800--\x20]", regex.V1)
 """What draws nothing, as the blank Braille cell does, or would end a code block."""
 _LETTER = r"[\w--\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]"
-"""Of the scripts that put a space after a value."""
+"""A letter of the scripts that put a space after a value."""
 
 
 def card_key(proposal: Proposal) -> str:
@@ -45,7 +45,7 @@ def card_key(proposal: Proposal) -> str:
 
 
 def alert_key(proposal: Proposal) -> str:
-    """The beginning of the key of each alert about it."""
+    """Returns the prefix of the keys of the alerts about a proposal."""
     return f"action_alert:{proposal.id}:"
 
 
@@ -73,7 +73,7 @@ def card_text(session: Session, proposal: Proposal) -> str:
 
 
 def erased_text(proposal: Proposal) -> str:
-    """With the key, by which staff can find the call in their own system."""
+    """Describes an erased proposal, with the key by which staff find the call in their system."""
     named = f"{inline(proposal.action)} with the key {inline(proposal.id)}"
     return f"{named}, whose request was erased: {status(proposal)}"
 
@@ -93,7 +93,7 @@ def status(proposal: Proposal) -> str:
 
 
 def spelled_out(arguments: Mapping[str, Any]) -> str:
-    """As JSON and never cut short. What could hide, or end a code block, shows as its escape."""
+    """Lists the arguments in full as JSON, escaping what could hide or end a code block."""
 
     def escaped(found: regex.Match[str]) -> str:
         return rf"\u{ord(found[0]):04x}" if found[0].isascii() else json.dumps(found[0])[1:-1]
@@ -121,12 +121,15 @@ def card_buttons(proposal: Proposal) -> list[Button]:
 
 
 def may_call(proposal: Proposal) -> bool:
-    """MCP has no idempotency key, so a call that may have arrived is never repeated."""
+    """Whether a call is allowed: not once voided, nor if one over MCP may have arrived.
+
+    MCP has no idempotency key, so a second call could do the action twice.
+    """
     return not (proposal.voided or (proposal.server and proposal.unsure))
 
 
 def _conversation(session: Session, proposal: Proposal, turn: Turn) -> list[Turn]:
-    """Their own messages. What they add while it waits shows too: it may be "never mind"."""
+    """Returns the asker's messages, with those added while it waits: one may be "never mind"."""
     later = select(Turn).where(
         Turn.thread_key == turn.thread_key,
         Turn.author == turn.author,

@@ -1,4 +1,4 @@
-"""The buttons on a proposal's card. A press here is the only way to an approval."""
+"""Handles the buttons on a proposal's card. A press here is the only way to an approval."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -23,7 +23,7 @@ Decide = Callable[[Session, Proposal, Action], Note]
 
 _LISTED = 20
 _CHECK_SECONDS = 1.5
-"""A press has to be answered in three. The runner checks again before it calls."""
+"""How long a press, which has three seconds, waits for the check. The runner checks again."""
 _GONE = Note("That request is no longer on record, so nothing was done.")
 
 

@@ -1,4 +1,4 @@
-"""The actions' lines of `deskhand doctor`. It connects to each service, and sends no request."""
+"""Checks the actions for `deskhand doctor`. It connects to each service, and sends no request."""
 
 import asyncio
 from urllib.parse import urlsplit

@@ -1,4 +1,4 @@
-"""A proposal's life in the records. Each change is stored with its card and its message."""
+"""Stores proposals and changes their state, together with their cards and the customer's news."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -34,25 +34,25 @@ ALLOWED: dict[str, set[str]] = {
 """The states that each state may become."""
 _ALL_STATES = get_args(ProposalState)
 _DECIDED = ("done", "failed", "declined")
-"""What is said in these states is about one person's account, and goes to them alone."""
+"""The states whose news is about one person's account, and so goes to them alone."""
 _TOLD_PRIVATELY = "Our team has dealt with the request. I sent the outcome in a direct message."
 
 PROPOSED = Reason("action", "asks for an action")
 
 
 def asked_for(session: Session, turn: Turn) -> str:
-    """The request in their own words. Its last message may be no more than an order number."""
+    """Returns the request in the asker's recent words: the last may be only an order number."""
     theirs = (asked for asked in recent_turns(session, turn) if asked.author == turn.author)
     return "\n".join(dict.fromkeys(question_of(session, asked) for asked in theirs))
 
 
 def find_proposal(session: Session, id: str) -> Proposal | None:
-    """Locked for this transaction, so that two presses or two replicas take turns."""
+    """Returns the proposal, locked, so that two presses or two replicas take turns."""
     return session.get(Proposal, id, with_for_update=True)
 
 
 def attend_in(session: Session, proposal: Proposal, seconds: float = 0.0) -> None:
-    """Sets when it expires if open, is next called if approved, or else is told to the customer."""
+    """Schedules its next step: expiry if it is open, a call if approved, else telling the asker."""
     add_job(session, "action", proposal.id, at=now() + timedelta(seconds=seconds))
 
 
@@ -74,7 +74,7 @@ def move(session: Session, proposal: Proposal, to: ProposalState, actor: str = "
 
 
 def news_for_memory(session: Session, thread_key: str) -> tuple[Remark, ...]:
-    """What the thread was told since its last answer, which the agent has not seen."""
+    """Returns what the thread was told of proposals since its last answer, for the agent to see."""
     answered = (
         select(func.max(Turn.sent_at))
         .where(Turn.thread_key == thread_key, Turn.outcome != "")
@@ -130,7 +130,10 @@ class Proposals:
     def propose(
         self, session: Session, turn: Turn, user: str, proposed: Sequence[Proposed], about: Reason
     ) -> tuple[HandoffMessage, tuple[Proposed, ...]]:
-        """What the customer may be told, and each proposal with its id. A repeat makes no card."""
+        """Stores the proposals, and returns what to tell the customer and each one with its id.
+
+        One that is under way already gets no second card.
+        """
         stored, new = [], []
         for one in proposed:
             proposal = self._under_way(session, turn, one)
@@ -201,7 +204,7 @@ class Proposals:
         self.alert(session, proposal)
 
     def alert(self, session: Session, proposal: Proposal) -> None:
-        """An edit of the card notifies nobody."""
+        """Posts an alert about it to staff, since an edit of its card notifies nobody."""
         if staff_channel := self._policy.staff_channel:
             if proposal.erased:
                 text = cards.erased_text(proposal)
@@ -219,7 +222,7 @@ class Proposals:
             )
 
     def tell(self, session: Session, proposal: Proposal, phrase: str, more: str = "") -> None:
-        """In a channel that is paused or in draft mode, it waits on the card for staff to send."""
+        """Tells the customer the outcome. If the bot may not speak, staff send it from the card."""
         drop_job(session, "action", proposal.id)
         if proposal.erased:
             self._tell_erased(session, proposal, phrase)

@@ -1,4 +1,4 @@
-"""Brings restored proposals, and their cards, into line with what happened since the backup."""
+"""Updates restored proposals, and their cards, with what happened since the backup."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,10 @@ def later_proposals(session: Session) -> list[Later]:
 
 
 def take_over(session: Session, all_later: Sequence[Later]) -> None:
-    """Only an ending is taken over: the replaced databases may be older than the backup."""
+    """Copies how proposals ended from the databases that the restore replaced.
+
+    Only endings are copied, since those databases may be older than the backup.
+    """
     for later in all_later:
         proposal = session.get(Proposal, later.proposal.id)
         if proposal is None:
@@ -63,7 +66,7 @@ def redraw_unfinished(session: Session) -> None:
 
 
 def _keep_without_its_request(session: Session, later: Later) -> None:
-    """It was made after the backup. Its card says so, and that it was called stays on record."""
+    """Keeps a proposal made after the backup, as erased, so that its call stays on record."""
     proposal = later.proposal
     make_transient(proposal)
     session.add(proposal)

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = (1, 3, 10, 20, 30, 60, 120)
 _TRIES_IN_DOUBT = 4
-"""Fewer, since staff should hear soon that a call may have taken effect."""
+"""The most tries once a call may have taken effect: few, since staff should hear of it soon."""
 _SPARE_SECONDS = 5
 _WORDING_SECONDS = 20
 """After so long the customer gets the result as it stands."""
@@ -111,7 +111,7 @@ class ActionRunner:
         return None
 
     def _tell_withdrawn(self, session: Session, proposal: Proposal) -> None:
-        """Unless the request was edited into another proposal, or they never heard of this one."""
+        """Tells the customer, unless an edit made a new proposal or they never knew of this one."""
         asked = find_turn(session, proposal.turn_id) if proposal.voided == "edited" else None
         edits = other_versions(session, asked) if asked else []
         again = select(Proposal.id).where(

@@ -1,1 +1,1 @@
-"""From a stored question to a recorded answer, for chat and HTTP."""
+"""Answers stored questions and records the answers, for chat and HTTP."""

@@ -1,4 +1,4 @@
-"""Brings a thread's memory into line with a turn whose reply or words have changed."""
+"""Updates a thread's memory after a turn's reply or message has changed."""
 
 from dataclasses import dataclass
 

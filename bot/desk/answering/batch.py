@@ -1,4 +1,4 @@
-"""A person's waiting messages, taken together for one reply."""
+"""Gathers a person's waiting messages, and all that is needed to answer them in one reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -39,12 +39,12 @@ _SO_FAR = select(
 class Batch:
     turns: tuple[Turn, ...]
     mode: Mode
-    """During a pause, `off`."""
+    """The channel's mode now, which is `off` during a pause."""
     is_switched_off: bool
-    """`off` is its chosen mode. A pause, unlike that, still takes requests for staff."""
+    """Staff chose the mode `off`. A pause, unlike that, still takes requests for staff."""
     scope: Scope
     actions: dict[str, str]
-    """Those that can be asked for here, with their descriptions."""
+    """The descriptions of the actions that can be asked for here, by name."""
     unasked: bool
     """Nobody has brought the bot into this thread, or these are a newcomer's words in it."""
     from_asker: bool
@@ -53,22 +53,22 @@ class Batch:
     after_a_reply: bool
     """Deskhand or somebody else has replied in this conversation."""
     answered_before: Turn | None
-    """The writer's answered post, if this one is too short to be about anything else."""
+    """The writer's last answered post, if this one is too short to be about anything else."""
     use_model: bool
     notices: dict[str, int]
-    """The live ones, with their numbers."""
+    """The number of each live notice, by its text."""
     guidance: tuple[str, ...]
     tone: str
     thread: str
-    """The key of its memory; empty for a question that leaves none."""
+    """The key of the thread's memory; empty for a question that isn't remembered."""
     asker: str
-    """Empty unless a platform vouches for who is asking."""
+    """The asker's id; empty unless a platform vouches for it."""
     customer: Customer | None
-    """Whose memory it draws on and adds to."""
+    """The customer whose memory the answer draws on and adds to."""
     news: tuple[Remark, ...]
     """What the thread was told about its proposals, which its memory lacks."""
     attempts: int = 0
-    """How often an answer to it was begun before."""
+    """How many earlier attempts at an answer were interrupted."""
 
     @property
     def lead(self) -> Turn:
@@ -88,11 +88,11 @@ class Batch:
 
     @property
     def listens_only(self) -> bool:
-        """People are talking to each other, and the bot answers nothing."""
+        """Whether people are talking to each other, so that the bot answers nothing."""
         return self.lead.trigger == "aside" or self.taken_over
 
     def questions(self) -> list[list[Turn]]:
-        """The messages, parted where a second question begins: one search finds one answer."""
+        """Splits the messages into separate questions, since one search finds one answer."""
         groups: list[list[Turn]] = [[]]
         for turn in self.turns:
             if _is_question(turn) and any(map(_is_question, groups[-1])):
@@ -163,7 +163,7 @@ def _first_authors_messages(waiting: Sequence[Turn]) -> list[Turn]:
 
 
 def combine(answers: Sequence[Answer]) -> Answer:
-    """One answer for a batch's questions. A miss among them makes it a miss, so none is lost."""
+    """Joins the answers to a batch's questions. One miss makes it a miss, so that none is lost."""
     if len(answers) == 1:
         return answers[0]
     misses = [answer for answer in answers if answer.outcome in ("unknown", "error")]

@@ -1,4 +1,4 @@
-"""Questions from Slack and Discord, which the queue hands over a batch at a time."""
+"""Answers questions from chat platforms, which the queue hands over a batch at a time."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class ChatQuestions:
     _no_reply: NoReply
 
     async def take(self, batch: Batch) -> None:
-        """Raises `Unreachable` to be called again later."""
+        """Answers the batch, or closes it with no reply. Raises `Unreachable` to be retried."""
         lead = batch.lead
         # Staff who ask the bot something themselves are askers like any other.
         is_asking = batch.addressed or (batch.from_asker and not batch.unasked)

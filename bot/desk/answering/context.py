@@ -1,4 +1,4 @@
-"""What the platform knows around a question: the thread before it, its files, and its author."""
+"""Reads a question's context from the platform: the thread before it, its files and its author."""
 
 import asyncio
 import logging
@@ -41,11 +41,11 @@ _PATIENCE = timedelta(seconds=30)
 class Context:
     earlier: tuple[Remark, ...] = ()
     attachments: dict[str, tuple[Attachment, ...]] = field(default_factory=dict)
-    """By the id of each question's first turn."""
+    """Each question's files, by the id of its first turn."""
 
 
 class ContextReader:
-    """Its methods raise `Unreachable` to be called again later."""
+    """Looks things up on the platform. Its methods raise `Unreachable` to be retried."""
 
     def __init__(self, records: Records, platforms: Platforms) -> None:
         self._records = records
@@ -67,7 +67,7 @@ class ContextReader:
         return Context(tuple(remarks), attached)
 
     async def is_staff(self, turn: Turn, user: str) -> bool:
-        """If the platform won't say, a new post is a customer's and an answer to it is staff's."""
+        """Whether the user is staff. If the lookup fails, only an aside's author is taken to be."""
         is_answer = turn.trigger == "aside" and user == turn.author
         return await self._look_up(turn, self._platforms.is_staff(turn.platform, user), is_answer)
 
@@ -84,7 +84,7 @@ class ContextReader:
     async def _shared(
         self, lead: Turn, earlier: list[Message]
     ) -> tuple[dict[str, str], tuple[Attachment, ...]]:
-        """The text of the thread's new files, by message, and the files that gave none."""
+        """Returns the text of the thread's new files, by message, and the files that gave none."""
         with_files = [message for message in earlier if message.files]
         new = await self._records.read(_not_yet_read, lead, with_files) if with_files else []
         files = iter(await self._attachments(lead, new))
@@ -124,7 +124,7 @@ class ContextReader:
 
 
 def _not_yet_read(session: Session, lead: Turn, messages: list[Message]) -> list[Message]:
-    """Newest first, without those that were erased, answered, or read for an earlier mention."""
+    """Returns, newest first, those not erased, answered or read for an earlier mention."""
     answered = session.scalars(
         select(Turn).where(Turn.thread_key == lead.thread_key, Turn.outcome != "")
     ).all()
@@ -147,7 +147,7 @@ def _as_remark(message: Message, asker: str, attached: str) -> Remark:
 def _store_context(
     session: Session, lead: Turn, thread: list[Message], attached: dict[str, str], for_staff: bool
 ) -> list[Remark]:
-    """Returns the messages that may be remembered."""
+    """Stores the thread's earlier messages, and returns those that may be remembered."""
     place = place_of(lead)
     lock_for_transaction(session, "forget")
     earlier = [message for message in thread if not is_erased(session, message)]

@@ -1,4 +1,4 @@
-"""Questions over HTTP, whose caller waits for the answer."""
+"""Answers questions that come over HTTP, while the caller waits."""
 
 import asyncio
 from dataclasses import dataclass, replace
@@ -47,7 +47,7 @@ class HttpQuestions:
     async def ask(
         self, text: str, thread: str = "", on_step: OnStep = None, *, user: str = ""
     ) -> Answered:
-        """Answers as to the public. With no `user`, the thread stands for one in `forget`."""
+        """Answers with a public asker's rights. With no `user`, `forget` goes by the thread."""
         id = uuid4().hex
         current_turn.set(id)
         place = Place(HTTP, "", digest(thread) if thread else id)

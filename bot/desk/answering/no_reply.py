@@ -1,4 +1,4 @@
-"""Messages that get no answer. Staff may have to see one all the same."""
+"""Closes messages that get no answer, and passes on those that staff have to see."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class NoReply:
             _pass_over(turn)
 
     def move(self, session: Session, batch: Batch, first: Turn) -> None:
-        """Has the batch taken again in the thread of its writer's post before it."""
+        """Moves the batch into the thread of its writer's earlier post, and queues it there."""
         if (turns := still_waiting(session, batch)) and (stored := find_turn(session, first.id)):
             _move_under(session, turns, stored)
 
@@ -46,7 +46,7 @@ class NoReply:
         reason: Reason | None = None,
         link: str = "",
     ) -> None:
-        """Their words are kept only if staff get them, now or later."""
+        """Ends the batch with no reply. Its words are kept only if staff get them, now or later."""
         cost = add_spend(session, self._policy.limits, need)
         if not (turns := still_waiting(session, batch)):
             return
@@ -88,7 +88,7 @@ class NoReply:
 
 
 def _record_reaction(session: Session, said: Turn, need: Need) -> bool:
-    """Whether their words end the conversation. Plain thanks do so only for another member."""
+    """Records how they took a reply, and returns whether that ends the conversation."""
     if need.reaction == "rejected":
         record_rejection(session, said)
     elif need.reaction == "solved":
@@ -99,20 +99,20 @@ def _record_reaction(session: Session, said: Turn, need: Need) -> bool:
 
 
 def _their_request(session: Session, said: Turn) -> Turn | None:
-    """The writer's latest in this thread that waits on a timer or as a draft."""
+    """Returns the writer's latest request in this thread that waits on a timer or as a draft."""
     waits = IS_WATCHED | (Turn.draft == "open")
     theirs = select(Turn).filter_by(thread_key=said.thread_key, author=said.author).where(waits)
     return session.scalar(theirs.order_by(Turn.sent_at.desc()).limit(1))
 
 
 def _waiting_post(session: Session, post: Turn) -> Turn | None:
-    """The request that a post at the top of a channel goes on with, if it still has no answer."""
+    """Returns the unanswered request that a post at the top of a channel continues, if any."""
     is_open = or_(IS_QUEUED, *(Turn.id.in_(ids) for ids in WAITS.values()))
     return post_before(session, post, is_open)
 
 
 def _move_under(session: Session, turns: list[Turn], first: Turn) -> None:
-    """They are taken again, as if they had been written in that post's thread."""
+    """Queues the turns again, as if they had been written in that post's thread."""
     left = turns[0].thread_key
     for turn in turns:
         turn.thread_key, turn.thread = first.thread_key, first.thread

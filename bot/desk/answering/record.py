@@ -39,7 +39,7 @@ class Sending:
     condition: Condition | None
     """The card that the reply waits for."""
     buttons: tuple[str, ...]
-    """Beside those that its outcome gives it."""
+    """Buttons to add to those that the reply's outcome gives it."""
 
 
 Deliver = Callable[[Session, Turn, Sending], None]
@@ -47,14 +47,16 @@ Deliver = Callable[[Session, Turn, Sending], None]
 
 @dataclass(frozen=True)
 class Response:
+    """An answer, and all that was looked up to record it."""
+
     answer: Answer
     need: Need
     notices: dict[int, str]
-    """As the customer reads them, by their numbers."""
+    """The notices to show with it, as the customer reads them, by their numbers."""
     reason: Reason | None
     link: str
     for_proposals: Reason | None
-    """The names and the link for their cards."""
+    """The names and the link for the cards of proposed actions."""
     wants_action: bool
     """It asks for an action that was not proposed, so an answer from the docs doesn't settle it."""
 
@@ -69,7 +71,7 @@ class AnswerRecorder:
     def record(
         self, session: Session, batch: Batch, response: Response, deliver: Deliver
     ) -> Answer | None:
-        """The answer as it goes out. None if its thread has changed, or it has been answered."""
+        """Stores the answer and returns it as sent; None if the batch is no longer waiting."""
         if not (turns := still_waiting(session, batch)):
             return None
         lead, *later = turns
@@ -170,12 +172,13 @@ class AnswerRecorder:
     def _closing_line(
         self, lead: Turn, answer: Answer, closing: HandoffMessage, is_rejection: bool
     ) -> HandoffMessage:
-        """The reply's last line. With no staff to bring in, the agent knows the contact best."""
+        """Chooses the reply's last line. With no staff, the agent knows the contact best."""
         has_staff = self._policy.staff_channel and lead.platform != HTTP
         if closing.text:
             knows_more = not self._policy.contact and (answer.closing or answer.body)
-            is_agents = knows_more and not self._policy.staff_channel
-            return HandoffMessage(answer.closing) if is_agents else closing
+            if knows_more and not self._policy.staff_channel:
+                return HandoffMessage(answer.closing)
+            return closing
         if is_rejection and answer.outcome != "chat":
             return HandoffMessage(self._offer_person(lead, "if_not_solved"))
         if answer.outcome == "unknown" and has_staff:
@@ -190,7 +193,7 @@ class AnswerRecorder:
     def _bring_in_staff(
         self, session: Session, lead: Turn, batch: Batch, response: Response, mode: Mode
     ) -> HandoffMessage:
-        """Now if there is a reason, and later if the question is left without an answer."""
+        """Hands off now if there is a reason, or sets a timer if the question stays open."""
         if reason := response.reason:
             closing = self._handoffs.start(session, lead, reason)
             return HandoffMessage("") if mode == "draft" else closing
@@ -212,7 +215,7 @@ def _was_said(session: Session, turn: Turn, reply: str) -> bool:
 
 
 def _joined(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:
-    """The reply waits for the later card."""
+    """Joins two messages into one, which waits for the later card."""
     condition = second.condition or first.condition
     otherwise = (m.condition.otherwise if m.condition else m.text for m in (first, second))
     return HandoffMessage(
@@ -222,6 +225,7 @@ def _joined(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:
 
 
 def still_waiting(session: Session, batch: Batch) -> list[Turn]:
+    """Locks and returns the batch's turns; none if any was answered, edited or erased meanwhile."""
     turns = [session.get_one(Turn, turn.id, with_for_update=True) for turn in batch.turns]
     is_unchanged = all(
         not turn.erased

@@ -1,4 +1,4 @@
-"""Keeps an edit from getting an answer that its message has had already."""
+"""Keeps an edited message from getting the same answer a second time."""
 
 import re
 from dataclasses import asdict
@@ -20,15 +20,15 @@ from bot.records.tables import Event, Handoff, Proposal, Turn
 from knowledge.text.words import content_words, share
 
 _SHARED_WORDS = 0.5
-"""Nothing is lost if this is wrong: the answer is either updated in place, or posted anew."""
+"""The share of words that makes an answer a rewording. A wrong guess loses no answer."""
 
 
 def settle_edit(
     session: Session, turn: Turn, answer: Answer, reason: Reason | None, composer: Composer | None
 ) -> Turn | None:
-    """If the turn is an edit that would be answered as before, joins it to the turn that was.
+    """Merges an edit that would be answered as before into the earlier turn, and returns that.
 
-    Without a `composer`, nothing is posted or changed in the thread.
+    Returns None for any other turn. Without a `composer`, nothing changes in the thread.
     """
     earlier = _answered_version(session, turn)
     if earlier is None:
@@ -86,7 +86,7 @@ def _was_said(
 
 
 def _update_in_place(session: Session, composer: Composer, earlier: Turn, answer: Answer) -> bool:
-    """A model never words an answer the same way twice. Whether this was no more than that."""
+    """Edits the posted reply if the answer only rewords it, and returns whether it did."""
     cited = [(source.path, source.url) for source in answer.sources]
     if (
         earlier.corrected

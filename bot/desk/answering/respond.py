@@ -1,4 +1,4 @@
-"""The one answer path, for chat and HTTP: hand-offs, the agent, notices and the record."""
+"""Works out the response to a batch, for chat and HTTP: the answer, a hand-off, any notices."""
 
 import asyncio
 import logging
@@ -86,7 +86,7 @@ class Responder:
     async def respond(
         self, batch: Batch, need: Need, context: Context, deliver: Deliver, on_step: OnStep = None
     ) -> Answer:
-        """A database that is down or full raises `RecordsError`, so the question can wait."""
+        """Answers and records it. Raises `RecordsError` if the database is down, to be retried."""
         lead, is_draft = batch.lead, batch.mode == "draft"
         reason = reason_in(need)
         if reason:
@@ -139,7 +139,7 @@ class Responder:
         return await self._platforms.link(place_of(turn), turn.message_id)
 
     async def evict_rejected(self, said: Turn) -> None:
-        """So that the next asker doesn't get the same answer from the cache."""
+        """Drops the conversation's rejected answers from the cache, so nobody else gets them."""
         for key in await self._records.read(_rejected_keys, said.conversation):
             await self._memory.evict(key)
 
@@ -152,7 +152,7 @@ class Responder:
     async def _add_to_hand_off(
         self, batch: Batch, need: Need, context: Context, on_step: OnStep
     ) -> Answer:
-        """What the docs say to a message that goes to staff. Its card won't wait long for that."""
+        """Answers a message that goes to staff anyway. Its card won't wait long for that."""
         says_more = not self._policy.staff_channel or _says_more(batch.text)
         may_help = need.label in _DOCS_MAY_HELP or (need.label == "person" and says_more)
         if need.label == OUTAGE:  # Once it has a card, staff's notice says more than the docs.
@@ -197,7 +197,7 @@ class Responder:
         return combine(answers)
 
     async def _ask_agent(self, question: Question, batch: Batch, on_step: OnStep) -> Answer:
-        """A turn's boundary: whatever breaks behind it, the customer is told."""
+        """Asks the agent, twice if need be. If it still fails, the customer gets an apology."""
         for is_last_try in (False, True):
             try:
                 remembered = await self._customers.recall(batch.customer, batch.lead)
@@ -238,7 +238,7 @@ def _says_more(text: str) -> bool:
 
 
 def _as_the_model_read_it(need: Need, answer: Answer, batch: Batch) -> Need:
-    """The model that wrote the reply saw the whole thread, so it adds to triage's reading."""
+    """Adds the answering model's reading of a reaction to triage's: it saw the whole thread."""
     if not (answer.reaction and batch.after_a_reply) or need.reaction == "rejected":
         return need
     reaction: Reaction = "rejected" if answer.reaction == "rejected" else "solved"
@@ -251,7 +251,7 @@ def _rejected_keys(session: Session, conversation: str) -> Sequence[str]:
 
 
 def _was_erased(session: Session, batch: Batch, context: Context) -> bool:
-    """One of its messages, or words of those before them."""
+    """Whether one of the batch's messages, or its context, was erased or edited meanwhile."""
     changed = Turn.erased | ((Turn.id == batch.lead.id) & (Turn.revision != batch.lead.revision))
     erased = select(Turn.id).where(Turn.id.in_([turn.id for turn in batch.turns]), changed)
     read = select(ContextMessage.id).where(ContextMessage.place == place_of(batch.lead).key)

@@ -9,14 +9,14 @@ from bot.desk.policy import Policy
 
 
 async def default_audience(policy: Policy, platforms: Platforms, action: Action) -> str:
-    """The private channel that it was typed in; empty for the staff's, a DM or a public one."""
+    """Returns the private channel that it was typed in; empty in a staff or public one, or a DM."""
     place = action.place
     private = await platforms.platform(place.platform).visibility(place.channel, place.thread)
     return "" if not private or await is_among_staff(policy, platforms, action) else private
 
 
 async def is_among_staff(policy: Policy, platforms: Platforms, action: Action) -> bool:
-    """Whether it was typed in a staff channel, or in the actor's own DM with the bot."""
+    """Whether a command was typed in a staff channel, or in the actor's own DM with the bot."""
     place = action.place
     if policy.is_staff_channel(place.channel):
         return True

@@ -1,4 +1,4 @@
-"""How the desk acts in a channel now, and what that channel may see."""
+"""Works out a channel's mode, and what the channel may see."""
 
 from dataclasses import replace
 from typing import cast
@@ -26,7 +26,7 @@ def known_channel(session: Session, place: Place) -> Channel:
 
 
 def chosen_mode(session: Session, policy: Policy, channel: str, *, direct: bool = False) -> Mode:
-    """A command's choice comes first, then the channel's own in the file, then the default."""
+    """Returns a channel's mode, pauses aside: as set by a command, the settings, or by default."""
     row = session.get(Channel, channel)
     if row and row.mode:
         return cast(Mode, row.mode)

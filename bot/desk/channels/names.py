@@ -27,7 +27,7 @@ Mentions = set[tuple[str, str]]
 
 
 def known_names(session: Session) -> dict[str, str]:
-    """By mention: `#C04AB12CD` may be `#help`, and `@S04AB12CD` `@support`."""
+    """Returns the stored names by mention, such as `#help` for `#C04AB12CD`."""
     flags = session.execute(select(Flag.name, Flag.value).where(Flag.name.startswith(_FLAG)))
     channels = session.execute(select(Channel.id, Channel.name).where(Channel.name != ""))
     mentioned = {flag.removeprefix(_FLAG): name for flag, name in flags}
@@ -71,7 +71,7 @@ def _never_named(session: Session) -> Mentions:
 
 
 def _in_use(session: Session) -> list[tuple[str, str]]:
-    """The channels that were written in come first, so that mentions can't crowd them out."""
+    """Lists recent channels, then mentions, so that the mentions can't crowd the channels out."""
     latest = select(Turn).order_by(Turn.sent_at.desc()).limit(_LATEST_TURNS)
     places = session.execute(latest.with_only_columns(Turn.platform, Turn.channel, Turn.direct))
     written_in = {(on, f"#{channel}") for on, channel, direct in places if not direct}
@@ -84,7 +84,7 @@ def _mentions(session: Session, texts: Select[str, str]) -> Mentions:
 
 
 def _keep(session: Session, mention: str, name: str) -> None:
-    """A channel that was only mentioned gets no row, or catching up would read it."""
+    """Stores a name. A channel that was only mentioned gets no row: catching up would read it."""
     if session.get(Channel, mention[1:]):
         session.execute(update(Channel).where(Channel.id == mention[1:]).values(name=name))
     else:

@@ -1,1 +1,1 @@
-"""All that a platform's adapter sees of the desk."""
+"""The types and functions that a platform's adapter shares with the desk."""

@@ -9,6 +9,8 @@ from bot.desk.chat.splitting import split_markdown
 
 @dataclass(frozen=True)
 class Action:
+    """A command, button press, shortcut or submitted form."""
+
     name: str
     """`reindex` or `deskhand` for a command; else a button's, shortcut's or form's action."""
     actor: str
@@ -21,14 +23,14 @@ class Action:
     fields: Mapping[str, str] = field(default_factory=dict)
     """A submitted form's values by field name."""
     id: str = field(default="", compare=False)
-    """A submitted form's, the same if the platform delivers it twice."""
+    """A submitted form's id, which is the same if the platform delivers it twice."""
     channels: Mapping[str, str] = field(default_factory=dict)
     """The ids of the channels that a command's text shows as `#name`, by name."""
 
 
 @dataclass(frozen=True)
 class Note:
-    """Markdown for the actor's eyes only."""
+    """A response in Markdown that only the actor sees."""
 
     text: str
     later: Callable[[], Awaitable[str]] | None = None
@@ -58,7 +60,7 @@ FIELD_CHARACTERS = 3000
 class Form:
     action: str
     ref: str
-    """Like a button's."""
+    """Comes back as the submitted action's `ref`, like a button's."""
     title: str
     """At most 24 characters."""
     fields: tuple[Field, ...]
@@ -68,7 +70,7 @@ _MOST_TEXT_FIELDS = 3
 
 
 def text_fields(label: str, text: str, *, required: bool = True) -> tuple[Field, ...]:
-    """Fields that hold a text to edit: one as a rule, more if it is too long for one."""
+    """Returns the fields for editing a text: one as a rule, more if it is too long for one."""
     first, *rest = split_markdown(text, FIELD_CHARACTERS)[:_MOST_TEXT_FIELDS] or [""]
     return (
         Field("text", label, first, required),
@@ -77,7 +79,7 @@ def text_fields(label: str, text: str, *, required: bool = True) -> tuple[Field,
 
 
 def text_from(action: Action) -> str:
-    """The text that was submitted in `text_fields`."""
+    """Returns the text that was submitted in `text_fields`."""
     parts = (
         value.strip() for name, value in sorted(action.fields.items()) if name.startswith("text")
     )

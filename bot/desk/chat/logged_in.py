@@ -1,4 +1,4 @@
-"""The platforms that have logged in, and who is who on them."""
+"""Keeps the platforms that have logged in, and looks up people and links on them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from bot.desk.chat.platform import Member, Platform, Refused, Unreachable
 
 class Platforms:
     def __init__(self, admins: Sequence[str], groups: Sequence[str] = ()) -> None:
-        """The members of those groups are staff too."""
+        """The members of `groups` count as staff too."""
         self._admins = admins
         self._groups = groups
         self.logged_in: dict[str, Platform] = {}
@@ -36,13 +36,13 @@ class Platforms:
         return False
 
     async def names(self, place: Place, user: str) -> tuple[str, str]:
-        """Of the person and the channel; empty where unknown."""
+        """Returns the names of the user and of the channel; empty where unknown."""
         if not (platform := self.logged_in.get(place.platform)):
             return "", ""
         return await platform.name_of_user(user), await platform.name_of_channel(place.channel)
 
     async def admins_dms(self) -> list[Place]:
-        """Of those named in the settings. A bare id is tried on each platform."""
+        """Opens a DM with each admin in the settings. A bare id is tried on each platform."""
         places = []
         for admin in self._admins:
             named, _, user = admin.rpartition(":")
@@ -52,7 +52,7 @@ class Platforms:
         return places
 
     async def link(self, place: Place, message_id: str) -> str:
-        """Best effort: a card is better without its link than late."""
+        """Returns a link to the message; empty on a failure, as a card must not wait for it."""
         try:
             return await self.platform(place.platform).link(place, message_id)
         except (Refused, Unreachable):

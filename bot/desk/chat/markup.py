@@ -1,4 +1,4 @@
-"""People's words inside the desk's own messages, where they must stay plain text."""
+"""Formats the desk's own messages, in which people's words must stay plain text."""
 
 import re
 
@@ -14,6 +14,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def inline(text: str, limit: int = _INLINE_CHARACTERS) -> str:
+    """Quotes a text as inline code, on one line and cut to the limit."""
     one_line = " ".join(text.replace("`", "'").split())
     return f"`{shorten(one_line, limit) or '(no text)'}`"
 
@@ -24,12 +25,12 @@ def block(text: str, limit: int) -> str:
 
 
 def verbatim(text: str) -> str:
-    """A code block with the whole text and its backticks, for a text that staff may send."""
+    """Quotes a text in a code block, uncut and with its backticks, since staff may send it."""
     return f"````\n{re.sub('`{4,}', '```', text)}\n````"
 
 
 def open_link(url: str) -> str:
-    """A card's link to the conversation, to follow its heading."""
+    """Returns a link to the conversation, to follow a card's heading; empty with no URL."""
     return f" · [Open the conversation]({url})" if url else ""
 
 
@@ -43,5 +44,5 @@ def bullets(lines: list[str], limit: int) -> str:
 
 
 def without_gifs(text: str) -> str:
-    """A GIF picker sends a link on a line of its own."""
+    """Removes the links that a GIF picker sends, each on a line of its own."""
     return _GIF.sub("", text).strip()

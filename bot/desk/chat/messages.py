@@ -36,7 +36,7 @@ class File:
 
 @dataclass(frozen=True)
 class Message:
-    """A person's message as it now reads, or a form's. Unfurls and notices never become one."""
+    """A message from a person or a form, as it now reads. Unfurls and notices are left out."""
 
     place: Place
     """Where its reply belongs: at the top of a channel, the thread that it would start."""
@@ -58,13 +58,13 @@ class Message:
     linked: str = ""
     """The end of `text` that shows another message, which the platform may add late."""
     by_app: bool = False
-    """Then one author posts for many people."""
+    """An app posted it, so its one author may stand for many people."""
     posted_for: str = ""
     """The one person that an app's post names. Anyone can type a name, so it grants no rights."""
 
     @property
     def is_empty(self) -> bool:
-        """Such as a sticker or a GIF: there is nothing to answer."""
+        """Whether there is nothing to answer, as in a sticker or a GIF."""
         return not (self.text or self.files or self.mentions_bot)
 
     @property
@@ -92,7 +92,7 @@ class Post:
     """One of the parts that `Platform.render` gave."""
     buttons: tuple[Button, ...] = ()
     ping_staff: bool = False
-    """Leads with a live mention of the staff group."""
+    """Whether it begins with a live mention of the staff group."""
     title: str = ""
     """The thread's name, where posting has to create a named thread."""
     ping_group: str = ""
@@ -108,5 +108,5 @@ class Post:
 
 
 def likeness_of(text: str, buttons: Iterable[str]) -> str:
-    """A hash of a post's words and buttons, by which it is found again once it was reworded."""
+    """Hashes a post's words and buttons, so that it can be found again on the platform."""
     return digest(" ".join(text.split()), *buttons)  # A platform may trim white space.

@@ -31,10 +31,10 @@ class Block:
 
 
 def split_markdown(text: str, limit: int) -> list[str]:
-    """Parts of at most `limit` characters; none for blank text.
+    """Splits the text into parts of at most `limit` characters; none for blank text.
 
-    Cuts between paragraphs, then lines, sentences and words. A code block that is cut is closed
-    and reopened, and a table repeats its header.
+    Cuts between paragraphs, then lines, sentences and words. A code block that is cut is closed and
+    reopened, and a table repeats its header.
     """
     if limit < 8:
         raise ValueError(f"a limit of {limit} characters is too small to split by")
@@ -50,7 +50,7 @@ def split_markdown(text: str, limit: int) -> list[str]:
 
 
 def read_blocks(text: str) -> Iterator[Block]:
-    """The blocks in order. A code block that the text leaves open comes out closed."""
+    """Yields the text's blocks in order. A code block that it leaves open comes out closed."""
     lines = text.replace("\r\n", "\n").rstrip().split("\n")
     start, gap = 0, ""
     while start < len(lines):

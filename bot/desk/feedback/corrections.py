@@ -1,4 +1,4 @@
-"""Staff edit or retract an answer that has been posted."""
+"""Lets staff edit or retract an answer that has been posted."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The buttons under an answer."""
+"""Handles the Helpful and Not helpful buttons under an answer."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Feedback:
     _memory: Memory
 
     async def vote(self, turn_id: str, voter: str, *, helpful: bool) -> Turn | None:
-        """A person's later vote replaces their earlier one. None if there is no such answer."""
+        """Records a vote, and returns the answer's turn; None if there is no such answer."""
         turn = await self._records.write(_vote, turn_id, voter, helpful)
         if turn and turn.cache_key and not helpful:
             await self._memory.evict(turn.cache_key)

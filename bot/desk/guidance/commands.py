@@ -27,11 +27,11 @@ _LISTS = re.compile(rf"(?:list|ls|show|help)?\s*(?:rules\s*)?(?:{_PLACE})?", re.
 _REMOVE = r"(?:remove|delete|rm|clear)"
 _REMOVES = re.compile(rf"{_REMOVE}\s*(?:rule\s*)?#?(\d{{1,9}})\.?", re.I)
 _REMOVES_UNCLEARLY = re.compile(rf"{_REMOVE}(?:\s+\S+|\s+all rules|\s+(?:rules? )?#?\d.*)?", re.I)
-"""Not "Remove emojis from replies", which is a rule."""
+"""A removal that names no single rule. "Remove emojis from replies" is a rule, not a removal."""
 _ADDS = re.compile(r"add(?:\s*:\s*|\s+|$)", re.I)
 _LEADING_PLACE = re.compile(rf"{_PLACE}(?:\s*(?P<mark>[:,])\s*|\s+|$)", re.I)
 _MAY_BEGIN_A_RULE = re.compile(r"(?i:(?:\w+ )?all|this channel)\b|Here\b")
-"""As in "All prices are in euros", which names no place."""
+"""Words that look like a place but may begin a rule, as in "All prices are in euros"."""
 _USAGE = (
     "Add a rule with `/deskhand guidance add TEXT`. To say where it applies, put `here:`, `all:` "
     "or `#channel:` before the text. Remove one with `/deskhand guidance remove NUMBER`."

@@ -15,16 +15,16 @@ from bot.records.tables import Guidance
 
 MOST_CHARACTERS = 500
 MOST_RULES = 20
-"""For all channels, and as many again for each one. Every prompt carries them."""
+"""The most rules for all channels, and again for each one. Every prompt carries them."""
 _EXPORT_FILE = "deskhand-guidance.md"
 
 
 class WrongRule(Exception):
-    """The text tells staff what to change."""
+    """A rule can't be added or listed. The message tells staff what to change."""
 
 
 def guidance_for(session: Session, channel: str, thread: str = "") -> tuple[str, ...]:
-    """The rules that apply in a channel: those for all channels, then its own, oldest first.
+    """Returns a channel's rules: those for all channels, then its own, oldest first.
 
     A private thread on Discord can have rules too. With no channel, only those for all apply.
     """

@@ -1,1 +1,1 @@
-"""Passing a conversation to a person."""
+"""Hand-offs: passing a conversation to a person."""

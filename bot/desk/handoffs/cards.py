@@ -1,4 +1,4 @@
-"""What staff read about a hand-off. An outage, or a run of unanswered requests, shares one card."""
+"""Draws the cards that staff see for hand-offs. An outage or a run of requests shares one card."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -23,7 +23,7 @@ ErasedBecause = Literal["deleted", "forgotten", "expired"]
 
 _SHOWN_TURNS = 3
 _ONE_MESSAGE = 1900
-"""A card that outgrew one Discord message would go on at the foot of the channel."""
+"""A card's most characters. One that outgrew a Discord message would go on far below."""
 _SUMMARY_ERASED = "This summary was erased, because a message that it drew on changed or is gone."
 _ERASED = {
     "deleted": "The message was deleted",
@@ -46,7 +46,7 @@ def card_key(card: str) -> str:
 
 
 def on_card(session: Session, card: str) -> Sequence[Handoff]:
-    """Oldest first, without those that were erased after they had ended."""
+    """Locks and returns a card's hand-offs, oldest first, without those erased after they ended."""
     is_shown = (Handoff.thread_key != "") | (Handoff.erased_because != "")
     sharing = select(Handoff).where(Handoff.card == card, is_shown)
     # Read afresh: a row that was loaded before this lock may hold words that are erased by now.
@@ -60,12 +60,13 @@ def open_on_card(session: Session, card: Outgoing) -> Sequence[Handoff]:
 
 
 def under(card: Outgoing) -> Place:
+    """Returns the thread under a posted card."""
     top = Place.from_key(card.place)
     return Place(top.platform, top.channel, next(iter(card.message_ids), ""))
 
 
 def refresh_card(session: Session, card: str) -> None:
-    """Draws it again. A summary is on it if there is room, and otherwise in a post under it."""
+    """Redraws a card. A summary is on it if there is room, and otherwise in a post under it."""
     if not (handoffs := on_card(session, card)):
         return
     text, buttons = card_text(session, handoffs), card_buttons(session, handoffs)
@@ -120,7 +121,7 @@ def _summary_post(session: Session, handoff: Handoff) -> tuple[str, list[Button]
 
 
 def recent_turns(session: Session, turn: Turn) -> list[Turn]:
-    """The thread's last questions up to this one, oldest first."""
+    """Returns the thread's last questions up to this one, oldest first."""
     if turn.erased:
         return []
     asked = select(Turn).where(
@@ -132,7 +133,7 @@ def recent_turns(session: Session, turn: Turn) -> list[Turn]:
 
 
 def main_turn(session: Session, turn: Turn) -> Turn:
-    """The one that says what the customer wanted, which "a person, please" does not."""
+    """Returns the turn that says what the customer wanted, which "a person, please" does not."""
     if not turn.outcome:  # It was left to staff as it stands.
         return turn
     tried = [earlier for earlier in recent_turns(session, turn) if earlier.outcome in _TRIED]
@@ -165,7 +166,7 @@ def attachments(turns: Sequence[Turn]) -> str:
 
 
 def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "") -> str:
-    """Who asked and where, with the names that the hand-off or proposal has stored."""
+    """Says who asked and where, with the names that the hand-off or proposal has stored."""
     channel_name = named.channel_name if named else channel_name
     who = inline(turn.author, 60) if turn.author else "a customer"
     if turn.platform == HTTP:
@@ -178,14 +179,14 @@ def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "
 
 
 def subject(session: Session, handoff: Handoff) -> str:
-    """The customer's question on one line, or the reason if their words were erased."""
+    """Returns the customer's question on one line, or the reason if their words were erased."""
     if handoff.erased_because:
         return f"a request ({handoff.reason}; its words were erased)"
     return inline(main_question(session, session.get_one(Turn, handoff.turn_id)))
 
 
 def summary(session: Session, handoff: Handoff) -> str:
-    """One line, led by what `/deskhand claim` and `resolve` take."""
+    """Describes a hand-off on one line, led by the code for `/deskhand claim` and `resolve`."""
     turn = session.get_one(Turn, handoff.turn_id)
     question = subject(session, handoff)
     if not turn.erased and handoff.priority == URGENT and main_turn(session, turn) is not turn:

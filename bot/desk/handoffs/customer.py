@@ -1,4 +1,4 @@
-"""A customer's buttons: to ask for a person, and to say afterwards how it went."""
+"""Handles a customer's buttons: to ask for a person, and to say afterwards how it went."""
 
 import asyncio
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Passing a conversation to a person, and getting it back."""
+"""Opens hand-offs, carries messages between the customer and staff, and resolves them."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -33,7 +33,7 @@ _ONE_TICKET_IN = timedelta(days=1)
 _LOOK_AGAIN = timedelta(minutes=1)
 _RELAYED_CHARACTERS = 6000
 _MOST_SUMMARIES = 8
-"""Model calls for one hand-off, counting those that failed and those that wrote it again."""
+"""The most model calls for one hand-off's summary, counting failures and rewrites."""
 _SUMMARIES_AT_ONCE = 4
 _STILL_TYPING_SECONDS = 3.0
 _UNSEEN = (
@@ -44,14 +44,14 @@ _UNSEEN = (
 
 @dataclass(frozen=True)
 class HandoffMessage:
-    """What the customer may be told."""
+    """What the customer is told about a hand-off. It may have to wait until the card is posted."""
 
     text: str
     condition: Condition | None = None
 
 
 def open_handoffs(session: Session, thread_key: str | None = None) -> Sequence[Handoff]:
-    """The most pressing first."""
+    """Returns the open hand-offs of one thread, or of all, the most pressing first."""
     query = select(Handoff).where(Handoff.resolved_at.is_(None))
     query = query.order_by(Handoff.priority.desc(), Handoff.opened_at)
     return session.scalars(
@@ -60,7 +60,7 @@ def open_handoffs(session: Session, thread_key: str | None = None) -> Sequence[H
 
 
 def reply_to(session: Session, handoff: Handoff) -> Turn:
-    """The turn that a reply answers. If that was erased, an unstored one that has its place."""
+    """Returns the turn that a reply answers or, if that was erased, an unstored stand-in."""
     turn = session.get_one(Turn, handoff.turn_id)
     if not handoff.place:
         return turn
@@ -75,7 +75,7 @@ def wants_summary(handoff: Handoff) -> bool:
 
 
 def ask_for_summary(session: Session, handoff: Handoff, seconds: float = 0.0) -> None:
-    """Has the model write it after that long, unless this hand-off is to get no more."""
+    """Schedules the model's summary of a hand-off, unless it is to get no more."""
     if wants_summary(handoff):
         key = one_of(_SUMMARIES_AT_ONCE, "summary", handoff.id)
         add_job(session, "summary", handoff.id, key=key, at=now() + timedelta(seconds=seconds))
@@ -87,7 +87,7 @@ def set_silent(session: Session, thread_key: str, silent: bool) -> None:
 
 
 def watched_in(session: Session, thread_key: str) -> Sequence[Turn]:
-    """The thread's requests that are on a timer, oldest first."""
+    """Returns the thread's requests that are on a timer, oldest first."""
     watched = select(Turn).where(Turn.thread_key == thread_key, IS_WATCHED)
     return session.scalars(watched.order_by(Turn.sent_at)).all()
 
@@ -105,7 +105,7 @@ class Handoffs:
     _composer: Composer
 
     def start(self, session: Session, turn: Turn, reason: Reason) -> HandoffMessage:
-        """Opens the thread's one hand-off, which takes over its timers."""
+        """Opens a hand-off unless the thread has one, and returns what to tell the customer."""
         lock_for_transaction(session, turn.thread_key)
         unset_resolution(session, turn.conversation)
         watched = watched_in(session, turn.thread_key)
@@ -152,6 +152,7 @@ class Handoffs:
         add_job(session, "reminder", handoff.id, key="reminders", at=at)
 
     def announcement(self, turn: Turn, card: str, phrase: str = "handoff") -> HandoffMessage:
+        """Words the news that staff were told, and what to say if the card can't be posted."""
         if turn.platform == HTTP:
             return self.contact(turn)  # Staff have no way to reach this caller.
         text = self._composer.phrase(phrase, turn)
@@ -173,7 +174,7 @@ class Handoffs:
             self._composer.tell(session, key, turn, message.text, condition=message.condition)
 
     def start_and_tell(self, session: Session, turn: Turn, reason: Reason) -> HandoffMessage:
-        """For a hand-off that has no reply to be part of."""
+        """Starts a hand-off and tells the customer in a post of its own, as there is no reply."""
         was_open = open_handoffs(session, turn.thread_key)
         message = self.start(session, turn, reason)
         if not was_open:
@@ -190,14 +191,14 @@ class Handoffs:
                 self.tell(session, key, turn, self.announcement(turn, handoff.card, "handoff_open"))
 
     def pass_on(self, session: Session, turn: Turn, reason: Reason) -> None:
-        """Hands it off. With no card to post and no leave to speak, it stays on its timer."""
+        """Hands a turn off. With no staff channel and no leave to speak, it stays on its timer."""
         if self._policy.staff_channel or self.may_speak(session, turn):
             self.start_and_tell(session, turn, reason)
         else:
             states.watch(turn, now() + _LOOK_AGAIN)
 
     def watch(self, turn: Turn, link: str) -> None:
-        """It goes to staff unless they answer it in time."""
+        """Starts the timer after which the turn goes to staff, unless they answer it first."""
         turn.link = link
         states.watch(turn, turn.sent_at + timedelta(minutes=self._policy.unanswered_minutes))
 
@@ -231,7 +232,7 @@ class Handoffs:
         return card if count < cards.ON_ONE_CARD else ""
 
     def _ticket_only(self, session: Session, turn: Turn, reason: Reason) -> None:
-        """With no card for anyone to resolve, a thread makes one ticket a day at most."""
+        """Makes a ticket with no card. As nobody resolves it, a thread gets one a day at most."""
         recent = select(Handoff.id).where(
             Handoff.thread_key == turn.thread_key, Handoff.opened_at > now() - _ONE_TICKET_IN
         )
@@ -270,7 +271,7 @@ class Handoffs:
     def note(
         self, session: Session, handoff: Handoff, kind: str, actor: str, text: str = ""
     ) -> None:
-        """For the turn's history and, if it asked for such events, the ticket webhook."""
+        """Adds an event to the turn's history, and sends it to a ticket webhook that wants it."""
         kept = "" if handoff.erased_because else text
         event = note_event(session, handoff.turn_id, kind, actor, kept)
         event.handoff_id = handoff.id
@@ -311,7 +312,7 @@ class Handoffs:
             set_resolution(session, turn.conversation, resolution)
 
     def answered_later(self, session: Session, turn: Turn, actor: str) -> None:
-        """Staff have sent the answer to a gap, which ends a hand-off that was about that alone."""
+        """Notes that staff sent a gap's answer, and resolves a hand-off about that gap alone."""
         for asked in (turn, *watched_in(session, turn.thread_key)):
             if asked.gap == turn.gap:
                 states.stop_waiting(asked)
@@ -349,7 +350,7 @@ class Handoffs:
                 refresh_card(session, handoff.card)
 
     def relay(self, session: Session, turn: Turn, *, from_anyone: bool = False) -> bool:
-        """Puts what the customer adds under the card, since staff may not be reading the thread."""
+        """Copies what the customer adds to the card's thread, and returns whether it did."""
         for handoff in open_handoffs(session, turn.thread_key):
             asked = session.get_one(Turn, handoff.turn_id)
             is_news = (turn.text or turn.files) and turn.id != asked.id
@@ -365,7 +366,7 @@ class Handoffs:
 
 
 def warn_under_card(session: Session, message: Message) -> None:
-    """Staff who type under a card may think that they are answering the customer."""
+    """Warns staff who type under an open card that the customer can't see it."""
     place, above = message.place, message.replies_to or message.place.thread
     card = said_in(session, place, above) if above != message.id else None
     if card and cards.open_on_card(session, card):

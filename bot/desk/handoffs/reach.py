@@ -1,4 +1,4 @@
-"""What happens while a card can't be posted: no false promise, no silence, and an alert."""
+"""Handles a card that can't be posted yet: alerts staff, and tells the customer once it is."""
 
 import logging
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Why a thread goes to a person, and to whom."""
+"""Decides why a thread goes to a person, and to whom."""
 
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -52,7 +52,7 @@ _SAME_OUTAGE = Reason(OUTAGE, "may report the same outage", URGENT)
 
 
 def reason_in(need: Need) -> Reason | None:
-    """Why these words go straight to a person, if they do."""
+    """Returns why a message with this need goes straight to a person; None if it doesn't."""
     if need.kind in ("person", "urgent"):
         priority = URGENT if need.kind == "urgent" else HIGH
         return Reason(need.label, need.reason, priority, need.topic)
@@ -60,7 +60,7 @@ def reason_in(need: Need) -> Reason | None:
 
 
 def current_outage(session: Session) -> str:
-    """The card that further reports join; empty if there is none."""
+    """Returns the card that further reports of an outage join; empty if there is none."""
     latest = select(Handoff.card).where(
         Handoff.label == OUTAGE,
         Handoff.resolved_at.is_(None),
@@ -70,7 +70,7 @@ def current_outage(session: Session) -> str:
 
 
 def outage_notices(session: Session) -> set[int | None]:
-    """The numbers of the notices that the current outage's reporters got."""
+    """Returns the numbers of the notices that the current outage's reporters got."""
     got = select(Turn.notice).join(Handoff, Handoff.turn_id == Turn.id)
     got = got.where(Handoff.card == current_outage(session), Handoff.label == OUTAGE)
     return set(session.scalars(got.distinct()))
@@ -85,19 +85,19 @@ class Reasons:
     _customers: Customers
 
     async def after_a_miss(self, turn: Turn, text: str, *, was_asked: bool) -> Reason | None:
-        """Whether a question that found no answer goes to a person at once."""
+        """Returns a reason if a question that found no answer should go to a person at once."""
         reports, missed_before = await self._records.read(_around_a_miss, turn)
         if reports and await self._triage.alike(text, reports):
             return _SAME_OUTAGE
         return _MISSED_TWICE if was_asked and missed_before else None
 
     async def after_a_complaint(self, turn: Turn) -> Reason | None:
-        """It goes to a person at once if staff have helped, or help has failed, already."""
+        """Returns a reason to hand off at once if staff have helped, or help has failed, before."""
         resolution = (await self._records.read(resolutions_of, [turn.id]))[turn.id]
         return _NOT_SOLVED if resolution in ("person", "closed", "unhelpful") else None
 
     async def addressed(self, reason: Reason, turn: Turn) -> Reason:
-        """With what its card needs: the route, the names and a link."""
+        """Returns the reason with what its card needs: the route, the names and a link."""
         if not (self._policy.staff_channel or self._policy.ticket_webhook):
             return reason
         place = place_of(turn)
@@ -112,7 +112,7 @@ class Reasons:
         )
 
     async def _remembered(self, turn: Turn) -> str:
-        """Without this thread's questions, which the card shows anyway."""
+        """Lists what is remembered of the customer, less this thread, which the card shows."""
         kept = await self._customers.recall(Customer(turn.platform, turn.author), ONLY_THEM)
         here = (QUESTION, place_of(turn).key)
         return show_recollections([one for one in kept if (one.subject, one.thread) != here])
@@ -132,7 +132,7 @@ class Reasons:
 
 
 def _questions(session: Session, turn: Turn) -> list[str]:
-    """The latest first."""
+    """Returns the thread's recent questions, the latest first."""
     return [question_of(session, asked) for asked in reversed(recent_turns(session, turn))]
 
 

@@ -1,4 +1,4 @@
-"""What staff do with a hand-off: list, claim, reply and resolve."""
+"""Lets staff list, claim, answer and resolve hand-offs, and reminds them of unclaimed ones."""
 
 import math
 from collections.abc import Sequence
@@ -110,7 +110,7 @@ class HandoffActions:
 
     @job("reminder")
     def remind(self, session: Session, job: Job) -> float | None:
-        """Raises an unclaimed hand-off again, together with any others that are due."""
+        """Reminds staff of an unclaimed hand-off, together with any others that are due."""
         hours, staff_channel = self._policy.hours, self._policy.staff_channel
         handoff = session.get(Handoff, job.subject)
         if not (staff_channel and handoff) or handoff.resolved_at or handoff.claimed_by:
@@ -167,7 +167,7 @@ def _summary(session: Session, wait: Wait) -> str:
 
 
 def _chosen(session: Session, action: Action) -> Sequence[Handoff]:
-    """Those still open on the button's card, or the one whose code follows the command."""
+    """Returns the open hand-offs on the button's card, or the one that the command names."""
     if action.ref:
         card, _, count = action.ref.partition("-")
         shown = on_card(session, card)[: int(count) if count else None]

@@ -1,4 +1,4 @@
-"""How staff see a hand-off's summary and suggested reply, and for how long."""
+"""Shows staff a hand-off's summary and suggested reply."""
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,7 +13,7 @@ SUMMARY_CHARACTERS = 1000
 
 
 def suggestion(session: Session, handoff: Handoff) -> str:
-    """The suggested reply, until staff have replied, sent a draft or resolved the hand-off."""
+    """Returns the suggested reply; empty once staff have replied, sent a draft or resolved it."""
     if not handoff.suggested or handoff.first_reply_at or handoff.resolved_at:
         return ""
     conversation = session.get_one(Turn, handoff.turn_id).conversation
@@ -27,7 +27,7 @@ def suggestion(session: Session, handoff: Handoff) -> str:
 
 
 def suggestion_ref(handoff: Handoff) -> str:
-    """Names the very text, so that a press on an outdated card can't send another."""
+    """Returns a ref for this very text, so that a press on an outdated card can't send another."""
     return f"{handoff.id}-{digest(handoff.suggested)}"
 
 

@@ -31,7 +31,7 @@ def ticket_key(handoff_id: str) -> str:
 
 
 def ticket_subject(event: Event) -> str:
-    """The subject of an event's job, and its id at the webhook. A ticket's is its hand-off's id."""
+    """Returns the subject of an event's job, which is also its id at the webhook."""
     return f"{event.handoff_id}-{event.number}"
 
 
@@ -54,7 +54,7 @@ class Tickets:
         return None
 
     async def _post(self, ticket: Ticket, id: str) -> str:
-        """Returns how it failed, if it did."""
+        """Sends it to the webhook. Returns how that failed; empty if it didn't."""
         url, headers = self._policy.ticket_webhook, {"Idempotency-Key": id}
         try:
             async with (
@@ -73,13 +73,13 @@ class Tickets:
 
 
 def _earlier(session: Session, job: Job) -> Job | None:
-    """An event waits for its ticket, and for the events before it."""
+    """Returns the job that this one waits for: its ticket's, or an earlier event's."""
     earlier = select(Job).where(Job.key == job.key, Job.number < job.number)
     return session.scalar(earlier.order_by(Job.number).limit(1))
 
 
 def _to_send(session: Session, subject: str) -> Ticket | None:
-    """None if it has been erased."""
+    """Returns the webhook's JSON for a ticket or an event; None if the event has been erased."""
     id, _, number = subject.partition("-")
     handoff = session.get_one(Handoff, id)
     if not number:

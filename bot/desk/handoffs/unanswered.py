@@ -1,4 +1,4 @@
-"""Silence is never the end: a request that nobody has answered goes to staff."""
+"""Hands a request to staff when its timer ends and nobody has answered it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Who is waiting for staff. `/deskhand open` and the insights page both list this."""
+"""Lists who is waiting for staff, for `/deskhand open` and the insights page."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,7 @@ from bot.desk.turns.turns import question_of
 from bot.records.tables import Handoff, Proposal, Turn
 
 _MOST = 5000
-"""Of each cause, the oldest first."""
+"""The most turns listed for each cause, the oldest first."""
 CAUSES = {
     "handoff": "Handed off",
     "action": "An action waits for staff",
@@ -23,7 +23,7 @@ CAUSES = {
 
 @dataclass(frozen=True)
 class Wait:
-    """A conversation that is waiting, by the most pressing of its causes."""
+    """A conversation that is waiting for staff, with the most pressing of its causes."""
 
     cause: str
     """A key of `CAUSES`."""
@@ -42,12 +42,12 @@ class Wait:
 
     @property
     def status(self) -> str:
-        """As Markdown. A hand-off's is that of its card."""
+        """Its status as Markdown. A hand-off's is the one on its card."""
         return status(self.handoff) if self.handoff else CAUSES[self.cause].lower()
 
 
 def who_waits(session: Session) -> list[Wait]:
-    """One for each waiting conversation, whenever it began; the longest wait first."""
+    """Returns every waiting conversation, however old, the longest wait first."""
     still_open = select(Handoff).where(Handoff.resolved_at.is_(None)).order_by(Handoff.priority)
     handoffs = {handoff.turn_id: handoff for handoff in session.scalars(still_open)}
     undecided = select(Proposal).where(Proposal.turn_id.in_(WAITS["action"]))
@@ -69,5 +69,5 @@ def who_waits(session: Session) -> list[Wait]:
 
 
 def asked_in(session: Session, wait: Wait) -> str:
-    """What the customer wanted; empty if their words were erased."""
+    """Returns what the customer wanted; empty if their words were erased."""
     return (main_question if wait.handoff else question_of)(session, wait.turn)

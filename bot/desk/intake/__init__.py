@@ -1,1 +1,1 @@
-"""Messages in: stored before they are acknowledged."""
+"""Takes in messages, and stores each before it is acknowledged."""

@@ -37,7 +37,7 @@ class Intake:
     _composer: Composer
 
     def admit(self, session: Session, message: Message, *, too_long: bool) -> bool:
-        """Whether the author should now see a sign of life. The text is already masked."""
+        """Stores a masked message if it concerns the desk. Returns whether a reply will follow."""
         message = _in_the_thread_it_answers(session, message)
         # Not the mode of the moment: what is asked during a pause is kept for staff.
         mode = chosen_mode(session, self._policy, message.place.channel, direct=message.direct)
@@ -106,7 +106,7 @@ class Intake:
 
 
 def _in_the_thread_it_answers(session: Session, message: Message) -> Message:
-    """People also answer at the top of a channel, by an inline reply or by naming the asker."""
+    """Moves a post that replies to or names an asker into that asker's thread."""
     place = message.place
     if message.mentions_bot or not message.starts_thread or not message.for_someone_else:
         return message
@@ -123,7 +123,7 @@ def _in_the_thread_it_answers(session: Session, message: Message) -> Message:
 
 
 def _in_the_thread_it_goes_on_with(session: Session, message: Message) -> Message:
-    """What an asker adds at the top of the channel while staff have their request is part of it."""
+    """Moves an asker's new post into the thread in which staff have their request."""
     if message.mentions_bot or message.for_someone_else or not message.starts_thread:
         return message
     asked = {"author": message.author, "channel": message.place.channel, "at": message.sent_at}
@@ -157,7 +157,7 @@ def _trigger_of(
 
 
 def _choose_asker(session: Session, message: Message, conversation: Conversation) -> None:
-    """A thread that was only overheard belongs to whoever starts it, or first calls the bot."""
+    """Gives a thread that the bot hasn't joined to whoever starts it, or first calls the bot."""
     asked = select(Turn.id).where(Turn.thread_key == conversation.thread_key, Turn.text != "")
     if message.starts_thread or (message.mentions_bot and not session.scalar(asked.limit(1))):
         conversation.asker = message.posted_for or message.author

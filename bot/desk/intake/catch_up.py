@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _UNNOTICED = timedelta(minutes=2)
-"""A socket can be dead for this long before anyone knows."""
+"""How long a socket can be dead before anyone knows."""
 _NOTED_EVERY = timedelta(seconds=30)
 _RESENT_WITHIN = timedelta(minutes=10)
 """Slack goes on sending an unacknowledged event for five minutes or so."""
@@ -38,7 +38,7 @@ _LONGEST_OUTAGE = timedelta(days=30)
 """History is read this far back. What is too old to be answered goes to staff."""
 _THREADS_ACTIVE_WITHIN = timedelta(days=3)
 _MOST_PLACES = 300
-"""Of channels and DMs, and of threads."""
+"""The most channels, DMs or threads to read."""
 _MOST_MESSAGES = 500
 _REMEMBERED_THREADS = 2000
 _AT_ONCE = 4
@@ -46,7 +46,7 @@ _TRIES = 6
 _LONGEST_WAIT = 60.0
 _LONGEST_HOLD = 15.0
 _ROUTINE_PAUSE = 5.0
-"""Between reads. Slack allows about 50 a minute, which live questions need too."""
+"""Seconds between reads. Slack allows about 50 a minute, which live questions need too."""
 
 
 @dataclass
@@ -81,12 +81,12 @@ class CatchUp:
         self._checked_to: LRUCache[Place, datetime] = LRUCache(_REMEMBERED_THREADS)
 
     async def prepare(self, platform: str) -> None:
-        """Call it before listening."""
+        """Loads the time at which the platform was last heard. Call it before listening."""
         self._complete_to[platform] = await self._records.write(_last_heard, platform)
         self.note_missed(platform)
 
     def note_missed(self, platform: str, *, routine: bool = False) -> None:
-        """Messages up to now may have been missed."""
+        """Notes that messages up to now may have been missed."""
         if self._window:
             since = max(self._complete_to[platform], now() - max(self._window, _LONGEST_OUTAGE))
             self._missed[platform] = _MissedPeriod(since, now(), routine)
@@ -102,12 +102,12 @@ class CatchUp:
         self.note_missed(platform, routine=not earlier or earlier.swept or earlier.routine)
 
     def is_caught_up(self, platform: str) -> bool:
-        """Or as good as: nothing waits long for a platform that can't be read."""
+        """Whether what was missed has been read, or has been waited for long enough."""
         missed = self._missed.get(platform)
         return not missed or missed.swept or missed.routine or now() - missed.until > _UNNOTICED
 
     def is_too_late(self, turn: Turn) -> bool:
-        """Whether it had waited too long for an answer when an outage ended."""
+        """Whether the turn had waited too long for an answer when an outage ended."""
         outage = self._outages.latest(turn.platform)
         return bool(outage and turn.sent_at < outage.until - self._window)
 
@@ -125,7 +125,10 @@ class CatchUp:
                     self._complete_to[name] = moment
 
     async def read_first(self, turns: Sequence[Turn]) -> bool:
-        """Whether it had to. A missed message must not be overtaken in its own thread."""
+        """Reads what the turns' thread may have missed, and returns whether it had to.
+
+        A missed message must not be overtaken in its own thread.
+        """
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_HOLD):
                 if await self._read_missed(turns[0]) or await self._read_others_share(turns[-1]):
@@ -155,7 +158,7 @@ class CatchUp:
         return True
 
     async def _read_others_share(self, latest: Turn) -> bool:
-        """An earlier message may have gone to a replica that is slow, or died before storing it."""
+        """Reads the thread for messages that went to a replica that is slow, or has died."""
         place = place_of(latest)
         if not (self._records.shared and self._platforms.platform(place.platform).splits_events):
             return False
@@ -177,9 +180,7 @@ class CatchUp:
                 step = 1 if missed.routine else _AT_ONCE
                 for start in range(0, len(places), step):
                     some = places[start : start + step]
-                    await asyncio.gather(
-                        *(self._read_retrying(missed, place) for place in some)
-                    )
+                    await asyncio.gather(*(self._read_retrying(missed, place) for place in some))
                     if missed.routine:
                         await asyncio.sleep(_ROUTINE_PAUSE)
                         if self._missed.get(platform) is not missed:
@@ -206,7 +207,7 @@ class CatchUp:
             yield await self._threads_written_in(missed, channel)
 
     async def _threads_written_in(self, missed: _MissedPeriod, channel: Place) -> list[Place]:
-        """Anyone's, as the bot may have been mentioned in one for the first time."""
+        """Lists all threads with new messages, as any may mention the bot for the first time."""
         platform = self._platforms.platform(channel.platform)
         listing = partial(platform.list_threads, channel.channel, missed.since, missed.until)
         try:
@@ -265,7 +266,7 @@ def _flag(platform: str) -> str:
 
 
 def _last_heard(session: Session, platform: str) -> datetime:
-    """On a first start, nothing from before counts as missed."""
+    """Returns when the platform was last heard. On a first start that is now."""
     if not read_flag(session, _flag(platform)):
         set_flag(session, _flag(platform), now().isoformat())
     return datetime.fromisoformat(read_flag(session, _flag(platform)))

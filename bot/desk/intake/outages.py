@@ -20,27 +20,30 @@ from bot.records.tables import Outgoing, Turn, now
 logger = logging.getLogger(__name__)
 
 _RECHECKED_AT_ONCE = 40
-"""Threads that are looked over for edits and deletions with no pause between them."""
+"""How many threads are checked for edits and deletions before pauses begin."""
 _RECHECK_PAUSES = (1, 5, 30, 60)
 _REMEMBERED_CHECKS = 20_000
 
 
 @dataclass
 class Outage:
-    """Messages from before its end may have been edited or deleted without our hearing of it."""
+    """A time out of touch, in which older messages may have been edited or deleted unnoticed."""
 
     until: datetime
     seen: set[str] = field(default_factory=set)
     """The ids of the messages that catching up has read since."""
     checked: LRUCache[str, bool] = field(default_factory=lambda: LRUCache(_REMEMBERED_CHECKS))
-    """Thread keys, and the ids of turns in them."""
+    """The keys of the threads that have been checked, and the ids of turns in them."""
 
     def note_seen(self, messages: Sequence[Message]) -> None:
         if len(self.seen) < _REMEMBERED_CHECKS:
             self.seen.update(message.id for message in messages)
 
     def may_hide_deletion(self, turn: Turn) -> bool:
-        """Slack can send a message again after its thread was checked, and not its deletion."""
+        """Whether the turn's message is from before the end, and hasn't been seen since.
+
+        Slack can send a message again after its thread was checked, and not its deletion.
+        """
         is_known = turn.message_id in self.seen or turn.id in self.checked
         return turn.sent_at <= self.until and not is_known
 
@@ -65,7 +68,7 @@ class Outages:
         return self._outages.get(platform)
 
     def check_all(self, platform: str, pause: float) -> None:
-        """In the background. After the first threads, it waits that many seconds before each."""
+        """Checks every stored thread in the background, pausing before all but the first few."""
         if earlier := self._rechecks.get(platform):
             earlier.cancel()
         rechecking = self._recheck_all(platform, self._outages[platform], pause)
@@ -76,7 +79,7 @@ class Outages:
             task.cancel()
 
     async def check_before_posting(self, post: Outgoing) -> bool:
-        """Whether it had to. A late reply must not go out to a message that was taken back."""
+        """Checks a late reply's thread for edits and deletions, and returns whether it had to."""
         outage = self._outages.get(Place.from_key(post.place).platform)
         if not outage or post.is_card or not post.turn_id or post.turn_id in outage.checked:
             return False
@@ -84,7 +87,10 @@ class Outages:
         return turn is not None and await self.check_thread([turn], is_queued=False)
 
     async def check_thread(self, turns: Sequence[Turn], *, is_queued: bool = True) -> bool:
-        """Raises `Unreachable` if the platform is down, as then no reply could be posted either."""
+        """Checks the turns' thread for edits and deletions, and returns whether it had to.
+
+        Raises `Unreachable` if the platform is down, as then no reply could be posted either.
+        """
         turn = turns[0]
         if not (outage := self._outages.get(turn.platform)):
             return False

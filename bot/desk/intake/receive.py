@@ -65,7 +65,10 @@ class Receiver:
             self._signs.start(self._show_working(message))
 
     async def store_history(self, messages: Sequence[Message]) -> None:
-        """Most of it is stored already. A transaction for each would hold up every answer."""
+        """Stores the new and edited ones among messages that were read from history.
+
+        Most are stored already, and a transaction for each would hold up every answer.
+        """
         stored = await self._records.read(_stored, messages) if messages else {}
         for message in messages:
             if stored.get(message.id):  # It was erased, and must not come back as context.
@@ -77,7 +80,7 @@ class Receiver:
                 await self.store(message)
 
     async def after_rush(self) -> None:
-        """Lets a burst of messages be stored first: answering slows their acknowledgements."""
+        """Waits until a burst of messages is stored, since answering slows acknowledgements."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_RUSH):
                 await self._calm.wait()
@@ -114,7 +117,7 @@ class Receiver:
         return is_answered
 
     def _note(self, message: Message) -> Message:
-        """Returns it masked."""
+        """Masks the message, notes it among the recent posts, and returns it."""
         message = masked(message)
         if not (message.direct or message.mentions_bot):
             self._recent.note(message)
@@ -126,7 +129,7 @@ class Receiver:
 
 
 def _stored(session: Session, messages: Sequence[Message]) -> dict[str, bool]:
-    """By the id of each message that has a turn or was erased, whether it was erased."""
+    """Returns, by the id of each message that has a turn or was erased, whether it was erased."""
     ids = {first_id(message): message.id for message in messages}
     found = session.execute(select(Turn.id, Turn.erased).where(Turn.id.in_(ids)))
     stored = {ids[id]: erased for id, erased in found}
@@ -135,7 +138,7 @@ def _stored(session: Session, messages: Sequence[Message]) -> dict[str, bool]:
 
 
 def masked(message: Message) -> Message:
-    """The message as it may be stored: without secrets, and within the longest."""
+    """Returns the message as it may be stored: without secrets, and cut to the longest allowed."""
     return replace(
         message,
         text=mask_secrets(message.text[:MESSAGE_CHARACTERS]),

@@ -31,11 +31,12 @@ _HAS_WORDS = (Turn.text != "") | (Turn.reply != "") | IS_QUEUED
 
 @dataclass(frozen=True)
 class Stored:
+    """The ids of a thread's stored messages: those with turns, and those read as context."""
+
     place: Place
     since: datetime
     turns: set[str]
     context: set[str]
-    """Both by their messages' ids."""
 
 
 @dataclass
@@ -51,12 +52,12 @@ class Recheck:
     async def thread(
         self, thread_key: str, before: datetime | None = None, seen: Collection[str] = ()
     ) -> None:
-        """Of the messages sent before then, all but those just seen. Raises `Unreachable`."""
+        """Checks the thread's messages from before then, except `seen`. Raises `Unreachable`."""
         if stored := await self._records.read(_stored, thread_key, before or now()):
             await self._compare(stored, seen, self._store)
 
     async def set_aside(self, platform: str, before: datetime) -> list[Stored]:
-        """The threads of which the databases that a restore replaced hold more than the records."""
+        """Lists the threads that have more words in the databases that a restore set aside."""
         found: list[Stored | None] = []
 
         async def read(copy: Records, _: Memory) -> None:
@@ -70,7 +71,7 @@ class Recheck:
         return [stored for stored in found if stored]
 
     async def thread_set_aside(self, stored: Stored) -> None:
-        """An edit there is no new question. Raises `Unreachable`."""
+        """Checks such a thread, without answering its edits. Raises `Unreachable`."""
         await self._compare(stored, (), lambda edited: self._erasure.follow_edit(masked(edited)))
 
     async def _compare(
@@ -100,7 +101,7 @@ class Recheck:
 
 
 def stored_threads(session: Session, platform: str, before: datetime) -> list[str]:
-    """The threads with words from before then: those that staff may act on, then the latest."""
+    """Lists the threads with words from before then: first those that staff may act on."""
     acted_on = (
         Turn.id.in_(select(Proposal.turn_id).where(Proposal.state.in_(UNDER_WAY)))
         | Turn.id.in_(WAITS["handoff"])
@@ -117,7 +118,7 @@ def stored_threads(session: Session, platform: str, before: datetime) -> list[st
 
 
 def _latest_thread_keys(session: Session, platform: str, before: datetime) -> dict[str, str]:
-    """By the id of each of the latest turns with words."""
+    """Returns the thread key of each of the latest turns with words, by the turn's id."""
     worded = select(Turn.id, Turn.thread_key).where(
         Turn.platform == platform, Turn.sent_at <= before, _HAS_WORDS
     )

@@ -1,1 +1,1 @@
-"""Messages out: composed, stored, then posted once."""
+"""Composes the bot's messages, stores them, and posts each once."""

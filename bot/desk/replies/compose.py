@@ -1,4 +1,4 @@
-"""How a reply to a customer is dressed: who wrote it, and which buttons it carries."""
+"""Composes replies to customers: their fixed phrases, who wrote them, and their buttons."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,11 +27,12 @@ class Composer:
     _phrases: Phrases
 
     def phrase(self, name: str, asked: Turn | str = "", /, **values: object) -> str:
-        """In the language of the turn's conversation, or of those words."""
+        """Returns a fixed phrase in the language of the turn, or of the text, in `asked`."""
         language, text = ("", asked) if isinstance(asked, str) else (asked.language, asked.text)
         return self._phrases.say(name, language or reply_language(text), **values)
 
     def marked(self, turn: Turn, text: str, mark: str) -> str:
+        """Returns the text with a last line that says who wrote it."""
         return f"{text}\n\n*{self.phrase(mark, turn)}*"
 
     def buttons(self, turn: Turn, *, with_votes: bool) -> list[Button]:

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_BACKOFF = 15.0
 _MOST_FAILURES = 24 * 3600 / _LONGEST_BACKOFF
-"""A day of trying. The time that Deskhand itself was down doesn't count."""
+"""As many failures as a day of trying has. Deskhand's own downtime doesn't count."""
 _REFUSED_DAYS = 7
 _LOOKS_FOR_A_CARD = 10
 _LOOK_AGAIN = timedelta(seconds=2)
@@ -56,7 +56,7 @@ class Delivery:
         self._throttled_until: dict[str, datetime] = {}
 
     def wait_for(self, outgoing: Outgoing) -> float:
-        """Seconds until it may be tried: a 429 holds for the channel's other threads too."""
+        """Returns the seconds until it may be tried. A 429 holds for the whole channel."""
         moment = now()
         self._throttled_until = {
             channel: until for channel, until in self._throttled_until.items() if until > moment
@@ -65,7 +65,7 @@ class Delivery:
         return (max(until, outgoing.due_at) - moment).total_seconds()
 
     async def deliver(self, outgoing: Outgoing) -> None:
-        """Leaves the row delivered, given up, or due at a later time."""
+        """Tries to post a row, and leaves it delivered, given up, or due at a later time."""
         if outgoing.otherwise:
             await self._records.write(self._check_condition, outgoing)
             return
@@ -123,7 +123,7 @@ class Delivery:
         stored.otherwise, stored.failures = "", 0
 
     def _tell_staff(self, session: Session, outgoing: Outgoing, refusal: Refused) -> None:
-        """They were told that what they sent was on its way."""
+        """Tells staff that a message which they sent could not be delivered."""
         turn = session.get(Turn, outgoing.turn_id)
         if turn is None or outgoing.is_card or self._policy.staff_channel is None:
             return
@@ -198,7 +198,7 @@ class Delivery:
             return await platform.post(place, replace(post, file=None), key)
 
     async def _find_lost(self, platform: Platform, place: Place, outgoing: Outgoing) -> str | None:
-        """The id of a part that was posted without our hearing of it."""
+        """Returns the id of a part that was posted without our hearing of it, if there is one."""
         if outgoing.unsure_since is None:
             return None
         # A restore doubts posts that had not been tried, and so have no likeness.
@@ -214,13 +214,13 @@ class Delivery:
 
 
 def _addressee(outgoing: Outgoing) -> str:
-    """The user, if it goes to one alone."""
+    """Returns the user that it goes to by DM; empty for any other post."""
     channel = Place.from_key(outgoing.place).channel
     return channel.removeprefix(DM_WITH) if channel.startswith(DM_WITH) else ""
 
 
 def _throttles(outgoing: Outgoing) -> list[str]:
-    """Of the cards that a channel refuses, one at a time is tried again."""
+    """Returns the keys of its rate limits. A channel's refused cards are retried one at a time."""
     channel = Place.from_key(outgoing.place).channel
     return [channel, f"refused {channel}"] if outgoing.refused else [channel]
 

@@ -1,4 +1,4 @@
-"""Staff save an answer for the next customer. Nothing is learned any other way."""
+"""Lets staff save an answer for the next customer. Nothing is learned any other way."""
 
 import re
 
@@ -38,7 +38,7 @@ class SavedAnswers:
         "shortcut", "save", "Teach Deskhand this answer", label="Save as answer", opens_form=True
     )
     def save_form(self, session: Session, action: Action) -> Form:
-        """For a message that staff picked. The question offered is the thread's last."""
+        """Opens the form for a message that staff picked, with the thread's last question."""
         outgoing = said_in(session, action.place, action.ref)
         if outgoing and not outgoing.is_card and (turn := find_turn(session, outgoing.turn_id)):
             text = turn.body if outgoing.key == reply_key(turn) else action.text
@@ -50,7 +50,7 @@ class SavedAnswers:
 
     @Control("button", "save_reply", opens_form=True)
     def save_reply_form(self, session: Session, action: Action) -> Note | Form:
-        """For the reply that staff sent from a hand-off's card."""
+        """Opens the form for the reply that staff sent from a hand-off's card."""
         handoff = session.get(Handoff, action.ref)
         turn = find_turn(session, handoff.turn_id) if handoff else None
         if handoff is None or turn is None:
@@ -137,7 +137,7 @@ def _index_later(session: Session, saved: SavedAnswer) -> None:
 
 
 def offer_to_save(session: Session, turn: Turn, lead: str) -> Note:
-    """A note that begins with `lead`, and has buttons to save the turn's corrected reply."""
+    """Returns a note that begins with `lead`, with buttons to save the turn's corrected reply."""
     question = question_of(session, turn)
     # What was looked up for one asker is no answer for the next.
     if not (question and turn.body) or any(step.get("is_personal") for step in turn.steps):

@@ -1,4 +1,4 @@
-"""Staff's saved answers as pages: for the index, and as Markdown files for the docs."""
+"""Turns staff's saved answers into pages: for the index, and as Markdown files for the docs."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _PATH = "staff-answer-{}"
 
 
 def saved_state(session: Session) -> tuple[int, int]:
-    """Changes with every save and removal, since numbers are never used again."""
+    """Returns a value that changes with every save and removal, as numbers are never reused."""
     count, last = session.execute(select(func.count(), func.max(SavedAnswer.number))).one()
     return count, last or 0
 
@@ -28,7 +28,7 @@ def saved_answers(session: Session) -> list[SavedAnswer]:
 
 
 def cited_answers(session: Session, turn: Turn) -> list[SavedAnswer]:
-    """The saved answers that a turn's reply cited."""
+    """Returns the saved answers that a turn's reply cited."""
     paths = {source["path"] for source in turn.sources if source["kind"] == "learned"}
     return [saved for saved in saved_answers(session) if _PATH.format(saved.number) in paths]
 

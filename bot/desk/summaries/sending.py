@@ -1,4 +1,4 @@
-"""Staff send a hand-off's suggested reply, as it stands or edited."""
+"""Lets staff send a hand-off's suggested reply, as it stands or edited."""
 
 from dataclasses import dataclass, replace
 
@@ -39,7 +39,7 @@ class Suggestions:
 
     @Control("form", "send_suggestion_edited")
     def send_edited(self, session: Session, action: Action) -> Note:
-        """Sent even if a newer suggestion has come, but not if its words may have been erased."""
+        """Sends the edit, even if a newer suggestion has come, but not after an erasure."""
         handoff = _offering(session, action)
         if handoff is None or action.ref != _form_ref(handoff):
             note_deletion(session)  # The form was stored before it was read.
@@ -62,7 +62,7 @@ def _form_ref(handoff: Handoff) -> str:
 
 
 def _offering(session: Session, action: Action) -> Handoff | None:
-    """The hand-off, locked, if it still has a suggestion. If not, its card is drawn again."""
+    """Returns the hand-off, locked, if it still has a suggestion. If not, redraws its card."""
     if (handoff := session.get(Handoff, action.ref.partition("-")[0])) is None:
         return None
     _open_drafts(session, handoff)  # Waits for a colleague who is sending one.
@@ -73,7 +73,7 @@ def _offering(session: Session, action: Action) -> Handoff | None:
 
 
 def _open_drafts(session: Session, handoff: Handoff) -> list[str]:
-    """The ids of this customer's turns in the conversation that have one, locked."""
+    """Locks this customer's open drafts in the conversation, and returns their turns' ids."""
     turn = session.get_one(Turn, handoff.turn_id)
     theirs = select(Turn.id).filter_by(conversation=turn.conversation, author=turn.author)
     return list(session.scalars(theirs.filter_by(draft="open").with_for_update()))

@@ -48,7 +48,7 @@ class SummaryWriter:
         await self._records.write(self._store, handoff, summary)
 
     def _begin(self, session: Session, id: str) -> tuple[Handoff, Question] | None:
-        """Counts the model's call. A card that is not posted yet asks again once it is."""
+        """Counts an attempt and returns what to summarise; None if no summary is due yet."""
         handoff = session.get(Handoff, id, with_for_update=True)
         card = handoff and session.scalar(select(Outgoing).filter_by(key=card_key(handoff.card)))
         if not (handoff and card and card.message_ids and wants_summary(handoff)):
@@ -60,7 +60,7 @@ class SummaryWriter:
         return handoff, question
 
     def _question(self, session: Session, handoff: Handoff) -> Question | None:
-        """The conversation, with what its customer may see. None if they have written no words."""
+        """Returns the conversation, with what its customer may see; None if they wrote nothing."""
         turn = session.get_one(Turn, handoff.turn_id)
         remarks = _remarks(session, turn)
         if not (last := next((each for each in reversed(remarks) if each.by_asker), None)):

@@ -1,1 +1,1 @@
-"""A message and what became of it."""
+"""Turns: the stored record of each message and of what became of it."""

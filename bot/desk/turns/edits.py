@@ -1,4 +1,4 @@
-"""A message's stored versions, and whether an edit is news to them."""
+"""Compares an edited message with its stored versions, and decides whether it needs a turn."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -17,7 +17,7 @@ _STALE = timedelta(days=1)
 
 
 def new_turn_id(session: Session, message: Message) -> str:
-    """The id for the message's turn; empty if this version of it needs none."""
+    """Returns the id for the message's turn; empty if this version of it needs none."""
     id = first_id(message)
     if message.edited_at is None:
         return "" if session.get(Turn, id) else id
@@ -37,13 +37,13 @@ def new_turn_id(session: Session, message: Message) -> str:
 
 
 def outdated_versions(session: Session, message: Message) -> Sequence[Turn]:
-    """The message's stored turns, if this is an edit that changes their words or files."""
+    """Returns the message's stored turns, if this is an edit that changes their words or files."""
     versions = stored_versions(session, message) if message.edited_at else ()
     return versions if changes(versions, message) and is_news(versions, message) else ()
 
 
 def version_id(message: Message) -> str:
-    """Of an edit's own turn."""
+    """Returns the id of the turn for this edit of the message."""
     at = message.edited_at or message.sent_at
     return first_id(message) + digest(str(at.timestamp()), message.text)[:8]
 
@@ -58,7 +58,7 @@ def stored_versions(session: Session, message: Message) -> Sequence[Turn]:
 
 
 def is_news(versions: Sequence[Turn], message: Message) -> bool:
-    """Not if it is a repeat, or was overtaken by a later edit or a deletion."""
+    """Whether this version is new: no repeat, and not overtaken by a later edit or a deletion."""
     at, id = message.edited_at or message.sent_at, version_id(message)
     return not any(
         turn.erased or turn.id == id or at < (turn.edited_at or turn.sent_at - _CLOCK_GRAIN)
@@ -82,6 +82,6 @@ def changes(versions: Sequence[Turn], message: Message) -> bool:
 
 
 def other_versions(session: Session, turn: Turn) -> Sequence[Turn]:
-    """The other turns of its message, which has one for each edit that was read afresh."""
+    """Returns the other turns of its message, which has one for each edit that was read afresh."""
     versions = versions_of(turn_id(turn.platform, turn.channel, turn.message_id))
     return session.scalars(select(Turn).where(versions, Turn.id != turn.id)).all()

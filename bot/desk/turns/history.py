@@ -1,4 +1,4 @@
-"""What happened to a turn after its first answer, in order."""
+"""Records what happens to a turn after its first answer, as events in order."""
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -19,14 +19,14 @@ def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text:
 
 
 def note_vote(session: Session, turn: Turn, voter: str) -> None:
-    """Only its moment, which tells the text that it rated. The vote itself has a table."""
+    """Records when a vote was cast, which tells what text it rated. `Vote` has the vote itself."""
     earlier = Event.turn_id == turn.id, Event.kind == VOTED, Event.actor == voter
     session.execute(delete(Event).where(*earlier))
     note_event(session, turn.id, VOTED, voter)
 
 
 def change_reply(session: Session, turn: Turn, kind: str, actor: str, text: str) -> None:
-    """Replaces the reply, and keeps what it was."""
+    """Replaces the reply, and keeps the first one in the turn's history."""
     kept = select(Event.number).where(Event.turn_id == turn.id, Event.kind == FIRST_REPLY)
     if session.scalar(kept.limit(1)) is None:
         is_first = not (turn.corrected or turn.draft in ("edited", "discarded"))

@@ -1,4 +1,4 @@
-"""The one state of a conversation, as SQL, so that no figure, list or card can disagree."""
+"""Defines how each conversation stands, once and in SQL, so that no two reports can disagree."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -108,13 +108,13 @@ def _is_last_question() -> ColumnElement[bool]:
 
 
 IS_QUESTION = _is_question(Turn)
-"""It got an outcome, or is a request that the bot left to staff."""
+"""True of a turn that got an outcome, or is a request that the bot left to staff."""
 IS_LAST_QUESTION = _is_last_question()
 """True of one turn in each conversation that was more than small talk."""
 
 
 def _resolution_of_handoff() -> ColumnElement[str]:
-    """Of the last one that ended after the question. Null without one."""
+    """The resolution given by the last hand-off that ended after the question; else null."""
     asked = aliased(Turn)
     resolution = case(
         (Handoff.satisfied.is_(True), "person_confirmed"),
@@ -162,7 +162,7 @@ RESOLUTION = _resolution()
 
 
 def resolutions_of(session: Session, turn_ids: Sequence[str]) -> dict[str, str]:
-    """The state of each turn's conversation; `chat` where there was only small talk."""
+    """Returns the state of each turn's conversation; `chat` where there was only small talk."""
     last = select(Turn.conversation, RESOLUTION).where(_in_conversation_of(turn_ids))
     resolutions = dict(session.execute(last.where(IS_LAST_QUESTION)).all())
     turns = session.execute(select(Turn.id, Turn.conversation).where(Turn.id.in_(turn_ids)))
@@ -180,14 +180,14 @@ def set_resolution(session: Session, conversation: str, resolution: str) -> None
 
 
 def unset_resolution(session: Session, conversation: str, only: str = "") -> None:
-    """Something has happened since those words, so the other rows decide again."""
+    """Clears what `set_resolution` recorded, since something has happened after those words."""
     said = Turn.resolution == only if only else Turn.resolution != ""
     theirs = update(Turn).where(Turn.conversation == conversation, ~Turn.erased, said)
     session.execute(theirs.values(resolution=""))
 
 
 def keep_resolutions(session: Session, turn_ids: Sequence[str]) -> None:
-    """Stores their conversations' states before erasing takes away what they rest on."""
+    """Stores the states of the turns' conversations, before erasing removes what they rest on."""
     for id, resolution in resolutions_of(session, turn_ids).items():
         kept = update(Turn).where(Turn.id == id, Turn.resolution == "", IS_QUESTION)
         session.execute(

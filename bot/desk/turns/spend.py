@@ -1,4 +1,4 @@
-"""What the model has cost today, by the UTC clock."""
+"""Keeps count of what the model has cost today, by the UTC clock."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""Between a message, its row in the `turns` table, and its answer."""
+"""Makes turns from messages, stores them, and finds them again."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from bot.records.tables import Conversation, Handoff, Trigger, Turn, now
 HTTP = "api"
 """The platform of a question that came over HTTP."""
 SAME_VISIT = timedelta(days=1)
-"""A DM is one long thread, and last month's question is not this one."""
+"""The silence after which a DM, which is one long thread, begins a new conversation."""
 
 GOES_ON_WITHIN = timedelta(minutes=15)
 _HANDED_OFF = select(Handoff.id).where(
@@ -34,7 +34,7 @@ def turn_id(platform: str, channel: str, message_id: str) -> str:
 
 
 def versions_of(id: str) -> ColumnElement[bool]:
-    """A message's turn and those of its edits, whose ids go on from its own."""
+    """Matches a message's turn and those of its edits, whose ids begin with its own."""
     return Turn.id.between(id, id + "z")
 
 
@@ -72,7 +72,7 @@ def new_turn(message: Message, trigger: Trigger, id: str = "") -> Turn:
 
 
 def add_turn(session: Session, turn: Turn) -> None:
-    """Stores it in its thread's conversation. In a DM, a day's silence begins a new one."""
+    """Stores a turn in its thread's conversation. In a DM, a day's silence begins a new one."""
     turn.conversation = turn.id
     if latest := session.execute(_LATEST, {"thread_key": turn.thread_key}).first():
         conversation, sent_at, is_handed_off = latest
@@ -95,13 +95,16 @@ def message_of(turn: Turn) -> Message:
 
 
 def find_turn(session: Session, id: str) -> Turn | None:
-    """The turn, locked for this transaction, unless it was erased."""
+    """Returns the turn, locked for this transaction; None if it is missing or erased."""
     turn = session.get(Turn, id, with_for_update=True)
     return None if turn is None or turn.erased else turn
 
 
 def post_before(session: Session, post: Turn, which: ColumnElement[bool]) -> Turn | None:
-    """For an unasked post at the top of a channel, its writer's last such one of a moment ago."""
+    """Finds the post that an unasked one at the top of a channel may continue.
+
+    That is the latest such post by its writer, within `GOES_ON_WITHIN`, that meets `which`.
+    """
     if post.message_id != post.thread or post.trigger != "unasked" or post.by_app:
         return None
     earlier = select(Turn).where(
@@ -121,7 +124,7 @@ def merged_turns(session: Session, turn: Turn) -> list[Turn]:
 
 
 def question_of(session: Session, turn: Turn) -> str:
-    """Everything that this turn's reply answered."""
+    """Returns the turn's text, with that of the later messages that its reply covered."""
     return questions_of(session, [turn.id])[turn.id]
 
 
@@ -140,7 +143,7 @@ def questions_of(session: Session, ids: Sequence[str]) -> dict[str, str]:
 
 
 def follow(session: Session, message: Message) -> Conversation:
-    """Notes the message in its thread's row, which it makes if there is none."""
+    """Notes a message in its thread's `Conversation`, which it creates if there is none."""
     conversation = session.get(Conversation, thread_key_of(message.place))
     if conversation is None:
         conversation = Conversation(

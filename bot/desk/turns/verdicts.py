@@ -1,4 +1,4 @@
-"""What a customer says of a reply, by a vote or in words, and what follows from it."""
+"""Records what a customer says of a reply, by a vote or in words, and what follows from it."""
 
 from collections.abc import Collection, Sequence
 
@@ -30,16 +30,17 @@ SOLVED_EVENTS = {
 
 
 def confirmable(*, credits_the_reply: bool, is_sure: bool = False) -> list[str]:
-    """The resolutions that such words can confirm. Deskhand's needs words that surely credit it.
+    """Returns the resolutions that a customer's "it's solved" can confirm.
 
-    Only when a model `is_sure` of them can they end a question that nobody has helped with.
+    Deskhand's needs words that credit its reply. A question that nobody has helped with ends only
+    if a model `is_sure` of the words.
     """
     credited, alone = ["confirmed"] * credits_the_reply, ["alone"] * is_sure
     return ["person_confirmed", "community", *credited, *alone]
 
 
 def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None:
-    """A person's later vote replaces their earlier one, and what was said before it."""
+    """Stores a vote. It replaces that person's earlier vote, and what was said before it."""
     session.merge(Vote(turn_id=turn.id, voter=voter, helpful=helpful))
     note_vote(session, turn, voter)
     if voter == turn.author or not helpful:
@@ -54,7 +55,7 @@ def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None
 
 
 def record_rejection(session: Session, said: Turn) -> Turn | None:
-    """The writer says that the last reply was wrong. Returns its turn, if it was Deskhand's."""
+    """Records that the last reply was called wrong. Returns its turn, if it was Deskhand's."""
     if (asked := last_question(session, said.conversation)) is None:
         return None
     is_ours = _is_answered(session, asked) and _who_helped(session, asked, said) == "confirmed"
@@ -68,7 +69,10 @@ def record_rejection(session: Session, said: Turn) -> Turn | None:
 
 
 def record_solved(session: Session, said: Turn, resolutions: Collection[str]) -> bool:
-    """The asker says that it is solved. False unless their helper's resolution is one of those."""
+    """Records that the asker says it is solved, if that confirms one of `resolutions`.
+
+    Who helped last decides the resolution. Returns whether it was recorded.
+    """
     theirs = select(Turn).where(Turn.conversation == said.conversation, Turn.author == said.author)
     questions = theirs.where(IS_QUESTION, Turn.outcome != "chat").order_by(Turn.sent_at.desc())
     if (asked := session.scalar(questions.limit(1))) is None:
@@ -116,7 +120,7 @@ def _is_answered(session: Session, turn: Turn) -> bool:
 
 
 def _replies(session: Session, asked: Turn, said: Turn) -> Sequence[Turn]:
-    """What other people wrote between the two, oldest first."""
+    """Returns what other people wrote between the two turns, oldest first."""
     others = select(Turn).where(
         Turn.conversation == asked.conversation,
         Turn.author.not_in((asked.author, said.author)),
@@ -126,7 +130,7 @@ def _replies(session: Session, asked: Turn, said: Turn) -> Sequence[Turn]:
 
 
 def _who_helped(session: Session, asked: Turn, said: Turn) -> str:
-    """Who gave the last help since the question, as the resolution that thanks would confirm."""
+    """Returns who helped last since the question, as the resolution that thanks would confirm."""
     if replies := _replies(session, asked, said):
         by_staff = select(Event.number).filter_by(turn_id=replies[-1].id, kind="staff_wrote")
         return "person_confirmed" if session.scalar(by_staff) else "community"
