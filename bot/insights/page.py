@@ -96,7 +96,7 @@ def insights_page(
         made_at=now(),
         names=_read(records, Names.read),
         outcome_names=chart.OUTCOMES,
-        resolution_names={key: resolution.title for key, resolution in RESOLUTIONS.items()},
+        resolution_names=RESOLUTIONS,
         subsets=subsets,
         step_name=step_name,
     )

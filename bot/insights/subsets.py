@@ -43,7 +43,7 @@ HANDOFFS: dict[str, tuple[str, ColumnElement[bool]]] = {
     "rated": ("Rated after a hand-off", Handoff.satisfied.is_not(None)),
 }
 GROUPS = {
-    "resolved": (RESOLUTIONS["confirmed"].title, ["confirmed"]),
+    "resolved": (RESOLUTIONS["confirmed"], ["confirmed"]),
     "people": ("Solved by people, confirmed", ["person_confirmed", "community", "alone"]),
     "unsolved": ("Ended unsolved", UNSOLVED),
 }
@@ -74,7 +74,7 @@ def subset(only: str) -> Subset:
         case _ if only in GROUPS:
             return _in_state(*GROUPS[only])
         case "fate" if value in RESOLUTIONS:
-            return _in_state(RESOLUTIONS[value].title, [value])
+            return _in_state(RESOLUTIONS[value], [value])
         case "outcome" if value in OUTCOMES:
             return Subset(OUTCOMES[value], Turn.outcome == value.replace("none", ""))
         case "rating" if value in RATINGS:

@@ -10,7 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from bot.desk.chat.markup import shorten
+from bot.desk.chat.markup import counted, shorten
 from bot.insights.names import without_ids
 from bot.insights.subsets import GROUPS
 
@@ -39,7 +39,7 @@ def _environment(package: str) -> Environment:
         environment.globals |= {name: Markup(text), f"{name}_digest": Markup(digest)}
     environment.filters |= {
         "number": "{:,}".format,
-        "counted": _counted,
+        "counted": counted,
         "share": _share,
         "duration": _duration,
         "money": _money,
@@ -53,10 +53,6 @@ def _environment(package: str) -> Environment:
 
 def _anonymous(value: object) -> object:
     return without_ids(value) if type(value) is str else value
-
-
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def _share(part: float, whole: float) -> str:

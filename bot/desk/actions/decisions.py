@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from bot.background import Background
 from bot.desk.actions import cards
 from bot.desk.actions.proposals import Proposals, attend_in, find_proposal, has_expired, move
-from bot.desk.chat.actions import Action, Field, Form, Note
+from bot.desk.chat.actions import Action, Field, Form, Note, text_from
 from bot.desk.chat.controls import Control
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import bullets, inline, open_link
@@ -81,8 +81,7 @@ class Decisions:
 
     def _decline(self, session: Session, proposal: Proposal, action: Action) -> Note:
         move(session, proposal, "declined", action.actor)
-        reason = action.fields.get("text", "").strip()
-        quoted = "\n".join(f"> {line}" for line in reason.splitlines())
+        quoted = "\n".join(f"> {line}" for line in text_from(action).splitlines())
         self._proposals.tell(session, proposal, "proposal_declined", quoted)
         return Note("Declined. Nothing was called.")
 

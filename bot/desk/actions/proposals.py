@@ -15,10 +15,10 @@ from bot.desk.actions.cards import UNDER_WAY, card_key, refresh_card
 from bot.desk.channels.modes import SPEAKING, chosen_mode, mode_now
 from bot.desk.chat.markup import inline, open_link
 from bot.desk.chat.messages import Place
-from bot.desk.handoffs.cards import recent_turns
+from bot.desk.handoffs.cards import post_card, recent_turns
 from bot.desk.handoffs.handoffs import HandoffMessage
 from bot.desk.handoffs.reasons import Reason
-from bot.desk.policy import Policy
+from bot.desk.policy import Policy, Route
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, say
 from bot.desk.turns.history import note_event
@@ -159,8 +159,7 @@ class Proposals:
     def _open(
         self, session: Session, turn: Turn, user: str, proposed: Proposed, about: Reason
     ) -> Proposal:
-        action, staff_channel = self._policy.actions[proposed.action], self._policy.staff_channel
-        assert staff_channel, "the settings allow no action without one"
+        action = self._policy.actions[proposed.action]
         proposal = Proposal(
             id=uuid4().hex,
             turn_id=turn.id,
@@ -177,17 +176,9 @@ class Proposals:
         session.flush()
         attend_in(session, proposal, 60 * action.expire_minutes)
         note_event(session, turn.id, "action_proposed", text=action.name)
-        say(
-            session,
-            card_key(proposal),
-            staff_channel,
-            cards.card_text(session, proposal),
-            cards.card_buttons(proposal),
-            turn_id=turn.id,
-            is_card=True,
-            ping_staff=self._policy.ping_staff,
-            ping_group=action.group if self._policy.ping_staff else "",
-        )
+        card = cards.card_text(session, proposal), cards.card_buttons(proposal)
+        route = Route(group=action.group if self._policy.ping_staff else "")
+        post_card(session, self._policy, card_key(proposal), turn.id, card, route)
         return proposal
 
     def expire(self, session: Session, proposal: Proposal) -> None:
@@ -205,21 +196,16 @@ class Proposals:
 
     def alert(self, session: Session, proposal: Proposal) -> None:
         """Posts an alert about it to staff, since an edit of its card notifies nobody."""
-        if staff_channel := self._policy.staff_channel:
+        if self._policy.staff_channel:
             if proposal.erased:
                 text = cards.erased_text(proposal)
             else:
                 author = inline(session.get_one(Turn, proposal.turn_id).author, 60)
                 text = f"{inline(proposal.action)} for {author}: {cards.status(proposal)}"
-            say(
-                session,
-                cards.alert_key(proposal) + uuid4().hex,
-                staff_channel,
-                f"**Check the action** {text}{open_link(proposal.link)}",
-                turn_id="" if proposal.erased else proposal.turn_id,
-                is_card=True,
-                ping_staff=self._policy.ping_staff,
-            )
+            text = f"**Check the action** {text}{open_link(proposal.link)}"
+            key = cards.alert_key(proposal) + uuid4().hex
+            turn_id = "" if proposal.erased else proposal.turn_id
+            post_card(session, self._policy, key, turn_id, (text, []), Route())
 
     def tell(self, session: Session, proposal: Proposal, phrase: str, more: str = "") -> None:
         """Tells the customer the outcome. If the bot may not speak, staff send it from the card."""

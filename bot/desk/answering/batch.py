@@ -84,7 +84,7 @@ class Batch:
 
     @property
     def is_worded_as_question(self) -> bool:
-        return any(map(_is_question, self.turns))
+        return any(has_question_mark(turn.text) for turn in self.turns)
 
     @property
     def listens_only(self) -> bool:
@@ -95,7 +95,7 @@ class Batch:
         """Splits the messages into separate questions, since one search finds one answer."""
         groups: list[list[Turn]] = [[]]
         for turn in self.turns:
-            if _is_question(turn) and any(map(_is_question, groups[-1])):
+            if has_question_mark(turn.text) and any(has_question_mark(t.text) for t in groups[-1]):
                 groups.append([])
             groups[-1].append(turn)
         return groups
@@ -103,10 +103,6 @@ class Batch:
 
 def joined_text(turns: Sequence[Turn]) -> str:
     return "\n".join(turn.text for turn in turns if turn.text)
-
-
-def _is_question(turn: Turn) -> bool:
-    return has_question_mark(turn.text)
 
 
 def next_batch(session: Session, policy: Policy, thread_key: str) -> Batch | None:

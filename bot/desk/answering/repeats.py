@@ -54,10 +54,8 @@ def _answered_version(session: Session, turn: Turn) -> Turn | None:
     first = turn_id(turn.platform, turn.channel, turn.message_id)
     if turn.id == first or not turn.id.startswith(first):
         return None
-    answered = select(Turn).where(
-        versions_of(first),
-        (Turn.outcome != "") | (Turn.merged_into != "") | IS_WATCHED,
-    )
+    was_handled = (Turn.outcome != "") | (Turn.merged_into != "") | IS_WATCHED
+    answered = select(Turn).where(versions_of(first), was_handled)
     latest = session.scalar(answered.order_by(Turn.sent_at.desc(), Turn.id.desc()).limit(1))
     earlier = latest and session.get_one(Turn, latest.merged_into or latest.id)
     return earlier if earlier and not earlier.erased else None

@@ -34,8 +34,8 @@ def open_link(url: str) -> str:
     return f" · [Open the conversation]({url})" if url else ""
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def bullets(lines: list[str], limit: int) -> str:

@@ -1,6 +1,7 @@
 """Draws the cards that staff see for hand-offs. An outage or a run of requests shares one card."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import select
@@ -10,6 +11,7 @@ from agent.memory.customers import Recollection
 from bot.desk.chat.markup import block, bullets, inline, open_link
 from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
+from bot.desk.policy import Policy, Route
 from bot.desk.replies.outbox import find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.records.tables import Handoff, Outgoing, Proposal, Turn
@@ -19,6 +21,7 @@ OUTAGE, UNANSWERED = "outage", "unanswered"
 NORMAL, HIGH, URGENT = range(3)
 PRIORITIES = ("normal", "high", "urgent")
 ON_ONE_CARD = 50
+Card = tuple[str, list[Button]]
 ErasedBecause = Literal["deleted", "forgotten", "expired"]
 
 _SHOWN_TURNS = 3
@@ -63,6 +66,16 @@ def under(card: Outgoing) -> Place:
     """Returns the thread under a posted card."""
     top = Place.from_key(card.place)
     return Place(top.platform, top.channel, next(iter(card.message_ids), ""))
+
+
+def post_card(
+    session: Session, policy: Policy, key: str, turn_id: str, card: Card, route: Route
+) -> None:
+    """Posts a card in the route's channel, or else the staff channel, and pings as configured."""
+    place = route.channel or policy.staff_channel
+    assert place, "without a staff channel, nothing makes a card"
+    post = partial(say, session, key, place, *card, turn_id=turn_id, is_card=True)
+    post(ping_staff=policy.ping_staff, ping_group=route.group)
 
 
 def refresh_card(session: Session, card: str) -> None:
@@ -112,7 +125,7 @@ def _post_summary(session: Session, handoff: Handoff) -> None:
         say(session, key, place, text, buttons, turn_id=turn_id, title="Hand-off", is_card=True)
 
 
-def _summary_post(session: Session, handoff: Handoff) -> tuple[str, list[Button]]:
+def _summary_post(session: Session, handoff: Handoff) -> Card:
     if not handoff.summary:
         return _SUMMARY_ERASED, []
     who = customer(handoff, session.get_one(Turn, handoff.turn_id))

@@ -12,7 +12,7 @@ from bot.desk.channels.modes import SPEAKING, chosen_mode, mode_now
 from bot.desk.chat.markup import block, inline
 from bot.desk.chat.messages import Button, Message, Place
 from bot.desk.handoffs import cards
-from bot.desk.handoffs.cards import card_key, on_card, refresh_card
+from bot.desk.handoffs.cards import card_key, on_card, post_card, refresh_card
 from bot.desk.handoffs.reasons import PASSED_ON, Reason, current_outage
 from bot.desk.handoffs.tickets import ticket_key, ticket_subject
 from bot.desk.hours import WEEKDAYS
@@ -127,24 +127,14 @@ class Handoffs:
         return message
 
     def _open(self, session: Session, turn: Turn, reason: Reason) -> Handoff:
-        assert self._policy.staff_channel
         handoff = self._record(session, turn, reason, self._shared_card(session, turn, reason))
         self._remind_later(session, handoff)
         sharing = on_card(session, handoff.card)
         if len(sharing) > 1:
             refresh_card(session, handoff.card)
         else:
-            say(
-                session,
-                card_key(handoff.card),
-                reason.route.channel or self._policy.staff_channel,
-                cards.card_text(session, sharing),
-                cards.card_buttons(session, sharing),
-                turn_id=turn.id,
-                is_card=True,
-                ping_staff=self._policy.ping_staff,
-                ping_group=reason.route.group,
-            )
+            card = cards.card_text(session, sharing), cards.card_buttons(session, sharing)
+            post_card(session, self._policy, card_key(handoff.card), turn.id, card, reason.route)
         return handoff
 
     def _remind_later(self, session: Session, handoff: Handoff) -> None:

@@ -9,7 +9,7 @@ from uuid import uuid4
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.actions import Action, Field, Form, Note
+from bot.desk.chat.actions import Action, Form, Note, text_fields, text_from
 from bot.desk.chat.controls import Control, job
 from bot.desk.chat.markup import bullets, counted, inline, open_link
 from bot.desk.chat.messages import Place
@@ -77,9 +77,8 @@ class HandoffActions:
         handoff = session.get(Handoff, action.ref)
         if handoff is None or handoff.resolved_at:
             return _CLOSED
-        return Form(
-            "send_reply", action.ref, "Reply to the customer", (Field("text", "Your reply"),)
-        )
+        fields = text_fields("Your reply", "")
+        return Form("send_reply", action.ref, "Reply to the customer", fields)
 
     @Control("form", "send_reply")
     def send_reply(self, session: Session, action: Action) -> Note:
@@ -87,8 +86,7 @@ class HandoffActions:
         handoff = session.get(Handoff, action.ref, with_for_update=True)
         if handoff is None or not (handoff.thread_key or handoff.place):
             return _CLOSED
-        text = action.fields.get("text", "").strip()
-        if not text:
+        if not (text := text_from(action)):
             return Note("The reply was empty, so nothing was sent.")
         self._handoffs.reply(session, handoff, action.actor, text, "staff_mark")
         return Note("Your reply is on its way to the customer.")

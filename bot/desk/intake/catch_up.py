@@ -24,7 +24,7 @@ from bot.desk.turns.turns import place_of
 from bot.logs import LogOnce
 from bot.records.database import Records, RecordsError
 from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Channel, Conversation, Outgoing, Turn, now
+from bot.records.tables import Channel, Conversation, Turn, now
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -77,7 +77,7 @@ class CatchUp:
         """For each platform, the time before which no message was missed."""
         self._missed: dict[str, _MissedPeriod] = {}
         self._sweeps: dict[str, asyncio.Task[None]] = {}
-        self._outages = Outages(self._records, self._platforms, self._recheck, self.note_missed)
+        self.outages = Outages(self._records, self._platforms, self._recheck, self.note_missed)
         self._checked_to: LRUCache[Place, datetime] = LRUCache(_REMEMBERED_THREADS)
 
     async def prepare(self, platform: str) -> None:
@@ -91,7 +91,7 @@ class CatchUp:
             since = max(self._complete_to[platform], now() - max(self._window, _LONGEST_OUTAGE))
             self._missed[platform] = _MissedPeriod(since, now(), routine)
             if not routine:
-                self._outages.note_end(platform)
+                self.outages.note_end(platform)
 
     def connected(self, platform: str) -> None:
         self.note_missed(platform)
@@ -108,7 +108,7 @@ class CatchUp:
 
     def is_too_late(self, turn: Turn) -> bool:
         """Whether the turn had waited too long for an answer when an outage ended."""
-        outage = self._outages.latest(turn.platform)
+        outage = self.outages.latest(turn.platform)
         return bool(outage and turn.sent_at < outage.until - self._window)
 
     @every("note what was heard", 5)
@@ -133,17 +133,14 @@ class CatchUp:
             async with asyncio.timeout(_LONGEST_HOLD):
                 if await self._read_missed(turns[0]) or await self._read_others_share(turns[-1]):
                     return True
-            return await self._outages.check_thread(turns)
+            return await self.outages.check_thread(turns)
         return True
-
-    async def recheck_first(self, post: Outgoing) -> bool:
-        return await self._outages.check_before_posting(post)
 
     def stop(self) -> None:
         readings = [task for missed in self._missed.values() for task in missed.readings.values()]
         for task in (*self._sweeps.values(), *readings):
             task.cancel()
-        self._outages.stop()
+        self.outages.stop()
 
     async def _read_missed(self, turn: Turn) -> bool:
         place, missed = place_of(turn), self._missed.get(turn.platform)
@@ -187,7 +184,7 @@ class CatchUp:
                             return  # The later period covers this one, and may be urgent.
             missed.swept = True
             if not missed.routine:
-                self._outages.check_all(platform, _ROUTINE_PAUSE)
+                self.outages.check_all(platform, _ROUTINE_PAUSE)
         except (RecordsError, Unreachable) as failure:
             self._log.warning(f"Catching up on {platform} will be tried again: {failure}")
         finally:
@@ -247,7 +244,7 @@ class CatchUp:
         """Tries once, and returns a failure that is worth another try."""
         try:
             platform = self._platforms.platform(place.platform)
-            outage = self._outages.latest(place.platform)
+            outage = self.outages.latest(place.platform)
             messages = await platform.read_since(place, since, _MOST_MESSAGES)
             await self._store(messages)
             if outage:

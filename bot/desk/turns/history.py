@@ -1,6 +1,6 @@
 """Records what happens to a turn after its first answer, as events in order."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns import states
@@ -10,19 +10,13 @@ from bot.records.tables import Event, Turn
 FIRST_REPLY = "said"
 """The kind of event that keeps a reply once another text replaces it."""
 VOTED = "voted"
+"""The kind of event that dates a vote, and so tells which text it rated."""
 
 
 def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text: str = "") -> Event:
     event = Event(turn_id=turn_id, kind=kind, actor=actor, text=text)
     session.add(event)
     return event
-
-
-def note_vote(session: Session, turn: Turn, voter: str) -> None:
-    """Records when a vote was cast, which tells what text it rated. `Vote` has the vote itself."""
-    earlier = Event.turn_id == turn.id, Event.kind == VOTED, Event.actor == voter
-    session.execute(delete(Event).where(*earlier))
-    note_event(session, turn.id, VOTED, voter)
 
 
 def change_reply(session: Session, turn: Turn, kind: str, actor: str, text: str) -> None:

@@ -1,7 +1,7 @@
 """Defines how each conversation stands, once and in SQL, so that no two reports can disagree."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -20,27 +20,21 @@ from sqlalchemy.orm import Session, aliased
 from bot.records.jobs import subjects
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote
 
-
-class Resolution(NamedTuple):
-    state: Literal["waiting", "solved", "nothing"]
-    title: str
-    by: Literal["", "deskhand", "staff", "community"] = ""
-
-
 RESOLUTIONS = {
-    "confirmed": Resolution("solved", "Solved by Deskhand, confirmed", "deskhand"),
-    "assumed": Resolution("solved", "Answered by Deskhand, assumed solved", "deskhand"),
-    "person_confirmed": Resolution("solved", "Solved by staff, confirmed", "staff"),
-    "person": Resolution("solved", "Answered by staff, assumed solved", "staff"),
-    "community": Resolution("solved", "Solved by the community", "community"),
-    "alone": Resolution("solved", "Solved by the customer"),
-    "waiting": Resolution("waiting", "Waiting for staff"),
-    "closed": Resolution("nothing", "Handed off, no reply here"),
-    "asked_back": Resolution("nothing", "Asked for details, and heard no more"),
-    "unhelpful": Resolution("nothing", "Not helpful, and not solved since"),
-    "nothing": Resolution("nothing", "Got nothing"),
+    "confirmed": "Solved by Deskhand, confirmed",
+    "assumed": "Answered by Deskhand, assumed solved",
+    "person_confirmed": "Solved by staff, confirmed",
+    "person": "Answered by staff, assumed solved",
+    "community": "Solved by the community",
+    "alone": "Solved by the customer",
+    "waiting": "Waiting for staff",
+    "closed": "Handed off, no reply here",
+    "asked_back": "Asked for details, and heard no more",
+    "unhelpful": "Not helpful, and not solved since",
+    "nothing": "Got nothing",
 }
-UNSOLVED = [key for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"]
+"""The title of each state. "Confirmed" means that the customer said so."""
+UNSOLVED = ["closed", "asked_back", "unhelpful", "nothing"]
 ANSWERS = ("docs", "web", "advice", "tool")
 """The outcomes that answer a question."""
 

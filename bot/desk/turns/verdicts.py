@@ -2,17 +2,16 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.message.intents import is_follow_up
 from bot.desk.turns import states
-from bot.desk.turns.history import note_event, note_vote
+from bot.desk.turns.history import VOTED, note_event
 from bot.desk.turns.resolutions import (
     ANSWERS,
     IS_ANSWERED,
     IS_QUESTION,
-    RESOLUTIONS,
     last_question,
     resolutions_of,
     unset_resolution,
@@ -42,7 +41,8 @@ def confirmable(*, credits_the_reply: bool, is_sure: bool = False) -> list[str]:
 def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None:
     """Stores a vote. It replaces that person's earlier vote, and what was said before it."""
     session.merge(Vote(turn_id=turn.id, voter=voter, helpful=helpful))
-    note_vote(session, turn, voter)
+    session.execute(delete(Event).filter_by(turn_id=turn.id, kind=VOTED, actor=voter))
+    note_event(session, turn.id, VOTED, voter)
     if voter == turn.author or not helpful:
         unset_resolution(session, turn.conversation)
     if not helpful:
@@ -135,6 +135,6 @@ def _who_helped(session: Session, asked: Turn, said: Turn) -> str:
         by_staff = select(Event.number).filter_by(turn_id=replies[-1].id, kind="staff_wrote")
         return "person_confirmed" if session.scalar(by_staff) else "community"
     replied = select(Event.number).where(Event.turn_id == asked.id, Event.kind == "replied")
-    resolution = RESOLUTIONS.get(resolutions_of(session, [asked.id])[asked.id])
-    by_card = session.scalar(replied.limit(1)) or (resolution and resolution.by == "staff")
+    resolution = resolutions_of(session, [asked.id])[asked.id]
+    by_card = session.scalar(replied.limit(1)) or resolution in ("person", "person_confirmed")
     return "person_confirmed" if by_card else "confirmed"

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from bot.desk.turns.history import change_reply, note_event, note_vote
-from bot.desk.turns.verdicts import record_rejection
+from bot.desk.turns.history import change_reply, note_event
+from bot.desk.turns.verdicts import record_rejection, record_vote
 from bot.records.tables import Handoff, Turn, Vote, now
 from tests.bot.insights.conftest import drawn, store, words
 from tests.bot.insights.month import turn
@@ -13,11 +13,6 @@ from tests.bot.insights.month import turn
 def told(records, id):
     text = words(drawn(records, conversation=id), "conversation")
     return re.sub(r" \d+ \w+, \d\d:\d\d| Deskhand keeps .*", "", text)
-
-
-def vote(session, asked, voter, helpful):
-    session.add(Vote(turn_id=asked.id, voter=voter, helpful=helpful))
-    note_vote(session, asked, voter)
 
 
 @pytest.mark.parametrize(
@@ -33,9 +28,9 @@ def test_a_vote_stays_with_the_text_that_it_rated(records, kind, text, shown):
     store(records, turn(id="t", author="U1", text="Price?", reply="Five."))
     with records.transaction() as session:
         asked = session.get_one(Turn, "t")
-        vote(session, asked, "U1", helpful=False)
+        record_vote(session, asked, "U1", helpful=False)
         change_reply(session, asked, kind, "USTAFF", text)
-        vote(session, asked, "U2", helpful=True)
+        record_vote(session, asked, "U2", helpful=True)
     assert told(records, "t") == (
         f"Customer Price? Deskhand Five. The customer voted not helpful {shown} "
         "Someone else voted helpful"
