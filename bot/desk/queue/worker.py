@@ -87,7 +87,7 @@ class Worker:
                     if (wait := self._delivery.wait_for(outgoing)) > 0:
                         return wait
                     current_turn.set(outgoing.turn_id)
-                    if not await self._catch_up.recheck_first(outgoing):
+                    if not await self._catch_up.outages.check_before_posting(outgoing):
                         await self._delivery.deliver(outgoing)
                 case Job() as job:
                     if (wait := (job.due_at - now()).total_seconds()) > 0:
