@@ -1,11 +1,11 @@
-"""The insights page, served or saved, and the lists and conversations that it leads to."""
+"""Builds the insights page, served or saved, and the lists and conversations that it leads to."""
 
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 from urllib.parse import urlencode
 
 from sqlalchemy import func, select
@@ -28,12 +28,12 @@ from bot.insights.waiting import waiting_in
 from bot.records.database import Records
 from bot.records.tables import Turn, now
 
-P = ParamSpec("P")
+Ts = TypeVarTuple("Ts")
 T = TypeVar("T")
 
 ANSWERS_SERVED = 100
 ANSWERS_SAVED = 2000
-"""More than are served, since a file can't fetch its next page."""
+"""The answers in a saved page: more than are served, since a file can't fetch its next page."""
 _EXAMPLES = 3
 _MOST_CHANNELS = 500
 _AROUND_A_TURN = 100
@@ -43,7 +43,7 @@ _SECTIONS: dict[str, Callable[[Session, figures.Where], object]] = {
     "handoffs": figures.handoff_figures,
     "actions": action_figures,
 }
-"""By the name that its template uses."""
+"""What reads each section, by the name that its template uses."""
 
 
 class NoSuchQuestion(LookupError):
@@ -72,13 +72,14 @@ class Paging:
 def insights_page(
     records: Records, selection: Selection, company: str = "", *, served: bool = False
 ) -> str:
-    """Blocks. Only a served page has filters and links. Raises `NoSuchQuestion`."""
+    """Returns the page's HTML, with filters and links if `served`. It blocks.
+
+    Raises `NoSuchQuestion` if the selection names a conversation that is not on record.
+    """
     size = ANSWERS_SERVED if served else ANSWERS_SAVED
     if selection.conversation:
-        template, values = (
-            "conversation.html",
-            _read(records, _conversation, selection.conversation),
-        )
+        template = "conversation.html"
+        values = _read(records, _conversation, selection.conversation)
     elif selection.only:
         rows = _waiting if selection.is_waiting else _answers
         template, values = "list.html", _read(records, rows, selection, size)
@@ -95,32 +96,30 @@ def insights_page(
         made_at=now(),
         names=_read(records, Names.read),
         outcome_names=chart.OUTCOMES,
-        resolution_names={key: resolution.title for key, resolution in RESOLUTIONS.items()},
+        resolution_names=RESOLUTIONS,
         subsets=subsets,
         step_name=step_name,
     )
 
 
 def failure_page(cause: str, filters: dict[str, str] | None) -> str:
-    """With the filters as they were sent, if the fault may lie in them."""
+    """Returns an error page's HTML, with the filters as sent if the fault may lie in them."""
     return render("bot.insights", "failure.html", cause=cause, filters=filters, served=True)
 
 
 def _link(selection: Selection, **changes: object) -> str:
-    """To the same days and channel, unless they are among the changes."""
+    """Returns a link to the same days and channel, unless they are among the changes."""
     chosen = {"since": selection.since, "until": selection.until, "channel": selection.channel}
     return "?" + urlencode({k: v for k, v in (chosen | changes).items() if v not in ("", 1)})
 
 
-def _read(
-    records: Records, work: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
-) -> T:
+def _read(records: Records, work: Callable[[Session, *Ts], T], *args: *Ts) -> T:
     with records.transaction(writes=False) as session:
-        return work(session, *args, **kwargs)
+        return work(session, *args)
 
 
 def _overview(records: Records, selection: Selection, size: int) -> dict[str, object]:
-    """The sections are read side by side, since the database does most of the work."""
+    """Reads the overview's sections side by side, since the database does most of the work."""
     where = selection.counted
     with ThreadPoolExecutor(2, "insights") as readers:
         counting = readers.submit(_read, records, _totals, selection, size)
@@ -173,7 +172,7 @@ def _answers(
 
 
 def _waiting(session: Session, selection: Selection, size: int) -> dict[str, object]:
-    """On the overview, `find` and `page` are meant for the list of questions."""
+    """Lists who waits. On the overview, `find` and `page` apply to the questions, not to these."""
     if not selection.is_waiting:
         selection = replace(selection, find="", page=1)
     waiting = waiting_in(session, selection)
@@ -184,7 +183,7 @@ def _waiting(session: Session, selection: Selection, size: int) -> dict[str, obj
 
 
 def _conversation(session: Session, id: str) -> dict[str, object]:
-    """That turn's thread, or the part around it of a very long one."""
+    """Reads that turn's thread, or the part around it of a very long one."""
     turn = session.get(Turn, id)
     if turn is None:
         raise NoSuchQuestion("No question has that id.")
@@ -210,7 +209,7 @@ def _conversation(session: Session, id: str) -> dict[str, object]:
 
 
 def _choices(session: Session, selection: Selection, totals: figures.Figures) -> list[str]:
-    """Of the filter."""
+    """Returns the channels that the filter offers."""
     places = sorted(totals.places)
     if selection.channel:
         query = select(Turn.channel).where(*selection.in_range, ~Turn.direct).distinct()

@@ -1,4 +1,4 @@
-"""The questions or conversations behind each figure. A link names them as `only=KIND:VALUE`."""
+"""Defines the questions behind each figure. A link names such a subset as `only=KIND:VALUE`."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from bot.desk.turns.resolutions import (
     RATING,
     RESOLUTION,
     RESOLUTIONS,
+    UNSOLVED,
 )
 from bot.insights import steps
 from bot.insights.actions import STATES
@@ -42,17 +43,14 @@ HANDOFFS: dict[str, tuple[str, ColumnElement[bool]]] = {
     "rated": ("Rated after a hand-off", Handoff.satisfied.is_not(None)),
 }
 GROUPS = {
-    "resolved": (RESOLUTIONS["confirmed"].title, ["confirmed"]),
+    "resolved": (RESOLUTIONS["confirmed"], ["confirmed"]),
     "people": ("Solved by people, confirmed", ["person_confirmed", "community", "alone"]),
-    "unsolved": (
-        "Ended unsolved",
-        [key for key, resolution in RESOLUTIONS.items() if resolution.state == "nothing"],
-    ),
+    "unsolved": ("Ended unsolved", UNSOLVED),
 }
 """The resolutions that a headline counts together. None mixes the confirmed with the assumed."""
 WAITING = "fate:waiting"
 WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
-"""Also if it was retracted later, since its page may be at fault."""
+"""True of an answer that a customer saw, even if retracted since: its page may be at fault."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,11 @@ class Subset:
     title: str
     condition: ColumnElement[bool]
     of_conversations: bool = False
-    """Then each question that it holds stands for its whole conversation."""
+    """Whether each question in it stands for its whole conversation."""
 
 
 def subset(only: str) -> Subset:
-    """Raises a `ValueError` that is fit to show."""
+    """Returns the subset that `only` names. Raises a `ValueError` that is fit to show."""
     kind, _, value = only.partition(":")
     match kind:
         case "" | "all":
@@ -76,7 +74,7 @@ def subset(only: str) -> Subset:
         case _ if only in GROUPS:
             return _in_state(*GROUPS[only])
         case "fate" if value in RESOLUTIONS:
-            return _in_state(RESOLUTIONS[value].title, [value])
+            return _in_state(RESOLUTIONS[value], [value])
         case "outcome" if value in OUTCOMES:
             return Subset(OUTCOMES[value], Turn.outcome == value.replace("none", ""))
         case "rating" if value in RATINGS:
@@ -106,6 +104,5 @@ def subset(only: str) -> Subset:
 
 
 def _in_state(title: str, resolutions: list[str]) -> Subset:
-    return Subset(
-        title, case((IS_LAST_QUESTION, RESOLUTION)).in_(resolutions), of_conversations=True
-    )
+    condition = case((IS_LAST_QUESTION, RESOLUTION)).in_(resolutions)
+    return Subset(title, condition, of_conversations=True)

@@ -10,7 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from bot.desk.chat.markup import shorten
+from bot.desk.chat.markup import counted, shorten
 from bot.insights.names import without_ids
 from bot.insights.subsets import GROUPS
 
@@ -39,14 +39,12 @@ def _environment(package: str) -> Environment:
         environment.globals |= {name: Markup(text), f"{name}_digest": Markup(digest)}
     environment.filters |= {
         "number": "{:,}".format,
-        "counted": _counted,
+        "counted": counted,
         "share": _share,
         "duration": _duration,
         "money": _money,
         "day": _day,
-        "among": lambda resolutions, group: sum(
-            resolutions[resolution] for resolution in GROUPS[group][1]
-        ),
+        "among": lambda counts, group: sum(counts[key] for key in GROUPS[group][1]),
         "shorten": shorten,
         "markdown": lambda text: Markup(_MARKDOWN.render(text)),
     }
@@ -57,12 +55,8 @@ def _anonymous(value: object) -> object:
     return without_ids(value) if type(value) is str else value
 
 
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def _share(part: float, whole: float) -> str:
-    """Never rounds to none or all."""
+    """Formats a share as a percentage, which is never rounded to none or all."""
     if not whole:
         return "–"
     if 0 < part < 0.01 * whole:

@@ -1,4 +1,4 @@
-"""The buttons on a proposal's card. A press here is the only way to an approval."""
+"""Handles the buttons on a proposal's card. A press here is the only way to an approval."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from bot.background import Background
 from bot.desk.actions import cards
 from bot.desk.actions.proposals import Proposals, attend_in, find_proposal, has_expired, move
-from bot.desk.chat.actions import Action, Field, Form, Note
+from bot.desk.chat.actions import Action, Field, Form, Note, text_from
 from bot.desk.chat.controls import Control
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import bullets, inline, open_link
@@ -23,7 +23,7 @@ Decide = Callable[[Session, Proposal, Action], Note]
 
 _LISTED = 20
 _CHECK_SECONDS = 1.5
-"""A press has to be answered in three. The runner checks again before it calls."""
+"""How long a press, which has three seconds, waits for the check. The runner checks again."""
 _GONE = Note("That request is no longer on record, so nothing was done.")
 
 
@@ -42,31 +42,21 @@ class Decisions:
     def list_waiting(self, session: Session, _action: Action) -> Note:
         waiting = select(Proposal, Turn).outerjoin(Turn, Turn.id == Proposal.turn_id)
         waiting = waiting.where(Proposal.state.in_(("open", "unknown")))
-        lines = [
-            _line(proposal, turn)
-            for proposal, turn in session.execute(
-                waiting.order_by(Proposal.proposed_at).limit(1000)
-            )
-        ]
+        rows = session.execute(waiting.order_by(Proposal.proposed_at).limit(1000))
+        lines = [_line(proposal, turn) for proposal, turn in rows]
         return Note(bullets(lines, _LISTED) or "No action is waiting.")
 
     @Control("button", "approve")
-    async def approve(self, action: Action) -> Note:
-        await self._look_again(action)
-        return await self._press(action, "open", self._approve)
-
     @Control("button", "call_again")
-    async def call_again(self, action: Action) -> Note:
-        await self._look_again(action)
-        return await self._press(action, "unknown", self._approve)
-
-    async def _look_again(self, action: Action) -> None:
-        """A check that takes too long goes on unwatched, so that no erasure is cut short."""
+    async def approve(self, action: Action) -> Note:
+        """Looks for edits and deletions in the proposal's thread, and then approves it."""
         proposal = await self._records.read(_proposal, action.ref)
         if proposal and not self._checks.full:
-            await asyncio.wait(
-                [self._checks.start(self._recheck(proposal.thread_key))], timeout=_CHECK_SECONDS
-            )
+            # A check that takes too long goes on unwatched, so that no erasure is cut short.
+            check = self._checks.start(self._recheck(proposal.thread_key))
+            await asyncio.wait([check], timeout=_CHECK_SECONDS)
+        state: ProposalState = "open" if action.name == "approve" else "unknown"
+        return await self._press(action, state, self._approve)
 
     def _approve(self, session: Session, proposal: Proposal, action: Action) -> Note:
         if proposal.voided:
@@ -91,8 +81,7 @@ class Decisions:
 
     def _decline(self, session: Session, proposal: Proposal, action: Action) -> Note:
         move(session, proposal, "declined", action.actor)
-        reason = action.fields.get("text", "").strip()
-        quoted = "\n".join(f"> {line}" for line in reason.splitlines())
+        quoted = "\n".join(f"> {line}" for line in text_from(action).splitlines())
         self._proposals.tell(session, proposal, "proposal_declined", quoted)
         return Note("Declined. Nothing was called.")
 

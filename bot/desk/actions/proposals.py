@@ -1,8 +1,9 @@
-"""A proposal's life in the records. Each change is stored with its card and its message."""
+"""Stores proposals and changes their state, together with their cards and the customer's news."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import get_args
 from uuid import uuid4
 
 from sqlalchemy import func, select
@@ -11,13 +12,13 @@ from sqlalchemy.orm import Session
 from agent.types import Proposed, Remark
 from bot.desk.actions import cards
 from bot.desk.actions.cards import UNDER_WAY, card_key, refresh_card
-from bot.desk.channels.modes import chosen_mode, mode_now
+from bot.desk.channels.modes import SPEAKING, chosen_mode, mode_now
 from bot.desk.chat.markup import inline, open_link
 from bot.desk.chat.messages import Place
-from bot.desk.handoffs.cards import recent_turns
+from bot.desk.handoffs.cards import post_card, recent_turns
 from bot.desk.handoffs.handoffs import HandoffMessage
 from bot.desk.handoffs.reasons import Reason
-from bot.desk.policy import Policy
+from bot.desk.policy import Policy, Route
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, say
 from bot.desk.turns.history import note_event
@@ -31,26 +32,27 @@ ALLOWED: dict[str, set[str]] = {
     "unknown": {"approved", "done", "failed", "withdrawn"},
 }
 """The states that each state may become."""
+_ALL_STATES = get_args(ProposalState)
 _DECIDED = ("done", "failed", "declined")
-"""What is said in these states is about one person's account, and goes to them alone."""
+"""The states whose news is about one person's account, and so goes to them alone."""
 _TOLD_PRIVATELY = "Our team has dealt with the request. I sent the outcome in a direct message."
 
 PROPOSED = Reason("action", "asks for an action")
 
 
 def asked_for(session: Session, turn: Turn) -> str:
-    """The request in their own words. Its last message may be no more than an order number."""
+    """Returns the request in the asker's recent words: the last may be only an order number."""
     theirs = (asked for asked in recent_turns(session, turn) if asked.author == turn.author)
     return "\n".join(dict.fromkeys(question_of(session, asked) for asked in theirs))
 
 
 def find_proposal(session: Session, id: str) -> Proposal | None:
-    """Locked for this transaction, so that two presses or two replicas take turns."""
+    """Returns the proposal, locked, so that two presses or two replicas take turns."""
     return session.get(Proposal, id, with_for_update=True)
 
 
 def attend_in(session: Session, proposal: Proposal, seconds: float = 0.0) -> None:
-    """Sets when it expires if open, is next called if approved, or else is told to the customer."""
+    """Schedules its next step: expiry if it is open, a call if approved, else telling the asker."""
     add_job(session, "action", proposal.id, at=now() + timedelta(seconds=seconds))
 
 
@@ -72,7 +74,7 @@ def move(session: Session, proposal: Proposal, to: ProposalState, actor: str = "
 
 
 def news_for_memory(session: Session, thread_key: str) -> tuple[Remark, ...]:
-    """What the thread was told since its last answer, which the agent has not seen."""
+    """Returns what the thread was told of proposals since its last answer, for the agent to see."""
     answered = (
         select(func.max(Turn.sent_at))
         .where(Turn.thread_key == thread_key, Turn.outcome != "")
@@ -105,16 +107,9 @@ def export_proposals(session: Session, author: str) -> list[dict[str, object]]:
     ]
 
 
-def refresh_open(session: Session, thread_key: str) -> None:
-    for proposal in in_thread(session, thread_key, ("open",)):
-        refresh_card(session, proposal)
-
-
-def refresh_all(session: Session, thread_key: str) -> None:
-    """A card also quotes the messages around its own, and one of those may have been erased."""
-    for proposal in session.scalars(
-        select(Proposal).where(Proposal.thread_key == thread_key).with_for_update()
-    ):
+def refresh_all(session: Session, thread_key: str, states: Sequence[str] = _ALL_STATES) -> None:
+    """Redraws the cards of a thread's proposals, since each quotes the messages around its own."""
+    for proposal in in_thread(session, thread_key, states):
         refresh_card(session, proposal)
 
 
@@ -135,7 +130,10 @@ class Proposals:
     def propose(
         self, session: Session, turn: Turn, user: str, proposed: Sequence[Proposed], about: Reason
     ) -> tuple[HandoffMessage, tuple[Proposed, ...]]:
-        """What the customer may be told, and each proposal with its id. A repeat makes no card."""
+        """Stores the proposals, and returns what to tell the customer and each one with its id.
+
+        One that is under way already gets no second card.
+        """
         stored, new = [], []
         for one in proposed:
             proposal = self._under_way(session, turn, one)
@@ -161,8 +159,7 @@ class Proposals:
     def _open(
         self, session: Session, turn: Turn, user: str, proposed: Proposed, about: Reason
     ) -> Proposal:
-        action, staff_channel = self._policy.actions[proposed.action], self._policy.staff_channel
-        assert staff_channel, "the settings allow no action without one"
+        action = self._policy.actions[proposed.action]
         proposal = Proposal(
             id=uuid4().hex,
             turn_id=turn.id,
@@ -179,17 +176,9 @@ class Proposals:
         session.flush()
         attend_in(session, proposal, 60 * action.expire_minutes)
         note_event(session, turn.id, "action_proposed", text=action.name)
-        say(
-            session,
-            card_key(proposal),
-            staff_channel,
-            cards.card_text(session, proposal),
-            cards.card_buttons(proposal),
-            turn_id=turn.id,
-            is_card=True,
-            ping_staff=self._policy.ping_staff,
-            ping_group=action.group if self._policy.ping_staff else "",
-        )
+        card = cards.card_text(session, proposal), cards.card_buttons(proposal)
+        route = Route(group=action.group if self._policy.ping_staff else "")
+        post_card(session, self._policy, card_key(proposal), turn.id, card, route)
         return proposal
 
     def expire(self, session: Session, proposal: Proposal) -> None:
@@ -206,34 +195,28 @@ class Proposals:
         self.alert(session, proposal)
 
     def alert(self, session: Session, proposal: Proposal) -> None:
-        """An edit of the card notifies nobody."""
-        if staff_channel := self._policy.staff_channel:
+        """Posts an alert about it to staff, since an edit of its card notifies nobody."""
+        if self._policy.staff_channel:
             if proposal.erased:
                 text = cards.erased_text(proposal)
             else:
                 author = inline(session.get_one(Turn, proposal.turn_id).author, 60)
                 text = f"{inline(proposal.action)} for {author}: {cards.status(proposal)}"
-            say(
-                session,
-                cards.alert_key(proposal) + uuid4().hex,
-                staff_channel,
-                f"**Check the action** {text}{open_link(proposal.link)}",
-                turn_id="" if proposal.erased else proposal.turn_id,
-                is_card=True,
-                ping_staff=self._policy.ping_staff,
-            )
+            text = f"**Check the action** {text}{open_link(proposal.link)}"
+            key = cards.alert_key(proposal) + uuid4().hex
+            turn_id = "" if proposal.erased else proposal.turn_id
+            post_card(session, self._policy, key, turn_id, (text, []), Route())
 
     def tell(self, session: Session, proposal: Proposal, phrase: str, more: str = "") -> None:
-        """In a channel that is paused or in draft mode, it waits on the card for staff to send."""
+        """Tells the customer the outcome. If the bot may not speak, staff send it from the card."""
         drop_job(session, "action", proposal.id)
         if proposal.erased:
             self._tell_erased(session, proposal, phrase)
             return
         turn = session.get_one(Turn, proposal.turn_id)
-        proposal.reply = (
-            f"{self._composer.phrase(phrase, asked_for(session, turn))}\n\n{more}".strip()
-        )
-        if mode_now(session, self._policy, turn.channel, direct=turn.direct) in ("mention", "auto"):
+        said = self._composer.phrase(phrase, asked_for(session, turn))
+        proposal.reply = f"{said}\n\n{more}".strip()
+        if mode_now(session, self._policy, turn) in SPEAKING:
             self.send(session, proposal)
         else:
             refresh_card(session, proposal)
@@ -243,7 +226,7 @@ class Proposals:
             place = Place.from_key(proposal.place)
             # During a pause too, since there is no card left to send it from.
             mode = chosen_mode(session, self._policy, place.channel, direct=not place.thread)
-            if mode in ("mention", "auto"):
+            if mode in SPEAKING:
                 say(session, _result_key(proposal), place, self._composer.phrase(phrase))
         proposal.place = ""
         refresh_card(session, proposal)
@@ -255,7 +238,6 @@ class Proposals:
         if turn.platform != HTTP:
             text = self._composer.marked(turn, proposal.reply, "ai_mark")
             buttons = self._composer.buttons(turn, with_votes=False)
-            is_private = proposal.state in _DECIDED
-            tell = self._composer.tell_privately if is_private else self._composer.tell
-            tell(session, _result_key(proposal), turn, text, buttons)
+            key, is_private = _result_key(proposal), proposal.state in _DECIDED
+            self._composer.tell(session, key, turn, text, buttons, privately=is_private)
         refresh_card(session, proposal)

@@ -20,9 +20,8 @@ from bot.desk.chat.controls import job
 from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.policy import Policy
-from bot.desk.turns import states
 from bot.desk.turns.edits import other_versions
-from bot.desk.turns.spend import add_spend, spend_reached
+from bot.desk.turns.spend import charge_turn, spend_reached
 from bot.desk.turns.turns import find_turn
 from bot.logs import current_turn
 from bot.records.database import Records
@@ -33,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 _RETRY_SECONDS = (1, 3, 10, 20, 30, 60, 120)
 _TRIES_IN_DOUBT = 4
-"""Fewer, since staff should hear soon that a call may have taken effect."""
+"""The most tries once a call may have taken effect: few, since staff should hear of it soon."""
 _SPARE_SECONDS = 5
 _WORDING_SECONDS = 20
 """After so long the customer gets the result as it stands."""
@@ -112,7 +111,7 @@ class ActionRunner:
         return None
 
     def _tell_withdrawn(self, session: Session, proposal: Proposal) -> None:
-        """Unless the request was edited into another proposal, or they never heard of this one."""
+        """Tells the customer, unless an edit made a new proposal or they never knew of this one."""
         asked = find_turn(session, proposal.turn_id) if proposal.voided == "edited" else None
         edits = other_versions(session, asked) if asked else []
         again = select(Proposal.id).where(
@@ -200,9 +199,7 @@ class ActionRunner:
         return question, result
 
     def _tell(self, session: Session, booked: Proposal, answer: Answer) -> None:
-        cost = self._policy.limits.cost(answer.input_tokens, answer.output_tokens)
-        states.add_cost(session.get_one(Turn, booked.turn_id, with_for_update=True), answer, cost)
-        add_spend(session, answer.input_tokens + answer.output_tokens, cost)
+        charge_turn(session, self._policy.limits, booked.turn_id, answer)
         proposal = find_proposal(session, booked.id)
         if proposal and find_job(session, "action", proposal.id):
             self._proposals.tell(session, proposal, "proposal_result", answer.body)

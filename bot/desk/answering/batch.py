@@ -1,4 +1,4 @@
-"""A person's waiting messages, taken together for one reply."""
+"""Gathers a person's waiting messages, and all that is needed to answer them in one reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.notices.notices import notices_for
 from bot.desk.policy import MESSAGE_CHARACTERS, Mode, Policy
-from bot.desk.replies.compose import ANSWERED
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
 from bot.records.tables import Conversation, Job, Turn
@@ -39,12 +39,12 @@ _SO_FAR = select(
 class Batch:
     turns: tuple[Turn, ...]
     mode: Mode
-    """During a pause, `off`."""
+    """The channel's mode now, which is `off` during a pause."""
     is_switched_off: bool
-    """`off` is its chosen mode. A pause, unlike that, still takes requests for staff."""
+    """Staff chose the mode `off`. A pause, unlike that, still takes requests for staff."""
     scope: Scope
     actions: dict[str, str]
-    """Those that can be asked for here, with their descriptions."""
+    """The descriptions of the actions that can be asked for here, by name."""
     unasked: bool
     """Nobody has brought the bot into this thread, or these are a newcomer's words in it."""
     from_asker: bool
@@ -53,22 +53,22 @@ class Batch:
     after_a_reply: bool
     """Deskhand or somebody else has replied in this conversation."""
     answered_before: Turn | None
-    """The writer's answered post, if this one is too short to be about anything else."""
+    """The writer's last answered post, if this one is too short to be about anything else."""
     use_model: bool
     notices: dict[str, int]
-    """The live ones, with their numbers."""
+    """The number of each live notice, by its text."""
     guidance: tuple[str, ...]
     tone: str
     thread: str
-    """The key of its memory; empty for a question that leaves none."""
+    """The key of the thread's memory; empty for a question that isn't remembered."""
     asker: str
-    """Empty unless a platform vouches for who is asking."""
+    """The asker's id; empty unless a platform vouches for it."""
     customer: Customer | None
-    """Whose memory it draws on and adds to."""
+    """The customer whose memory the answer draws on and adds to."""
     news: tuple[Remark, ...]
     """What the thread was told about its proposals, which its memory lacks."""
     attempts: int = 0
-    """How often an answer to it was begun before."""
+    """How many earlier attempts at an answer were interrupted."""
 
     @property
     def lead(self) -> Turn:
@@ -84,18 +84,18 @@ class Batch:
 
     @property
     def is_worded_as_question(self) -> bool:
-        return any(map(_is_whole, self.turns))
+        return any(has_question_mark(turn.text) for turn in self.turns)
 
     @property
     def listens_only(self) -> bool:
-        """People are talking to each other, and the bot answers nothing."""
+        """Whether people are talking to each other, so that the bot answers nothing."""
         return self.lead.trigger == "aside" or self.taken_over
 
     def questions(self) -> list[list[Turn]]:
-        """The messages, parted where a second question begins: one search finds one answer."""
+        """Splits the messages into separate questions, since one search finds one answer."""
         groups: list[list[Turn]] = [[]]
         for turn in self.turns:
-            if _is_whole(turn) and any(map(_is_whole, groups[-1])):
+            if has_question_mark(turn.text) and any(has_question_mark(t.text) for t in groups[-1]):
                 groups.append([])
             groups[-1].append(turn)
         return groups
@@ -105,14 +105,10 @@ def joined_text(turns: Sequence[Turn]) -> str:
     return "\n".join(turn.text for turn in turns if turn.text)
 
 
-def _is_whole(turn: Turn) -> bool:
-    return has_question_mark(turn.text)
-
-
 def next_batch(session: Session, policy: Policy, thread_key: str) -> Batch | None:
     if not (waiting := session.execute(_WAITING, {"thread_key": thread_key}).all()):
         return None
-    batch = batch_of(session, policy, _one_persons([turn for turn, _ in waiting]))
+    batch = batch_of(session, policy, _first_authors_messages([turn for turn, _ in waiting]))
     return replace(batch, attempts=waiting[0].attempts)
 
 
@@ -131,7 +127,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
     before = post_before(session, lead, Turn.shown.is_(True)) if is_follow_up(lead.text) else None
     return Batch(
         turns=tuple(turns),
-        mode=mode_now(session, policy, lead.channel, direct=lead.direct),
+        mode=mode_now(session, policy, lead),
         is_switched_off=chosen_mode(session, policy, lead.channel, direct=lead.direct) == "off",
         scope=replace(scope, tools=scope.tools | actions),
         actions={name: policy.actions[name].description for name in actions},
@@ -151,26 +147,23 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
     )
 
 
-def _one_persons(waiting: Sequence[Turn]) -> list[Turn]:
+def _first_authors_messages(waiting: Sequence[Turn]) -> list[Turn]:
     turns = list(waiting[:1])
     for turn in waiting[1:]:
         fits = len(joined_text([*turns, turn])) <= MESSAGE_CHARACTERS
-        if (
-            turn.author != turns[0].author
-            or "aside" in (turn.trigger, turns[0].trigger)
-            or not fits
-        ):
+        has_aside = "aside" in (turn.trigger, turns[0].trigger)
+        if turn.author != turns[0].author or has_aside or not fits:
             break
         turns.append(turn)
     return turns
 
 
 def combine(answers: Sequence[Answer]) -> Answer:
-    """One answer for a batch's questions. A miss among them makes it a miss, so none is lost."""
+    """Joins the answers to a batch's questions. One miss makes it a miss, so that none is lost."""
     if len(answers) == 1:
         return answers[0]
     misses = [answer for answer in answers if answer.outcome in ("unknown", "error")]
-    found = [answer for answer in answers if answer.outcome in ANSWERED]
+    found = [answer for answer in answers if answer.outcome in ANSWERS]
     found.sort(key=lambda answer: answer.outcome != "advice")  # Or it would be posted unasked.
     return replace(
         (misses or found or answers)[0],

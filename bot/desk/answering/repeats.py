@@ -1,4 +1,4 @@
-"""Keeps an edit from getting an answer that its message has had already."""
+"""Keeps an edited message from getting the same answer a second time."""
 
 import re
 from dataclasses import asdict
@@ -9,25 +9,26 @@ from sqlalchemy.orm import Session
 from agent.types import Answer, Proposed
 from bot.desk.customers import RECALLED, has_recalled
 from bot.desk.handoffs.reasons import Reason
-from bot.desk.replies.compose import ANSWERED, Composer, reply_key
+from bot.desk.replies.compose import Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.history import FIRST_REPLY
+from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import merged_turns, turn_id, versions_of
 from bot.records.tables import Event, Handoff, Proposal, Turn
 from knowledge.text.words import content_words, share
 
 _SHARED_WORDS = 0.5
-"""Nothing is lost if this is wrong: the answer is either updated in place, or posted anew."""
+"""The share of words that makes an answer a rewording. A wrong guess loses no answer."""
 
 
 def settle_edit(
     session: Session, turn: Turn, answer: Answer, reason: Reason | None, composer: Composer | None
 ) -> Turn | None:
-    """If the turn is an edit that would be answered as before, joins it to the turn that was.
+    """Merges an edit that would be answered as before into the earlier turn, and returns that.
 
-    Without a `composer`, nothing is posted or changed in the thread.
+    Returns None for any other turn. Without a `composer`, nothing changes in the thread.
     """
     earlier = _answered_version(session, turn)
     if earlier is None:
@@ -53,10 +54,8 @@ def _answered_version(session: Session, turn: Turn) -> Turn | None:
     first = turn_id(turn.platform, turn.channel, turn.message_id)
     if turn.id == first or not turn.id.startswith(first):
         return None
-    answered = select(Turn).where(
-        versions_of(first),
-        (Turn.outcome != "") | (Turn.merged_into != "") | IS_WATCHED,
-    )
+    was_handled = (Turn.outcome != "") | (Turn.merged_into != "") | IS_WATCHED
+    answered = select(Turn).where(versions_of(first), was_handled)
     latest = session.scalar(answered.order_by(Turn.sent_at.desc(), Turn.id.desc()).limit(1))
     earlier = latest and session.get_one(Turn, latest.merged_into or latest.id)
     return earlier if earlier and not earlier.erased else None
@@ -72,9 +71,8 @@ def _was_said(
         done = [Proposed(p.action, p.arguments) for p in proposals if p.state == "done"]
         return bool(answer.proposed) and all(one in done for one in answer.proposed)
     if answer.outcome == "handoff":
-        labels = set(
-            session.scalars(select(Handoff.label).where(Handoff.thread_key == turn.thread_key))
-        )
+        in_thread = select(Handoff.label).where(Handoff.thread_key == turn.thread_key)
+        labels = set(session.scalars(in_thread))
         return not (reason and labels) or reason.label in labels
     if answer.outcome in ("unknown", "chat"):
         return earlier.shown or (earlier.trigger == turn.trigger and not earlier.draft)
@@ -86,7 +84,7 @@ def _was_said(
 
 
 def _update_in_place(session: Session, composer: Composer, earlier: Turn, answer: Answer) -> bool:
-    """A model never words an answer the same way twice. Whether this was no more than that."""
+    """Edits the posted reply if the answer only rewords it, and returns whether it did."""
     cited = [(source.path, source.url) for source in answer.sources]
     if (
         earlier.corrected
@@ -103,7 +101,7 @@ def _update_in_place(session: Session, composer: Composer, earlier: Turn, answer
     if not has_recalled(earlier):
         earlier.steps = [*(asdict(s) for s in answer.steps if s.name == RECALLED), *earlier.steps]
     earlier.model = answer.model or earlier.model
-    buttons = composer.buttons(earlier, with_votes=earlier.outcome in ANSWERED)
+    buttons = composer.buttons(earlier, with_votes=earlier.outcome in ANSWERS)
     revise(session, reply_key(earlier), composer.marked(earlier, answer.text, "ai_mark"), buttons)
     return True
 

@@ -1,6 +1,7 @@
-"""What staff read about a hand-off. An outage, or a run of unanswered requests, shares one card."""
+"""Draws the cards that staff see for hand-offs. An outage or a run of requests shares one card."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import select
@@ -10,6 +11,7 @@ from agent.memory.customers import Recollection
 from bot.desk.chat.markup import block, bullets, inline, open_link
 from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
+from bot.desk.policy import Policy, Route
 from bot.desk.replies.outbox import find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.records.tables import Handoff, Outgoing, Proposal, Turn
@@ -19,11 +21,12 @@ OUTAGE, UNANSWERED = "outage", "unanswered"
 NORMAL, HIGH, URGENT = range(3)
 PRIORITIES = ("normal", "high", "urgent")
 ON_ONE_CARD = 50
+Card = tuple[str, list[Button]]
 ErasedBecause = Literal["deleted", "forgotten", "expired"]
 
 _SHOWN_TURNS = 3
 _ONE_MESSAGE = 1900
-"""A card that outgrew one Discord message would go on at the foot of the channel."""
+"""A card's most characters. One that outgrew a Discord message would go on far below."""
 _SUMMARY_ERASED = "This summary was erased, because a message that it drew on changed or is gone."
 _ERASED = {
     "deleted": "The message was deleted",
@@ -46,7 +49,7 @@ def card_key(card: str) -> str:
 
 
 def on_card(session: Session, card: str) -> Sequence[Handoff]:
-    """Oldest first, without those that were erased after they had ended."""
+    """Locks and returns a card's hand-offs, oldest first, without those erased after they ended."""
     is_shown = (Handoff.thread_key != "") | (Handoff.erased_because != "")
     sharing = select(Handoff).where(Handoff.card == card, is_shown)
     # Read afresh: a row that was loaded before this lock may hold words that are erased by now.
@@ -54,13 +57,29 @@ def on_card(session: Session, card: str) -> Sequence[Handoff]:
     return session.scalars(locked.order_by(Handoff.opened_at)).all()
 
 
+def open_on_card(session: Session, card: Outgoing) -> Sequence[Handoff]:
+    still_open = select(Handoff).where(Handoff.resolved_at.is_(None))
+    return session.scalars(still_open.where(card_key("") + Handoff.card == card.key)).all()
+
+
 def under(card: Outgoing) -> Place:
+    """Returns the thread under a posted card."""
     top = Place.from_key(card.place)
     return Place(top.platform, top.channel, next(iter(card.message_ids), ""))
 
 
+def post_card(
+    session: Session, policy: Policy, key: str, turn_id: str, card: Card, route: Route
+) -> None:
+    """Posts a card in the route's channel, or else the staff channel, and pings as configured."""
+    place = route.channel or policy.staff_channel
+    assert place, "without a staff channel, nothing makes a card"
+    post = partial(say, session, key, place, *card, turn_id=turn_id, is_card=True)
+    post(ping_staff=policy.ping_staff, ping_group=route.group)
+
+
 def refresh_card(session: Session, card: str) -> None:
-    """Draws it again. A summary is on it if there is room, and otherwise in a post under it."""
+    """Redraws a card. A summary is on it if there is room, and otherwise in a post under it."""
     if not (handoffs := on_card(session, card)):
         return
     text, buttons = card_text(session, handoffs), card_buttons(session, handoffs)
@@ -106,7 +125,7 @@ def _post_summary(session: Session, handoff: Handoff) -> None:
         say(session, key, place, text, buttons, turn_id=turn_id, title="Hand-off", is_card=True)
 
 
-def _summary_post(session: Session, handoff: Handoff) -> tuple[str, list[Button]]:
+def _summary_post(session: Session, handoff: Handoff) -> Card:
     if not handoff.summary:
         return _SUMMARY_ERASED, []
     who = customer(handoff, session.get_one(Turn, handoff.turn_id))
@@ -115,7 +134,7 @@ def _summary_post(session: Session, handoff: Handoff) -> tuple[str, list[Button]
 
 
 def recent_turns(session: Session, turn: Turn) -> list[Turn]:
-    """The thread's last questions up to this one, oldest first."""
+    """Returns the thread's last questions up to this one, oldest first."""
     if turn.erased:
         return []
     asked = select(Turn).where(
@@ -127,7 +146,7 @@ def recent_turns(session: Session, turn: Turn) -> list[Turn]:
 
 
 def main_turn(session: Session, turn: Turn) -> Turn:
-    """The one that says what the customer wanted, which "a person, please" does not."""
+    """Returns the turn that says what the customer wanted, which "a person, please" does not."""
     if not turn.outcome:  # It was left to staff as it stands.
         return turn
     tried = [earlier for earlier in recent_turns(session, turn) if earlier.outcome in _TRIED]
@@ -160,7 +179,7 @@ def attachments(turns: Sequence[Turn]) -> str:
 
 
 def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "") -> str:
-    """Who asked and where, with the names that the hand-off or proposal has stored."""
+    """Says who asked and where, with the names that the hand-off or proposal has stored."""
     channel_name = named.channel_name if named else channel_name
     who = inline(turn.author, 60) if turn.author else "a customer"
     if turn.platform == HTTP:
@@ -173,14 +192,14 @@ def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "
 
 
 def subject(session: Session, handoff: Handoff) -> str:
-    """The customer's question on one line, or the reason if their words were erased."""
+    """Returns the customer's question on one line, or the reason if their words were erased."""
     if handoff.erased_because:
         return f"a request ({handoff.reason}; its words were erased)"
     return inline(main_question(session, session.get_one(Turn, handoff.turn_id)))
 
 
 def summary(session: Session, handoff: Handoff) -> str:
-    """One line, led by what `/deskhand claim` and `resolve` take."""
+    """Describes a hand-off on one line, led by the code for `/deskhand claim` and `resolve`."""
     turn = session.get_one(Turn, handoff.turn_id)
     question = subject(session, handoff)
     if not turn.erased and handoff.priority == URGENT and main_turn(session, turn) is not turn:
@@ -256,13 +275,8 @@ def card_buttons(session: Session, handoffs: Sequence[Handoff]) -> list[Button]:
             buttons.append(Button("reply", first.id, "Reply"))
         if alone or first.label != OUTAGE:
             # With how many it shows, so that a press spares one that has joined it since.
-            buttons.append(
-                Button(
-                    "resolve",
-                    f"{first.card}-{len(handoffs)}",
-                    "Resolve" if alone else "Resolve all",
-                )
-            )
+            ref = f"{first.card}-{len(handoffs)}"
+            buttons.append(Button("resolve", ref, "Resolve" if alone else "Resolve all"))
         if first.label == OUTAGE:
             buttons.append(Button("write_notice", first.card, "Send a notice"))
             buttons.append(Button("all_clear", first.card, "All clear"))

@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
 
 from cachetools import LRUCache
 from sqlalchemy import select
@@ -22,12 +24,13 @@ from bot.desk.turns.turns import place_of
 from bot.logs import LogOnce
 from bot.records.database import Records, RecordsError
 from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Channel, Conversation, Outgoing, Turn, now
+from bot.records.tables import Channel, Conversation, Turn, now
 
 logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _UNNOTICED = timedelta(minutes=2)
-"""A socket can be dead for this long before anyone knows."""
+"""How long a socket can be dead before anyone knows."""
 _NOTED_EVERY = timedelta(seconds=30)
 _RESENT_WITHIN = timedelta(minutes=10)
 """Slack goes on sending an unacknowledged event for five minutes or so."""
@@ -35,7 +38,7 @@ _LONGEST_OUTAGE = timedelta(days=30)
 """History is read this far back. What is too old to be answered goes to staff."""
 _THREADS_ACTIVE_WITHIN = timedelta(days=3)
 _MOST_PLACES = 300
-"""Of channels and DMs, and of threads."""
+"""The most channels, DMs or threads to read."""
 _MOST_MESSAGES = 500
 _REMEMBERED_THREADS = 2000
 _AT_ONCE = 4
@@ -43,7 +46,7 @@ _TRIES = 6
 _LONGEST_WAIT = 60.0
 _LONGEST_HOLD = 15.0
 _ROUTINE_PAUSE = 5.0
-"""Between reads. Slack allows about 50 a minute, which live questions need too."""
+"""Seconds between reads. Slack allows about 50 a minute, which live questions need too."""
 
 
 @dataclass
@@ -74,21 +77,21 @@ class CatchUp:
         """For each platform, the time before which no message was missed."""
         self._missed: dict[str, _MissedPeriod] = {}
         self._sweeps: dict[str, asyncio.Task[None]] = {}
-        self._outages = Outages(self._records, self._platforms, self._recheck, self.note_missed)
+        self.outages = Outages(self._records, self._platforms, self._recheck, self.note_missed)
         self._checked_to: LRUCache[Place, datetime] = LRUCache(_REMEMBERED_THREADS)
 
     async def prepare(self, platform: str) -> None:
-        """Call it before listening."""
+        """Loads the time at which the platform was last heard. Call it before listening."""
         self._complete_to[platform] = await self._records.write(_last_heard, platform)
         self.note_missed(platform)
 
     def note_missed(self, platform: str, *, routine: bool = False) -> None:
-        """Messages up to now may have been missed."""
+        """Notes that messages up to now may have been missed."""
         if self._window:
             since = max(self._complete_to[platform], now() - max(self._window, _LONGEST_OUTAGE))
             self._missed[platform] = _MissedPeriod(since, now(), routine)
             if not routine:
-                self._outages.note_end(platform)
+                self.outages.note_end(platform)
 
     def connected(self, platform: str) -> None:
         self.note_missed(platform)
@@ -99,13 +102,13 @@ class CatchUp:
         self.note_missed(platform, routine=not earlier or earlier.swept or earlier.routine)
 
     def is_caught_up(self, platform: str) -> bool:
-        """Or as good as: nothing waits long for a platform that can't be read."""
+        """Whether what was missed has been read, or has been waited for long enough."""
         missed = self._missed.get(platform)
         return not missed or missed.swept or missed.routine or now() - missed.until > _UNNOTICED
 
     def is_too_late(self, turn: Turn) -> bool:
-        """Whether it had waited too long for an answer when an outage ended."""
-        outage = self._outages.latest(turn.platform)
+        """Whether the turn had waited too long for an answer when an outage ended."""
+        outage = self.outages.latest(turn.platform)
         return bool(outage and turn.sent_at < outage.until - self._window)
 
     @every("note what was heard", 5)
@@ -122,22 +125,22 @@ class CatchUp:
                     self._complete_to[name] = moment
 
     async def read_first(self, turns: Sequence[Turn]) -> bool:
-        """Whether it had to. A missed message must not be overtaken in its own thread."""
+        """Reads what the turns' thread may have missed, and returns whether it had to.
+
+        A missed message must not be overtaken in its own thread.
+        """
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_HOLD):
                 if await self._read_missed(turns[0]) or await self._read_others_share(turns[-1]):
                     return True
-            return await self._outages.check_thread(turns)
+            return await self.outages.check_thread(turns)
         return True
-
-    async def recheck_first(self, post: Outgoing) -> bool:
-        return await self._outages.check_before_posting(post)
 
     def stop(self) -> None:
         readings = [task for missed in self._missed.values() for task in missed.readings.values()]
         for task in (*self._sweeps.values(), *readings):
             task.cancel()
-        self._outages.stop()
+        self.outages.stop()
 
     async def _read_missed(self, turn: Turn) -> bool:
         place, missed = place_of(turn), self._missed.get(turn.platform)
@@ -152,7 +155,7 @@ class CatchUp:
         return True
 
     async def _read_others_share(self, latest: Turn) -> bool:
-        """An earlier message may have gone to a replica that is slow, or died before storing it."""
+        """Reads the thread for messages that went to a replica that is slow, or has died."""
         place = place_of(latest)
         if not (self._records.shared and self._platforms.platform(place.platform).splits_events):
             return False
@@ -174,14 +177,14 @@ class CatchUp:
                 step = 1 if missed.routine else _AT_ONCE
                 for start in range(0, len(places), step):
                     some = places[start : start + step]
-                    await asyncio.gather(*(self._read_patiently(missed, place) for place in some))
+                    await asyncio.gather(*(self._read_retrying(missed, place) for place in some))
                     if missed.routine:
                         await asyncio.sleep(_ROUTINE_PAUSE)
                         if self._missed.get(platform) is not missed:
                             return  # The later period covers this one, and may be urgent.
             missed.swept = True
             if not missed.routine:
-                self._outages.check_all(platform, _ROUTINE_PAUSE)
+                self.outages.check_all(platform, _ROUTINE_PAUSE)
         except (RecordsError, Unreachable) as failure:
             self._log.warning(f"Catching up on {platform} will be tried again: {failure}")
         finally:
@@ -201,43 +204,36 @@ class CatchUp:
             yield await self._threads_written_in(missed, channel)
 
     async def _threads_written_in(self, missed: _MissedPeriod, channel: Place) -> list[Place]:
-        """Anyone's, as the bot may have been mentioned in one for the first time."""
+        """Lists all threads with new messages, as any may mention the bot for the first time."""
         platform = self._platforms.platform(channel.platform)
-        threads: list[str] = []
-
-        async def list_them() -> Unreachable | None:
-            try:
-                threads.extend(
-                    await platform.list_threads(channel.channel, missed.since, missed.until)
-                )
-            except Unreachable as failure:
-                return failure
-            except Refused as refusal:
-                self._log.warning(f"Could not look for threads in {channel.channel}: {refusal}")
-            return None
-
-        await self._keep_trying(channel, list_them)
+        listing = partial(platform.list_threads, channel.channel, missed.since, missed.until)
+        try:
+            threads = await self._keep_trying(channel, listing) or []
+        except Refused as refusal:
+            self._log.warning(f"Could not look for threads in {channel.channel}: {refusal}")
+            return []
         return [replace(channel, thread=thread) for thread in threads[:_MOST_PLACES]]
 
-    async def _read_patiently(self, missed: _MissedPeriod, place: Place) -> None:
-        async def read() -> Unreachable | None:
+    async def _read_retrying(self, missed: _MissedPeriod, place: Place) -> None:
+        async def read() -> None:
             if failure := await self._reading(missed, place):
                 missed.readings.pop(place, None)
-            return failure
+                raise failure
 
         await self._keep_trying(place, read)
 
-    async def _keep_trying(
-        self, place: Place, try_once: Callable[[], Awaitable[Unreachable | None]]
-    ) -> None:
-        """Gives up a place that keeps failing, unless its whole platform is down."""
+    async def _keep_trying(self, place: Place, try_once: Callable[[], Awaitable[T]]) -> T | None:
+        """Gives up a place that keeps failing, and raises if its whole platform is down."""
         for attempt in range(_TRIES):
-            if (failure := await try_once()) is None:
-                return
-            if not self._platforms.platform(place.platform).online:
-                raise failure
-            await asyncio.sleep(min(failure.retry_after or 2**attempt, _LONGEST_WAIT))
-        self._log.warning(f"Gave up catching up on {place.platform} {place.channel}: {failure}")
+            try:
+                return await try_once()
+            except Unreachable as failure:
+                if not self._platforms.platform(place.platform).online:
+                    raise
+                last = failure
+            await asyncio.sleep(min(last.retry_after or 2**attempt, _LONGEST_WAIT))
+        self._log.warning(f"Gave up catching up on {place.platform} {place.channel}: {last}")
+        return None
 
     def _reading(self, missed: _MissedPeriod, place: Place) -> asyncio.Task[Unreachable | None]:
         if place not in missed.readings:
@@ -248,7 +244,7 @@ class CatchUp:
         """Tries once, and returns a failure that is worth another try."""
         try:
             platform = self._platforms.platform(place.platform)
-            outage = self._outages.latest(place.platform)
+            outage = self.outages.latest(place.platform)
             messages = await platform.read_since(place, since, _MOST_MESSAGES)
             await self._store(messages)
             if outage:
@@ -267,7 +263,7 @@ def _flag(platform: str) -> str:
 
 
 def _last_heard(session: Session, platform: str) -> datetime:
-    """On a first start, nothing from before counts as missed."""
+    """Returns when the platform was last heard. On a first start that is now."""
     if not read_flag(session, _flag(platform)):
         set_flag(session, _flag(platform), now().isoformat())
     return datetime.fromisoformat(read_flag(session, _flag(platform)))

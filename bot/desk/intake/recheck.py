@@ -15,11 +15,12 @@ from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import Refused
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.intake.receive import masked
+from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.states import IS_QUEUED, IS_WATCHED
 from bot.desk.turns.turns import HTTP, place_of
 from bot.logs import LogOnce
 from bot.records.database import Records
-from bot.records.tables import ContextMessage, Handoff, Proposal, Turn, now
+from bot.records.tables import ContextMessage, Proposal, Turn, now
 
 logger = logging.getLogger(__name__)
 
@@ -30,11 +31,12 @@ _HAS_WORDS = (Turn.text != "") | (Turn.reply != "") | IS_QUEUED
 
 @dataclass(frozen=True)
 class Stored:
+    """The ids of a thread's stored messages: those with turns, and those read as context."""
+
     place: Place
     since: datetime
     turns: set[str]
     context: set[str]
-    """Both by their messages' ids."""
 
 
 @dataclass
@@ -50,27 +52,26 @@ class Recheck:
     async def thread(
         self, thread_key: str, before: datetime | None = None, seen: Collection[str] = ()
     ) -> None:
-        """Of the messages sent before then, all but those just seen. Raises `Unreachable`."""
+        """Checks the thread's messages from before then, except `seen`. Raises `Unreachable`."""
         if stored := await self._records.read(_stored, thread_key, before or now()):
             await self._compare(stored, seen, self._store)
 
     async def set_aside(self, platform: str, before: datetime) -> list[Stored]:
-        """The threads of which the databases that a restore replaced hold more than the records."""
+        """Lists the threads that have more words in the databases that a restore set aside."""
         found: list[Stored | None] = []
 
         async def read(copy: Records, _: Memory) -> None:
             thread_keys = await copy.read(_latest_thread_keys, platform, before)
             held = await self._records.read(_with_words, thread_keys.keys())
-            for thread_key in dict.fromkeys(
-                thread_key for id, thread_key in thread_keys.items() if id not in held
-            ):
+            lacking = (key for id, key in thread_keys.items() if id not in held)
+            for thread_key in dict.fromkeys(lacking):
                 found.append(await copy.read(_stored, thread_key, before))
 
         await self._erasure.with_each_copy(read)
         return [stored for stored in found if stored]
 
     async def thread_set_aside(self, stored: Stored) -> None:
-        """An edit there is no new question. Raises `Unreachable`."""
+        """Checks such a thread, without answering its edits. Raises `Unreachable`."""
         await self._compare(stored, (), lambda edited: self._erasure.follow_edit(masked(edited)))
 
     async def _compare(
@@ -100,10 +101,10 @@ class Recheck:
 
 
 def stored_threads(session: Session, platform: str, before: datetime) -> list[str]:
-    """The threads with words from before then: those that staff may act on, then the latest."""
+    """Lists the threads with words from before then: first those that staff may act on."""
     acted_on = (
         Turn.id.in_(select(Proposal.turn_id).where(Proposal.state.in_(UNDER_WAY)))
-        | Turn.id.in_(select(Handoff.turn_id).where(Handoff.resolved_at.is_(None)))
+        | Turn.id.in_(WAITS["handoff"])
         | (Turn.draft == "open")
         | IS_WATCHED
     )
@@ -117,7 +118,7 @@ def stored_threads(session: Session, platform: str, before: datetime) -> list[st
 
 
 def _latest_thread_keys(session: Session, platform: str, before: datetime) -> dict[str, str]:
-    """By the id of each of the latest turns with words."""
+    """Returns the thread key of each of the latest turns with words, by the turn's id."""
     worded = select(Turn.id, Turn.thread_key).where(
         Turn.platform == platform, Turn.sent_at <= before, _HAS_WORDS
     )

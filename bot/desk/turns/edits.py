@@ -1,4 +1,4 @@
-"""A message's stored versions, and whether an edit is news to them."""
+"""Compares an edited message with its stored versions, and decides whether it needs a turn."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,20 +9,41 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.messages import Message
 from bot.desk.turns.turns import turn_id, versions_of
 from bot.digest import digest
-from bot.records.tables import ContextMessage, Turn
+from bot.records.tables import ContextMessage, Turn, now
 
 _CLOCK_GRAIN = timedelta(seconds=1)
 """Slack gives an edit's time in whole seconds."""
+_STALE = timedelta(days=1)
+
+
+def new_turn_id(session: Session, message: Message) -> str:
+    """Returns the id for the message's turn; empty if this version of it needs none."""
+    id = first_id(message)
+    if message.edited_at is None:
+        return "" if session.get(Turn, id) else id
+    versions = stored_versions(session, message)
+    if not versions:
+        return id if message.mentions_bot or message.edited_at - message.sent_at < _STALE else ""
+    if not is_news(versions, message) or now() - message.edited_at > _STALE:
+        return ""
+    id, latest = version_id(message), versions[-1]
+    if message.mentions_bot and not any(turn.trigger == "asked" or turn.shown for turn in versions):
+        return id
+    if not any(turn.text or turn.files for turn in versions):
+        # It was refused, or only a mention, or kept without its words.
+        is_later = message.edited_at > latest.sent_at or latest.sent_at == message.sent_at
+        return id if message.text and is_later and latest.trigger != "aside" else ""
+    return id if changes(versions, message) else ""
 
 
 def outdated_versions(session: Session, message: Message) -> Sequence[Turn]:
-    """The message's stored turns, if this is an edit that changes their words or files."""
+    """Returns the message's stored turns, if this is an edit that changes their words or files."""
     versions = stored_versions(session, message) if message.edited_at else ()
     return versions if changes(versions, message) and is_news(versions, message) else ()
 
 
 def version_id(message: Message) -> str:
-    """Of an edit's own turn."""
+    """Returns the id of the turn for this edit of the message."""
     at = message.edited_at or message.sent_at
     return first_id(message) + digest(str(at.timestamp()), message.text)[:8]
 
@@ -37,7 +58,7 @@ def stored_versions(session: Session, message: Message) -> Sequence[Turn]:
 
 
 def is_news(versions: Sequence[Turn], message: Message) -> bool:
-    """Not if it is a repeat, or was overtaken by a later edit or a deletion."""
+    """Whether this version is new: no repeat, and not overtaken by a later edit or a deletion."""
     at, id = message.edited_at or message.sent_at, version_id(message)
     return not any(
         turn.erased or turn.id == id or at < (turn.edited_at or turn.sent_at - _CLOCK_GRAIN)
@@ -61,6 +82,6 @@ def changes(versions: Sequence[Turn], message: Message) -> bool:
 
 
 def other_versions(session: Session, turn: Turn) -> Sequence[Turn]:
-    """The other turns of its message, which has one for each edit that was read afresh."""
+    """Returns the other turns of its message, which has one for each edit that was read afresh."""
     versions = versions_of(turn_id(turn.platform, turn.channel, turn.message_id))
     return session.scalars(select(Turn).where(versions, Turn.id != turn.id)).all()

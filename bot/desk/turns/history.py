@@ -1,6 +1,6 @@
-"""What happened to a turn after its first answer, in order."""
+"""Records what happens to a turn after its first answer, as events in order."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns import states
@@ -10,6 +10,7 @@ from bot.records.tables import Event, Turn
 FIRST_REPLY = "said"
 """The kind of event that keeps a reply once another text replaces it."""
 VOTED = "voted"
+"""The kind of event that dates a vote, and so tells which text it rated."""
 
 
 def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text: str = "") -> Event:
@@ -18,15 +19,8 @@ def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text:
     return event
 
 
-def note_vote(session: Session, turn: Turn, voter: str) -> None:
-    """Only its moment, which tells the text that it rated. The vote itself has a table."""
-    earlier = Event.turn_id == turn.id, Event.kind == VOTED, Event.actor == voter
-    session.execute(delete(Event).where(*earlier))
-    note_event(session, turn.id, VOTED, voter)
-
-
 def change_reply(session: Session, turn: Turn, kind: str, actor: str, text: str) -> None:
-    """Replaces the reply, and keeps what it was."""
+    """Replaces the reply, and keeps the first one in the turn's history."""
     kept = select(Event.number).where(Event.turn_id == turn.id, Event.kind == FIRST_REPLY)
     if session.scalar(kept.limit(1)) is None:
         is_first = not (turn.corrected or turn.draft in ("edited", "discarded"))

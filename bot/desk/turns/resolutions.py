@@ -1,7 +1,7 @@
-"""The one state of a conversation, as SQL, so that no figure, list or card can disagree."""
+"""Defines how each conversation stands, once and in SQL, so that no two reports can disagree."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -20,33 +20,28 @@ from sqlalchemy.orm import Session, aliased
 from bot.records.jobs import subjects
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote
 
-
-class Resolution(NamedTuple):
-    state: Literal["waiting", "solved", "nothing"]
-    title: str
-    by: Literal["", "deskhand", "staff", "community"] = ""
-    is_confirmed: bool = False
-    """The customer said that it is solved. Otherwise that is only assumed."""
-
-
 RESOLUTIONS = {
-    "confirmed": Resolution("solved", "Solved by Deskhand, confirmed", "deskhand", True),
-    "assumed": Resolution("solved", "Answered by Deskhand, assumed solved", "deskhand"),
-    "person_confirmed": Resolution("solved", "Solved by staff, confirmed", "staff", True),
-    "person": Resolution("solved", "Answered by staff, assumed solved", "staff"),
-    "community": Resolution("solved", "Solved by the community", "community", True),
-    "alone": Resolution("solved", "Solved by the customer", "", True),
-    "waiting": Resolution("waiting", "Waiting for staff"),
-    "closed": Resolution("nothing", "Handed off, no reply here"),
-    "asked_back": Resolution("nothing", "Asked for details, and heard no more"),
-    "unhelpful": Resolution("nothing", "Not helpful, and not solved since"),
-    "nothing": Resolution("nothing", "Got nothing"),
+    "confirmed": "Solved by Deskhand, confirmed",
+    "assumed": "Answered by Deskhand, assumed solved",
+    "person_confirmed": "Solved by staff, confirmed",
+    "person": "Answered by staff, assumed solved",
+    "community": "Solved by the community",
+    "alone": "Solved by the customer",
+    "waiting": "Waiting for staff",
+    "closed": "Handed off, no reply here",
+    "asked_back": "Asked for details, and heard no more",
+    "unhelpful": "Not helpful, and not solved since",
+    "nothing": "Got nothing",
 }
+"""The title of each state. "Confirmed" means that the customer said so."""
+UNSOLVED = ["closed", "asked_back", "unhelpful", "nothing"]
 ANSWERS = ("docs", "web", "advice", "tool")
 """The outcomes that answer a question."""
 
 _RETRACTED = Turn.corrected & (Turn.reply == "") & ~Turn.erased
 IS_ANSWERED = Turn.outcome.in_(ANSWERS) & Turn.shown & ~_RETRACTED
+HANDED_OFF = select(Handoff.turn_id).correlate(None)
+"""The ids of the turns that have a hand-off, open or not."""
 IS_VOTED_DOWN = Turn.id.in_(select(Vote.turn_id).where(~Vote.helpful))
 
 _worst_vote = select(func.min(cast(Vote.helpful, Integer))).where(Vote.turn_id == Turn.id)
@@ -92,7 +87,7 @@ def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
         (turn.outcome != "")
         | (turn.resolution != "")
         | turn.id.in_(subjects("unanswered"))
-        | turn.id.in_(select(Handoff.turn_id).correlate(None))
+        | turn.id.in_(HANDED_OFF)
     )
 
 
@@ -107,13 +102,13 @@ def _is_last_question() -> ColumnElement[bool]:
 
 
 IS_QUESTION = _is_question(Turn)
-"""It got an outcome, or is a request that the bot left to staff."""
+"""True of a turn that got an outcome, or is a request that the bot left to staff."""
 IS_LAST_QUESTION = _is_last_question()
 """True of one turn in each conversation that was more than small talk."""
 
 
 def _resolution_of_handoff() -> ColumnElement[str]:
-    """Of the last one that ended after the question. Null without one."""
+    """The resolution given by the last hand-off that ended after the question; else null."""
     asked = aliased(Turn)
     resolution = case(
         (Handoff.satisfied.is_(True), "person_confirmed"),
@@ -129,7 +124,7 @@ def _resolution_of_handoff() -> ColumnElement[str]:
         .where((asked.id == Turn.id) | (Handoff.resolved_at >= Turn.sent_at))
     )
     last = ended.order_by(Handoff.opened_at.desc()).limit(1).correlate(Turn).scalar_subquery()
-    return case((_in_conversation_of(select(Handoff.turn_id).correlate(None)), last))
+    return case((_in_conversation_of(HANDED_OFF), last))
 
 
 def _resolution() -> ColumnElement[str]:
@@ -161,11 +156,9 @@ RESOLUTION = _resolution()
 
 
 def resolutions_of(session: Session, turn_ids: Sequence[str]) -> dict[str, str]:
-    """The state of each turn's conversation; `chat` where there was only small talk."""
-    last = select(Turn.conversation, RESOLUTION).where(
-        _in_conversation_of(turn_ids), IS_LAST_QUESTION
-    )
-    resolutions = dict(session.execute(last).all())
+    """Returns the state of each turn's conversation; `chat` where there was only small talk."""
+    last = select(Turn.conversation, RESOLUTION).where(_in_conversation_of(turn_ids))
+    resolutions = dict(session.execute(last.where(IS_LAST_QUESTION)).all())
     turns = session.execute(select(Turn.id, Turn.conversation).where(Turn.id.in_(turn_ids)))
     return {id: resolutions.get(conversation, "chat") for id, conversation in turns}
 
@@ -181,14 +174,14 @@ def set_resolution(session: Session, conversation: str, resolution: str) -> None
 
 
 def unset_resolution(session: Session, conversation: str, only: str = "") -> None:
-    """Something has happened since those words, so the other rows decide again."""
+    """Clears what `set_resolution` recorded, since something has happened after those words."""
     said = Turn.resolution == only if only else Turn.resolution != ""
     theirs = update(Turn).where(Turn.conversation == conversation, ~Turn.erased, said)
     session.execute(theirs.values(resolution=""))
 
 
 def keep_resolutions(session: Session, turn_ids: Sequence[str]) -> None:
-    """Stores their conversations' states before erasing takes away what they rest on."""
+    """Stores the states of the turns' conversations, before erasing removes what they rest on."""
     for id, resolution in resolutions_of(session, turn_ids).items():
         kept = update(Turn).where(Turn.id == id, Turn.resolution == "", IS_QUESTION)
         session.execute(

@@ -1,18 +1,17 @@
-"""What a customer says of a reply, by a vote or in words, and what follows from it."""
+"""Records what a customer says of a reply, by a vote or in words, and what follows from it."""
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.message.intents import is_follow_up
 from bot.desk.turns import states
-from bot.desk.turns.history import note_event, note_vote
+from bot.desk.turns.history import VOTED, note_event
 from bot.desk.turns.resolutions import (
     ANSWERS,
     IS_ANSWERED,
     IS_QUESTION,
-    RESOLUTIONS,
     last_question,
     resolutions_of,
     unset_resolution,
@@ -20,7 +19,7 @@ from bot.desk.turns.resolutions import (
 from bot.records.tables import Event, Handoff, Turn, Vote
 from knowledge.text.words import content_words
 
-_SOLVED = {
+SOLVED_EVENTS = {
     "confirmed": "solved",
     "person_confirmed": "solved_by_staff",
     "community": "solved_by_community",
@@ -30,22 +29,20 @@ _SOLVED = {
 
 
 def confirmable(*, credits_the_reply: bool, is_sure: bool = False) -> list[str]:
-    """The resolutions that such words can confirm. Deskhand's needs words that surely credit it.
+    """Returns the resolutions that a customer's "it's solved" can confirm.
 
-    Only when a model `is_sure` of them can they end a question that nobody has helped with.
+    Deskhand's needs words that credit its reply. A question that nobody has helped with ends only
+    if a model `is_sure` of the words.
     """
-    return [
-        "person_confirmed",
-        "community",
-        *["confirmed"] * credits_the_reply,
-        *["alone"] * is_sure,
-    ]
+    credited, alone = ["confirmed"] * credits_the_reply, ["alone"] * is_sure
+    return ["person_confirmed", "community", *credited, *alone]
 
 
 def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None:
-    """A person's later vote replaces their earlier one, and what was said before it."""
+    """Stores a vote. It replaces that person's earlier vote, and what was said before it."""
     session.merge(Vote(turn_id=turn.id, voter=voter, helpful=helpful))
-    note_vote(session, turn, voter)
+    session.execute(delete(Event).filter_by(turn_id=turn.id, kind=VOTED, actor=voter))
+    note_event(session, turn.id, VOTED, voter)
     if voter == turn.author or not helpful:
         unset_resolution(session, turn.conversation)
     if not helpful:
@@ -58,10 +55,10 @@ def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None
 
 
 def record_rejection(session: Session, said: Turn) -> Turn | None:
-    """The writer says that the last reply was wrong. Returns its turn, if it was Deskhand's."""
+    """Records that the last reply was called wrong. Returns its turn, if it was Deskhand's."""
     if (asked := last_question(session, said.conversation)) is None:
         return None
-    is_ours = _is_answered(session, asked) and _helper(session, asked, said) == "confirmed"
+    is_ours = _is_answered(session, asked) and _who_helped(session, asked, said) == "confirmed"
     if is_ours:
         record_vote(session, asked, said.author, False)
     elif said.author != asked.author:
@@ -72,15 +69,17 @@ def record_rejection(session: Session, said: Turn) -> Turn | None:
 
 
 def record_solved(session: Session, said: Turn, resolutions: Collection[str]) -> bool:
-    """The asker says that it is solved. False unless their helper's resolution is one of those."""
+    """Records that the asker says it is solved, if that confirms one of `resolutions`.
+
+    Who helped last decides the resolution. Returns whether it was recorded.
+    """
     theirs = select(Turn).where(Turn.conversation == said.conversation, Turn.author == said.author)
     questions = theirs.where(IS_QUESTION, Turn.outcome != "chat").order_by(Turn.sent_at.desc())
     if (asked := session.scalar(questions.limit(1))) is None:
         return False
-    resolution = _helper(session, asked, said)
-    if resolution == "confirmed" and not (
-        resolution in resolutions and _is_answered(session, asked)
-    ):
+    resolution = _who_helped(session, asked, said)
+    may_confirm = "confirmed" in resolutions
+    if resolution == "confirmed" and not (may_confirm and _is_answered(session, asked)):
         resolution = "alone"
     if resolution not in resolutions:
         return False
@@ -92,13 +91,13 @@ def record_solved(session: Session, said: Turn, resolutions: Collection[str]) ->
                 reply.text, reply.files = "", []
     for turn in session.scalars(theirs) if resolution == "community" else [asked]:
         # Where staff or the customer had to find the answer, the docs still lack it.
-        (states.stop_waiting if resolution in ("person_confirmed", "alone") else states.drop_gap)(
-            turn
-        )
-    asked.resolution = (
-        resolution in ("confirmed", "alone") and _unsolved_beside(session, asked)
-    ) or resolution
-    note_event(session, asked.id, _SOLVED[resolution], said.author)
+        if resolution in ("person_confirmed", "alone"):
+            states.stop_waiting(turn)
+        else:
+            states.drop_gap(turn)
+    unsolved = _unsolved_beside(session, asked) if resolution in ("confirmed", "alone") else ""
+    asked.resolution = unsolved or resolution
+    note_event(session, asked.id, SOLVED_EVENTS[resolution], said.author)
     return True
 
 
@@ -121,7 +120,7 @@ def _is_answered(session: Session, turn: Turn) -> bool:
 
 
 def _replies(session: Session, asked: Turn, said: Turn) -> Sequence[Turn]:
-    """What other people wrote between the two, oldest first."""
+    """Returns what other people wrote between the two turns, oldest first."""
     others = select(Turn).where(
         Turn.conversation == asked.conversation,
         Turn.author.not_in((asked.author, said.author)),
@@ -130,12 +129,12 @@ def _replies(session: Session, asked: Turn, said: Turn) -> Sequence[Turn]:
     return session.scalars(others.order_by(Turn.sent_at)).all()
 
 
-def _helper(session: Session, asked: Turn, said: Turn) -> str:
-    """Who gave the last help since the question, as the resolution that thanks would confirm."""
+def _who_helped(session: Session, asked: Turn, said: Turn) -> str:
+    """Returns who helped last since the question, as the resolution that thanks would confirm."""
     if replies := _replies(session, asked, said):
         by_staff = select(Event.number).filter_by(turn_id=replies[-1].id, kind="staff_wrote")
         return "person_confirmed" if session.scalar(by_staff) else "community"
     replied = select(Event.number).where(Event.turn_id == asked.id, Event.kind == "replied")
-    resolution = RESOLUTIONS.get(resolutions_of(session, [asked.id])[asked.id])
-    by_card = session.scalar(replied.limit(1)) or (resolution and resolution.by == "staff")
+    resolution = resolutions_of(session, [asked.id])[asked.id]
+    by_card = session.scalar(replied.limit(1)) or resolution in ("person", "person_confirmed")
     return "person_confirmed" if by_card else "confirmed"
