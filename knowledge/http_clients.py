@@ -4,7 +4,10 @@ aiohttp's own `trust_env` would send passwords from `.netrc`, and misses `wss` a
 on httpx2 and ddgs read these variables themselves, so the settings export those of `.env`.
 """
 
+import math
+import time
 from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from ipaddress import ip_address, ip_network
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -18,8 +21,18 @@ def open_session(timeout: aiohttp.ClientTimeout, **options: Any) -> aiohttp.Clie
     return aiohttp.ClientSession(connector=ProxyConnector(), timeout=timeout, **options)
 
 
+def retry_after(header: str | None, *, default: float = 0, longest: float = 86_400) -> float:
+    """Returns the seconds that a Retry-After header asks for, or `default` if it makes no sense."""
+    with suppress(ValueError, OverflowError):
+        date = parsedate_tz(header or "")
+        seconds = max(mktime_tz(date) - time.time(), 0) if date else float(header or "")
+        if 0 <= seconds < math.inf:
+            return min(seconds, longest)
+    return default
+
+
 def proxy_for(address: URL | str) -> str | None:
-    """The proxy's URL for this address, or None to connect directly."""
+    """Returns the proxy's URL for this address, or None to connect directly."""
     url, proxies = URL(address), getproxies()
     proxy = proxies.get("https" if url.scheme in ("https", "wss") else "http")
     if not proxy or _is_exempt(url, proxies.get("no", "")):

@@ -20,7 +20,7 @@ from agent.model.budget import (
 )
 from agent.model.dialect import Dialect, is_too_long, knows_no_tools, refusal_in
 from agent.model.endpoint import Endpoint
-from agent.model.faults import FAILURES, cause, retry_after, timed_out
+from agent.model.faults import FAILURES, asked_wait, cause, timed_out
 
 logger = logging.getLogger("agent.model")
 
@@ -160,7 +160,7 @@ class ChatModel:
         self._failures += 1
         keeps_failing = self._failures >= FAILURES_UNTIL_DOWN
         is_slow = seconds >= min(self._config.seconds, SLOW_FAILURE_SECONDS) * 0.9
-        wait = retry_after(error)
+        wait = asked_wait(error)
         # A refusal may be about one customer's message, so the probe decides.
         is_down = not refusal_in(error) and (timed_out(error) or is_slow or wait or keeps_failing)
         self.down |= bool(is_down)

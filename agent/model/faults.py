@@ -5,6 +5,7 @@ import re
 import openai
 
 from agent.model.dialect import is_too_long, refusal_in
+from knowledge.http_clients import retry_after
 
 # Servers that only resemble OpenAI's send bodies that the client trips over.
 FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, LookupError, AttributeError)
@@ -47,8 +48,7 @@ def timed_out(error: Exception) -> bool:
     return isinstance(error, TimeoutError | openai.APITimeoutError)
 
 
-def retry_after(error: Exception) -> float:
+def asked_wait(error: Exception) -> float:
     if not isinstance(error, openai.RateLimitError):
         return 0
-    told = error.response.headers.get("retry-after", "")
-    return min(float(told), 120) if re.fullmatch(r"\d+(\.\d+)?", told) else 0
+    return retry_after(error.response.headers.get("Retry-After"), longest=120)

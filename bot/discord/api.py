@@ -12,7 +12,7 @@ import discord
 from discord.http import Route
 
 from bot.desk.chat.platform import Misconfigured, Refused, Unreachable
-from knowledge.http_clients import ProxyConnector
+from knowledge.http_clients import ProxyConnector, retry_after
 
 Payload = dict[str, Any]
 
@@ -171,8 +171,7 @@ class DiscordApi:
 
 def _failure(status: int, headers: Any, code: int = 0, reason: str = "") -> Exception:
     if status == 429:
-        wait = str(headers.get("Retry-After", ""))
-        seconds = float(wait) if wait.replace(".", "", 1).isdecimal() else _LONGEST_WAIT
+        seconds = retry_after(headers.get("Retry-After"), default=_LONGEST_WAIT)
         return Unreachable("Discord's rate limit was reached", seconds)
     if status >= 500 or status == 408:
         return Unreachable(f"Discord answered HTTP {status}")

@@ -14,7 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.desk.chat.platform import Refused, Unreachable
-from knowledge.http_clients import open_session
+from knowledge.http_clients import open_session, retry_after
 
 Payload = dict[str, Any]
 
@@ -85,18 +85,12 @@ def _failure(
     fields = body if isinstance(body, dict) else {}
     code = str(fields.get("error") or f"http_{status}")
     if status == 429 or code in ("ratelimited", "rate_limited"):
-        return Unreachable(f"Slack is rate-limiting {method}.", _retry_after(headers))
+        wait = retry_after(headers.get("Retry-After"), default=_DEFAULT_WAIT_SECONDS)
+        return Unreachable(f"Slack is rate-limiting {method}.", wait)
     # An unreadable 200 may hide a success.
     if status >= 500 or code in _PASSING or code in ("http_200", "http_408"):
         return Unreachable(f"Slack failed on {method} ({code}).")
     return Rejected(method, code, str(fields.get("needed", "")))
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    try:
-        return float(headers["Retry-After"])
-    except (KeyError, ValueError):
-        return _DEFAULT_WAIT_SECONDS
 
 
 def sdk_logger() -> logging.Logger:

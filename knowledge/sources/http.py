@@ -1,20 +1,17 @@
 """Asks one host politely: under our own name, within limits, and more slowly when told to."""
 
 import asyncio
-import math
 import threading
 import time
 from collections.abc import Callable, Coroutine, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import aiohttp
 from yarl import URL
 
 from knowledge.errors import SourceUnavailable
-from knowledge.http_clients import open_session
+from knowledge.http_clients import open_session, retry_after
 from knowledge.readers.limits import MB
 
 ROBOT = "Deskhand"
@@ -64,7 +61,7 @@ class Host:
             told = reply.headers.get("Retry-After")
             if reply.status != 429 and not (reply.status == 503 and told):
                 return reply
-            if (wait := _seconds(told, 2.0**attempt)) > LONGEST_WAIT:
+            if (wait := retry_after(told, default=2.0**attempt)) > LONGEST_WAIT:
                 raise SourceUnavailable(f"{url.host} asks us to wait {wait:,.0f} seconds.")
             if attempt < TRIES - 1:
                 self._not_before = max(self._not_before, time.monotonic() + wait)
@@ -116,11 +113,3 @@ def talk_to(stop: threading.Event, work: Callable[[Host], Coroutine[Any, Any, No
             task.result()
 
     asyncio.run(run())
-
-
-def _seconds(retry_after: str | None, otherwise: float) -> float:
-    with suppress(ValueError):
-        return seconds if math.isfinite(seconds := float(retry_after or "")) else otherwise
-    with suppress(ValueError):
-        return parsedate_to_datetime(retry_after or "").timestamp() - time.time()
-    return otherwise

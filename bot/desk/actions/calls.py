@@ -11,7 +11,7 @@ from agent.tools.tool import RESULT_CHARACTERS, NoAnswer, NotSent, ToolFailed
 from agent.tools.toolbox import Toolbox
 from bot.desk.chat.markup import inline, shorten
 from bot.records.tables import Proposal
-from knowledge.http_clients import open_session
+from knowledge.http_clients import open_session, retry_after
 
 _MOST_BYTES = 2**20
 _LONGEST_PAUSE = 300
@@ -56,8 +56,7 @@ async def _post(action: ActionConfig, key: str, body: dict[str, Any]) -> Attempt
         return Attempt("done", result=result)
     if status < 400:  # A wrong address often answers with a web page or a redirect.
         return Attempt("unclear", f"{said} Deskhand expects status 200 and a JSON object.")
-    asked = response.headers.get("Retry-After", "")
-    pause = min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else 0.0
+    pause = retry_after(response.headers.get("Retry-After"), longest=_LONGEST_PAUSE)
     if status in (408, 425, 429):
         return Attempt("not sent", said, retry_after=pause)
     if 400 <= status < 500:
