@@ -23,15 +23,16 @@ from urllib.parse import urlsplit
 from agent.config import AgentConfig
 from agent.phrases import Phrases
 from bot.desk.policy import Policy
+from bot.platforms import PLATFORMS
 from bot.settings import wiring
 from bot.settings.environment import (
     Settings,
-    SettingsError,
     is_address,
     mistyped_settings,
     parse_settings,
     read_environment,
 )
+from bot.settings.fields import SettingsError
 from bot.settings.file import ConfigFile
 from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig
@@ -57,6 +58,8 @@ _TRACING = [f"{a}_TRACING{b}" for a in ("LANGSMITH", "LANGCHAIN") for b in ("", 
 
 @dataclass(frozen=True)
 class App:
+    """The checked settings, and the builders of the parts that need them."""
+
     settings: Settings
     config: ConfigFile = field(repr=False)
     policy: Policy
@@ -67,7 +70,7 @@ class App:
 
     @classmethod
     def load(cls, docs: Path | str | None = None) -> App:
-        """Raises `SettingsError`, as the properties and builders do."""
+        """Reads all settings. Raises `SettingsError`, as the properties and builders do."""
         environment = read_environment()
         if docs is not None:
             if not _same_site(environment.get("DESKHAND_DOCS", ""), str(docs)):
@@ -98,14 +101,14 @@ class App:
 
     @property
     def models_config(self) -> KnowledgeConfig:
-        """For fetching models, which is often done before there are any docs."""
+        """The index's configuration with docs optional, as models are often fetched first."""
         docs = self.settings.deskhand_docs or Path(os.devnull)
         settings = self.settings.model_copy(update={"deskhand_docs": docs})
         return wiring.knowledge_config(settings, self.config)
 
     @property
     def sync_seconds(self) -> float:
-        """Often enough for the source with the shortest interval."""
+        """The time between syncs: the shortest that the settings or any source ask for."""
         intervals = [source.seconds for source in self.knowledge_config.all_sources]
         return min(filter(None, [self.settings.deskhand_sync_seconds, *intervals]))
 
@@ -119,7 +122,7 @@ class App:
         return self.settings.database_url.get_secret_value() or None
 
     def check_data_lasts(self) -> None:
-        """Heroku, Dokku and their like wipe their disks at each restart, but for a volume."""
+        """Refuses the default data folder on hosts like Heroku, which wipe it at each restart."""
         on_procfile_host = any(name in os.environ for name in _PROCFILE_HOSTS)
         is_placed = self.database or "deskhand_data" in self.settings.model_fields_set
         if on_procfile_host and not is_placed:
@@ -130,7 +133,7 @@ class App:
             )
 
     def data_folder(self) -> Path:
-        """Made on first use, for its owner only."""
+        """Returns the data folder, which is made on first use, for its owner only."""
         folder = self.settings.deskhand_data
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -197,16 +200,14 @@ class App:
             yield agent
 
     def platforms(self) -> list[Platform]:
-        """Those that are configured. Nothing is dialled yet."""
-        built = (
-            wiring.slack(self.settings, self.config),
-            wiring.discord(self.settings, self.config),
-        )
+        """Builds those that are configured, without connecting."""
+        staff = dict(self.config.staff)
+        built = (setup.build(self.settings, staff[setup.staff_key]) for setup in PLATFORMS.values())
         return [platform for platform in built if platform]
 
     @contextmanager
     def serve_lock(self) -> Iterator[None]:
-        """Held by `serve` on SQLite, and by `restore`. Raises `DataInUse`."""
+        """Locks the data folder, for `serve` on SQLite and `restore`. Raises `DataInUse`."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(self.data_folder() / "serve.lock", thread_local=False)

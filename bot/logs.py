@@ -20,7 +20,7 @@ current_turn: ContextVar[str] = ContextVar("current_turn", default="")
 
 
 class LogOnce:
-    """Keeps a lasting fault from filling the log."""
+    """Logs each warning once in a period, so that a lasting fault doesn't fill the log."""
 
     def __init__(self, logger: logging.Logger, seconds: float = 3600) -> None:
         self._logger = logger
@@ -73,8 +73,6 @@ def log_to_stderr(*, as_json: bool, with_text: bool, secrets: Iterable[str]) -> 
         logging.getLogger(package).setLevel(logging.INFO)
     # It warns of each run that it skips because the last is still going, which is as intended.
     logging.getLogger("apscheduler").setLevel(logging.ERROR)
-    # Its warning of a 429 holds the address, and so an interaction's token.
-    logging.getLogger("discord.http").setLevel(logging.ERROR)
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # The desk reports an outage, once.
     logging.captureWarnings(True)
     # DBOS gives its logger a handler of its own unless it finds one.

@@ -13,7 +13,8 @@ from bot.api.application import build_application
 from bot.api.work import Work
 from bot.desk.chat.platform import Platform
 from bot.desk.desk import Desk
-from bot.settings.environment import Settings, SettingsError
+from bot.settings.environment import Settings
+from bot.settings.fields import SettingsError
 
 logger = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""What `doctor` looks at. One part's failure hides nothing about the others."""
+"""The checks that `doctor` runs. One part's failure hides nothing about the others."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,9 @@ from bot.app import CONFIG_FILE, App
 from bot.cli.console import counted, progress_bar
 from bot.cli.failures import explain_expected
 from bot.desk.chat.platform import Check, Platform, attempt
-from bot.settings.environment import SettingsError, read_env_file
+from bot.platforms import PLATFORMS, title_of
+from bot.settings.environment import read_env_file
+from bot.settings.fields import SettingsError
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
 from knowledge.locations import docs_sources, rules_to_match
@@ -147,18 +149,20 @@ async def _platforms(app: App) -> list[Check]:
         checks.append(Check("Staff channel", True, none))
     for place in app.policy.staff_channels:
         if place.platform not in [platform.name for platform in platforms]:
-            cause = f"{place.channel} is on {place.platform.title()}, which has no token."
+            cause = f"{place.channel} is on {title_of(place.platform)}, which has no token."
             key = "staff.channel" if place == staff else "routes.channel"
             checks.append(Check("Staff channel", False, f"{cause} Set one, or change {key}."))
     return checks
 
 
 def _no_platform(app: App) -> Check:
-    left_blank = [name for name in ("SLACK_BOT_TOKEN", "DISCORD_TOKEN") if name in read_env_file()]
+    setups = PLATFORMS.values()
+    left_blank = [name for setup in setups for name in setup.tokens[:1] if name in read_env_file()]
     if left_blank and not app.settings.port:
         remedy = f"Fill in {' or '.join(left_blank)} in .env."
         return Check("Platforms", False, f"None, so there is nothing to serve. {remedy}")
-    return Check("Platforms", True, "None. `deskhand init` sets up Slack or Discord.")
+    titles = " or ".join(setup.title for setup in setups)
+    return Check("Platforms", True, f"None. `deskhand init` sets up {titles}.")
 
 
 async def _platform(app: App, platform: Platform) -> list[Check]:

@@ -31,7 +31,7 @@ def explain_failure(error: BaseException) -> tuple[int, str]:
 def explain_expected(error: BaseException) -> tuple[int, str] | None:
     from bot.app import DataInUse
     from bot.desk.chat.platform import Misconfigured, Refused, Unreachable
-    from bot.settings.environment import SettingsError
+    from bot.settings.fields import SettingsError
     from knowledge.errors import DocsNotFound, KnowledgeError
 
     if isinstance(error, SettingsError | DocsNotFound | Misconfigured):

@@ -4,7 +4,6 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 import aiohttp
@@ -12,6 +11,8 @@ import discord
 from discord.http import Route
 
 from bot.desk.chat.platform import Misconfigured, Refused, Unreachable
+from bot.discord.internals import end_global_wait
+from bot.discord.setup import DiscordSettings
 from knowledge.http_clients import ProxyConnector, retry_after
 
 Payload = dict[str, Any]
@@ -43,17 +44,6 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class DiscordConfig:
-    token: str = field(repr=False)
-    guilds: tuple[str, ...] = ()
-    """The ids of the company's own servers."""
-    api_url: str = "https://discord.com/api/v10"
-    gateway_url: str = "wss://gateway.discord.gg/"
-    staff_role: str = ""
-    """A role's name in one of `guilds`, or its id in any server."""
-
-
 class Rejected(Refused):
     """A refusal with its HTTP status and Discord's error code."""
 
@@ -71,17 +61,16 @@ class Rejected(Refused):
 
 
 class DiscordApi:
-    def __init__(self, client: discord.Client, config: DiscordConfig) -> None:
+    def __init__(self, client: discord.Client, settings: DiscordSettings) -> None:
         self._client = client
-        self._config = config
+        self._settings = settings
         self._has_session = False
 
     async def log_in(self) -> Payload:
-        """Returns the bot's user. May be repeated."""
-        token = self._config.token.strip().removeprefix("Bot ")
-        if not (token and token.isascii() and token.isprintable()):
-            raise Misconfigured(WRONG_TOKEN)
-        Route.BASE = self._config.api_url.rstrip("/")  # discord.py has it only process-wide.
+        """Tries the token, and returns the bot's user. May be repeated."""
+        token = self._settings.discord_token.get_secret_value().removeprefix("Bot ")
+        # discord.py has the address only process-wide.
+        Route.BASE = self._settings.deskhand_discord_api_url.rstrip("/")
         http = self._client.http
         http.token = token
         http.max_ratelimit_timeout = _LONGEST_WAIT  # The constructor takes nothing under 30 s.
@@ -118,7 +107,7 @@ class DiscordApi:
         file: tuple[str, str] | None = None,
         **ids: Any,
     ) -> Any:
-        """`ids` fill the path. With `once`, a 429 or a server error is not tried again."""
+        """Calls the path, filled in from `ids`. With `once`, a 429 or 5xx is not tried again."""
         options: Payload = {"params": query} if query else {}
         if file:
             content = file[1].encode(errors="replace")
@@ -153,9 +142,7 @@ class DiscordApi:
                 try:
                     yield
                 except asyncio.CancelledError:
-                    # Cancelled while waiting out a global 429, discord.py would never call again.
-                    if gate := self._client.http._global_over:
-                        gate.set()
+                    end_global_wait(self._client)
                     raise
         except discord.RateLimited as limit:
             raise Unreachable("Discord's rate limit was reached", limit.retry_after) from None

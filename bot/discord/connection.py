@@ -19,6 +19,7 @@ from yarl import URL
 
 from bot.desk.chat.platform import Misconfigured, Unreachable
 from bot.discord.api import WRONG_TOKEN, Payload
+from bot.discord.internals import event_parsers, heartbeat_seconds
 
 log = logging.getLogger(__name__)
 
@@ -38,13 +39,15 @@ _BROKEN = (OSError, ValueError, aiohttp.ClientError, discord.ConnectionClosed, R
 
 
 def make_client() -> discord.Client:
-    """A client that only carries payloads: it builds no models and caches nothing."""
+    """Returns a client that only carries payloads: it builds no models and caches nothing."""
+    # Its warning of a 429 holds the address, and so an interaction's token.
+    logging.getLogger("discord.http").setLevel(logging.ERROR)
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     intents = discord.Intents(
         guilds=True, guild_messages=True, dm_messages=True, message_content=True
     )
     client = discord.Client(intents=intents, max_messages=None)
-    client._connection.parsers.clear()
+    event_parsers(client).clear()
     return client
 
 
@@ -59,9 +62,9 @@ class Gateway:
         self.subscribe({"READY": lambda _: None, "RESUMED": lambda _: None})
 
     def subscribe(self, handlers: Mapping[str, Callable[[Payload], None]]) -> None:
-        """Each handler gets its event's payload at once, in the gateway's order."""
+        """Has each handler called with its event's payload at once, in the gateway's order."""
         for event, handler in handlers.items():
-            self._client._connection.parsers[event] = self._guarded(event, handler)
+            event_parsers(self._client)[event] = self._guarded(event, handler)
 
     async def run(self) -> None:
         """Reconnects until cancelled or `Misconfigured`."""
@@ -96,7 +99,7 @@ class Gateway:
         close_code = 1000
         try:
             self._socket = socket = await self._open()
-            beat = (socket._keep_alive and socket._keep_alive.interval) or 45
+            beat = heartbeat_seconds(socket)
             while not until():
                 # Every heartbeat is acknowledged, so a longer silence means a dead socket.
                 async with asyncio.timeout(beat + min(2 * beat, 10)):

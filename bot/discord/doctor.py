@@ -1,38 +1,37 @@
 """Discord's lines of `deskhand doctor`."""
 
+from dataclasses import dataclass
+
 from discord import Permissions
 
 from bot.desk.chat.platform import Misconfigured
-from bot.discord.api import DiscordApi, DiscordConfig
+from bot.discord.api import DiscordApi
 from bot.discord.directory import Directory
 from bot.discord.members import Members
 
 
+@dataclass
 class ServerChecks:
-    """Each returns what it found, or raises with the remedy."""
+    """Checks of the servers, roles and staff channel. Each says what it found, or raises."""
 
-    def __init__(
-        self, api: DiscordApi, directory: Directory, members: Members, config: DiscordConfig
-    ) -> None:
-        self._api = api
-        self._directory = directory
-        self._members = members
-        self._config = config
+    _api: DiscordApi
+    _directory: Directory
+    _members: Members
 
     async def servers(self, invite_link: str) -> str:
-        if not self._config.guilds:
+        if not self._members.guilds:
             return "DESKHAND_DISCORD_GUILDS is empty, so Manage Server makes nobody an admin."
-        for server in self._config.guilds:
+        for server in self._members.guilds:
             if not (await self._directory.server(server)).roles:
                 raise Misconfigured(
                     f"The bot is not in server {server}. "
                     f"Correct DESKHAND_DISCORD_GUILDS, or invite it: {invite_link}"
                 )
-        return f"The bot is in {', '.join(self._config.guilds)}."
+        return f"The bot is in {', '.join(self._members.guilds)}."
 
     async def role(self, name: str) -> str:
         others = await self._api.find("/users/@me/guilds") or ()
-        for server_id in (*self._config.guilds, *(str(other["id"]) for other in others)):
+        for server_id in (*self._members.guilds, *(str(other["id"]) for other in others)):
             server = await self._directory.server(server_id)
             if role := server.roles.get(self._members.role(server, name)):
                 if role.get("mentionable", True):
@@ -43,7 +42,7 @@ class ServerChecks:
             "or add its server to DESKHAND_DISCORD_GUILDS."
         )
 
-    async def staff_channel(self, channel_id: str) -> str:
+    async def channel(self, channel_id: str) -> str:
         channel = await self._api.call("GET", "/channels/{channel_id}", channel_id=channel_id)
         known = self._directory.note_channel(channel)
         if known is None or not known.takes_threads:

@@ -7,17 +7,21 @@ from cachetools import TTLCache
 from discord import Permissions
 
 from bot.desk.chat.platform import Member, Refused, Unreachable
-from bot.discord.api import DiscordApi, DiscordConfig, Payload, Rejected
+from bot.discord.api import DiscordApi, Payload, Rejected
 from bot.discord.directory import Directory, Server
 
 _INVITED = 1
 
 
 class Members:
-    def __init__(self, api: DiscordApi, directory: Directory, config: DiscordConfig) -> None:
+    def __init__(
+        self, api: DiscordApi, directory: Directory, guilds: tuple[str, ...], staff_role: str
+    ) -> None:
         self._api = api
         self._directory = directory
-        self._config = config
+        self.guilds = guilds
+        """The ids of the company's own servers."""
+        self.staff_role = staff_role
         self._owners: set[str] = set()
         self._memberships: TTLCache[str, Payload] = TTLCache(5000, ttl=60)
         self._names = alru_cache(5000, ttl=600)(self._read_name)
@@ -36,11 +40,8 @@ class Members:
         if membership is not None:
             self._memberships[f"{server}:{user}"] = _essentials(membership)
 
-    def staff_role(self, server: Server) -> str:
-        return self.role(server, self._config.staff_role)
-
     def role(self, server: Server, name_or_id: str) -> str:
-        """The role's id in that server; empty if it has none."""
+        """Returns the role's id in that server; empty if it has none."""
         wanted = name_or_id.strip().removeprefix("@")
         # The role that shares the server's id is @everyone.
         names = {
@@ -48,7 +49,7 @@ class Members:
         }
         if wanted in names:
             return wanted
-        if not wanted or server.id not in self._config.guilds:
+        if not wanted or server.id not in self.guilds:
             return ""  # Anyone can give that name to a role in a server of their own.
         alike = [id_ for id_, name in names.items() if name.casefold() == wanted.casefold()]
         return min(alike, key=lambda id_: names[id_] != wanted, default="")
@@ -57,19 +58,19 @@ class Members:
         if not user.isdecimal():
             return Member()
         admin = user in self._owners
-        for server_id in self._config.guilds:
+        for server_id in self.guilds:
             if membership := await self.membership(server_id, user):
                 server = await self._directory.server(server_id)
                 granted = Permissions(
                     server.permissions(user, membership["roles"]) | membership["permissions"]
                 )
                 admin = admin or granted.administrator or granted.manage_guild
-        return Member(admin=admin, staff=await self.in_group(user, self._config.staff_role))
+        return Member(admin=admin, staff=await self.in_group(user, self.staff_role))
 
     async def in_group(self, user: str, group: str) -> bool:
         if not (group and user.isdecimal()):
             return False
-        for server_id in dict.fromkeys((*self._config.guilds, *self._directory.servers)):
+        for server_id in dict.fromkeys((*self.guilds, *self._directory.servers)):
             role = self.role(await self._directory.server(server_id), group)
             if role and role in (await self.membership(server_id, user)).get("roles", ()):
                 return True
@@ -85,7 +86,7 @@ class Members:
         return found.get("global_name") or found.get("username") or ""
 
     async def membership(self, server: str, user: str) -> Payload:
-        """Their `roles` and any `permissions` stated; empty if they are not in that server."""
+        """Returns their `roles` and any stated `permissions`; nothing if they are not there."""
         key = f"{server}:{user}"
         membership = self._memberships.get(key)
         if membership is None:

@@ -1,4 +1,4 @@
-"""Discord, as the desk sees it."""
+"""Puts Discord's parts together as the desk's `Platform`."""
 
 import asyncio
 import logging
@@ -17,7 +17,7 @@ from bot.desk.chat.platform import (
     attempt,
     retry_unreachable,
 )
-from bot.discord.api import DiscordApi, DiscordConfig, Payload
+from bot.discord.api import DiscordApi, Payload
 from bot.discord.components import commands
 from bot.discord.connection import MISSING_INTENT, Gateway, make_client
 from bot.discord.directory import PLATFORM, Directory
@@ -28,12 +28,16 @@ from bot.discord.interactions import Interactions
 from bot.discord.members import Members
 from bot.discord.posting import Posting
 from bot.discord.rendering import render
+from bot.discord.setup import DiscordSettings
 
 log = logging.getLogger(__name__)
 
 # View, send, send in threads, create public threads, read history, embed links, add reactions,
 # attach files.
 _PERMISSIONS = 309237763136
+_READS_CONTENT = ApplicationFlags(
+    gateway_message_content=True, gateway_message_content_limited=True
+)
 _ENDPOINT_SET = (
     "Commands and buttons don't reach Deskhand. In the Developer Portal, clear the application's "
     "Interactions Endpoint URL."
@@ -44,13 +48,14 @@ class DiscordPlatform:
     name = PLATFORM
     splits_events = False
 
-    def __init__(self, config: DiscordConfig) -> None:
-        self._config = config
+    def __init__(self, settings: DiscordSettings, staff_role: str) -> None:
         self._client = make_client()
-        self._api = DiscordApi(self._client, config)
-        self._gateway = Gateway(self._client, config.gateway_url)
+        self._api = DiscordApi(self._client, settings)
+        self._gateway = Gateway(self._client, settings.deskhand_discord_gateway_url)
         self._directory = directory = Directory(self._api)
-        self._members = members = Members(self._api, self._directory, config)
+        guilds = settings.deskhand_discord_guilds
+        self._members = members = Members(self._api, directory, guilds, staff_role)
+        self._checks = ServerChecks(self._api, directory, members)
         self._history = history = History(self._api, self._directory)
         self._gateway.subscribe(self._directory.handlers())
         self._events: Events | None = None
@@ -67,6 +72,7 @@ class DiscordPlatform:
         self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
         self.dm_with, self.name_of_group = directory.dm_with, directory.name_of_group
         self.render, self.show_working = render, posting.show_working
+        self.check_group = self._checks.role
 
     @property
     def online(self) -> bool:
@@ -75,10 +81,7 @@ class DiscordPlatform:
     async def log_in(self) -> None:
         await self._introduce()
         # No flags at all may only mean that none were reported: then the gateway decides.
-        flags = ApplicationFlags._from_value(self._application.get("flags") or 0)
-        if flags.value and not (
-            flags.gateway_message_content or flags.gateway_message_content_limited
-        ):
+        if (flags := self._application.get("flags")) and not flags & _READS_CONTENT.value:
             raise Misconfigured(MISSING_INTENT)
         if self._application.get("interactions_endpoint_url"):
             log.warning(_ENDPOINT_SET)
@@ -113,7 +116,7 @@ class DiscordPlatform:
         token = await attempt("Discord token", self._introduce())
         if not token.ok:
             return [token]
-        checks = ServerChecks(self._api, self._directory, self._members, self._config)
+        checks, role = self._checks, self._members.staff_role
         lines = [
             token,
             await attempt("Discord intents", self._try_gateway()),
@@ -121,30 +124,14 @@ class DiscordPlatform:
         ]
         if self._application.get("interactions_endpoint_url"):
             lines.append(Check("Discord commands", False, _ENDPOINT_SET))
-        if self._config.staff_role:
-            lines.append(await attempt("Discord staff role", checks.role(self._config.staff_role)))
+        if role:
+            lines.append(await attempt("Discord staff role", checks.role(role)))
         if staff_channel:
-            lines.append(
-                await attempt("Discord staff channel", checks.staff_channel(staff_channel))
-            )
+            lines.append(await attempt("Discord staff channel", checks.channel(staff_channel)))
         return lines
-
-    async def check_group(self, group: str) -> str:
-        return await ServerChecks(self._api, self._directory, self._members, self._config).role(
-            group
-        )
 
     async def _introduce(self) -> str:
         """Learns who the bot is, and who owns it."""
-        if wrong := [server for server in self._config.guilds if not server.isdecimal()]:
-            raise Misconfigured(
-                f"DESKHAND_DISCORD_GUILDS takes server ids, not {wrong[0]!r}. With Developer Mode "
-                "on, right-click the server and choose Copy Server ID."
-            )
-        if not self._config.gateway_url.startswith(("ws://", "wss://")):
-            raise Misconfigured("DESKHAND_DISCORD_GATEWAY_URL must start with wss:// or ws://.")
-        if not self._config.api_url.startswith(("http://", "https://")):
-            raise Misconfigured("DESKHAND_DISCORD_API_URL must start with https:// or http://.")
         user = await self._api.log_in()
         self._directory.bot_id = str(user["id"])
         try:

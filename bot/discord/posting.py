@@ -4,6 +4,7 @@ import logging
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from bot.desk.chat.messages import Message, Place, Post, likeness_of
 from bot.desk.chat.platform import Refused, Unreachable
@@ -107,7 +108,8 @@ class Posting:
         if not (pings and (channel := await self._directory.channel(place.channel))):
             return body
         server = await self._directory.server(channel.server)
-        if role := self._members.role(server, post.ping_group) or self._members.staff_role(server):
+        role_of = partial(self._members.role, server)
+        if role := role_of(post.ping_group) or role_of(self._members.staff_role):
             body["content"] = f"<@&{role}>\n{post.text}"
             body["allowed_mentions"] = {**NO_PINGS, "roles": [role]}
         return body

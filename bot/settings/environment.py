@@ -1,71 +1,55 @@
-"""Settings from the environment and `.env`."""
+"""Reads the settings from the environment and `.env`, and says what is wrong with them."""
 
 import difflib
 import io
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     PlainValidator,
     SecretStr,
     ValidationError,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    create_model,
 )
 from pydantic_core import ErrorDetails
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.platforms import PLATFORMS
+from bot.settings.fields import (
+    UNSET,
+    AnyCase,
+    BaseEnvironment,
+    CommaList,
+    HttpUrl,
+    SettingsError,
+    Token,
+    checked_url,
+)
 from bot.settings.network import export_network_settings
 from knowledge.config import check_header
 
 ENV_FILE = Path(".env")
-_UNSET = SecretStr("")
 _QUOTED_PATH = re.compile(
     r"(?im)^([ \t]*(?:export )?DESKHAND_(?:DOCS|DATA|CONFIG|MODELS_DIR)[ \t]*=[ \t]*)"
     r"([\"'])(.*?)\2(?=[ \t]*(?:#.*(?<!\2))?$)"
 )
 # What other programs call our settings.
 _OTHER_NAMES = {
-    "DISCORD_BOT_TOKEN": "DISCORD_TOKEN",
     "OPENAI_API_BASE": "OPENAI_BASE_URL",
     "OPENAI_KEY": "OPENAI_API_KEY",
     "OPENAI_MODEL": "DESKHAND_MODEL",
     "SEARXNG_URL": "DESKHAND_SEARXNG_URL",
-    "SLACK_TOKEN": "SLACK_BOT_TOKEN",
+    **{other: ours for setup in PLATFORMS.values() for other, ours in setup.other_names.items()},
 }
-
-
-class SettingsError(Exception):
-    """The text names the setting and says what to change."""
-
-
-def _split_commas(value: object) -> object:
-    if isinstance(value, str):
-        return tuple(item.strip() for item in value.split(",") if item.strip())
-    return value
-
-
-def _url_check(*schemes: str) -> Callable[[str], str]:
-    def check(url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            whole = parts.scheme in schemes and parts.hostname and parts.port != 0
-        except ValueError:
-            whole = False
-        if url and (not whole or " " in url):
-            raise ValueError(f"must be a whole URL, such as {schemes[0]}://example.com:8443/path")
-        return url
-
-    return check
 
 
 def is_address(location: str) -> bool:
@@ -73,8 +57,7 @@ def is_address(location: str) -> bool:
 
 
 def site_address(url: str) -> str:
-    _url_check("https", "http")(url)
-    if "@" in urlsplit(url).netloc:
+    if "@" in urlsplit(checked_url(url)).netloc:
         raise ValueError("must not hold a password, which citations would show; use a header")
     return url
 
@@ -101,23 +84,6 @@ def _plain_postgres(url: SecretStr) -> SecretStr:
     return SecretStr(plain)
 
 
-def _numbers(ids: tuple[str, ...]) -> tuple[str, ...]:
-    if not all(each.isdecimal() for each in ids):
-        raise ValueError(
-            "must list server ids, which are numbers: turn on Developer Mode in Discord, "
-            "right-click the server and choose Copy Server ID"
-        )
-    return ids
-
-
-def _printable(token: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[ -~]*", token.get_secret_value()):
-        raise ValueError(
-            "holds a character that no token has, such as a curly quote: copy it again"
-        )
-    return token
-
-
 def _auto_or_boolean(value: object, read: ValidatorFunctionWrapHandler) -> object:
     try:
         return read(value.lower() if isinstance(value, str) else value)
@@ -125,29 +91,25 @@ def _auto_or_boolean(value: object, read: ValidatorFunctionWrapHandler) -> objec
         raise ValueError("must be true or false, or auto") from None
 
 
-CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
-HttpUrl = Annotated[str, AfterValidator(_url_check("https", "http"))]
-SocketUrl = Annotated[str, AfterValidator(_url_check("wss", "ws"))]
 LocalPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
-Token = Annotated[SecretStr, AfterValidator(_printable)]
-AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+
+if TYPE_CHECKING:
+    _EveryPlatform = BaseEnvironment
+else:
+    _EveryPlatform = create_model("Every", __base__=tuple(p.settings for p in PLATFORMS.values()))
 
 
-class Settings(BaseSettings):
-    """Each field is its environment variable, in lower case."""
-
-    model_config = SettingsConfigDict(
-        env_ignore_empty=True, extra="ignore", frozen=True, allow_inf_nan=False
-    )
+class Settings(_EveryPlatform):
+    """All settings of the environment: these, and those of each platform's `setup.py`."""
 
     deskhand_docs: Annotated[Path | str | None, PlainValidator(docs_location)] = None
     """Text is a website's address."""
-    deskhand_docs_header: Annotated[Token, AfterValidator(_header)] = _UNSET
+    deskhand_docs_header: Annotated[Token, AfterValidator(_header)] = UNSET
     deskhand_site_seconds: float = Field(3600, gt=0)
     deskhand_data: LocalPath = Path(".deskhand")
     deskhand_config: LocalPath | None = None
     deskhand_docs_url: HttpUrl = ""
-    deskhand_docs_git: SecretStr = _UNSET
+    deskhand_docs_git: SecretStr = UNSET
     deskhand_docs_git_branch: str = ""
     deskhand_docs_git_folder: str = ""
     deskhand_sync_seconds: float = Field(60, gt=0)
@@ -158,9 +120,9 @@ class Settings(BaseSettings):
     deskhand_embedder: str = ""
     deskhand_reranker: str = ""
     deskhand_embeddings_url: HttpUrl = ""
-    deskhand_embeddings_api_key: Token = _UNSET
+    deskhand_embeddings_api_key: Token = UNSET
 
-    openai_api_key: Token = _UNSET
+    openai_api_key: Token = UNSET
     openai_base_url: HttpUrl = ""
     deskhand_model: str = "gpt-5.4-mini"
     deskhand_polish: Annotated[bool | Literal["auto"], WrapValidator(_auto_or_boolean)] = True
@@ -178,19 +140,10 @@ class Settings(BaseSettings):
         "duckduckgo"
     )
     deskhand_searxng_url: HttpUrl = ""
-    serper_api_key: Token = _UNSET
+    serper_api_key: Token = UNSET
     deskhand_web_sites: CommaList = ()
 
-    slack_bot_token: Token = _UNSET
-    slack_app_token: Token = _UNSET
-    slack_signing_secret: SecretStr = _UNSET
-    deskhand_slack_api_url: HttpUrl = "https://slack.com/api/"
-    discord_token: Token = _UNSET
-    deskhand_discord_guilds: Annotated[CommaList, AfterValidator(_numbers)] = ()
-    deskhand_discord_api_url: HttpUrl = "https://discord.com/api/v10"
-    deskhand_discord_gateway_url: SocketUrl = "wss://gateway.discord.gg/"
     deskhand_admins: CommaList = ()
-
     deskhand_questions_per_minute: int = Field(30, ge=1)
     deskhand_daily_tokens: int = Field(20_000_000, ge=0)
     deskhand_daily_spend: float | None = Field(None, ge=0)
@@ -201,28 +154,24 @@ class Settings(BaseSettings):
     deskhand_catch_up_hours: float = Field(6, ge=0)
 
     qdrant_url: HttpUrl = ""
-    qdrant_api_key: Token = _UNSET
+    qdrant_api_key: Token = UNSET
     deskhand_collection: str = "deskhand"
-    database_url: Annotated[SecretStr, AfterValidator(_plain_postgres)] = _UNSET
+    database_url: Annotated[SecretStr, AfterValidator(_plain_postgres)] = UNSET
 
-    port: int | None = Field(None, ge=1, le=65535)
     deskhand_host: str = "127.0.0.1"
-    deskhand_api_token: Token = _UNSET
-    deskhand_insights_token: Token = _UNSET
+    deskhand_api_token: Token = UNSET
+    deskhand_insights_token: Token = UNSET
     deskhand_log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
     deskhand_log_text: bool = False
 
 
 def read_environment() -> dict[str, str]:
-    """Every variable that has a value. The real environment wins over `.env`.
+    """Returns every variable that has a value. The real environment wins over `.env`.
 
     The proxy and certificate settings take effect here, for the whole process.
     """
     from_file = read_env_file()
-    try:
-        export_network_settings(os.environ, from_file)
-    except ValueError as error:
-        raise SettingsError(str(error)) from None
+    export_network_settings(os.environ, from_file)
     sources = (from_file, os.environ)
     return {name: text.strip() for s in sources for name, text in s.items() if text.strip()}
 
@@ -275,7 +224,7 @@ def parse_settings(environment: Mapping[str, str]) -> Settings:
 
 
 def explain(error: ErrorDetails) -> str:
-    """An error as the rest of a sentence. It doesn't repeat the value, which may be secret."""
+    """Words an error as the rest of a sentence, without the value, which may be secret."""
     cause = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     cause = cause.partition(", unable to")[0].replace("a valid boolean", "true or false") + "."
     if error["type"] == "literal_error":
@@ -289,7 +238,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def mistyped_settings(environment: Mapping[str, str], used: Collection[str] = ()) -> list[str]:
-    """A warning for each variable that was probably meant as a setting. `used` are known too."""
+    """Returns a warning for each variable that looks like a setting, unless it is in `used`."""
     known = [name.upper() for name in Settings.model_fields]
     unset = [name for name in known if name not in map(str.upper, environment)]
     warnings = []

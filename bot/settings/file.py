@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -16,6 +16,7 @@ from pydantic import (
     PlainValidator,
     TypeAdapter,
     ValidatorFunctionWrapHandler,
+    create_model,
     field_validator,
     model_validator,
 )
@@ -24,28 +25,25 @@ from bot.desk.chat.messages import Place
 from bot.desk.hours import Shift
 from bot.desk.policy import Mode
 from bot.desk.triage.labels import LABELS
-from bot.settings.environment import (
-    AnyCase,
-    HttpUrl,
-    did_you_mean,
-    site_address,
-)
+from bot.platforms import PLATFORMS
+from bot.settings.environment import did_you_mean, site_address
+from bot.settings.fields import AnyCase, HttpUrl
 from knowledge.config import may_hold_token
 from knowledge.sources.kinds import kind_named
 
 _SQL_PARAMETER = re.compile(r"(?<![:\w\\]):(\w+)(?![:\w])")
+FINDING_CHANNEL_ID = " ".join(setup.finding_channel_id for setup in PLATFORMS.values())
 
 
 def channel_place(value: object) -> Place:
-    """`slack:C…` or `discord:…`. A bare id is short for one of them: a number for Discord's."""
-    found = re.fullmatch(r"(?i:discord:)?([0-9]+)|(?i:slack:)?([A-Z][A-Z0-9_]+)", str(value))
-    if not found:
-        raise ValueError(
-            f"must be a channel's id, like slack:C0123ABCD or discord:1234567890, not {value!r}. "
-            "In Slack it is at the bottom of the channel's details. In Discord, turn on Developer "
-            "Mode, right-click the channel and choose Copy Channel ID"
-        )
-    return Place("discord", found[1]) if found[1] else Place("slack", found[2])
+    """Reads `PLATFORM:ID`. A bare id is on the first platform whose ids have its shape."""
+    for name, setup in PLATFORMS.items():
+        if found := re.fullmatch(f"(?i:{name}:)?({setup.channel_id})", str(value)):
+            return Place(name, found[1])
+    examples = " or ".join(f"{name}:{setup.example_channel}" for name, setup in PLATFORMS.items())
+    raise ValueError(
+        f"must be a channel's id, like {examples}, not {value!r}. {FINDING_CHANNEL_ID.rstrip('.')}"
+    )
 
 
 def channel_id(value: object) -> str:
@@ -65,14 +63,14 @@ def header_name(written: str) -> str:
 
 
 def header_value(written: str) -> str:
-    """A secret that was read from a file often ends in a line break."""
+    """Returns it trimmed: a secret that was read from a file often ends in a line break."""
     if not written.strip().isprintable():
         raise ValueError("can't hold a line break or another control character")
     return written.strip()
 
 
 def docs_path(written: str) -> str:
-    """A file or folder as the index names it."""
+    """Returns a file's or folder's path as the index writes it."""
     path = written.strip().replace("\\", "/").removesuffix("/**")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if re.search(r"[*?\[\]{}]", path):
@@ -113,7 +111,7 @@ class Audience:
         return bool(self.public) or self.channels is not None
 
     def check_audience(self, why_needed: str) -> None:
-        """`why_needed` is empty where everyone is a safe default."""
+        """Raises if they conflict, or if neither is set and there is a reason `why_needed`."""
         if self.public and self.channels is not None:
             raise ValueError("has both channels and public = true: keep one")
         if not self.has_audience and (why_needed or self.public is False):
@@ -137,7 +135,7 @@ class PrivateTable(Table):
 
 
 class SourceTable(Table, Audience):
-    """Any further key is one of its kind's own."""
+    """One `[[sources]]` entry. Any further key is an option of its kind."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -172,9 +170,12 @@ class SourceTable(Table, Audience):
 
 class StaffTable(Table):
     channel: ChannelPlace | None = None
-    slack_group: NameOrId = ""
-    discord_role: NameOrId = ""
     ping: bool = False
+
+
+if not TYPE_CHECKING:  # Each platform adds the key that names its group of staff.
+    _groups = {setup.staff_key: (NameOrId, "") for setup in PLATFORMS.values()}
+    StaffTable = create_model("StaffTable", __base__=(StaffTable, Table), **_groups)
 
 
 class HandoffTable(Table):

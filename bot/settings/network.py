@@ -3,14 +3,15 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
+
+from bot.settings.fields import SettingsError, is_whole_url
 
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
 def export_network_settings(environment: Mapping[str, str], from_file: Mapping[str, str]) -> None:
-    """Must come before aiohttp is imported, which loads the certificates. Raises `ValueError`."""
+    """Checks and exports them. Call it before aiohttp is imported, which loads the certificates."""
 
     def setting(name: str) -> str:
         spellings = (name.lower(), name)  # In the order that libraries prefer.
@@ -35,13 +36,8 @@ def export_network_settings(environment: Mapping[str, str], from_file: Mapping[s
 
 def _proxy_url(name: str, written: str) -> str:
     url = written if "://" in written else f"http://{written}"
-    try:
-        parts = urlsplit(url)
-        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_whole = False
-    if not is_whole:
-        raise ValueError(f"{name} must be an HTTP proxy, such as http://proxy.example.com:3128.")
+    if not is_whole_url(url):
+        raise SettingsError(f"{name} must be an HTTP proxy, such as http://proxy.example.com:3128.")
     return url
 
 
@@ -51,5 +47,5 @@ def _certificate_file(written: str) -> str:
         if b"CERTIFICATE-----" in path.read_bytes():
             return str(path)
     except OSError as error:
-        raise ValueError(f"Can't read SSL_CERT_FILE, {path}: {error.strerror}.") from None
-    raise ValueError(f"SSL_CERT_FILE must hold certificates in PEM format, and {path} has none.")
+        raise SettingsError(f"Can't read SSL_CERT_FILE, {path}: {error.strerror}.") from None
+    raise SettingsError(f"SSL_CERT_FILE must hold certificates in PEM format, and {path} has none.")

@@ -9,14 +9,15 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from bot.settings.environment import SettingsError, did_you_mean, explain, read_settings_file
-from bot.settings.file import ConfigFile, Table
+from bot.settings.environment import did_you_mean, explain, read_settings_file
+from bot.settings.fields import SettingsError
+from bot.settings.file import FINDING_CHANNEL_ID, ConfigFile, Table
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 
 
 def read_config_file(path: Path, environment: Mapping[str, str]) -> tuple[ConfigFile, set[str]]:
-    """The file, and the names of the variables that it reads."""
+    """Returns the file's settings, and the names of the variables that it reads."""
     text = read_settings_file(path)
     try:
         config = ConfigFile.model_validate(_filled_in(tomllib.loads(text), environment, ()))
@@ -34,7 +35,7 @@ def _syntax_hint(text: str) -> str:
     if re.search(r"(?m)^\s*\[channels\.\w+:", text):
         return ' Put the channel in quotes, like [channels."slack:C0123ABCD"].'
     if re.search(r"(?m)^\s*\[channels\.#|^\s*channels?\s*=\s*\[?\s*#", text):
-        return " Name a channel by its id, which is in its details in Slack or its menu in Discord."
+        return f" Name a channel by its id. {FINDING_CHANNEL_ID}"
     return " Text goes in straight quotes, with / between folders."
 
 

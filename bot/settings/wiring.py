@@ -1,4 +1,4 @@
-"""Turns the operator's settings into each room's own configuration."""
+"""Turns the operator's settings into the configuration of the desk, the index and the agent."""
 
 import os
 import re
@@ -8,10 +8,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from agent.config import ActionConfig, AgentConfig, McpServer, ModelConfig, SqlLookup, WebConfig
-from bot.desk.chat.platform import Platform
 from bot.desk.hours import Hours
 from bot.desk.policy import ChannelRule, Limits, Policy, Route
-from bot.settings.environment import Settings, SettingsError
+from bot.settings.environment import Settings
+from bot.settings.fields import SettingsError
 from bot.settings.file import ConfigFile, SourceTable
 from knowledge.config import KnowledgeConfig, QdrantServer, SourceConfig
 
@@ -208,61 +208,3 @@ def _web(settings: Settings) -> WebConfig | None:
     if engine == "serper" and not serper_key:
         raise SettingsError("DESKHAND_WEB is serper, so set SERPER_API_KEY too.")
     return WebConfig(engine, settings.deskhand_searxng_url, serper_key, settings.deskhand_web_sites)
-
-
-def slack(settings: Settings, config: ConfigFile) -> Platform | None:
-    bot_token = settings.slack_bot_token.get_secret_value()
-    app_token = settings.slack_app_token.get_secret_value()
-    secret = settings.slack_signing_secret.get_secret_value()
-    if not (bot_token or app_token or secret):
-        return None
-    if not bot_token:
-        raise SettingsError("Slack also needs SLACK_BOT_TOKEN, which starts with xoxb-.")
-    if not (app_token or secret):
-        raise SettingsError(
-            "Slack also needs SLACK_APP_TOKEN (xapp-, for Socket Mode), "
-            "or SLACK_SIGNING_SECRET and PORT (for HTTP events)."
-        )
-    if not (app_token or settings.port):
-        raise SettingsError(
-            "Slack's HTTP events need PORT. Set it, or set SLACK_APP_TOKEN for Socket Mode."
-        )
-    from bot.slack.api import SlackConfig
-    from bot.slack.platform import SlackPlatform
-
-    return SlackPlatform(
-        SlackConfig(
-            bot_token=bot_token,
-            app_token=app_token,
-            signing_secret=secret,
-            api_url=settings.deskhand_slack_api_url,
-            staff_group=config.staff.slack_group,
-        )
-    )
-
-
-def slack_creation_link() -> str:
-    from bot.desk.desk import MENU
-    from bot.slack.manifest import creation_link
-
-    return creation_link(MENU)
-
-
-def discord(settings: Settings, config: ConfigFile) -> Platform | None:
-    token = settings.discord_token.get_secret_value()
-    if not token:
-        if settings.deskhand_discord_guilds:
-            raise SettingsError("DESKHAND_DISCORD_GUILDS is set, but DISCORD_TOKEN is missing.")
-        return None
-    from bot.discord.api import DiscordConfig
-    from bot.discord.platform import DiscordPlatform
-
-    return DiscordPlatform(
-        DiscordConfig(
-            token=token,
-            guilds=settings.deskhand_discord_guilds,
-            api_url=settings.deskhand_discord_api_url,
-            gateway_url=settings.deskhand_discord_gateway_url,
-            staff_role=config.staff.discord_role,
-        )
-    )

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.desk.chat.platform import Refused, Unreachable
+from bot.slack.setup import SlackSettings
 from knowledge.http_clients import open_session, retry_after
 
 Payload = dict[str, Any]
@@ -41,17 +42,6 @@ _REMEDIES = {
 _TIMEOUT = aiohttp.ClientTimeout(total=15, sock_connect=5)
 _PAGE_SIZE = 200
 _MOST_PAGES = 25
-
-
-@dataclass(frozen=True)
-class SlackConfig:
-    bot_token: str = field(repr=False)
-    app_token: str = field(default="", repr=False)
-    """Turns Socket Mode on. Without it, events come over HTTP."""
-    signing_secret: str = field(default="", repr=False)
-    api_url: str = "https://slack.com/api/"
-    staff_group: str = ""
-    """A user group's id or handle."""
 
 
 @dataclass(frozen=True)
@@ -94,15 +84,18 @@ def _failure(
 
 
 def sdk_logger() -> logging.Logger:
-    """Below errors, the SDKs log whole payloads, and so what customers wrote."""
+    """Returns a logger for the SDKs that passes only errors: below that they quote customers."""
     logger = logging.getLogger(f"{__name__}.sdk")
     logger.setLevel(logging.ERROR)
     return logger
 
 
 class SlackApi:
-    def __init__(self, config: SlackConfig) -> None:
-        self.config = config
+    def __init__(self, settings: SlackSettings) -> None:
+        self.bot_token = settings.slack_bot_token.get_secret_value()
+        self.app_token = settings.slack_app_token.get_secret_value()
+        """Turns Socket Mode on. Without it, events come over HTTP."""
+        self.url = settings.deskhand_slack_api_url
         self.identity = Identity()
         self._session: aiohttp.ClientSession | None = None
         self._limited_until: LRUCache[tuple[str, str], float] = LRUCache(1000)
@@ -116,8 +109,8 @@ class SlackApi:
     @cached_property
     def client(self) -> AsyncWebClient:
         client = AsyncWebClient(
-            token=self.config.bot_token,
-            base_url=self.config.api_url.rstrip("/") + "/",
+            token=self.bot_token,
+            base_url=self.url.rstrip("/") + "/",
             logger=sdk_logger(),
             # The default handler repeats a post whose response was lost, which doubles it.
             retry_handlers=[],
@@ -126,7 +119,7 @@ class SlackApi:
         return client
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
-        """Raises `Rejected` or `Unreachable`, at once while an earlier 429 still holds."""
+        """Calls a method once. Raises `Rejected` or `Unreachable`, at once while a 429 holds."""
         bucket = (method, arguments["channel"] if method == "chat.postMessage" else "")
         if (wait := self._limited_until.get(bucket, 0) - time.monotonic()) > 0:
             raise Unreachable(f"Slack is rate-limiting {method}.", wait)
@@ -138,7 +131,7 @@ class SlackApi:
             raise
 
     async def pages(self, method: str, listed: str, **arguments: Any) -> AsyncIterator[Payload]:
-        """What is in the field `listed` of each page."""
+        """Yields what is in the field `listed` of each page."""
         cursor = None
         for _ in range(_MOST_PAGES):
             page = await self.call(method, cursor=cursor, limit=_PAGE_SIZE, **arguments)

@@ -33,9 +33,8 @@ _HANDOVER_SECONDS = 15.0
 
 
 class SocketMode:
-    def __init__(self, api: SlackApi, app_token: str, app: AsyncApp) -> None:
+    def __init__(self, api: SlackApi, app: AsyncApp) -> None:
         self._api = api
-        self._app_token = app_token
         self._app = app
         self._sockets: set[aiohttp.ClientWebSocketResponse] = set()
         self._readers = Background(most=5)
@@ -73,7 +72,7 @@ class SocketMode:
             await self._readers.finish(0)
 
     async def _connect(self) -> aiohttp.ClientWebSocketResponse:
-        url = await socket_url(self._api, self._app_token)
+        url = await socket_url(self._api)
         try:
             return await self._api.session.ws_connect(
                 url,

@@ -19,7 +19,7 @@ async def run_checks(api: SlackApi, members: Members, staff_channel: str) -> lis
         _check_scopes(identity.missing_scopes),
     ]
     trials = {"Slack events": try_events(api)}
-    if api.config.staff_group:
+    if members.staff_group:
         trials["Slack staff group"] = try_group(members, members.staff_group)
     if staff_channel:
         trials["Slack staff channel"] = _try_channel(api, staff_channel)

@@ -48,7 +48,7 @@ class History:
         return [message for message in said if message.sent_at >= since][:limit]
 
     async def list_threads(self, channel: str, since: datetime, as_of: datetime) -> list[str]:
-        """Slack lists no threads, but each one's first message tells of its latest reply."""
+        """Finds threads by their first messages' `latest_reply`, since Slack lists none."""
         replied: dict[str, float] = {}
         async for raw in self._api.pages("conversations.history", "messages", channel=channel):
             replied[raw["ts"]] = float(raw.get("latest_reply") or 0)
@@ -96,7 +96,7 @@ class History:
             # aiohttp drops the token if a redirect leaves the origin.
             async with self._api.session.get(
                 url,
-                headers={"Authorization": f"Bearer {self._api.config.bot_token}"},
+                headers={"Authorization": f"Bearer {self._api.bot_token}"},
                 max_redirects=3,
             ) as response:
                 _check_response(response, file)
@@ -122,9 +122,7 @@ class History:
             origin = URL(url).origin()
         except ValueError:
             return False
-        return any(
-            origin == URL(host).origin() for host in (*_FILE_HOSTS, self._api.config.api_url)
-        )
+        return any(origin == URL(host).origin() for host in (*_FILE_HOSTS, self._api.url))
 
 
 def _address(file: Payload) -> str:

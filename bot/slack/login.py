@@ -8,7 +8,6 @@ from bot.slack.manifest import read_manifest
 
 ESSENTIAL_SCOPES = frozenset({"app_mentions:read", "channels:history", "chat:write", "im:history"})
 
-_TOKEN = re.compile(r"[!-~]+")
 _MAKE_APP_TOKEN = (
     "set it to an app-level token (xapp-) with the scope connections:write, from Basic "
     "Information > App-Level Tokens, and turn Socket Mode on"
@@ -16,14 +15,10 @@ _MAKE_APP_TOKEN = (
 
 
 async def identify(api: SlackApi) -> Identity:
-    if not re.fullmatch(r"https?://[^\s/]+(/\S*)?", api.config.api_url):
-        raise Misconfigured("DESKHAND_SLACK_API_URL must look like https://slack.com/api/.")
     not_a_bot_token = Misconfigured(f"SLACK_BOT_TOKEN is not a bot token: {COPY_BOT_TOKEN}.")
-    if not _TOKEN.fullmatch(api.config.bot_token) or api.config.bot_token.startswith(
-        ("xapp-", "xoxp-")
-    ):
+    if " " in api.bot_token or api.bot_token.startswith(("xapp-", "xoxp-")):
         raise not_a_bot_token
-    _refuse_rotating("SLACK_BOT_TOKEN", api.config.bot_token)
+    _refuse_rotating("SLACK_BOT_TOKEN", api.bot_token)
     try:
         reply = await api.call("auth.test")
     except Rejected as error:
@@ -53,12 +48,12 @@ def scopes_remedy(missing: frozenset[str]) -> str:
     return f"SLACK_BOT_TOKEN lacks scopes: add {', '.join(sorted(missing))} {ADD_SCOPES}."
 
 
-async def socket_url(api: SlackApi, app_token: str) -> str:
-    if not _TOKEN.fullmatch(app_token):
+async def socket_url(api: SlackApi) -> str:
+    if " " in api.app_token:
         raise Misconfigured(f"SLACK_APP_TOKEN is not a token: {_MAKE_APP_TOKEN}.")
-    _refuse_rotating("SLACK_APP_TOKEN", app_token)
+    _refuse_rotating("SLACK_APP_TOKEN", api.app_token)
     try:
-        reply = await api.call("apps.connections.open", app_token=app_token)
+        reply = await api.call("apps.connections.open", app_token=api.app_token)
     except Rejected as error:
         raise Misconfigured(
             f"Slack refused SLACK_APP_TOKEN ({error.code}): {_MAKE_APP_TOKEN}."
@@ -67,13 +62,8 @@ async def socket_url(api: SlackApi, app_token: str) -> str:
 
 
 async def try_events(api: SlackApi) -> str:
-    """Says how events will arrive."""
-    if api.config.app_token:
-        await socket_url(api, api.config.app_token)
-        return "Socket Mode"
-    if api.config.signing_secret:
+    """Tries the app token, if there is one, and says how events will arrive."""
+    if not api.app_token:
         return "over HTTP at /slack/events; only a request from Slack can prove the secret"
-    raise Misconfigured(
-        "Slack has no way to send events: set SLACK_APP_TOKEN for Socket Mode, "
-        "or SLACK_SIGNING_SECRET and PORT for HTTP events."
-    )
+    await socket_url(api)
+    return "Socket Mode"

@@ -27,13 +27,13 @@ class _Person:
 
 
 class Members:
-    def __init__(self, api: SlackApi) -> None:
+    def __init__(self, api: SlackApi, staff_group: str) -> None:
         self._api = api
-        self.staff_group = api.config.staff_group.strip()
+        self.staff_group = staff_group.strip()
         self._users = alru_cache(5000, ttl=_FRESH_SECONDS)(self._read_user)
         self._groups = alru_cache(ttl=_FRESH_SECONDS)(self._read_group)
         self._group_ids = alru_cache(ttl=10 * _FRESH_SECONDS)(self._find_group)
-        self._thread_keys = asyncio.Semaphore(8)
+        self._lookups = asyncio.Semaphore(8)
         self._log = LogOnce(log)
 
     async def member(self, user: str) -> Member:
@@ -57,7 +57,7 @@ class Members:
         return ""
 
     async def mention(self, group: str) -> str:
-        """Of the group, or else of staff. Empty for neither: a card matters more than its ping."""
+        """Returns a ping of the group, or else of staff, or nothing: the card matters more."""
         for name in filter(None, (group, self.staff_group)):
             try:
                 return f"<!subteam^{await self._group_ids(name)}>"
@@ -79,7 +79,7 @@ class Members:
 
     async def _read_user(self, user: str) -> _Person:
         try:
-            async with self._thread_keys:
+            async with self._lookups:
                 profile = (await self._api.call("users.info", user=user))["user"] or {}
         except Rejected as error:
             if error.code not in ("user_not_found", "user_not_visible"):

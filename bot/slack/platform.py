@@ -1,4 +1,4 @@
-"""Slack, as the desk sees it."""
+"""Puts Slack's parts together as the desk's `Platform`."""
 
 import asyncio
 import logging
@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.desk.chat.platform import Check, DeskEvents, HttpReply, Misconfigured
 from bot.slack import doctor, login
-from bot.slack.api import SlackApi, SlackConfig
+from bot.slack.api import SlackApi
 from bot.slack.connection import SocketMode, dispatch_signed, plain_reply
 from bot.slack.directory import Directory
 from bot.slack.events import Events
@@ -18,6 +18,7 @@ from bot.slack.members import Members
 from bot.slack.posting import Posting
 from bot.slack.reading import PLATFORM
 from bot.slack.rendering import render
+from bot.slack.setup import SlackSettings
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,10 @@ class SlackPlatform:
     splits_events = True
     invite_link = ""
 
-    def __init__(self, config: SlackConfig) -> None:
-        self._api = SlackApi(config)
-        self._members = members = Members(self._api)
+    def __init__(self, settings: SlackSettings, staff_group: str) -> None:
+        self._api = SlackApi(settings)
+        self._signing_secret = settings.slack_signing_secret.get_secret_value()
+        self._members = members = Members(self._api, staff_group)
         self._history = history = History(self._api)
         self._interactions = Interactions(self._api)
         self._app: AsyncApp | None = None
@@ -64,8 +66,8 @@ class SlackPlatform:
         events = Events(desk_events, self._api.identity, self._interactions, self._history)
         self._app = events.build_app(self._api)
         try:
-            if self._api.config.app_token:
-                self._socket = SocketMode(self._api, self._api.config.app_token, self._app)
+            if self._api.app_token:
+                self._socket = SocketMode(self._api, self._app)
                 await self._socket.run(
                     lambda: desk_events.connected(PLATFORM), lambda: desk_events.refreshed(PLATFORM)
                 )
@@ -78,7 +80,7 @@ class SlackPlatform:
     async def handle_http(self, body: bytes, headers: Mapping[str, str]) -> HttpReply:
         if self._app is None:
             return plain_reply(503, "Deskhand is not taking Slack's events right now.")
-        return await dispatch_signed(self._app, self._api.config.signing_secret, body, headers)
+        return await dispatch_signed(self._app, self._signing_secret, body, headers)
 
     async def close(self) -> None:
         await self._interactions.close()

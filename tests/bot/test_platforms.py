@@ -7,7 +7,7 @@ import pytest
 from bot.desk.chat.messages import Place, Post
 from bot.desk.chat.platform import Refused
 from bot.discord.platform import DiscordPlatform
-from bot.slack.api import SlackConfig
+from bot.settings.environment import parse_settings
 from bot.slack.platform import SlackPlatform
 from tests.bot.discord.harness import RecordingDesk, config_for, until
 from tests.scenarios.harness import CHATS
@@ -30,12 +30,9 @@ def desk():
 @pytest.fixture
 async def platform(chat, desk):
     if chat.name == "slack":
-        env = chat.env()
-        tokens = env["SLACK_BOT_TOKEN"], env["SLACK_APP_TOKEN"], ""
-        config = SlackConfig(*tokens, env["DESKHAND_SLACK_API_URL"], chat.staff_group)
-        platform = SlackPlatform(config)
+        platform = SlackPlatform(parse_settings(chat.env()), chat.staff_group)
     else:
-        platform = DiscordPlatform(config_for(chat))
+        platform = DiscordPlatform(*config_for(chat))
     await platform.log_in()
     listening = asyncio.create_task(platform.listen(desk.desk_events))
     await until(lambda: platform.online and chat.connections())

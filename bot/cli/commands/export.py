@@ -55,12 +55,14 @@ def _export_customer(
 
     from agent.memory.customers import ONLY_THEM, Customer
     from bot.desk.actions.proposals import export_proposals
+    from bot.desk.turns.turns import HTTP
+    from bot.platforms import PLATFORMS
 
     async def remembered() -> list[dict[str, object]]:
         async with app.open_memory() as memory:
             return [
                 {"platform": platform, **one.as_json()}
-                for platform in ("slack", "discord", "api")
+                for platform in (*PLATFORMS, HTTP)
                 for one in await memory.customers.recall(Customer(platform, user), ONLY_THEM)
             ]
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def forget_command(
-    user: Annotated[str, typer.Argument(help="Their Slack or Discord user id.")],
+    user: Annotated[str, typer.Argument(help="Their user id on the chat platform.")],
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:

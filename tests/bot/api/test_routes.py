@@ -9,7 +9,7 @@ from bot.api import work
 from bot.api.listener import listening
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
 from bot.records.flags import set_flag
-from bot.settings.environment import SettingsError
+from bot.settings.fields import SettingsError
 from tests.bot.api.conftest import HELLO
 from tests.bot.insights.conftest import store
 from tests.bot.insights.month import turn

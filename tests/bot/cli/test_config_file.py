@@ -7,7 +7,7 @@ from agent.config import McpServer, SqlLookup
 from bot.app import App
 from bot.desk.chat.messages import Place
 from bot.desk.policy import ChannelRule
-from bot.settings.environment import SettingsError
+from bot.settings.fields import SettingsError
 from tests.bot.cli.conftest import write
 
 LOOKUP = (

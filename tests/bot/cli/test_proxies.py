@@ -12,7 +12,7 @@ from agent.config import AgentConfig, WebConfig
 from agent.health import check_web
 from bot.app import App
 from bot.desk.actions.calls import call
-from bot.settings.environment import SettingsError
+from bot.settings.fields import SettingsError
 from knowledge.config import QdrantServer
 from knowledge.encoders.remote import RemoteEmbedder
 from knowledge.http_clients import proxy_for

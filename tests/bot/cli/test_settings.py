@@ -5,7 +5,8 @@ import pytest
 
 from bot.app import App
 from bot.cli.env_file import update_env_file
-from bot.settings.environment import Settings, SettingsError, read_env_file
+from bot.settings.environment import Settings, read_env_file
+from bot.settings.fields import SettingsError
 from knowledge.config import SourceConfig
 from tests.bot.cli.conftest import mode, write
 

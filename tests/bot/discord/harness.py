@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, suppress
 from bot.desk.chat.actions import Note
 from bot.desk.chat.platform import DeskEvents
 from bot.desk.desk import MENU
-from bot.discord.api import DiscordConfig
 from bot.discord.platform import DiscordPlatform
+from bot.settings.environment import parse_settings
 
 
 async def until(condition, seconds=10):
@@ -56,20 +56,16 @@ class RecordingDesk:
         return await until(lambda: next((m for m in self.messages if m.id == said.id), None))
 
 
-def config_for(fake, **changes):
-    settings = {
-        "token": fake.token,
-        "guilds": (fake.guild,),
-        "api_url": fake.env()["DESKHAND_DISCORD_API_URL"],
-        "gateway_url": fake.gateway_url,
-        "staff_role": "support",
-    }
-    return DiscordConfig(**settings | changes)
+def config_for(fake, staff_role="support", **changes):
+    """The adapter's arguments, with these changes to its environment."""
+    return parse_settings(
+        fake.env() | {"DESKHAND_DISCORD_GUILDS": fake.guild} | changes
+    ), staff_role
 
 
 @asynccontextmanager
 async def opened(config):
-    platform = DiscordPlatform(config)
+    platform = DiscordPlatform(*config)
     try:
         yield platform
     finally:

@@ -4,22 +4,23 @@ import pytest
 
 from bot.desk.chat.platform import Misconfigured, Unreachable
 from bot.discord.connection import Gateway, make_client
+from bot.settings.fields import SettingsError
 from tests.bot.discord.harness import RecordingDesk, config_for, opened, until
 
 
 @pytest.mark.parametrize(
-    ("change", "setting"),
+    ("setting", "value"),
     [
-        ({"token": "wrong"}, "DISCORD_TOKEN"),
-        ({"token": "two\nlines"}, "DISCORD_TOKEN"),
-        ({"guilds": ("My Server",)}, "DESKHAND_DISCORD_GUILDS"),
-        ({"api_url": "127.0.0.1/api"}, "DESKHAND_DISCORD_API_URL"),
-        ({"gateway_url": "127.0.0.1"}, "DESKHAND_DISCORD_GATEWAY_URL"),
+        ("DISCORD_TOKEN", "wrong"),
+        ("DISCORD_TOKEN", "two\nlines"),
+        ("DESKHAND_DISCORD_GUILDS", "My Server"),
+        ("DESKHAND_DISCORD_API_URL", "127.0.0.1/api"),
+        ("DESKHAND_DISCORD_GATEWAY_URL", "127.0.0.1"),
     ],
 )
-async def test_a_wrong_setting_is_named(fake, change, setting):
-    async with opened(config_for(fake, **change)) as platform:
-        with pytest.raises(Misconfigured, match=setting):
+async def test_a_wrong_setting_is_named(fake, setting, value):
+    with pytest.raises((SettingsError, Misconfigured), match=setting):
+        async with opened(config_for(fake, **{setting: value})) as platform:
             await platform.log_in()
 
 
@@ -95,7 +96,7 @@ async def test_the_doctor_gives_each_remedy(fake, channel):
     fake.message_content = False
     no_sending = {"id": fake.guild, "type": 0, "allow": "0", "deny": str(1 << 11)}
     fake.world.channels[channel]["permission_overwrites"] = [no_sending]
-    async with opened(config_for(fake, guilds=("5",), staff_role="Nobody")) as platform:
+    async with opened(config_for(fake, "Nobody", DESKHAND_DISCORD_GUILDS="5")) as platform:
         _, *checks = await platform.check(channel)
     remedies = ["Message Content", "not in server 5", "No role", "give the bot: Send Messages"]
     for check, remedy in zip(checks, remedies, strict=True):

@@ -113,7 +113,7 @@ async def test_rights_come_only_from_the_home_server(fake, desk, user):
 
 
 async def test_a_staff_roles_id_counts_in_any_server_but_makes_no_admin(fake, start):
-    desk = await start(guilds=(), staff_role=fake.world.outsider_role)
+    desk = await start(DESKHAND_DISCORD_GUILDS="", staff_role=fake.world.outsider_role)
     assert await desk.platform.member(fake.add_user(outsider=True)) == Member(staff=True)
     assert await desk.platform.member(fake.add_user(admin=True)) == Member()
 

@@ -8,15 +8,16 @@ import simcord
 
 from bot.desk.chat.actions import Action, Field, Form
 from bot.desk.chat.messages import Button, Place, Post
-from bot.discord.api import DiscordConfig
 from bot.discord.platform import DiscordPlatform
+from bot.settings.environment import parse_settings
 from tests.bot.discord.harness import RecordingDesk
 
 
 @asynccontextmanager
 async def simulated():
     desk = RecordingDesk()
-    platform = DiscordPlatform(DiscordConfig("token", api_url="http://127.0.0.1:9/api/v10"))
+    env = {"DISCORD_TOKEN": "token", "DESKHAND_DISCORD_API_URL": "http://127.0.0.1:9/api/v10"}
+    platform = DiscordPlatform(parse_settings(env), "")
     platform._gateway.run = asyncio.Event().wait  # simcord feeds the events itself.
     async with simcord.run(platform._client) as env:
         await platform.log_in()

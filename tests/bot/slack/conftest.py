@@ -1,14 +1,13 @@
 import asyncio
 import contextlib
-from dataclasses import replace
 
 import pytest
 
 from bot.desk.chat.actions import Note
 from bot.desk.chat.platform import DeskEvents
 from bot.desk.desk import MENU
-from bot.slack.api import SlackConfig
-from bot.slack.platform import SlackPlatform
+from bot.settings.environment import parse_settings
+from bot.slack.setup import SETUP
 from tests.fakes.loopback import wait_until
 from tests.fakes.slack import FakeSlack
 
@@ -84,19 +83,13 @@ def channel(slack):
 
 @pytest.fixture
 async def build(slack):
-    """Makes adapters for the fake, with these changes to their configuration."""
+    """Makes adapters for the fake, with these changes to their environment."""
     async with contextlib.AsyncExitStack() as stack:
 
-        def build(**changes):
-            env = slack.env()
-            config = SlackConfig(
-                env["SLACK_BOT_TOKEN"],
-                env.get("SLACK_APP_TOKEN", ""),
-                env.get("SLACK_SIGNING_SECRET", ""),
-                env["DESKHAND_SLACK_API_URL"],
-                slack.staff_group,
-            )
-            platform = SlackPlatform(replace(config, **changes))
+        def build(staff_group=None, **changes):
+            settings = parse_settings(slack.env() | {"PORT": "1"} | changes)
+            group = slack.staff_group if staff_group is None else staff_group
+            platform = SETUP.build(settings, group)
             stack.push_async_callback(platform.close)
             return platform
 

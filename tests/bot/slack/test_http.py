@@ -14,7 +14,7 @@ CHALLENGE = json.dumps({"type": "url_verification", "challenge": "abc123"}).enco
 
 @pytest.fixture
 async def served(slack, build):
-    platform = build(app_token="", signing_secret=SIGNING_SECRET)
+    platform = build(SLACK_APP_TOKEN="", SLACK_SIGNING_SECRET=SIGNING_SECRET)
 
     async def events(request):
         status, headers, body = await platform.handle_http(await request.read(), request.headers)

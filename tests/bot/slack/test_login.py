@@ -8,6 +8,7 @@ import pytest
 import bot.slack
 from bot.desk.chat.platform import Misconfigured, Unreachable
 from bot.desk.desk import MENU
+from bot.settings.fields import SettingsError
 from bot.slack.events import EVENTS
 from bot.slack.login import ESSENTIAL_SCOPES
 from bot.slack.manifest import creation_link, whole_manifest
@@ -18,19 +19,20 @@ from tests.fakes.slack.workspace import APP_TOKEN, BOT_TOKEN
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"bot_token": "xoxb-wrong"}, "SLACK_BOT_TOKEN.*xoxb-"),
-        ({"bot_token": APP_TOKEN}, "SLACK_BOT_TOKEN.*xoxb-"),
-        ({"bot_token": "xoxb-two\nlines"}, "SLACK_BOT_TOKEN.*xoxb-"),
-        ({"bot_token": f"xoxe.{BOT_TOKEN}"}, "SLACK_BOT_TOKEN.*rotation"),
-        ({"app_token": f"xoxe.{APP_TOKEN}"}, "SLACK_APP_TOKEN.*rotation"),
-        ({"app_token": "xapp-wrong"}, "SLACK_APP_TOKEN.*connections:write"),
-        ({"app_token": BOT_TOKEN}, "SLACK_APP_TOKEN.*xapp-"),
-        ({"app_token": ""}, "SLACK_APP_TOKEN.*SLACK_SIGNING_SECRET"),
-        ({"api_url": "no-scheme/api/"}, "DESKHAND_SLACK_API_URL"),
+        ({"SLACK_BOT_TOKEN": "xoxb-wrong"}, "SLACK_BOT_TOKEN.*xoxb-"),
+        ({"SLACK_BOT_TOKEN": APP_TOKEN}, "SLACK_BOT_TOKEN.*xoxb-"),
+        ({"SLACK_BOT_TOKEN": "xoxb-two\nlines"}, "SLACK_BOT_TOKEN.*copy it again"),
+        ({"SLACK_BOT_TOKEN": "xoxb-two words"}, "SLACK_BOT_TOKEN.*xoxb-"),
+        ({"SLACK_BOT_TOKEN": f"xoxe.{BOT_TOKEN}"}, "SLACK_BOT_TOKEN.*rotation"),
+        ({"SLACK_APP_TOKEN": f"xoxe.{APP_TOKEN}"}, "SLACK_APP_TOKEN.*rotation"),
+        ({"SLACK_APP_TOKEN": "xapp-wrong"}, "SLACK_APP_TOKEN.*connections:write"),
+        ({"SLACK_APP_TOKEN": BOT_TOKEN}, "SLACK_APP_TOKEN.*xapp-"),
+        ({"SLACK_APP_TOKEN": ""}, "SLACK_APP_TOKEN.*SLACK_SIGNING_SECRET"),
+        ({"DESKHAND_SLACK_API_URL": "no-scheme/api/"}, "DESKHAND_SLACK_API_URL"),
     ],
 )
 async def test_a_wrong_setting_is_named(build, changes, words):
-    with pytest.raises(Misconfigured, match=words) as error:
+    with pytest.raises((SettingsError, Misconfigured), match=words) as error:
         await build(**changes).log_in()
     assert not any(value and value in str(error.value) for value in changes.values())
 
@@ -56,7 +58,7 @@ async def test_an_outage_is_no_misconfiguration(build, slack):
 async def test_checks_give_a_line_each(build, slack, channel):
     assert [check.ok for check in await build().check(channel)] == [True] * 5
     slack.space.scopes.remove("commands")
-    checks = await build(app_token="xapp-wrong", staff_group="typo").check("#support")
+    checks = await build(SLACK_APP_TOKEN="xapp-wrong", staff_group="typo").check("#support")
     assert [check.ok for check in checks] == [True, False, False, False, False]
     remedies = ["commands", "SLACK_APP_TOKEN", "@typo", "channel's id"]
     assert all(words in check.detail for words, check in zip(remedies, checks[1:], strict=True))
