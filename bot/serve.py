@@ -20,8 +20,9 @@ from pydantic import SecretStr
 from bot.app import App
 from bot.desk.chat.platform import Misconfigured, Platform, Unreachable
 from bot.logs import LogOnce, log_to_stderr
+from bot.platforms import PLATFORMS, title_of
 from bot.records.database import RecordsError
-from bot.settings.environment import SettingsError
+from bot.settings.fields import SettingsError
 from knowledge.errors import KnowledgeError
 from scheduler.jobs import ClockJob, Schedule
 
@@ -113,9 +114,10 @@ class Server:
         with _loading_libraries():
             platforms = self._app.platforms()
         if not platforms and not self._app.settings.port:
+            tokens = ", ".join(" and ".join(setup.tokens) for setup in PLATFORMS.values())
             raise SettingsError(
-                "There is nothing to serve. Set SLACK_BOT_TOKEN and SLACK_APP_TOKEN, DISCORD_TOKEN "
-                "or PORT; `deskhand init` leads you through it."
+                f"There is nothing to serve. Set {tokens} or PORT; `deskhand init` leads you "
+                "through it."
             )
         async with AsyncExitStack() as stack:
             for platform in platforms:
@@ -179,7 +181,7 @@ class Server:
                 break
         logger.info("Logged in to %s", platform.name)
         if link := platform.invite_link:
-            print(f"Invite the bot to your Discord server: {link}", flush=True)
+            print(f"Invite the bot to your {title_of(platform.name)} server: {link}", flush=True)
 
     async def _listen(self, desk: Desk, platform: Platform, login: asyncio.Task[None]) -> None:
         await login
@@ -190,7 +192,7 @@ class Server:
                 if platform.name not in desk.has_connected:
                     raise
                 # A token revoked on one platform is no reason to leave the other.
-                logger.error("%s has shut the bot out. %s", platform.name.title(), failure)
+                logger.error("%s has shut the bot out. %s", title_of(platform.name), failure)
                 await asyncio.sleep(_REJECTED_PAUSE)
 
     async def _first_sync(self, desk: Desk, knowledge: KnowledgeBase) -> None:

@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 
 from bot.desk.channels.names import MENTION, known_names
 from bot.insights.selection import PLACE_NAMES
+from bot.platforms import PLATFORMS, title_of
 from bot.records.tables import Channel
 
-# Slack's ids start with U or W and have nine characters, or more with a digit among them.
-# Discord's are numbers. "@WARNING" and "ann@UNIVERSAL.COM" are neither.
-_USER = re.compile(r"@(?:[UW](?:[A-Z]{8}|(?=[A-Z]*\d)[A-Z\d]{8,})|\d{15,})(?!\.?[A-Za-z\d])")
+_USER_MENTION = "|".join(setup.user_mention for setup in PLATFORMS.values())
+_USER = re.compile(rf"(?:{_USER_MENTION})(?!\.?[A-Za-z\d])")  # Not "ann@UNIVERSAL.COM".
 
 
 def without_ids(text: str) -> str:
@@ -35,7 +35,7 @@ class Names:
         places = {}
         for channel in named:
             id = f" {channel.id}" if on_platform[channel.name, channel.platform] > 1 else ""
-            which = f" ({channel.platform.title()}{id})" if anywhere[channel.name] > 1 else ""
+            which = f" ({title_of(channel.platform)}{id})" if anywhere[channel.name] > 1 else ""
             places[channel.id] = f"#{channel.name}{which}"
         return cls(known_names(session), places | PLACE_NAMES)
 

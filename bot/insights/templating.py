@@ -13,6 +13,7 @@ from markupsafe import Markup
 from bot.desk.chat.markup import shorten
 from bot.insights.names import without_ids
 from bot.insights.subsets import GROUPS
+from bot.platforms import title_of
 
 # A picture would be fetched from outside, and a bare line break is one in chat.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
@@ -47,6 +48,7 @@ def _environment(package: str) -> Environment:
         "among": lambda resolutions, group: sum(
             resolutions[resolution] for resolution in GROUPS[group][1]
         ),
+        "title_of": title_of,
         "shorten": shorten,
         "markdown": lambda text: Markup(_MARKDOWN.render(text)),
     }

@@ -9,11 +9,12 @@ from sqlalchemy.orm import Session
 
 from bot.desk.chat.controls import job
 from bot.desk.chat.logged_in import Platforms
+from bot.platforms import PLATFORMS
 from bot.records.database import Records
 from bot.records.flags import set_flag
 from bot.records.tables import Channel, Flag, Turn
 
-MENTION = re.compile(r"(?:#[CG]|@S)[A-Z\d]{8,}(?![A-Za-z\d])|#\d{15,}")
+MENTION = re.compile("|".join(setup.place_mention for setup in PLATFORMS.values()))
 """A channel or a group, as stored text has it when the platform sent only its id."""
 _FLAG = "name:"
 _AT_A_TIME = 5
@@ -62,7 +63,7 @@ class ChannelNames:
 def _never_named(session: Session) -> Mentions:
     places = select(Turn.platform, "#" + Turn.channel).where(~Turn.direct).distinct()
     texts = select(Turn.platform, Turn.text).where(
-        Turn.text.contains("#") | Turn.text.contains("@S")
+        Turn.text.contains("#") | Turn.text.contains("@")
     )
     found = {(on, place) for on, place in session.execute(places.limit(_MOST_NAMES))}
     found |= _mentions(session, texts.order_by(Turn.sent_at.desc()).limit(_MOST_NAMES))

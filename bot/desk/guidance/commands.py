@@ -14,13 +14,15 @@ from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import bullets, counted, inline
 from bot.desk.guidance.rules import MOST_CHARACTERS, MOST_RULES, WrongRule, add_rule, all_rules
 from bot.desk.policy import Policy
+from bot.platforms import PLATFORMS
 from bot.records.database import Records
 from bot.records.tables import Channel, Guidance
 
+_CHANNEL_ID = "|".join(setup.typed_channel_id for setup in PLATFORMS.values())
 _PLACE = (
     r"(?:only )?(?:(?:in|for|to) )?(?:(?P<all>all(?: channels)?|everywhere)"
     r"|(?P<here>here|this channel)"
-    r"|(?:<#|#|slack:|discord:)?(?P<id>(?-i:[CG](?=[A-Z]*\d)[A-Z\d]{8,})|\d{15,})>?"
+    rf"|(?:<#|#|(?:{'|'.join(PLATFORMS)}):)?(?P<id>(?-i:{_CHANNEL_ID}))>?"
     r"|#(?P<name>(?!\d+\b)[\w-]+))"
 )
 _LISTS = re.compile(rf"(?:list|ls|show|help)?\s*(?:rules\s*)?(?:{_PLACE})?", re.I)

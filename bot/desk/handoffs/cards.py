@@ -12,6 +12,7 @@ from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
 from bot.desk.replies.outbox import find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
+from bot.platforms import title_of
 from bot.records.tables import Handoff, Outgoing, Proposal, Turn
 
 OUTAGE, UNANSWERED = "outage", "unanswered"
@@ -167,7 +168,7 @@ def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "
         return f"{who} over HTTP"
     name = f"{inline(named.customer_name, 40)} " if named and named.customer_name else ""
     channel = inline(f"#{channel_name}" if channel_name else turn.channel, 40)
-    platform = turn.platform.title()
+    platform = title_of(turn.platform)
     where = f"a {platform} DM" if turn.direct else f"{channel} on {platform}"
     return f"{name}{who} in {where}"
 
