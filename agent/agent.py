@@ -47,6 +47,10 @@ class Agent:
         self._in_use: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
+    def resources(self) -> Resources:
+        return self._resources
+
+    @property
     def model_down(self) -> bool:
         return self._resources.model is not None and self._resources.model.down
 
