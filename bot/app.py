@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 import re
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
     AsyncExitStack,
@@ -17,7 +16,7 @@ from contextlib import (
 )
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
 from agent.config import AgentConfig
@@ -44,7 +43,7 @@ if TYPE_CHECKING:
     from bot.records.database import Records
     from knowledge.knowledge_base import KnowledgeBase
 
-log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 CONFIG_FILE = Path("deskhand.toml")
 _MISNAMED = re.compile(
@@ -91,9 +90,11 @@ class App:
             phrases = Phrases(config.phrases)
         except ValueError as error:
             raise SettingsError(f"{path}: {error}") from None
-        warnings = (*mistyped_settings(environment, used), *_overlooked(settings))
+        warnings = mistyped_settings(environment, used)
+        if settings.deskhand_docs and settings.deskhand_docs_git:
+            warnings.append("DESKHAND_DOCS is ignored, because DESKHAND_DOCS_GIT is set.")
         policy = wiring.policy(settings, config, [environment.get(name, "") for name in used])
-        return cls(settings, config, policy, phrases, warnings, has_file)
+        return cls(settings, config, policy, phrases, tuple(warnings), has_file)
 
     @property
     def knowledge_config(self) -> KnowledgeConfig:
@@ -157,6 +158,12 @@ class App:
             records.migrate()
             yield records
 
+    def has_sqlite_records(self) -> bool:
+        from bot.records.unfinished import RECORDS, recover_restore
+
+        recover_restore(self.settings.deskhand_data)
+        return (self.settings.deskhand_data / RECORDS).is_file()
+
     async def guidance(self, channel: str) -> tuple[str, ...]:
         """Reads staff's rules for a channel, for a command that has no desk."""
         from bot.desk.guidance.rules import guidance_for
@@ -171,6 +178,15 @@ class App:
         from agent.memory import open_memory
 
         return open_memory(self.database or self._sqlite_file("memory"))
+
+    def with_memory(self, work: Callable[[Memory], Awaitable[T]]) -> T:
+        """Runs work with the thread memory open, in an event loop of its own."""
+
+        async def opened() -> T:
+            async with self.open_memory() as memory:
+                return await work(memory)
+
+        return asyncio.run(opened())
 
     @contextmanager
     def open_knowledge(
@@ -187,17 +203,12 @@ class App:
         with closing(KnowledgeBase(config, extra, ledger)) as knowledge:
             yield knowledge
 
-    @asynccontextmanager
-    async def open_agent(self, knowledge: KnowledgeBase, memory: Memory) -> AsyncIterator[Agent]:
+    def open_agent(
+        self, knowledge: KnowledgeBase, memory: Memory
+    ) -> AbstractAsyncContextManager[Agent]:
         from agent.agent import open_agent
 
-        async with AsyncExitStack() as stack:
-            opening = open_agent(knowledge, self.agent_config, memory, self.phrases)
-            try:
-                agent = await stack.enter_async_context(opening)
-            except ValueError as error:
-                raise SettingsError(f"{CONFIG_FILE}: {error}") from None
-            yield agent
+        return blaming_config(open_agent(knowledge, self.agent_config, memory, self.phrases))
 
     def platforms(self) -> list[Platform]:
         """Builds those that are configured, without connecting."""
@@ -252,17 +263,23 @@ class DataInUse(Exception):
     """Another process is serving from the data folder, or restoring it."""
 
 
+@asynccontextmanager
+async def blaming_config(opening: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
+    """Opens something that has tools, and reports a `ValueError` there as the settings file's."""
+    async with AsyncExitStack() as stack:
+        try:
+            opened = await stack.enter_async_context(opening)
+        except ValueError as error:
+            raise SettingsError(f"{CONFIG_FILE}: {error}") from None
+        yield opened
+
+
 def _same_site(configured: str, docs: str) -> bool:
     """True also if none is configured, since a header is then meant for the one given."""
     try:
         return not is_address(configured) or urlsplit(configured)[:2] == urlsplit(docs)[:2]
     except ValueError:
         return False
-
-
-def _overlooked(settings: Settings) -> Iterator[str]:
-    if settings.deskhand_docs and settings.deskhand_docs_git.get_secret_value():
-        yield "DESKHAND_DOCS is ignored, because DESKHAND_DOCS_GIT is set."
 
 
 def _refuse_misnamed_config(settings: Settings) -> None:

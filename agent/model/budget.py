@@ -18,10 +18,12 @@ _REPLIES_REMEMBERED = 30
 
 
 class ModelFailed(Exception):
-    """The text is the cause and its remedy."""
+    """A call to the model failed. The text is the cause and its remedy."""
 
 
 class Meter:
+    """Counts a turn's calls, tokens and time against its budget."""
+
     def __init__(self, seconds: float) -> None:
         self.started = time.monotonic()
         self._deadline = self.started + seconds
@@ -56,7 +58,7 @@ class ReplyCap:
         return min(reply_tokens + spare, MOST_REPLY_TOKENS)
 
     def note(self, reply: AIMessage, cap: int) -> bool:
-        """Whether this cap cut the reply short. A full context can do so too."""
+        """Notes a reply's length. Returns whether this cap, not a full context, cut it short."""
         written = _written(reply)
         hit_cap = _is_cut(reply) and (2 * written >= cap or not (written and reply.text))
         self._lately.append(cap if hit_cap else written)
@@ -97,7 +99,7 @@ class Completion:
 
     @classmethod
     def of(cls, reply: AIMessage, saw_images: bool, took_tools: bool) -> "Completion":
-        """Raises `ModelFailed` for a reply that was stopped before it said anything."""
+        """Reads a reply. Raises `ModelFailed` if it was stopped before it said anything."""
         # Broken arguments become none, so that the tool can say what it is missing.
         broken = [
             ToolCall(name=call["name"] or "unnamed", args={}, id=call["id"])

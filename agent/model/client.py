@@ -34,7 +34,7 @@ DIALECT_SECONDS = 3600
 
 
 class ChatModel:
-    """While it is down no customer waits for it: a probe in the background finds its return."""
+    """Calls the model. While it is down, calls fail at once, and a probe waits for its return."""
 
     def __init__(self, config: ModelConfig, name: str) -> None:
         self._config = config
@@ -76,7 +76,7 @@ class ChatModel:
         tools: Sequence[dict[str, Any]] = (),
         reply_tokens: int = REPLY_TOKENS,
     ) -> Completion:
-        """`reply_tokens` is the room that the reply should need. Raises `ModelFailed`."""
+        """Returns the model's reply, expected within `reply_tokens`. Raises `ModelFailed`."""
         if self.down:
             raise ModelFailed("the model is down")
         if not meter.has_room:

@@ -22,7 +22,7 @@ class Dialect:
     images: bool = True
 
     def after(self, refusal: str, has_tools: bool, has_images: bool) -> "Dialect | None":
-        """What to try next. Each step can be taken once, and those that lose least come first."""
+        """Returns what to try after a refusal: each step once, and first those that lose least."""
         has_tools, has_images = has_tools and self.tools, has_images and self.images
         if is_too_long(refusal):
             # Some servers count the cap as part of the context.
@@ -43,7 +43,7 @@ class Dialect:
 
 
 def refusal_in(error: Exception) -> str:
-    """The server's words in lower case, if it was the request that it objected to."""
+    """Returns the server's words in lower case, if it was the request that it objected to."""
     status, words = getattr(error, "status_code", 0), str(error).lower()
     names_a_part = status in (404, 500, 501) and re.search("tool|function|image", words)
     return words if status in (400, 413, 415, 422) or names_a_part else ""
@@ -54,6 +54,6 @@ def is_too_long(refusal: str) -> bool:
 
 
 def knows_no_tools(refusal: str) -> bool:
-    """As against a fault in one request's tools."""
+    """Whether the server takes no tools at all, rather than objecting to one request's."""
     is_general = re.search("support|--enable|--jinja", refusal) and "schema" not in refusal
     return bool(is_general and re.search("tool|function", refusal)) and not is_too_long(refusal)

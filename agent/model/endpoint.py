@@ -1,4 +1,7 @@
-"""LangChain's client, taught to send back what a server sent, and to speak its dialect."""
+"""LangChain's client, taught to send back what a server sent, and to speak its dialect.
+
+That takes two private methods of langchain-openai. No other module touches one.
+"""
 
 import json
 import uuid
@@ -20,7 +23,7 @@ _PLAIN_KEYS = ("type", "description", "properties", "required", "items", "enum",
 
 
 class ErrorInReply(ValueError):
-    """OpenRouter, for one, reports a failure under status 200 once it has begun to reply."""
+    """A failure reported under status 200, as OpenRouter does once it has begun to reply."""
 
     def __init__(self, error: Any) -> None:
         super().__init__(str(error))

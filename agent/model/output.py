@@ -95,7 +95,7 @@ class Draft:
 
 
 def read_draft(written: str, known: str = "") -> Draft:
-    """`known` is the text of the sources and the thread, which tells `items[1]` from a mark."""
+    """Parses a reply. `known`, the sources' and thread's text, tells `items[1]` from a mark."""
     text = _REASONING.sub("", written[: 10 * LONGEST_DRAFT])[:LONGEST_DRAFT]
     text = re.sub(r"\A\s*<label>(.*?)</label>", r"\1", text)
     lead = found[0] if (found := _LABELS.match(text)) else ""

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.api.failures import documented
-from bot.api.guards import Token, guarded
+from bot.api.guards import Token, guarded_router
 from bot.desk.turns.turns import HTTP
 from bot.records.database import Records
 from bot.records.tables import Proposal, ProposalState, Turn
@@ -23,7 +23,7 @@ class ActionStatus(BaseModel):
 
 
 def action_routes(records: Records, token: Token) -> APIRouter:
-    router = APIRouter(route_class=guarded(token))
+    router = guarded_router(token)
 
     @router.get(
         "/actions/{id}",

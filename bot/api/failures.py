@@ -1,4 +1,4 @@
-"""Every failure as a status and `{"error": why}`, or as a page for a browser at /insights."""
+"""Turns every failure into a status and `{"error": why}`, or a page for a browser at /insights."""
 
 import errno
 from typing import Any

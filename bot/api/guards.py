@@ -8,17 +8,33 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
-from fastapi import HTTPException, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.routing import APIRoute
+from fastapi.security.http import HTTPBase
 from starlette.types import Message, Receive
 
+from bot.api.failures import documented
 from knowledge.readers.limits import MB
 
 _SILENCE_SECONDS = 30
+_REFUSALS = {
+    401: "The token is missing or wrong.",
+    404: "The token is not configured, so the route is off.",
+    422: "A field is missing or wrong.",
+    429: "Too many requests are in work.",
+    503: "Deskhand is starting, stopping or paused, or its index, database or disk failed.",
+}
+_BODY_REFUSALS = {
+    400: "The body is malformed.",
+    408: "The body stalled.",
+    413: "The body is too large.",
+}
 
 
 @dataclass(frozen=True)
 class Token:
+    """The secret that a group of routes asks for, and the name of its setting."""
+
     setting: str
     secret: str = field(repr=False)
     for_browsers: bool = False
@@ -50,8 +66,23 @@ class Token:
         return b""
 
 
+def guarded_router(token: Token, *, body_bytes: int = 0) -> APIRouter:
+    """Returns a router whose routes need the token. Give `body_bytes` if they read a body."""
+    kind = token.setting.split("_")[1].lower()
+    # These are for the schema alone. The route class does the checking.
+    schemes = [
+        HTTPBase(scheme=s, scheme_name=f"{kind}_{s}", description=token.setting, auto_error=False)
+        for s in (("bearer", "basic") if token.for_browsers else ("bearer",))
+    ]
+    return APIRouter(
+        route_class=guarded(token, body_bytes=body_bytes or MB),
+        dependencies=[Depends(scheme) for scheme in schemes],
+        responses=documented(_REFUSALS | _BODY_REFUSALS if body_bytes else _REFUSALS),
+    )
+
+
 def guarded(token: Token | None = None, *, body_bytes: int = MB) -> type[APIRoute]:
-    """A route class, since FastAPI reads the whole body before it runs a dependency."""
+    """Returns a route class that checks first. A dependency would run after the body is read."""
 
     class GuardedRoute(APIRoute):
         def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:

@@ -1,4 +1,4 @@
-"""What a load balancer and Prometheus ask."""
+"""`/healthz`, `/readyz` and `/metrics`, for a load balancer and Prometheus."""
 
 import asyncio
 from collections.abc import Sequence

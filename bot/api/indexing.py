@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, UploadFile
 from pydantic import BaseModel, Field
 
 from bot.api.failures import documented
-from bot.api.guards import Token, guarded
+from bot.api.guards import Token, guarded_router
 from bot.api.uploads import store_page
 from bot.api.work import Work
 from bot.desk.desk import Desk
@@ -44,8 +44,8 @@ class Synced(BaseModel):
 
 
 def indexing_routes(desk: Desk, work: Work, token: Token, docs: Path | None) -> APIRouter:
-    """`docs` is None unless the main docs are a folder."""
-    router = APIRouter(route_class=guarded(token, body_bytes=MAX_FILE_BYTES + MB))
+    """Returns the routes. `docs` is None unless the main docs are a folder."""
+    router = guarded_router(token, body_bytes=MAX_FILE_BYTES + MB)
     storing = asyncio.Lock()  # One file in memory at a time.
     sync = partial(desk.indexing.reindex, fresh=True)
 

@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from pydantic import BaseModel, Field
 
-from bot.api.guards import Token, guarded
+from bot.api.guards import Token, guarded, guarded_router
 from bot.api.work import Work
 from bot.insights.export import answers_csv
 from bot.insights.page import NoSuchQuestion, insights_page
@@ -56,7 +56,7 @@ class _Csv(StreamingResponse):
 
 
 def insights_routes(records: Records, work: Work, token: Token, company: str) -> APIRouter:
-    router = APIRouter(route_class=guarded(token))
+    router = guarded_router(token)
     drawing = asyncio.Lock()  # However often it is reloaded, answers keep a core.
 
     @router.get("/insights", summary="The insights page", response_class=HTMLResponse)

@@ -1,4 +1,4 @@
-"""uvicorn, inside the serving loop."""
+"""Runs uvicorn inside the serving loop."""
 
 import asyncio
 import logging
@@ -34,7 +34,7 @@ class _Server(uvicorn.Server):
 async def listening(
     settings: Settings, desk: Desk, platforms: Sequence[Platform]
 ) -> AsyncIterator[None]:
-    """Raises `SettingsError` if the address can't be had. Stops within 3 s."""
+    """Serves the HTTP routes, and stops within 3 s. Raises `SettingsError` if it can't bind."""
     work = Work(desk)
     config = uvicorn.Config(
         build_application(settings, desk, platforms, work),

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from agent.memory.customers import Customer
-from bot.api.guards import Token, guarded
+from bot.api.guards import Token, guarded_router
 from bot.desk.customers import CustomerMemory
 from bot.desk.turns.turns import HTTP
 
@@ -24,7 +24,7 @@ class Memory(BaseModel):
 
 
 def memory_routes(customers: CustomerMemory, token: Token) -> APIRouter:
-    router = APIRouter(route_class=guarded(token))
+    router = guarded_router(token)
 
     @router.get("/memory", summary="Show what is remembered about a user")
     async def memory(user: User) -> Memory:

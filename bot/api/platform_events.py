@@ -1,4 +1,4 @@
-"""Events that a platform sends over HTTP. It checks their signatures itself."""
+"""`/PLATFORM/events`: passes each request to its platform, which checks the signature."""
 
 from collections.abc import Awaitable, Callable, Sequence
 

@@ -15,13 +15,14 @@ from sqlalchemy.orm import Session
 
 from agent.types import Outcome, Step
 from bot.api.failures import documented, explain
-from bot.api.guards import Token, guarded
+from bot.api.guards import Token, guarded_router
 from bot.api.work import Work
 from bot.desk.answering.http import Answered
 from bot.desk.desk import Desk
 from bot.desk.policy import MESSAGE_CHARACTERS
 from bot.desk.turns.turns import HTTP
 from bot.records.tables import Turn
+from knowledge.readers.limits import MB
 
 _EVENTS = "text/event-stream"
 _KEEP_ALIVE_SECONDS = 15
@@ -78,7 +79,7 @@ class Vote(BaseModel, extra="forbid"):
 
 
 def question_routes(desk: Desk, work: Work, token: Token) -> APIRouter:
-    router = APIRouter(route_class=guarded(token))
+    router = guarded_router(token, body_bytes=MB)
 
     @router.post(
         "/query",

@@ -1,4 +1,4 @@
-"""The one place where Deskhand writes to the docs folder."""
+"""Checks and saves an uploaded page. Nothing else writes to the docs folder."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def store_page(docs: Path, name: str, file: BinaryIO) -> tuple[str, bool]:
-    """Returns the page's path and whether it replaced one. A refusal changes nothing. Blocks."""
+    """Saves a page, or changes nothing. Returns its path and whether it replaced one. Blocks."""
     if not docs.is_dir():
         raise SourceUnavailable("The docs folder is missing. Check DESKHAND_DOCS and its mount.")
     root, path = docs.resolve(), _checked_name(name)

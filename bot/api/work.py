@@ -1,4 +1,4 @@
-"""Work that a request starts, and that goes on if its caller hangs up."""
+"""Runs the work that a request starts, so that it goes on if the caller hangs up."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -48,6 +48,6 @@ class Work:
         return await self.finish(self.start(job))
 
     async def stop(self, seconds: float) -> None:
-        """Callers whose work takes longer than that are told to try again."""
+        """Waits that long for the work in hand. Callers of the rest are told to try again."""
         self._stopping = True
         await self._background.finish(seconds)

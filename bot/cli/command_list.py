@@ -30,7 +30,7 @@ COMMANDS = {
 
 
 def command_line(arguments: Sequence[str]) -> Any:
-    """Typer builds a validator for every option, so only the command called gets its options."""
+    """Builds the command line, with options only for the command called, as they are slow."""
     cli = typer.Typer(add_completion=False, rich_markup_mode=None)
     cli.callback(context_settings={"help_option_names": ["-h", "--help"]})(_deskhand)
     for name, (module, summary) in COMMANDS.items():

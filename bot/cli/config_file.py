@@ -10,7 +10,7 @@ from bot.settings.environment import read_settings_file
 
 
 def with_staff_channel(file: Path, channel: str) -> str:
-    """The file's new text, in which its other settings and its comments stay as they are."""
+    """Returns the file's new text, in which the other settings and comments stay as they are."""
     try:
         document = tomlkit.parse(read_settings_file(file) if file.exists() else "")
         document.setdefault("staff", tomlkit.table())["channel"] = channel

@@ -47,7 +47,7 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def logs_as_warnings() -> Iterator[None]:
-    """One line each, with no traceback."""
+    """Shows the log's warnings and errors on standard error, one line each, with no traceback."""
     handler = _Warnings(logging.WARNING)
     logging.getLogger().addHandler(handler)
     try:

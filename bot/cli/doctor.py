@@ -2,16 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AsyncExitStack
 from threading import Event
 
-from bot.app import CONFIG_FILE, App
+from bot.app import App, blaming_config
 from bot.cli.console import counted, progress_bar
 from bot.cli.failures import explain_expected
 from bot.desk.chat.platform import Check, Platform, attempt
 from bot.platforms import PLATFORMS, title_of
 from bot.settings.environment import read_env_file
-from bot.settings.fields import SettingsError
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
 from knowledge.locations import docs_sources, rules_to_match
@@ -127,11 +125,7 @@ async def _agent(app: App) -> list[Check]:
     from bot.desk.actions.doctor import check_actions
 
     config = app.agent_config
-    async with AsyncExitStack() as stack:
-        try:
-            toolbox = await stack.enter_async_context(open_toolbox(config))
-        except ValueError as error:
-            raise SettingsError(f"{CONFIG_FILE}: {error}") from None
+    async with blaming_config(open_toolbox(config)) as toolbox:
         tools = await check_tools(toolbox)
         actions = await check_actions(toolbox, has_model=bool(config.model))
         model, web = await asyncio.gather(check_model(config, toolbox), check_web(config))

@@ -15,7 +15,7 @@ _HEADING = "# Deskhand's settings. This file holds secrets: keep it out of git.\
 
 
 def update_env_file(values: Mapping[str, str]) -> None:
-    """Other lines stay as they are. Only its owner can read the file, at any moment."""
+    """Sets those values and keeps the other lines. Only its owner can ever read the file."""
     if ENV_FILE.is_dir():
         raise WrongCall(f"{ENV_FILE} is a folder. Rename it, or run this somewhere else.")
     old = read_settings_file(ENV_FILE) if ENV_FILE.exists() else _HEADING

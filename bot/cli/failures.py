@@ -1,6 +1,8 @@
 """What a failure says, and its exit status: 2 for a wrong call or setting, 1 for the rest."""
 
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import typer
 
@@ -11,6 +13,15 @@ class WrongCall(typer.TyperException):
 
 class Failed(typer.TyperException):
     exit_code = 1
+
+
+@contextmanager
+def as_wrong_call(sentence: str = "{}") -> Iterator[None]:
+    """Turns a `ValueError` into a `WrongCall`, with its words at the `{}`."""
+    try:
+        yield
+    except ValueError as error:
+        raise WrongCall(sentence.format(error)) from None
 
 
 def explain_failure(error: BaseException) -> tuple[int, str]:

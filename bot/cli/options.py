@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.console import warn
-from bot.cli.failures import WrongCall
+from bot.cli.failures import WrongCall, as_wrong_call
 
 if TYPE_CHECKING:
     from bot.app import App
@@ -53,12 +53,9 @@ def load_app(docs: str | None) -> App:
 
 
 def stored_records(app: App) -> AbstractContextManager[Records]:
-    """Run from the wrong folder, a command would find nothing and seem to have worked."""
-    from bot.records.unfinished import recover_restore
-
+    """Opens the records, and warns if there were none: this may be the wrong folder."""
     data = app.settings.deskhand_data
-    recover_restore(data)
-    if not app.database and not (data / "records.sqlite").exists():
+    if not app.database and not app.has_sqlite_records():
         warn(f"There were no records in {data}. If you expected some, set DESKHAND_DATA.")
     return app.open_records()
 
@@ -66,10 +63,8 @@ def stored_records(app: App) -> AbstractContextManager[Records]:
 def checked_channel(channel: str | None) -> str:
     from bot.settings.file import channel_id
 
-    try:
+    with as_wrong_call("--channel {}."):
         return "" if channel is None else channel_id(channel)
-    except ValueError as error:
-        raise WrongCall(f"--channel {error}.") from None
 
 
 def scope_of(app: App, channel: str | None) -> Scope:
@@ -104,7 +99,7 @@ def checked_text(text: str, what: str) -> str:
 
 
 def check_writable(option: str, path: Path) -> None:
-    """Before the work, so that none is lost."""
+    """Refuses a path where no file can be written. Call it before the work, so none is lost."""
     if path.is_dir():
         raise WrongCall(f"{option} must name a file, and {path} is a folder.")
     if not path.parent.is_dir():

@@ -11,10 +11,10 @@ from knowledge.knowledge_base import KnowledgeBase
 
 
 class TerminalAgent(Agent):
-    """Has triage tell thanks, as the desk does."""
+    """An agent that first asks triage whether a message is thanks, as the desk does."""
 
     def __init__(self, agent: Agent, knowledge: KnowledgeBase, app: App) -> None:
-        super().__init__(agent._resources)
+        super().__init__(agent.resources)
         self._triage = Triage(knowledge, agent, app.policy, app.models_config.models / "triage")
 
     async def answer(

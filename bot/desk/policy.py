@@ -78,17 +78,17 @@ class Policy:
     limits: Limits = field(default_factory=Limits)
 
     def actions_in(self, channel: str) -> frozenset[str]:
-        """Not part of `scope`, since only a question that the desk took can lead to a card."""
+        """Returns the actions allowed there. `scope` has none, as only the desk can post a card."""
         return frozenset(
             name for name, a in self.actions.items() if a.channels is None or channel in a.channels
         )
 
     def tone_in(self, channel: str) -> str:
-        """The channel's own tone; empty for the company's."""
+        """Returns the channel's own tone; empty for the company's."""
         return self.channels.get(channel, ChannelRule()).tone
 
     def scope(self, channel: str = "") -> Scope:
-        """What a channel may see and use. With none: a DM, the API or the terminal."""
+        """Returns what a channel may see and use. With none: a DM, the API or the terminal."""
         rule = self.channels.get(channel, ChannelRule())
         granted = tuple(path for path, named in self.private.items() if channel in named)
         return Scope(
@@ -104,7 +104,7 @@ class Policy:
 
     @property
     def staff_channels(self) -> list[Place]:
-        """The main one first."""
+        """Every channel that hand-offs go to, the main one first."""
         named = (self.staff_channel, *(route.channel for route in self.routes))
         return list(dict.fromkeys(filter(None, named)))
 

@@ -1,1 +1,1 @@
-"""Discord's events in, the desk's replies out."""
+"""The Discord adapter: hands Discord's events to the desk, and posts its replies."""

@@ -1,4 +1,4 @@
-"""Discord's HTTP API through discord.py's rate limiter, with the desk's kinds of failure."""
+"""Calls Discord's HTTP API through discord.py's rate limiter, with the desk's kinds of failure."""
 
 import asyncio
 import json

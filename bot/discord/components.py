@@ -17,7 +17,7 @@ _GREY, _PARAGRAPH = 2, 2
 
 
 def commands(menu: Menu) -> list[Payload]:
-    """Shown to everyone, since staff and DESKHAND_ADMINS need hold no Discord permission."""
+    """Returns the commands to register. All see them, as staff may have no Discord permission."""
     subcommands = {"options": [_subcommand(each) for each in menu.of_kind("subcommand")]}
     return [
         {"type": SLASH_COMMAND, "name": each.name, "description": each.description}
@@ -37,7 +37,7 @@ def _subcommand(subcommand: Control) -> Payload:
 
 
 def command_words(options: list[Payload] | None) -> Iterator[str]:
-    """What was typed after the command's name."""
+    """Yields what was typed after the command's name."""
     for option in options or ():
         yield str(option.get("value", option["name"]))
         yield from command_words(option.get("options"))
@@ -51,7 +51,7 @@ def button_rows(buttons: tuple[Button, ...]) -> list[Payload]:
 
 
 def modal(form: Form, thread: str) -> Payload:
-    """It carries the thread too, since a submission names only its channel."""
+    """Returns the form as a modal. Its id holds the thread, which a submission doesn't name."""
     return {
         "custom_id": f"{form.action}:{form.ref}:{thread}",
         "title": form.title,
@@ -75,7 +75,7 @@ def _input(field: Field) -> Payload:
 
 
 def values_by_id(components: list[Payload] | None) -> dict[str, str]:
-    """Every `custom_id` at any depth, with what was entered or chosen there."""
+    """Returns every `custom_id` at any depth, with what was entered or chosen there."""
     values = {}
     for component in components or ():
         if "custom_id" in component:

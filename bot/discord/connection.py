@@ -23,6 +23,8 @@ from bot.discord.internals import event_parsers, heartbeat_seconds
 
 log = logging.getLogger(__name__)
 
+Handler = Callable[[Payload], object]
+
 MISSING_INTENT = (
     "The bot behind DISCORD_TOKEN lacks the Message Content intent. In the Developer Portal, open "
     "the application's Bot page and turn on Message Content Intent."
@@ -61,7 +63,7 @@ class Gateway:
         self.online = False
         self.subscribe({"READY": lambda _: None, "RESUMED": lambda _: None})
 
-    def subscribe(self, handlers: Mapping[str, Callable[[Payload], None]]) -> None:
+    def subscribe(self, handlers: Mapping[str, Handler]) -> None:
         """Has each handler called with its event's payload at once, in the gateway's order."""
         for event, handler in handlers.items():
             event_parsers(self._client)[event] = self._guarded(event, handler)
@@ -83,7 +85,7 @@ class Gateway:
         except TimeoutError:
             raise Unreachable("Discord's gateway did not answer") from None
 
-    def _guarded(self, event: str, handler: Callable[[Payload], None]) -> Callable[[Payload], None]:
+    def _guarded(self, event: str, handler: Handler) -> Callable[[Payload], None]:
         def handle(payload: Payload) -> None:
             if event in ("READY", "RESUMED"):
                 self.online, self._failures = True, 0

@@ -1,4 +1,4 @@
-"""The little that Deskhand needs to know of channels and servers."""
+"""Looks up and caches channels, servers and roles."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,11 +41,11 @@ class Channel:
         return self.type in (0, 5)
 
     def link(self, message_id: str) -> str:
-        """Empty for a DM, which nobody else can open."""
+        """Returns a link to a message; nothing for a DM, which nobody else can open."""
         return self.server and f"https://discord.com/channels/{self.server}/{self.id}/{message_id}"
 
     def place(self, message_id: str = "") -> Place:
-        """Where a reply to that message belongs."""
+        """Returns where a reply to that message belongs."""
         if self.is_thread:
             return Place(PLATFORM, self.parent, self.id)
         return Place(PLATFORM, self.id, "" if self.is_direct else message_id)
@@ -58,7 +58,7 @@ class Server:
     roles: dict[str, Payload] = field(default_factory=dict)
 
     def permissions(self, user: str, roles: list[str]) -> int:
-        """What the roles grant, before any channel's overwrites. The owner is an administrator."""
+        """Returns what the roles grant, before channels' overwrites. The owner has everything."""
         granted = 1 << 3 if user == self.owner else 0
         for role in (self.id, *roles):
             granted |= int(self.roles.get(role, {}).get("permissions") or 0)
@@ -66,7 +66,7 @@ class Server:
 
 
 class Directory:
-    """Filled by gateway events, and by the API for what they left out."""
+    """The known channels and servers: from gateway events, and from the API for the rest."""
 
     def __init__(self, api: DiscordApi) -> None:
         self._api = api
@@ -75,13 +75,10 @@ class Directory:
         self.bot_id = ""
         self._public = alru_cache(1000, ttl=60)(self._is_public)
 
-    def handlers(self) -> dict[str, Callable[[Payload], None]]:
-        def note(payload: Payload) -> None:
-            self.note_channel(payload)
-
+    def handlers(self) -> dict[str, Callable[[Payload], object]]:
         return {
-            **dict.fromkeys(("CHANNEL_CREATE", "CHANNEL_UPDATE"), note),
-            **dict.fromkeys(("THREAD_CREATE", "THREAD_UPDATE"), note),
+            **dict.fromkeys(("CHANNEL_CREATE", "CHANNEL_UPDATE"), self.note_channel),
+            **dict.fromkeys(("THREAD_CREATE", "THREAD_UPDATE"), self.note_channel),
             **dict.fromkeys(("GUILD_CREATE", "GUILD_UPDATE"), self._note_server),
             **dict.fromkeys(("GUILD_ROLE_CREATE", "GUILD_ROLE_UPDATE"), self._note_role),
             "GUILD_ROLE_DELETE": self._drop_role,
@@ -91,8 +88,11 @@ class Directory:
     def known(self, channel_id: str) -> Channel | None:
         return self._channels.get(channel_id)
 
+    def known_server(self, server_id: str) -> Server:
+        return self.servers.get(server_id) or Server(server_id)
+
     def note_channel(self, payload: Payload, server: str = "") -> Channel | None:
-        """None if the payload is too partial to say where the channel is."""
+        """Stores and returns the channel; None if the payload doesn't say where it is."""
         if "id" not in payload or "type" not in payload:
             return None
         channel = Channel(
@@ -111,7 +111,7 @@ class Directory:
         self._channels.pop(channel_id, None)
 
     async def channel(self, channel_id: str) -> Channel | None:
-        """None if there is no such channel."""
+        """Returns the channel, or None if there is none."""
         if channel := self.known(channel_id):
             return channel
         return self.note_channel(
@@ -119,17 +119,17 @@ class Directory:
         )
 
     async def server(self, server_id: str) -> Server:
-        """A server that the bot can't see has no owner and no roles."""
+        """Returns the server. One that the bot can't see has no owner and no roles."""
         if server_id and server_id not in self.servers:
             try:
                 payload = await self._api.call("GET", "/guilds/{guild_id}", guild_id=server_id)
             except Rejected:
                 return Server(server_id)
             self._note_server(payload)
-        return self.servers.get(server_id) or Server(server_id)
+        return self.known_server(server_id)
 
     async def holder(self, place: Place, message_id: str) -> str:
-        """The id of the channel or thread that a person's message is in."""
+        """Returns the id of the channel or thread that a person's message is in."""
         if message_id != place.thread:
             return place.thread or place.channel
         # A thread's first message lies in the parent channel, but a forum post's in the post.

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -24,20 +25,15 @@ _FRESH_EDIT = timedelta(minutes=10)
 Delivery = Callable[[Channel], Awaitable[None]]
 
 
+@dataclass
 class Events:
-    def __init__(
-        self,
-        desk_events: DeskEvents,
-        directory: Directory,
-        members: Members,
-        history: History,
-        interactions: Interactions,
-    ) -> None:
-        self._desk_events = desk_events
-        self._directory = directory
-        self._members = members
-        self._history = history
-        self._interactions = interactions
+    _desk_events: DeskEvents
+    _directory: Directory
+    _members: Members
+    _history: History
+    _interactions: Interactions
+
+    def __post_init__(self) -> None:
         self._held: dict[str, list[Delivery]] = {}
         """By channel, while it is being looked up."""
         self.background = Background(most=10_000)
@@ -52,13 +48,11 @@ class Events:
             "MESSAGE_DELETE": lambda event: self._on_deletion(event, [event["id"]]),
             "MESSAGE_DELETE_BULK": lambda event: self._on_deletion(event, event["ids"]),
             "THREAD_DELETE": self._on_thread_deletion,
-            "INTERACTION_CREATE": lambda event: self.start(
-                self._interactions.handle(event, self._desk_events)
-            ),
+            "INTERACTION_CREATE": lambda event: self.start(self._interactions.handle(event)),
         }
 
     def start(self, work: Coroutine[None, None, None]) -> None:
-        """Tasks begin in the order in which they are started."""
+        """Runs work in the background, beginning in the order of these calls."""
         if self.background.full:
             work.close()
             self._note_miss("too many are pending")

@@ -9,7 +9,7 @@ from cachetools import TTLCache
 from discord.utils import time_snowflake
 
 from bot.desk.chat.messages import File, Message, Place
-from bot.desk.chat.platform import Refused
+from bot.desk.chat.platform import Refused, check_size
 from bot.discord.api import UNKNOWN_MESSAGE, DiscordApi, Payload, Rejected
 from bot.discord.directory import Channel, Directory
 from bot.discord.reading import (
@@ -26,6 +26,7 @@ _PAGE = 100
 _MOST_PAGES = 20
 _LONGEST_REPLY_CHAIN = 8
 _MESSAGES = "/channels/{channel_id}/messages"
+_MESSAGE = _MESSAGES + "/{id}"
 
 
 class History:
@@ -36,7 +37,7 @@ class History:
         self._active_as_of = alru_cache(20, ttl=600)(self._active_threads)
 
     async def after(self, channel_id: str, since: datetime) -> AsyncIterator[Payload]:
-        """Everyone's messages, oldest first. A channel that doesn't exist has none."""
+        """Yields everyone's messages, oldest first. A channel that doesn't exist has none."""
         last = time_snowflake(since) - 1
         for _ in range(_MOST_PAGES):
             page = [m for m in await self._page(channel_id, after=last) if int(m["id"]) > last]
@@ -85,8 +86,7 @@ class History:
             if channel and channel.is_forum:
                 continue
             try:
-                path = _MESSAGES + "/{id}"
-                payload = await self._api.call("GET", path, channel_id=holder, id=message_id)
+                payload = await self._api.call("GET", _MESSAGE, channel_id=holder, id=message_id)
             except Rejected as refusal:
                 # A bare 404 may be a proxy's, and must not erase anything.
                 if refusal.code in (_UNKNOWN_CHANNEL, UNKNOWN_MESSAGE):
@@ -103,21 +103,16 @@ class History:
             self._file_urls[str(attachment["id"])] = attachment.get("url", "")
 
     async def download(self, message: Message, file: File, limit: int) -> bytes:
-        too_large = Refused(f"The file is larger than {limit:,} bytes.")
-        if file.size > limit:
-            raise too_large
+        check_size(file.size, limit)
         content = await self._api.fetch_file(await self._file_url(message, file))
-        if len(content) > limit:
-            raise too_large
+        check_size(len(content), limit)
         return content
 
     async def _file_url(self, message: Message, file: File) -> str:
         """Links expire, so the message is fetched again."""
         holder = await self._directory.holder(message.place, message.id)
         try:
-            payload = await self._api.call(
-                "GET", _MESSAGES + "/{id}", channel_id=holder, id=message.id
-            )
+            payload = await self._api.call("GET", _MESSAGE, channel_id=holder, id=message.id)
         except Rejected as refusal:
             # Without Read Message History, the link that came with the event is all there is.
             if refusal.code != UNKNOWN_MESSAGE and (url := self._file_urls.get(file.id)):
@@ -191,7 +186,7 @@ class History:
         return sorted(page or (), key=lambda payload: int(payload["id"]))
 
     async def _fetch(self, channel_id: str, message_id: str) -> Payload:
-        return await self._api.find(_MESSAGES + "/{id}", channel_id=channel_id, id=message_id) or {}
+        return await self._api.find(_MESSAGE, channel_id=channel_id, id=message_id) or {}
 
     def _read(
         self, payloads: list[Payload], channel: Channel, *, apps: bool = False

@@ -1,12 +1,11 @@
-"""Commands, presses and submissions: acknowledged in time, acted on once, answered in private."""
+"""Handles commands, presses and submitted forms: in time, once, and answering in private."""
 
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from bot.desk.chat.actions import Action, Form, Note
-from bot.desk.chat.controls import Menu
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import DeskEvents, Refused, Unreachable
 from bot.discord.api import DiscordApi, Payload, Rejected
@@ -19,8 +18,6 @@ from bot.discord.rendering import render
 
 log = logging.getLogger(__name__)
 
-Act = Callable[[Action], Awaitable[Note | Form]]
-
 _COMMAND, _PRESS, _SUBMISSION = 2, 3, 5
 _RESPOND, _DEFER, _OPEN_MODAL = 4, 5, 9
 _EPHEMERAL = 1 << 6
@@ -28,42 +25,41 @@ _FORM_SECONDS = 2.0  # Of the 3 s that Discord allows.
 _TRY_AGAIN = Note("Discord was too slow to answer just now. Please try again.")
 
 
+@dataclass
 class Interactions:
-    def __init__(self, api: DiscordApi, directory: Directory, members: Members, menu: Menu) -> None:
-        self._api = api
-        self._directory = directory
-        self._members = members
-        self._menu = menu
+    _api: DiscordApi
+    _directory: Directory
+    _members: Members
+    _desk: DeskEvents
 
-    async def handle(self, payload: Payload, desk: DeskEvents) -> None:
-        act = desk.act
+    async def handle(self, payload: Payload) -> None:
         if payload["type"] not in (_COMMAND, _PRESS, _SUBMISSION):
             return
         server = str(payload.get("guild_id") or "")
         self._members.note(server, _actor(payload), payload.get("member"))
         if payload["type"] == _SUBMISSION:
-            await self._promise(payload, desk)
+            await self._promise(payload)
         try:
-            if payload["type"] != _SUBMISSION and self._menu.opens_form(self._name(payload)):
-                await self._act_then_acknowledge(payload, act)
+            if payload["type"] != _SUBMISSION and self._desk.menu.opens_form(self._name(payload)):
+                await self._act_then_acknowledge(payload)
             elif await self._acknowledge(payload, _DEFER, {"flags": _EPHEMERAL}):
-                response, _ = await self._respond(payload, act)
+                response, _ = await self._respond(payload)
                 await self._follow_up(payload, response)
         except (Refused, Unreachable) as error:
             log.warning("Could not show the response to %s. %s", self._name(payload), error)
 
-    async def _promise(self, payload: Payload, desk: DeskEvents) -> None:
+    async def _promise(self, payload: Payload) -> None:
         """Acknowledging closes the form, and with it what was typed."""
         try:
             async with asyncio.timeout(_FORM_SECONDS):
                 if channel := await self._channel(payload):
-                    await desk.promise(self._action(payload, channel))
+                    await self._desk.promise(self._action(payload, channel))
         except Exception as error:  # noqa: BLE001 - whatever the desk's storage raises
             log.warning("A form was not stored ahead of its turn (%s)", type(error).__name__)
 
-    async def _act_then_acknowledge(self, payload: Payload, act: Act) -> None:
+    async def _act_then_acknowledge(self, payload: Payload) -> None:
         """A form must be the first response. Opening one changes nothing, so any replica may."""
-        responding = asyncio.ensure_future(self._respond(payload, act))
+        responding = asyncio.ensure_future(self._respond(payload))
         try:
             await asyncio.wait([responding], timeout=_FORM_SECONDS)
             if not responding.done():
@@ -113,12 +109,12 @@ class Interactions:
                 webhook_token=payload["token"],
             )
 
-    async def _respond(self, payload: Payload, act: Act) -> tuple[Note | Form, str]:
+    async def _respond(self, payload: Payload) -> tuple[Note | Form, str]:
         """The desk's response, and the thread that it is about."""
         if (channel := await self._channel(payload)) is None:
             return _TRY_AGAIN, ""
         action = self._action(payload, channel)
-        return await act(action), action.place.thread
+        return await self._desk.act(action), action.place.thread
 
     async def _channel(self, payload: Payload) -> Channel | None:
         stated = payload.get("channel") or {}
@@ -150,7 +146,7 @@ class Interactions:
     def _name(self, payload: Payload) -> str:
         details = payload["data"]
         label = str(details.get("name") or details["custom_id"].partition(":")[0])
-        return next((each.name for each in self._menu.controls if each.label == label), label)
+        return next((each.name for each in self._desk.menu.controls if each.label == label), label)
 
 
 def _actor(payload: Payload) -> str:

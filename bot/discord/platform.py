@@ -87,7 +87,7 @@ class DiscordPlatform:
             log.warning(_ENDPOINT_SET)
 
     async def listen(self, desk_events: DeskEvents) -> None:
-        interactions = Interactions(self._api, self._directory, self._members, desk_events.menu)
+        interactions = Interactions(self._api, self._directory, self._members, desk_events)
         self._events = Events(
             desk_events, self._directory, self._members, self._history, interactions
         )

@@ -1,8 +1,9 @@
-"""The bot's own messages: in the question's thread or, where there can be none, as a reply."""
+"""Posts and edits the bot's messages: in the question's thread or, failing that, as a reply."""
 
 import logging
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -26,14 +27,12 @@ _NONCE_SURELY_HOLDS = timedelta(minutes=1)
 _CLOCK_SKEW = timedelta(seconds=2)
 
 
+@dataclass
 class Posting:
-    def __init__(
-        self, api: DiscordApi, directory: Directory, members: Members, history: History
-    ) -> None:
-        self._api = api
-        self._directory = directory
-        self._members = members
-        self._history = history
+    _api: DiscordApi
+    _directory: Directory
+    _members: Members
+    _history: History
 
     async def show_working(self, message: Message) -> None:
         with suppress(Refused, Unreachable):

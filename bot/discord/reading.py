@@ -23,7 +23,7 @@ def author_of(payload: Payload) -> str:
 
 
 def replied_to(payload: Payload) -> str:
-    """The id of the message that this one replies to, if any. A forward is no reply."""
+    """Returns the id of the message that this one replies to, if any. A forward is no reply."""
     reference = payload.get("message_reference") or {}
     return "" if reference.get("type") else str(reference.get("message_id") or "")
 
@@ -33,7 +33,7 @@ def attachments_of(payload: Payload) -> list[Payload]:
 
 
 def is_from_another(payload: Payload, bot_id: str) -> bool:
-    """From a person or another app, and no notice."""
+    """Whether a person or another app wrote it, rather than the bot or Discord itself."""
     return (
         payload.get("type", _ORDINARY) in _SAID
         and author_of(payload) not in ("", bot_id)
@@ -46,7 +46,7 @@ def is_from_person(payload: Payload, bot_id: str) -> bool:
 
 
 def posted_for(payload: Payload, bot_id: str) -> str:
-    """The person whose command made an app's post, or the only one that it names."""
+    """Returns the person whose command made an app's post, or the only one that it names."""
     if not _is_from_app(payload):
         return ""
     if user := (payload.get("interaction_metadata") or {}).get("user"):
@@ -57,7 +57,8 @@ def posted_for(payload: Payload, bot_id: str) -> str:
 
 def read_message(payload: Payload, channel: Channel, directory: Directory) -> Message:
     message_id, author = str(payload["id"]), author_of(payload)
-    own = _own_ids(channel, directory)
+    server = directory.known_server(channel.server)
+    own = _own_ids(server, directory.bot_id)
     text = plain_text(payload, channel, directory)
     forum_post = channel.is_thread and message_id == channel.id
     if forum_post:
@@ -66,7 +67,7 @@ def read_message(payload: Payload, channel: Channel, directory: Directory) -> Me
     said = text or attachments_of(payload)
     addressed = _addressed(payload if said else {"content": payload.get("content")})
     written = _MARKUP.findall(payload.get("content") or "")
-    roles = {*_server(channel, directory).roles, *(id_ for sign, id_, _ in written if sign == "@&")}
+    roles = {id_ for sign, id_, _ in written if sign == "@&"} | server.roles.keys()
     edited = payload.get("edited_timestamp")
     return Message(
         place=channel.place(message_id),
@@ -88,9 +89,10 @@ def read_message(payload: Payload, channel: Channel, directory: Directory) -> Me
 
 
 def plain_text(payload: Payload, channel: Channel, directory: Directory) -> str:
-    """The text with names in place of Discord's markup, and without the bot's mention."""
-    own = _own_ids(channel, directory)
-    names = {id_: role.get("name") for id_, role in _server(channel, directory).roles.items()}
+    """Returns the text with names in place of Discord's markup, and without the bot's mention."""
+    server = directory.known_server(channel.server)
+    own = _own_ids(server, directory.bot_id)
+    names = {id_: role.get("name") for id_, role in server.roles.items()}
     for user in payload.get("mentions") or ():
         names[str(user["id"])] = user.get("global_name") or user.get("username")
 
@@ -137,17 +139,10 @@ def _with_forwards(payload: Payload) -> list[Payload]:
     return [payload, *(forward.get("message") or {} for forward in forwards)]
 
 
-def _server(channel: Channel, directory: Directory) -> Server:
-    return directory.servers.get(channel.server) or Server(channel.server)
-
-
-def _own_ids(channel: Channel, directory: Directory) -> set[str]:
+def _own_ids(server: Server, bot_id: str) -> set[str]:
     """The bot, and its role of the same name, which the @-picker often inserts instead."""
-    return {directory.bot_id} | {
-        id_
-        for id_, role in _server(channel, directory).roles.items()
-        if str((role.get("tags") or {}).get("bot_id")) == directory.bot_id
-    }
+    tags = {id_: role.get("tags") or {} for id_, role in server.roles.items()}
+    return {bot_id} | {id_ for id_ in tags if str(tags[id_].get("bot_id")) == bot_id}
 
 
 def _addressed(payload: Payload) -> set[str]:

@@ -1,9 +1,8 @@
-"""Markdown as Discord shows it, unable to ping."""
+"""Turns Markdown into what Discord can show, with no mention that could ping."""
 
 import re
 
-from rich.cells import cell_len
-
+from bot.desk.chat.grid import grid_of
 from bot.desk.chat.splitting import Block, read_blocks, split_markdown
 
 PART_CHARACTERS = 2000 - len("<@&18446744073709551615>\n")  # Leaves room for the staff ping.
@@ -74,10 +73,11 @@ def _table(block: Block) -> str:
     header, _, *rows = map(_cells, block.text.split("\n"))
     columns = max(map(len, (header, *rows)))
     header, *rows = (row + [""] * (columns - len(row)) for row in (header, *rows))
-    grid = _grid([header, *rows])
-    narrow = max(map(cell_len, grid.split("\n"))) <= _WIDEST_GRID
+    bare = [[re.sub(r"(\*\*|`)(.+?)\1", r"\2", cell) for cell in row] for row in (header, *rows)]
+    lines, width = grid_of(bare)
+    grid = f"```\n{_without_fences(lines)}\n```"
     has_links = "](" in block.text or "://" in block.text
-    if narrow and not has_links and len(_defuse(grid)) <= PART_CHARACTERS:
+    if width <= _WIDEST_GRID and not has_links and len(_defuse(grid)) <= PART_CHARACTERS:
         return grid
     return _inline("\n".join(_list_item(header, row) for row in rows))
 
@@ -86,17 +86,6 @@ def _cells(line: str) -> list[str]:
     inner = re.sub(r"^\||(?<!\\)\|$", "", line.strip())
     cells = re.split(r"(?<!\\)\|", inner)
     return [re.sub(r"<br ?/?>", " ", cell).replace("\\|", "|").strip() for cell in cells]
-
-
-def _grid(rows: list[list[str]]) -> str:
-    rows = [[re.sub(r"(\*\*|`)(.+?)\1", r"\2", cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = (
-        "  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    )
-    return "```\n" + _without_fences("\n".join(lines)) + "\n```"
 
 
 def _list_item(header: list[str], row: list[str]) -> str:

@@ -1,1 +1,1 @@
-"""Slack's events in, the desk's replies out."""
+"""The Slack adapter: hands Slack's events to the desk, and posts its replies."""

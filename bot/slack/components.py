@@ -1,4 +1,4 @@
-"""Posts and forms as Block Kit, and what is in the blocks that others send."""
+"""Writes posts and forms as Block Kit, and reads the blocks that others send."""
 
 import re
 from html import escape
@@ -25,7 +25,7 @@ def message_blocks(mrkdwn: str, buttons: tuple[Button, ...], key: str = "") -> l
 
 
 def pressed(element: Payload) -> tuple[str, str]:
-    """The action and ref of a pressed button."""
+    """Returns the action and ref of a pressed button."""
     return element["action_id"].rsplit(":", 1)[0], element.get("value") or ""
 
 
@@ -50,7 +50,7 @@ def submitted_values(view: Payload) -> dict[str, str]:
 
 
 def blocks_text(node: Any) -> str:
-    """The mrkdwn of a block, of any part of one, or of a list of them. Controls have none."""
+    """Returns the mrkdwn of a block, a part of one, or a list of them. Controls have none."""
     if isinstance(node, list):
         return "\n".join(filter(None, map(blocks_text, node)))
     match node:

@@ -1,4 +1,4 @@
-"""The little that Deskhand needs to know of channels."""
+"""Looks up channels and DMs."""
 
 from contextlib import suppress
 

@@ -1,7 +1,8 @@
-"""The Bolt app: which of Slack's payloads goes where."""
+"""Builds the Bolt app, which hands each of Slack's payloads to the desk."""
 
 import logging
 import re
+from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
@@ -28,18 +29,14 @@ EVENTS = ("app_mention", "message")
 _ANY = re.compile(".*")
 
 
+@dataclass
 class Events:
-    def __init__(
-        self,
-        desk_events: DeskEvents,
-        identity: Identity,
-        interactions: Interactions,
-        history: History,
-    ) -> None:
-        self._desk_events = desk_events
-        self._identity = identity
-        self._interactions = interactions
-        self._history = history
+    _desk_events: DeskEvents
+    _identity: Identity
+    _interactions: Interactions
+    _history: History
+
+    def __post_init__(self) -> None:
         self._log = LogOnce(log, seconds=60)
 
     def build_app(self, api: SlackApi) -> AsyncApp:

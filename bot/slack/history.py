@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from yarl import URL
 
 from bot.desk.chat.messages import File, Message, Place
-from bot.desk.chat.platform import Refused, Unreachable
+from bot.desk.chat.platform import Refused, Unreachable, check_size
 from bot.slack.api import ADD_SCOPES, Payload, Rejected, SlackApi
 from bot.slack.reading import read_message
 
@@ -86,7 +86,7 @@ class History:
                 self._urls[file["id"]] = url
 
     async def download(self, message: Message, file: File, limit: int) -> bytes:
-        _check_size(file.size, limit)
+        check_size(file.size, limit)
         url = self._urls.get(file.id) or _address(
             (await self._api.call("files.info", file=file.id))["file"] or {}
         )
@@ -103,7 +103,7 @@ class History:
                 content = bytearray()
                 async for chunk in response.content.iter_any():
                     content += chunk
-                    _check_size(len(content), limit)
+                    check_size(len(content), limit)
         except (aiohttp.ClientError, OSError) as error:
             raise Unreachable(f"A download from Slack failed ({type(error).__name__}).") from None
         return bytes(content)
@@ -127,11 +127,6 @@ class History:
 
 def _address(file: Payload) -> str:
     return file.get("url_private_download") or file.get("url_private") or ""
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise Refused(f"The file is larger than {limit:,} bytes: send the part that matters.")
 
 
 def _check_response(response: aiohttp.ClientResponse, file: File) -> None:

@@ -54,7 +54,7 @@ class Interactions:
     async def respond(
         self, act: Callable[[Action], Awaitable[Note | Form]], request: Request, *, in_ack: bool
     ) -> Payload | None:
-        """Returns in time to acknowledge; if `in_ack`, with the note's start when that is ready."""
+        """Starts the action, and returns in time to acknowledge: if `in_ack`, with a ready note."""
         if self._background.full:
             raise Unreachable("Too many Slack commands are still running.")
         acting = self._background.start(act(request.action))

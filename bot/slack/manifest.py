@@ -9,7 +9,7 @@ from bot.desk.chat.controls import MAIN_COMMAND, Menu
 
 
 def read_manifest() -> Any:
-    """The part that is the same whatever commands the desk has."""
+    """Returns the part that is the same whatever commands the desk has."""
     return json.loads(files("bot.slack").joinpath("manifest.json").read_bytes())
 
 
@@ -29,6 +29,6 @@ def whole_manifest(menu: Menu) -> Any:
 
 
 def creation_link(menu: Menu) -> str:
-    """Opens Slack's "Create an app" dialogue with the manifest filled in."""
+    """Returns a link to Slack's "Create an app" dialogue with the manifest filled in."""
     compact = json.dumps(whole_manifest(menu), separators=(",", ":"))
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"

@@ -1,4 +1,4 @@
-"""The bot's own messages."""
+"""Posts, edits and deletes the bot's messages."""
 
 import asyncio
 import logging

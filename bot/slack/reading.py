@@ -1,4 +1,4 @@
-"""Slack's messages and markup, as the desk's messages and Markdown."""
+"""Turns Slack's messages and markup into the desk's messages and Markdown."""
 
 import re
 from datetime import UTC, datetime
@@ -32,7 +32,7 @@ _ADDRESSES_SOMEONE = re.compile(
 def read_message(
     raw: Payload, channel: str, bot_user: str, *, apps: bool = False
 ) -> Message | None:
-    """From an event or from history. Without `apps`, a person's or a workflow's to the bot."""
+    """Reads a message, or gives None. Without `apps`: only people's, and workflows' to the bot."""
     by_app = bool(raw.get("bot_id")) or raw.get("subtype") == "bot_message"
     author = raw.get("user") or raw.get("bot_id")
     if raw.get("subtype") not in _SAID or raw.get("hidden") or not raw.get("ts"):
@@ -75,7 +75,7 @@ def read_message(
 
 
 def written(event: Payload) -> Payload:
-    """The message that the event brings or edits; nothing for an unfurl or a count of replies."""
+    """Returns the message that the event brings or edits; nothing for an unfurl or reply count."""
     if event.get("subtype") != "message_changed":
         return event
     new, old = event.get("message") or {}, event.get("previous_message") or {}
@@ -84,7 +84,7 @@ def written(event: Payload) -> Payload:
 
 
 def deleted_id(event: Payload) -> str:
-    """The id of the message that the event deletes, if it deletes one."""
+    """Returns the id of the message that the event deletes, if it deletes one."""
     if event.get("subtype") == "message_deleted":
         return str(event.get("deleted_ts") or (event.get("previous_message") or {}).get("ts", ""))
     # A deleted message that has replies is changed into a tombstone instead.
@@ -93,7 +93,7 @@ def deleted_id(event: Payload) -> str:
 
 
 def parent_thread(raw: Payload) -> str:
-    """Empty unless the message is a reply: a thread's first message names itself as its thread."""
+    """Returns the thread of a reply; nothing for a first message, though it names itself."""
     thread = raw.get("thread_ts") or ""
     return "" if thread == raw.get("ts") else thread
 
@@ -124,7 +124,7 @@ def read_tokens(text: str, *, bare_ids: bool) -> str:
 
 
 def named_channels(text: str) -> dict[str, str]:
-    """The ids of the channels that the text mentions, by name."""
+    """Returns the ids of the channels that the text mentions, by name."""
     return {name: target[1:] for target, name in _TOKEN.findall(text) if name and target[0] == "#"}
 
 

@@ -1,17 +1,18 @@
-"""Markdown in, Slack's mrkdwn out.
+"""Turns Markdown into Slack's mrkdwn.
 
 Slack has no switch that turns mentions off: every live `<...>` token acts. So the text is rebuilt
 from its syntax tree with all of it escaped, and the only tokens written are web and mail links.
 """
 
 import re
-from functools import cache
+from functools import cache, partial
+from html import escape
 from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
-from rich.cells import cell_len
 
+from bot.desk.chat.grid import grid_of
 from bot.desk.chat.splitting import split_markdown
 
 PART_LIMIT = 2900
@@ -19,7 +20,8 @@ PART_LIMIT = 2900
 
 ZERO_WIDTH = "\u200b"
 
-_WIDEST_GRID = 72
+_escape = partial(escape, quote=False)
+_WIDEST_GRID = 70
 _MARKS = {"strong": "*", "em": "_", "s": "~"}
 _LINKABLE = re.compile(r"(https?://|mailto:)\S+", re.IGNORECASE)
 _BROADCAST = re.compile(r"(?<![a-z0-9])@(?=(?:here|channel|everyone|group)(?![a-z0-9]))", re.I)
@@ -39,7 +41,7 @@ def render(markdown: str, limit: int = PART_LIMIT) -> list[str]:
 
 
 def disarm(mrkdwn: str) -> str:
-    """Leaves no mention alive. Changes nothing that has been through it before."""
+    """Returns the text with no mention that could ping. A second pass changes nothing."""
     return _BROADCAST.sub("@" + ZERO_WIDTH, re.sub(r"<(?=[!@#])", "&lt;", mrkdwn))
 
 
@@ -47,10 +49,6 @@ def disarm(mrkdwn: str) -> str:
 def _parser() -> MarkdownIt:
     # A reference's definition may land in another part than its use: leave both as written.
     return MarkdownIt("js-default").disable("reference")
-
-
-def _escape(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _blocks(parent: SyntaxTreeNode, gap: str = "\n\n") -> str:
@@ -102,17 +100,11 @@ def _list(node: SyntaxTreeNode) -> str:
 def _table(node: SyntaxTreeNode) -> str:
     """A grid in a code block; a list if that would wrap, or lose its links."""
     rows = [row.children for section in node.children for row in section.children]
-    texts = [[_plain(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+    grid, width = grid_of([[_plain(cell) for cell in row] for row in rows])
     linked = any(child.type in ("link", "image") for child in node.walk())
-    if len(rows) > 1 and (linked or sum(widths) + 2 * len(widths) > _WIDEST_GRID):
+    if len(rows) > 1 and (linked or width > _WIDEST_GRID):
         return "\n".join(_table_row(rows[0], row) for row in rows[1:])
-    texts.insert(1, ["-" * width for width in widths])
-    padded = [
-        [text + " " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
-        for row in texts
-    ]
-    return _code_block("\n".join("  ".join(row).rstrip() for row in padded))
+    return _code_block(grid)
 
 
 def _table_row(header: list[SyntaxTreeNode], row: list[SyntaxTreeNode]) -> str:

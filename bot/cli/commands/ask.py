@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from agent.memory import Memory
     from agent.types import Answer, Question, Step
     from bot.app import App
-    from knowledge.knowledge_base import KnowledgeBase
     from knowledge.scope import Scope
 
 T = TypeVar("T")
@@ -71,18 +70,16 @@ def chat_command(thread: Thread = "", channel: AsChannel = None, docs: Docs = No
 
 
 def with_agent(app: App, work: Callable[[Agent, Memory], Awaitable[T]]) -> T:
-    import asyncio
-
     from bot.cli.terminal_agent import TerminalAgent
 
-    async def opened(knowledge: KnowledgeBase) -> T:
-        async with app.open_memory() as memory, app.open_agent(knowledge, memory) as agent:
+    async def opened(memory: Memory) -> T:
+        async with app.open_agent(knowledge, memory) as agent:
             return await work(TerminalAgent(agent, knowledge, app), memory)
 
     app.agent_config  # noqa: B018 - a wrong setting must not wait for a long sync
     # The sync runs on this thread and outside the loop, where Ctrl-C stops it at once.
     with searchable(app) as knowledge:
-        return asyncio.run(opened(knowledge))
+        return app.with_memory(opened)
 
 
 async def _answer(

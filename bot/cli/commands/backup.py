@@ -1,7 +1,5 @@
 """`deskhand backup` and `deskhand restore`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +11,6 @@ from bot.cli.options import Docs, Json, check_writable, load_app
 
 if TYPE_CHECKING:
     from bot.app import App
-    from bot.records.database import Records
 
 
 def backup_command(
@@ -21,7 +18,7 @@ def backup_command(
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
-    app = _on_sqlite(load_app(docs), "pg_dump")
+    app = _on_sqlite(docs, "pg_dump")
     check_writable("FILE", file)
     from bot.records.backup import back_up
 
@@ -35,26 +32,22 @@ def restore_command(
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
-    app = _on_sqlite(load_app(docs), "pg_dump and pg_restore")
-    import asyncio
-
+    app = _on_sqlite(docs, "pg_dump and pg_restore")
     from bot.desk.erasure.restored import finish_restore
     from bot.records.backup import restore
 
-    async def finish(records: Records) -> list[str]:
-        async with app.open_memory() as memory:
-            return await finish_restore(records, memory, app.data_folder())
-
+    data = app.data_folder()
     with app.serve_lock():
-        kept = restore(app.data_folder(), file)
+        kept = restore(data, file)
         with app.open_records() as records:
-            for warning in asyncio.run(finish(records)):
+            for warning in app.with_memory(lambda memory: finish_restore(records, memory, data)):
                 warn(warning)
     text = f"Restored {file}." + (f" What it replaced is kept in {kept}." if kept else "")
     show_result(as_json, {"file": file, "replaced": kept}, text)
 
 
-def _on_sqlite(app: App, instead: str) -> App:
+def _on_sqlite(docs: str | None, instead: str) -> "App":
+    app = load_app(docs)
     if app.database:
         raise WrongCall(f"DATABASE_URL is set, so the data is in PostgreSQL. Use {instead}.")
     return app

@@ -11,7 +11,7 @@ import typer
 
 from bot.cli.commands.ask import with_agent
 from bot.cli.console import progress_bar, show_result, tell
-from bot.cli.failures import WrongCall
+from bot.cli.failures import WrongCall, as_wrong_call
 from bot.cli.options import AsChannel, Docs, Json, check_writable, load_app, scope_of
 
 if TYPE_CHECKING:
@@ -57,10 +57,8 @@ def eval_command(
 ) -> None:
     from agent.evaluation import read_cases, summarise
 
-    try:
+    with as_wrong_call():
         cases = read_cases(file)
-    except ValueError as error:
-        raise WrongCall(str(error)) from None
     if fail_under is not None and not any(case.sources for case in cases):
         raise WrongCall(f"--fail-under needs questions with `sources`, and {file} has none.")
     if out:

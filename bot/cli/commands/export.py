@@ -51,24 +51,22 @@ def export_command(
 def _export_customer(
     app: "App", records: "Records", user: str, folder: Path, as_json: bool
 ) -> None:
-    import asyncio
-
+    from agent.memory import Memory
     from agent.memory.customers import ONLY_THEM, Customer
     from bot.desk.actions.proposals import export_proposals
     from bot.desk.turns.turns import HTTP
     from bot.platforms import PLATFORMS
 
-    async def remembered() -> list[dict[str, object]]:
-        async with app.open_memory() as memory:
-            return [
-                {"platform": platform, **one.as_json()}
-                for platform in (*PLATFORMS, HTTP)
-                for one in await memory.customers.recall(Customer(platform, user), ONLY_THEM)
-            ]
+    async def remembered(memory: Memory) -> list[dict[str, object]]:
+        return [
+            {"platform": platform, **one.as_json()}
+            for platform in (*PLATFORMS, HTTP)
+            for one in await memory.customers.recall(Customer(platform, user), ONLY_THEM)
+        ]
 
     with records.transaction(writes=False) as session:
         actions = export_proposals(session, user)
-    stored = {"user": user, "remembered": asyncio.run(remembered()), "actions": actions}
+    stored = {"user": user, "remembered": app.with_memory(remembered), "actions": actions}
     path = folder / f"customer-{quote(user, safe='')[:200]}.json"
     folder.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)

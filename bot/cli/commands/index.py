@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,7 +54,7 @@ def fetch_models_command(docs: Docs = None, as_json: Json = False) -> None:
 
 @contextmanager
 def searchable(app: App, *, only_if_empty: bool = False) -> Iterator[KnowledgeBase]:
-    """Syncs an embedded index first. One on a server, or that `serve` holds, is only read."""
+    """Opens the index, and syncs it unless it is on a server or `serve` holds it."""
     from knowledge.errors import IndexInUse
 
     with ExitStack() as stack:
@@ -88,19 +88,14 @@ def _opened(app: App, *, copy_index: bool = False) -> Iterator[tuple[Records, Kn
 
 @contextmanager
 def _only_sync(app: App, records: Records) -> Iterator[None]:
-    if records.shared:
-        yield from _database_lock(records)
-    elif app.knowledge_config.server:
-        yield from _data_folder_lock(app)
-    else:
-        yield  # An embedded index is open in one process at a time.
-
-
-def _data_folder_lock(app: App) -> Iterator[None]:
     from bot.app import DataInUse
 
+    if records.shared:
+        yield from _database_lock(records)
+        return
     try:
-        with app.serve_lock():
+        # An embedded index needs no lock: it is open in one process at a time.
+        with app.serve_lock() if app.knowledge_config.server else nullcontext():
             yield
     except DataInUse:
         raise Failed("A running deskhand already syncs this collection. Use /reindex.") from None

@@ -14,7 +14,7 @@ import typer
 from bot.cli.config_file import with_staff_channel
 from bot.cli.console import show_result, tell
 from bot.cli.env_file import update_env_file
-from bot.cli.failures import WrongCall
+from bot.cli.failures import WrongCall, as_wrong_call
 from bot.cli.options import Docs, Json
 from bot.platforms import PLATFORMS
 from bot.settings.environment import ENV_FILE, Settings, parse_settings, read_env_file
@@ -122,24 +122,15 @@ def _steps(platform: str) -> str:
 def _checked(name: str, text: str) -> str:
     text = text.strip()
     if name == _STAFF_CHANNEL:
-        return _checked_channel(text)
-    try:
-        settings = parse_settings({name: text})
-    except SettingsError as error:
-        raise WrongCall(str(error)) from None
+        with as_wrong_call("The staff channel {}."):
+            place = channel_place(text)
+        return f"{place.platform}:{place.channel}"
+    settings = parse_settings({name: text})
     if isinstance(settings.deskhand_docs, Path) and not settings.deskhand_docs.is_dir():
         raise WrongCall(f"There is no folder {text}.")
     if not text.startswith(prefix := _STARTS.get(name, "")):
         raise WrongCall(f"{name} starts with {prefix}. Are the two tokens swapped?")
     return text
-
-
-def _checked_channel(text: str) -> str:
-    try:
-        place = channel_place(text)
-    except ValueError as error:
-        raise WrongCall(f"The staff channel {error}.") from None
-    return f"{place.platform}:{place.channel}"
 
 
 def _interview(before: dict[str, str]) -> tuple[dict[str, str], list[str]]:
@@ -152,8 +143,8 @@ def _interview(before: dict[str, str]) -> tuple[dict[str, str], list[str]]:
             try:
                 values[name] = _checked(name, text)
                 return
-            except WrongCall as error:
-                tell(error.message)
+            except (WrongCall, SettingsError) as error:
+                tell(str(error))
 
     ask("DESKHAND_DOCS", "Docs folder or website address")
     while not _has_docs(before | values):

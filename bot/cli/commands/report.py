@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.console import show_result
-from bot.cli.failures import WrongCall
+from bot.cli.failures import WrongCall, as_wrong_call
 from bot.cli.options import (
     Docs,
     Json,
@@ -45,10 +45,8 @@ def report_command(
     from bot.insights.selection import PLACE_NAMES, Selection
 
     place = channel if channel and channel in PLACE_NAMES else checked_channel(channel)
-    try:
+    with as_wrong_call():
         selection = Selection.of(*day_range(since, until), place, page=page)
-    except ValueError as error:
-        raise WrongCall(str(error)) from None
     file = out or Path("deskhand-report.csv" if csv else "deskhand-report.html")
     if file.suffix.lower() in _OTHER_FORMATS or (csv and file.suffix.lower() in (".html", ".htm")):
         raise WrongCall(

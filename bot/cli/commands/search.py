@@ -9,7 +9,7 @@ import typer
 
 from bot.cli.commands.index import searchable
 from bot.cli.console import show_result
-from bot.cli.failures import WrongCall
+from bot.cli.failures import as_wrong_call
 from bot.cli.options import (
     AsChannel,
     Docs,
@@ -46,11 +46,14 @@ def search_command(
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
+    from bot.settings.file import docs_path
     from knowledge.results import Filters
 
     query = checked_text(query, "query")
     days = day_range(since, until)
-    filters = Filters(_docs_paths(paths or []), tuple(types or ()), tuple(tags or ()), *days)
+    with as_wrong_call("--path {}."):
+        only = tuple(map(docs_path, paths or ()))
+    filters = Filters(only, tuple(types or ()), tuple(tags or ()), *days)
     app = load_app(docs)
     scope = scope_of(app, channel)
     with searchable(app, only_if_empty=True) as knowledge:
@@ -61,15 +64,6 @@ def search_command(
     }
     text = "\n\n".join(_shown(n, passage) for n, passage in enumerate(findings.passages, start=1))
     show_result(as_json, fields, text or "No passage matches.")
-
-
-def _docs_paths(written: list[str]) -> tuple[str, ...]:
-    from bot.settings.file import docs_path
-
-    try:
-        return tuple(map(docs_path, written))
-    except ValueError as error:
-        raise WrongCall(f"--path {error}.") from None
 
 
 def _shown(number: int, passage: Passage) -> str:

@@ -1,4 +1,4 @@
-"""The seam between the desk and a chat platform."""
+"""What the desk asks of a chat platform, and what it offers to one."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ class Misconfigured(Exception):
 
 
 class Refused(Exception):
-    """The platform said no, and would again. The text gives the cause and its remedy."""
+    """The platform refused a call, and would again. The text gives the cause and its remedy."""
 
 
 class Unreachable(Exception):
-    """The call may or may not have taken effect, and is worth repeating."""
+    """A call got no clear answer. It may have taken effect, and is worth repeating."""
 
     def __init__(self, reason: str, retry_after: float = 0.0) -> None:
         super().__init__(reason)
@@ -50,7 +50,7 @@ class Check:
 
 
 async def attempt(subject: str, trial: Awaitable[str]) -> Check:
-    """The trial returns what it found, or raises with the remedy."""
+    """Runs a trial as a check. The trial returns what it found, or raises with the remedy."""
     try:
         return Check(subject, True, await trial)
     except (Misconfigured, Refused, Unreachable) as error:
@@ -59,7 +59,7 @@ async def attempt(subject: str, trial: Awaitable[str]) -> Check:
 
 @dataclass(frozen=True)
 class DeskEvents:
-    """The desk, as a platform sees it."""
+    """The desk's functions that a platform calls with its events."""
 
     receive: Callable[[Message], Awaitable[None]]
     """Takes every message, repeats and edits too, and returns once it is stored.
@@ -84,22 +84,17 @@ class DeskEvents:
 
 
 class Platform(Protocol):
-    """Every call has a time-out. Those that reach the service raise `Refused` or `Unreachable`."""
+    """A chat platform. Its calls have time-outs, and raise `Refused` or `Unreachable`."""
 
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def splits_events(self) -> bool:
-        """Whether each event goes to one replica, rather than to all of them."""
+    name: str
+    splits_events: bool
+    """Whether each event goes to one replica, rather than to all of them."""
+    invite_link: str
+    """After `log_in`, a link that adds the bot to a server; empty if none is needed."""
 
     @property
     def online(self) -> bool:
         """Whether events are arriving."""
-
-    @property
-    def invite_link(self) -> str:
-        """After `log_in`, a link that adds the bot to a server; empty if none is needed."""
 
     async def log_in(self) -> None:
         """Checks tokens, scopes and intents. Raises `Misconfigured` or `Unreachable`."""
@@ -119,19 +114,19 @@ class Platform(Protocol):
         """Tries tokens, scopes, intents and the staff channel, if any. Needs no `log_in`."""
 
     async def check_group(self, group: str) -> str:
-        """After `check`: what it found of that user group or role. Raises with the remedy."""
+        """Says what it found of a user group or role, or raises with the remedy. After `check`."""
 
     async def show_working(self, message: Message) -> None:
-        """A reaction or typing. Tried once; never raises."""
+        """Shows a reaction or typing. Tried once; never raises."""
 
     def render(self, markdown: str) -> list[str]:
-        """Native text that can ping nobody, in parts that each fit one message."""
+        """Returns native text that can ping nobody, in parts that each fit one message."""
 
     async def post(self, place: Place, post: Post, key: str) -> str:
         """Posts under a key of at most 25 characters, and returns the new message's id."""
 
     async def find_post(self, place: Place, likeness: str, key: str, after: datetime) -> str | None:
-        """The id of the message that a `post` begun after that time made, if it made one."""
+        """Returns the id of the message that a `post` begun after that time made, if any."""
 
     async def edit(self, place: Place, message_id: str, post: Post) -> None: ...
 
@@ -139,58 +134,63 @@ class Platform(Protocol):
         """Deletes a message of the bot's. One that is already gone is no failure."""
 
     async def read_thread(self, message: Message, limit: int) -> list[Message]:
-        """What people and other apps said before it, oldest first: the first and the latest."""
+        """Returns the first and the latest of others' messages before it, oldest first."""
 
     async def read_since(self, place: Place, since: datetime, limit: int) -> list[Message]:
-        """People's messages since then, oldest first, in a thread or at the top of a channel.
+        """Returns people's messages since then, oldest first, in a thread or a channel's top.
 
         The top of a forum holds the first message of each post.
         """
 
     async def read_message(self, place: Place, message_id: str) -> Message | None:
-        """As it reads now, in that thread or at the top of its channel. None if it is deleted."""
+        """Returns a message of that thread or its channel as it reads now; None if deleted."""
 
     async def list_threads(self, channel: str, since: datetime, as_of: datetime) -> list[str]:
-        """Anyone's threads there with a message since then, the last written in first.
+        """Returns the threads there with a message since then, the last written in first.
 
         What happened after `as_of` may be left out, so one request can serve many channels.
         """
 
     async def list_dms(self) -> list[str]:
-        """The bot's DM channels, newest first, as far as the platform tells."""
+        """Returns the bot's DM channels, newest first, as far as the platform tells."""
 
     async def download(self, message: Message, file: File, limit: int) -> bytes:
-        """Refuses a file of more than `limit` bytes."""
+        """Returns a file's content, or refuses one of more than `limit` bytes."""
 
     async def member(self, user: str) -> Member:
-        """May be up to a minute old. An unknown user has no rights."""
+        """Returns a user's rights, up to a minute old. An unknown user has none."""
 
     async def in_group(self, user: str, group: str) -> bool:
-        """A user group or role, by name or id. May be up to a minute old."""
+        """Whether they are in a user group or role, by name or id. May be up to a minute old."""
 
     async def name_of_user(self, user: str) -> str:
-        """As they chose it, so it is a user's text. Empty if unknown; never raises."""
+        """Returns the name that they chose, so a user's text. Empty if unknown; never raises."""
 
     async def name_of_channel(self, channel: str) -> str:
-        """Without a `#`. Empty for a DM, or if unknown; never raises."""
+        """Returns the name without a `#`. Empty for a DM, or if unknown; never raises."""
 
     async def name_of_group(self, group: str) -> str:
-        """Of a user group or role, without an `@`. Empty if unknown; never raises."""
+        """Returns a user group's or role's name without an `@`. Empty if unknown; never raises."""
 
     async def visibility(self, channel: str, thread: str = "") -> str:
-        """Empty if the whole workspace or server can read there. Never raises.
+        """Returns the id of the narrowest private place: the channel, or a private thread in it.
 
-        Otherwise the id of the narrowest private place: Discord has private threads too.
+        Empty if the whole workspace or server can read there. Never raises.
         """
 
     async def is_shared(self, channel: str) -> bool:
         """Whether people of another company may read there. Never raises."""
 
     async def dm_with(self, user: str) -> Place:
-        """Where to post to that person alone."""
+        """Returns where to post to that person alone."""
 
     async def link(self, place: Place, message_id: str) -> str:
-        """A link that staff can follow to the message; empty if there is none."""
+        """Returns a link that staff can follow to the message; empty if there is none."""
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Refused(f"The file is larger than {limit:,} bytes: send the part that matters.")
 
 
 def retry_unreachable(pauses: Sequence[float]) -> AsyncRetrying:
