@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 import re
 import sys
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
     AsyncExitStack,
@@ -17,21 +16,22 @@ from contextlib import (
 )
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
 from agent.config import AgentConfig
 from agent.phrases import Phrases
 from bot.desk.policy import Policy
+from bot.platforms import PLATFORMS
 from bot.settings import wiring
 from bot.settings.environment import (
     Settings,
-    SettingsError,
     is_address,
     mistyped_settings,
     parse_settings,
     read_environment,
 )
+from bot.settings.fields import SettingsError
 from bot.settings.file import ConfigFile
 from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from bot.records.database import Records
     from knowledge.knowledge_base import KnowledgeBase
 
-log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 CONFIG_FILE = Path("deskhand.toml")
 _MISNAMED = re.compile(
@@ -57,6 +57,8 @@ _TRACING = [f"{a}_TRACING{b}" for a in ("LANGSMITH", "LANGCHAIN") for b in ("", 
 
 @dataclass(frozen=True)
 class App:
+    """The checked settings, and the builders of the parts that need them."""
+
     settings: Settings
     config: ConfigFile = field(repr=False)
     policy: Policy
@@ -67,7 +69,7 @@ class App:
 
     @classmethod
     def load(cls, docs: Path | str | None = None) -> App:
-        """Raises `SettingsError`, as the properties and builders do."""
+        """Reads all settings. Raises `SettingsError`, as the properties and builders do."""
         environment = read_environment()
         if docs is not None:
             if not _same_site(environment.get("DESKHAND_DOCS", ""), str(docs)):
@@ -88,9 +90,11 @@ class App:
             phrases = Phrases(config.phrases)
         except ValueError as error:
             raise SettingsError(f"{path}: {error}") from None
-        warnings = (*mistyped_settings(environment, used), *_overlooked(settings))
+        warnings = mistyped_settings(environment, used)
+        if settings.deskhand_docs and settings.deskhand_docs_git:
+            warnings.append("DESKHAND_DOCS is ignored, because DESKHAND_DOCS_GIT is set.")
         policy = wiring.policy(settings, config, [environment.get(name, "") for name in used])
-        return cls(settings, config, policy, phrases, warnings, has_file)
+        return cls(settings, config, policy, phrases, tuple(warnings), has_file)
 
     @property
     def knowledge_config(self) -> KnowledgeConfig:
@@ -98,14 +102,14 @@ class App:
 
     @property
     def models_config(self) -> KnowledgeConfig:
-        """For fetching models, which is often done before there are any docs."""
+        """The index's configuration with docs optional, as models are often fetched first."""
         docs = self.settings.deskhand_docs or Path(os.devnull)
         settings = self.settings.model_copy(update={"deskhand_docs": docs})
         return wiring.knowledge_config(settings, self.config)
 
     @property
     def sync_seconds(self) -> float:
-        """Often enough for the source with the shortest interval."""
+        """The time between syncs: the shortest that the settings or any source ask for."""
         intervals = [source.seconds for source in self.knowledge_config.all_sources]
         return min(filter(None, [self.settings.deskhand_sync_seconds, *intervals]))
 
@@ -119,7 +123,7 @@ class App:
         return self.settings.database_url.get_secret_value() or None
 
     def check_data_lasts(self) -> None:
-        """Heroku, Dokku and their like wipe their disks at each restart, but for a volume."""
+        """Refuses the default data folder on hosts like Heroku, which wipe it at each restart."""
         on_procfile_host = any(name in os.environ for name in _PROCFILE_HOSTS)
         is_placed = self.database or "deskhand_data" in self.settings.model_fields_set
         if on_procfile_host and not is_placed:
@@ -130,7 +134,7 @@ class App:
             )
 
     def data_folder(self) -> Path:
-        """Made on first use, for its owner only."""
+        """Returns the data folder, which is made on first use, for its owner only."""
         folder = self.settings.deskhand_data
         try:
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -154,6 +158,12 @@ class App:
             records.migrate()
             yield records
 
+    def has_sqlite_records(self) -> bool:
+        from bot.records.unfinished import RECORDS, recover_restore
+
+        recover_restore(self.settings.deskhand_data)
+        return (self.settings.deskhand_data / RECORDS).is_file()
+
     async def guidance(self, channel: str) -> tuple[str, ...]:
         """Reads staff's rules for a channel, for a command that has no desk."""
         from bot.desk.guidance.rules import guidance_for
@@ -168,6 +178,15 @@ class App:
         from agent.memory import open_memory
 
         return open_memory(self.database or self._sqlite_file("memory"))
+
+    def with_memory(self, work: Callable[[Memory], Awaitable[T]]) -> T:
+        """Runs work with the thread memory open, in an event loop of its own."""
+
+        async def opened() -> T:
+            async with self.open_memory() as memory:
+                return await work(memory)
+
+        return asyncio.run(opened())
 
     @contextmanager
     def open_knowledge(
@@ -184,29 +203,22 @@ class App:
         with closing(KnowledgeBase(config, extra, ledger)) as knowledge:
             yield knowledge
 
-    @asynccontextmanager
-    async def open_agent(self, knowledge: KnowledgeBase, memory: Memory) -> AsyncIterator[Agent]:
+    def open_agent(
+        self, knowledge: KnowledgeBase, memory: Memory
+    ) -> AbstractAsyncContextManager[Agent]:
         from agent.agent import open_agent
 
-        async with AsyncExitStack() as stack:
-            opening = open_agent(knowledge, self.agent_config, memory, self.phrases)
-            try:
-                agent = await stack.enter_async_context(opening)
-            except ValueError as error:
-                raise SettingsError(f"{CONFIG_FILE}: {error}") from None
-            yield agent
+        return blaming_config(open_agent(knowledge, self.agent_config, memory, self.phrases))
 
     def platforms(self) -> list[Platform]:
-        """Those that are configured. Nothing is dialled yet."""
-        built = (
-            wiring.slack(self.settings, self.config),
-            wiring.discord(self.settings, self.config),
-        )
+        """Builds those that are configured, without connecting."""
+        staff = dict(self.config.staff)
+        built = (setup.build(self.settings, staff[setup.staff_key]) for setup in PLATFORMS.values())
         return [platform for platform in built if platform]
 
     @contextmanager
     def serve_lock(self) -> Iterator[None]:
-        """Held by `serve` on SQLite, and by `restore`. Raises `DataInUse`."""
+        """Locks the data folder, for `serve` on SQLite and `restore`. Raises `DataInUse`."""
         from filelock import FileLock, Timeout
 
         lock = FileLock(self.data_folder() / "serve.lock", thread_local=False)
@@ -251,17 +263,23 @@ class DataInUse(Exception):
     """Another process is serving from the data folder, or restoring it."""
 
 
+@asynccontextmanager
+async def blaming_config(opening: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
+    """Opens something that has tools, and reports a `ValueError` there as the settings file's."""
+    async with AsyncExitStack() as stack:
+        try:
+            opened = await stack.enter_async_context(opening)
+        except ValueError as error:
+            raise SettingsError(f"{CONFIG_FILE}: {error}") from None
+        yield opened
+
+
 def _same_site(configured: str, docs: str) -> bool:
     """True also if none is configured, since a header is then meant for the one given."""
     try:
         return not is_address(configured) or urlsplit(configured)[:2] == urlsplit(docs)[:2]
     except ValueError:
         return False
-
-
-def _overlooked(settings: Settings) -> Iterator[str]:
-    if settings.deskhand_docs and settings.deskhand_docs_git.get_secret_value():
-        yield "DESKHAND_DOCS is ignored, because DESKHAND_DOCS_GIT is set."
 
 
 def _refuse_misnamed_config(settings: Settings) -> None:

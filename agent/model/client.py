@@ -20,7 +20,7 @@ from agent.model.budget import (
 )
 from agent.model.dialect import Dialect, is_too_long, knows_no_tools, refusal_in
 from agent.model.endpoint import Endpoint
-from agent.model.faults import FAILURES, cause, retry_after, timed_out
+from agent.model.faults import FAILURES, asked_wait, cause, timed_out
 
 logger = logging.getLogger("agent.model")
 
@@ -34,7 +34,7 @@ DIALECT_SECONDS = 3600
 
 
 class ChatModel:
-    """While it is down no customer waits for it: a probe in the background finds its return."""
+    """Calls the model. While it is down, calls fail at once, and a probe waits for its return."""
 
     def __init__(self, config: ModelConfig, name: str) -> None:
         self._config = config
@@ -76,7 +76,7 @@ class ChatModel:
         tools: Sequence[dict[str, Any]] = (),
         reply_tokens: int = REPLY_TOKENS,
     ) -> Completion:
-        """`reply_tokens` is the room that the reply should need. Raises `ModelFailed`."""
+        """Returns the model's reply, expected within `reply_tokens`. Raises `ModelFailed`."""
         if self.down:
             raise ModelFailed("the model is down")
         if not meter.has_room:
@@ -160,7 +160,7 @@ class ChatModel:
         self._failures += 1
         keeps_failing = self._failures >= FAILURES_UNTIL_DOWN
         is_slow = seconds >= min(self._config.seconds, SLOW_FAILURE_SECONDS) * 0.9
-        wait = retry_after(error)
+        wait = asked_wait(error)
         # A refusal may be about one customer's message, so the probe decides.
         is_down = not refusal_in(error) and (timed_out(error) or is_slow or wait or keeps_failing)
         self.down |= bool(is_down)

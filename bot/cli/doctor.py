@@ -1,15 +1,15 @@
-"""What `doctor` looks at. One part's failure hides nothing about the others."""
+"""The checks that `doctor` runs. One part's failure hides nothing about the others."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AsyncExitStack
 from threading import Event
 
-from bot.app import CONFIG_FILE, App
+from bot.app import App, blaming_config
 from bot.cli.console import counted, progress_bar
 from bot.cli.failures import explain_expected
 from bot.desk.chat.platform import Check, Platform, attempt
-from bot.settings.environment import SettingsError, read_env_file
+from bot.platforms import PLATFORMS, title_of
+from bot.settings.environment import read_env_file
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
 from knowledge.locations import docs_sources, rules_to_match
@@ -125,11 +125,7 @@ async def _agent(app: App) -> list[Check]:
     from bot.desk.actions.doctor import check_actions
 
     config = app.agent_config
-    async with AsyncExitStack() as stack:
-        try:
-            toolbox = await stack.enter_async_context(open_toolbox(config))
-        except ValueError as error:
-            raise SettingsError(f"{CONFIG_FILE}: {error}") from None
+    async with blaming_config(open_toolbox(config)) as toolbox:
         tools = await check_tools(toolbox)
         actions = await check_actions(toolbox, has_model=bool(config.model))
         model, web = await asyncio.gather(check_model(config, toolbox), check_web(config))
@@ -147,18 +143,20 @@ async def _platforms(app: App) -> list[Check]:
         checks.append(Check("Staff channel", True, none))
     for place in app.policy.staff_channels:
         if place.platform not in [platform.name for platform in platforms]:
-            cause = f"{place.channel} is on {place.platform.title()}, which has no token."
+            cause = f"{place.channel} is on {title_of(place.platform)}, which has no token."
             key = "staff.channel" if place == staff else "routes.channel"
             checks.append(Check("Staff channel", False, f"{cause} Set one, or change {key}."))
     return checks
 
 
 def _no_platform(app: App) -> Check:
-    left_blank = [name for name in ("SLACK_BOT_TOKEN", "DISCORD_TOKEN") if name in read_env_file()]
+    setups = PLATFORMS.values()
+    left_blank = [name for setup in setups for name in setup.tokens[:1] if name in read_env_file()]
     if left_blank and not app.settings.port:
         remedy = f"Fill in {' or '.join(left_blank)} in .env."
         return Check("Platforms", False, f"None, so there is nothing to serve. {remedy}")
-    return Check("Platforms", True, "None. `deskhand init` sets up Slack or Discord.")
+    titles = " or ".join(setup.title for setup in setups)
+    return Check("Platforms", True, f"None. `deskhand init` sets up {titles}.")
 
 
 async def _platform(app: App, platform: Platform) -> list[Check]:

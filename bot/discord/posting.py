@@ -1,9 +1,11 @@
-"""The bot's own messages: in the question's thread or, where there can be none, as a reply."""
+"""Posts and edits the bot's messages: in the question's thread or, failing that, as a reply."""
 
 import logging
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from bot.desk.chat.messages import Message, Place, Post, likeness_of
 from bot.desk.chat.platform import Refused, Unreachable
@@ -25,14 +27,12 @@ _NONCE_SURELY_HOLDS = timedelta(minutes=1)
 _CLOCK_SKEW = timedelta(seconds=2)
 
 
+@dataclass
 class Posting:
-    def __init__(
-        self, api: DiscordApi, directory: Directory, members: Members, history: History
-    ) -> None:
-        self._api = api
-        self._directory = directory
-        self._members = members
-        self._history = history
+    _api: DiscordApi
+    _directory: Directory
+    _members: Members
+    _history: History
 
     async def show_working(self, message: Message) -> None:
         with suppress(Refused, Unreachable):
@@ -107,7 +107,8 @@ class Posting:
         if not (pings and (channel := await self._directory.channel(place.channel))):
             return body
         server = await self._directory.server(channel.server)
-        if role := self._members.role(server, post.ping_group) or self._members.staff_role(server):
+        role_of = partial(self._members.role, server)
+        if role := role_of(post.ping_group) or role_of(self._members.staff_role):
             body["content"] = f"<@&{role}>\n{post.text}"
             body["allowed_mentions"] = {**NO_PINGS, "roles": [role]}
         return body

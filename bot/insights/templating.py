@@ -13,6 +13,7 @@ from markupsafe import Markup
 from bot.desk.chat.markup import counted, shorten
 from bot.insights.names import without_ids
 from bot.insights.subsets import GROUPS
+from bot.platforms import title_of
 
 # A picture would be fetched from outside, and a bare line break is one in chat.
 _MARKDOWN = MarkdownIt("js-default", {"breaks": True}).disable("image")
@@ -45,6 +46,7 @@ def _environment(package: str) -> Environment:
         "money": _money,
         "day": _day,
         "among": lambda counts, group: sum(counts[key] for key in GROUPS[group][1]),
+        "title_of": title_of,
         "shorten": shorten,
         "markdown": lambda text: Markup(_MARKDOWN.render(text)),
     }

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from yarl import URL
 
 from bot.desk.chat.messages import File, Message, Place
-from bot.desk.chat.platform import Refused, Unreachable
+from bot.desk.chat.platform import Refused, Unreachable, check_size
 from bot.slack.api import ADD_SCOPES, Payload, Rejected, SlackApi
 from bot.slack.reading import read_message
 
@@ -48,7 +48,7 @@ class History:
         return [message for message in said if message.sent_at >= since][:limit]
 
     async def list_threads(self, channel: str, since: datetime, as_of: datetime) -> list[str]:
-        """Slack lists no threads, but each one's first message tells of its latest reply."""
+        """Finds threads by their first messages' `latest_reply`, since Slack lists none."""
         replied: dict[str, float] = {}
         async for raw in self._api.pages("conversations.history", "messages", channel=channel):
             replied[raw["ts"]] = float(raw.get("latest_reply") or 0)
@@ -86,7 +86,7 @@ class History:
                 self._urls[file["id"]] = url
 
     async def download(self, message: Message, file: File, limit: int) -> bytes:
-        _check_size(file.size, limit)
+        check_size(file.size, limit)
         url = self._urls.get(file.id) or _address(
             (await self._api.call("files.info", file=file.id))["file"] or {}
         )
@@ -96,14 +96,14 @@ class History:
             # aiohttp drops the token if a redirect leaves the origin.
             async with self._api.session.get(
                 url,
-                headers={"Authorization": f"Bearer {self._api.config.bot_token}"},
+                headers={"Authorization": f"Bearer {self._api.bot_token}"},
                 max_redirects=3,
             ) as response:
                 _check_response(response, file)
                 content = bytearray()
                 async for chunk in response.content.iter_any():
                     content += chunk
-                    _check_size(len(content), limit)
+                    check_size(len(content), limit)
         except (aiohttp.ClientError, OSError) as error:
             raise Unreachable(f"A download from Slack failed ({type(error).__name__}).") from None
         return bytes(content)
@@ -122,18 +122,11 @@ class History:
             origin = URL(url).origin()
         except ValueError:
             return False
-        return any(
-            origin == URL(host).origin() for host in (*_FILE_HOSTS, self._api.config.api_url)
-        )
+        return any(origin == URL(host).origin() for host in (*_FILE_HOSTS, self._api.url))
 
 
 def _address(file: Payload) -> str:
     return file.get("url_private_download") or file.get("url_private") or ""
-
-
-def _check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise Refused(f"The file is larger than {limit:,} bytes: send the part that matters.")
 
 
 def _check_response(response: aiohttp.ClientResponse, file: File) -> None:
