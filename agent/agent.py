@@ -2,8 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
@@ -29,10 +34,10 @@ from agent.state import Resources, Run, State
 from agent.tools.toolbox import Toolbox, open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
+from knowledge.knowledge_base import KnowledgeBase
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
-    from knowledge.knowledge_base import KnowledgeBase
 
 MOST_STEPS = 27
 
@@ -67,22 +72,25 @@ class Agent:
         self, question: Question, on_step: Callable[[Step], None] | None = None
     ) -> Answer:
         """Turns of one thread must not overlap. Only index and database errors are raised."""
-        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds), on_step)
-        # Customers' text goes to no tracing service, whatever the environment says.
-        with tracing_context(enabled=False):
-            invoke = self._run_in_thread if question.thread else self._run_alone
-            return _answer(await invoke(run), run)
+        with self._running(question, on_step) as run:
+            if not (thread := question.thread):
+                state = await self._forgetful.ainvoke(State(), _run(""), context=run)
+            else:
+                async with self._in_use.setdefault(thread, asyncio.Lock()):
+                    state = await self._remembering.ainvoke(
+                        State(), _run(thread), context=run, durability="exit"
+                    )
+                    await self._resources.memory.keep_latest(thread)
+            return _answer(cast(State, state), run)
 
     async def word_result(self, question: Question, action: str, result: str) -> Answer:
         """What to tell the customer whose question led to an action with that result."""
-        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds))
-        with tracing_context(enabled=False):
+        with self._running(question) as run:
             return _answer(await word_result(run, action, result), run)
 
     async def summarise(self, question: Question) -> Summary:
         """Sums up a conversation for staff. Empty without a model, or if it fails."""
-        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds))
-        with tracing_context(enabled=False):
+        with self._running(question) as run:
             return await summarise(run)
 
     async def need_of(
@@ -131,22 +139,19 @@ class Agent:
                     await self._remembering.aupdate_state(_run(thread), changed, "reply")
                 await self._resources.memory.keep_latest(thread, scrub=True)
 
-    async def _run_alone(self, run: Run) -> State:
-        return cast(State, await self._forgetful.ainvoke(State(), _run(""), context=run))
-
-    async def _run_in_thread(self, run: Run) -> State:
-        thread = run.question.thread
-        async with self._in_use.setdefault(thread, asyncio.Lock()):
-            state = await self._remembering.ainvoke(
-                State(), _run(thread), context=run, durability="exit"
-            )
-            await self._resources.memory.keep_latest(thread)
-        return cast(State, state)
+    @contextmanager
+    def _running(
+        self, question: Question, on_step: Callable[[Step], None] | None = None
+    ) -> Iterator[Run]:
+        meter = Meter(self._resources.config.turn_seconds)
+        # Customers' text goes to no tracing service, whatever the environment says.
+        with tracing_context(enabled=False):
+            yield Run(question, self._resources, meter, on_step)
 
 
 @asynccontextmanager
 async def open_agent(
-    knowledge: "KnowledgeBase", config: AgentConfig, memory: Memory, phrases: Phrases
+    knowledge: KnowledgeBase, config: AgentConfig, memory: Memory, phrases: Phrases
 ) -> AsyncIterator[Agent]:
     """Raises `ValueError` for a lookup that can never work."""
     async with AsyncExitStack() as stack:
@@ -175,18 +180,12 @@ def _run(thread: str) -> RunnableConfig:
 
 
 def _answer(state: State, run: Run) -> Answer:
-    findings, meter, config = state.get("findings"), run.meter, run.resources.config
-    model = config.model.name if config.model and (meter.calls or state["cache_key"]) else ""
-    return Answer(
-        outcome=state["reply"].outcome,
-        body=state["reply"].body,
-        sources=state["reply"].sources,
-        closest=state["reply"].closest,
-        proposed=state["reply"].proposed,
-        notes=state["notes"],
-        closing=state["reply"].closing,
-        hands_off=state["reply"].outcome == "handoff" and not state["reply"].proposed,
-        reaction=state["reply"].reaction,
+    reply, findings = state["reply"], state.get("findings")
+    meter, config = run.meter, run.resources.config
+    model = config.model.name if config.model and (meter.calls or reply.cache_key) else ""
+    return replace(
+        reply,
+        hands_off=reply.outcome == "handoff" and not reply.proposed,
         language=state["reading"].language,
         phrases=run.resources.phrases,
         confidence=findings.confidence if findings else 0.0,
@@ -199,5 +198,4 @@ def _answer(state: State, run: Run) -> Answer:
         output_tokens=meter.output_tokens,
         model=model,
         prompts_hash=prompts_hash(run) if model else "",
-        cache_key=state["cache_key"],
     )

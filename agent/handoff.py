@@ -9,7 +9,7 @@ from agent.model.budget import ModelFailed
 from agent.model.output import read_draft
 from agent.nodes.check import grounds_of
 from agent.nodes.read import read
-from agent.nodes.retrieve import retrieve
+from agent.nodes.retrieve import retrieve, shown
 from agent.state import Run, State
 
 _PART = re.compile(r"(?i)[*#]* ?\b(?:summary|suggested(?: reply)?)\**:\**")
@@ -29,6 +29,8 @@ async def summarise(run: Run) -> Summary:
     run = replace(run, question=replace(run.question, use_cache=False))
     state = await read(State(), run)
     state |= await retrieve(state, run)
+    if state["next"] == "long post":  # A summary is not worth a call to reword it.
+        state |= await shown(state, run, state["findings"])
     task = prompts.SUMMARY.format(language=run.resources.knowledge.language)
     try:
         asking = prompts.messages(state, run, state["sources"], task)

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 TRIAL_TOOL = "get_test_word"
 # A word is at least a token. A long turn takes about this many, and Ollama starts with 4,096.
 CONTEXT_WORDS = 6000
+_NO_DEADLINE = math.inf
+"""Each call has a time-out of its own."""
 # With an earlier answer in it, as a follow-up question has.
 _THREAD = (
     SystemMessage("This is a test of the connection. Be brief."),
@@ -95,7 +97,7 @@ async def _try_model(
     """The company's tools are offered too, since a server may refuse a schema. None is run."""
     offered = [tool.definition() for tool in tools.values()]
     messages = [*_THREAD, HumanMessage(f"Call {TRIAL_TOOL} for English, then tell me the word.")]
-    meter = _meter()
+    meter = Meter(_NO_DEADLINE)
     try:
         first = await _ask(model, messages, meter, offered)
         short, found = meter.input_tokens, f"{config.name} answers"
@@ -129,7 +131,7 @@ async def _try_context(model: "ChatModel", short: int) -> list[Finding]:
     """Ollama cuts a long prompt and says nothing, but its count of tokens gives it away."""
     from agent.model.faults import TOO_LONG
 
-    meter = _meter()
+    meter = Meter(_NO_DEADLINE)
     try:
         await model.complete([HumanMessage(f"{'word ' * CONTEXT_WORDS}\nReply with OK.")], meter)
     except ModelFailed as failure:
@@ -147,7 +149,7 @@ async def _try_context(model: "ChatModel", short: int) -> list[Finding]:
 
 async def _try_reviewer(model: "ChatModel", name: str) -> Finding:
     try:
-        await _ask(model, [*_THREAD, HumanMessage("Reply with OK.")], _meter())
+        await _ask(model, [*_THREAD, HumanMessage("Reply with OK.")], Meter(_NO_DEADLINE))
     except ModelFailed as failure:
         fault = re.sub(r"DESKHAND_MODEL\b", "DESKHAND_POLISH_MODEL", str(failure))
         return Finding("Review model", False, fault)
@@ -164,8 +166,3 @@ async def _ask(
     if not completion.calls and read_draft(completion.text).kind == "empty":
         raise ModelFailed("its reply holds no answer; check DESKHAND_MODEL and the server's log")
     return completion
-
-
-def _meter() -> Meter:
-    """Each call has a time-out of its own."""
-    return Meter(math.inf)

@@ -13,6 +13,8 @@ from knowledge.text.language import language_of
 from knowledge.text.words import STOP_WORDS, tokens
 
 _SHORT_MESSAGE = 80
+_RETIRED = ("goodbye", "acknowledged")
+"""No longer said, but a settings file that overrides them must still load."""
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -48,7 +50,7 @@ class Phrases:
         """`overrides` is laid out like the catalogue: name, then language. Raises `ValueError`."""
         self.catalogue = {name: dict(versions) for name, versions in _read("phrases.toml").items()}
         for name, versions in (overrides or {}).items():
-            for language, text in versions.items():
+            for language, text in () if name in _RETIRED else versions.items():
                 self._override(name, language, text)
 
     def say(self, name: str, language: str, **values: object) -> str:
@@ -62,9 +64,8 @@ class Phrases:
 
     def _override(self, name: str, language: str, text: str) -> None:
         if name not in self.catalogue:
-            raise ValueError(
-                f"there is no phrase {name!r}; choose from {', '.join(self.catalogue)}"
-            )
+            known = f"{', '.join(self.catalogue)} ({' and '.join(_RETIRED)} are no longer said)"
+            raise ValueError(f"there is no phrase {name!r}; choose from {known}")
         if not re.fullmatch("[a-z]{2,3}", language):
             raise ValueError(f"phrase {name!r} takes language codes such as `de`, not {language!r}")
         offered = _PLACEHOLDER.findall(_read("phrases.toml")[name]["en"])

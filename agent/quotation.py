@@ -1,9 +1,11 @@
 """Answers in a source's own words, for when no model's words can be used."""
 
 import asyncio
+from dataclasses import replace
 
 from agent.evidence import Evidence
-from agent.state import Reply, Run, State
+from agent.state import Run, State
+from agent.types import Answer
 from agent.web.policy import clear_match, may_concern_company, web_query
 
 
@@ -18,11 +20,9 @@ async def docs_excerpt(state: State, run: Run) -> Evidence | None:
         earlier=reading.earlier,
         replied="".join(replies[-1:]),
     )
-    return (
-        Evidence(Evidence.from_passage(quotation.passage).citation, quotation.text)
-        if quotation
-        else None
-    )
+    if not quotation:
+        return None
+    return replace(Evidence.from_passage(quotation.passage), text=quotation.text)
 
 
 def web_excerpt(state: State) -> Evidence | None:
@@ -33,13 +33,13 @@ def web_excerpt(state: State) -> Evidence | None:
     return clear_match(web_query(question), results)
 
 
-def quoted(excerpt: Evidence, state: State, run: Run) -> Reply:
+def quoted(excerpt: Evidence, state: State, run: Run) -> Answer:
     # Inside a block quote, a code block would lose its form on both platforms.
     text = excerpt.text.strip()
     if "```" not in text:
         text = "\n".join(f"> {line}".rstrip() for line in text.splitlines())
     if excerpt.kind == "web":
-        return Reply("web", text, (excerpt.citation,))
+        return Answer("web", text, (excerpt.citation,))
     phrase = "quoted_staff" if excerpt.kind == "learned" else "quoted"
     lead = run.resources.phrases.say(phrase, state["reading"].language)
-    return Reply("docs", f"{lead}\n\n{text}", (excerpt.citation,))
+    return Answer("docs", f"{lead}\n\n{text}", (excerpt.citation,))

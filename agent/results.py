@@ -12,7 +12,8 @@ from agent.nodes.check import check
 from agent.nodes.polish import polish
 from agent.nodes.read import read
 from agent.nodes.verify import verify
-from agent.state import Reply, Run, State
+from agent.state import Run, State
+from agent.types import Answer
 from knowledge.results import Findings
 
 _FIGURE_CODE_OR_LINK = re.compile(
@@ -25,11 +26,11 @@ async def word_result(run: Run, action: str, result: str) -> State:
     source = Evidence(Citation("tool", None, action, None), result)
     state = await read(State(), run)
     state.pop("reply", None)
-    state |= State(findings=Findings((), (), 1.0), sources=(source,), notes=(), cache_key="")
+    state |= State(findings=Findings((), (), 1.0), sources=(source,))
     body = await _checked_draft(state, run)
     if not body or any(fact not in body for fact in _FIGURE_CODE_OR_LINK.findall(result)):
         body = result
-    return state | State(reply=Reply("tool", body, (source.citation,)))
+    return state | State(reply=Answer("tool", body, (source.citation,)))
 
 
 async def _checked_draft(state: State, run: Run) -> str:

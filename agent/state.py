@@ -13,24 +13,23 @@ from langgraph.channels import UntrackedValue
 
 from agent.checks.grounds import Grounds
 from agent.checks.verdict import Verdict
-from agent.citations import Citation
 from agent.config import AgentConfig
 from agent.evidence import Evidence
 from agent.memory import Memory
 from agent.memory.thread import Line
 from agent.message.attachments import Attached
 from agent.model.budget import Meter
-from agent.model.output import Draft, Reaction
+from agent.model.output import Draft, Kind
 from agent.phrases import Phrases
 from agent.tools.toolbox import Toolbox
-from agent.types import Outcome, Proposed, Question, Review, Step
+from agent.types import Answer, Question, Review, Step
 from agent.waiting import OldestFirst
 from agent.web.engines import WebSearch
+from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Findings
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
-    from knowledge.knowledge_base import KnowledgeBase
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -68,19 +67,6 @@ class Reading:
         return len(list(takewhile(lambda outcome: outcome == "clarify", reversed(outcomes))))
 
 
-@dataclass(frozen=True)
-class Reply:
-    outcome: Outcome
-    body: str
-    sources: tuple[Citation, ...] = ()
-    closest: tuple[Citation, ...] = ()
-    """Pages offered in place of an answer."""
-    cacheable: bool = False
-    proposed: tuple[Proposed, ...] = ()
-    reaction: Reaction = ""
-    closing: str = ""
-
-
 class State(TypedDict, total=False):
     """Only `lines` is checkpointed. The rest lasts for one turn."""
 
@@ -89,6 +75,8 @@ class State(TypedDict, total=False):
     other_readings: Annotated[tuple[Reading, ...], UntrackedValue]
     """What else a bare mention may refer to."""
     findings: Annotated[Findings, UntrackedValue]
+    ranked: Annotated[Findings, UntrackedValue]
+    """The same with more passages, to merge with a long post's other searches."""
     standing: Annotated[tuple[Evidence, ...], UntrackedValue]
     """What the model reads in every turn: small docs whole, or else how to reach the team."""
     passages: Annotated[tuple[Evidence, ...], UntrackedValue]
@@ -104,14 +92,16 @@ class State(TypedDict, total=False):
     draft: Annotated[Draft, UntrackedValue]
     grounds: Annotated[Grounds, UntrackedValue]
     verdict: Annotated[Verdict, UntrackedValue]
+    kind: Annotated[Kind, UntrackedValue]
+    """What the draft does or, if there is one, its correction."""
     excerpt: Annotated[Evidence, UntrackedValue]
     """With no model, the words to quote."""
     review: Annotated[Review, UntrackedValue]
     correction: Annotated[Verdict, UntrackedValue]
     """The review's own reply, as code judges it."""
-    reply: Annotated[Reply, UntrackedValue]
+    reply: Annotated[Answer, UntrackedValue]
     cache_key: Annotated[str, UntrackedValue]
-    notes: Annotated[tuple[str, ...], UntrackedValue]
+    cacheable: Annotated[bool, UntrackedValue]
     next: Annotated[str, UntrackedValue]
     """The edge to take."""
     note: Annotated[str, UntrackedValue]
@@ -122,7 +112,7 @@ class State(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Resources:
-    knowledge: "KnowledgeBase"
+    knowledge: KnowledgeBase
     config: AgentConfig
     memory: Memory
     phrases: Phrases

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from agent.citations import Citation, listed
@@ -138,16 +138,7 @@ class Answer:
         return {
             "outcome": self.outcome,
             "answer": self.text,
-            "sources": [
-                {
-                    "kind": s.kind,
-                    "path": s.path,
-                    "title": s.title,
-                    "url": s.url,
-                    "heading": s.heading,
-                }
-                for s in self.sources
-            ],
+            "sources": [asdict(source) for source in self.sources],
             "confidence": round(self.confidence, 4),
             "model_calls": self.model_calls,
         }

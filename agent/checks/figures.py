@@ -13,11 +13,10 @@ from agent.checks.quantities import CURRENCIES, Quantity, quantities, without_fi
 from agent.evidence import Evidence
 from agent.message.intents import has_question_mark
 from knowledge.text.language import is_translation
+from knowledge.text.names import names_in
 from knowledge.text.words import FENCED_CODE, content_words, is_negative, share
 
 DOCS_DISAGREE = "a figure from the web that the docs contradict"
-# A plan's or product's name says more than other words about where a figure belongs.
-_NAME = re.compile(r"\b[A-Z][a-z]+\b(?!:)")
 _ONE_PERIOD = re.compile(r"\b(?:an?|per|each|every|first) (minute|hour|day|week|month|year)\b")
 _TIMES = {"minute": 60, "hour": 3600, "day": 86_400, "week": 604_800, "second": 1}
 # A bare figure is a price in talk of prices, unless another beside it has the currency.
@@ -30,6 +29,7 @@ _NAMES_A_STANDARD = re.compile(
     r"(?i)\b(?:[234]D|IPv[46]|UTF-(?:8|16)|(?:32|64)[- ]bit|port (?:22|53|80|443)"
     r"|(?:HTTP|status|status code) [1-5]\d\d|[45][0-2]\d (?:error|response|status))\b"
 )
+_LABEL = re.compile(r"\b\w++:")
 _LINE = re.compile(r"(?i)\bline (\d{1,4})\b")
 _LIST = re.compile(r"^(?:(?:[-*•+]|\d+[.)]) .*(?:\n+[ \t].*)*\n*)+", re.MULTILINE)
 
@@ -211,7 +211,8 @@ def _has_rival(
 ) -> bool:
     """Whether the sources say of another figure of that kind what the claim says of its own."""
     words = frozenset(filter(str.isalpha, content_words(claim.clause)))
-    names = set(filter(content_words, _NAME.findall(claim.clause)))
+    # A plan's or product's name says more than other words about where a figure belongs.
+    names = set(filter(content_words, _words_and_names(claim.clause)[1]))
 
     def fit(figure: Quantity) -> int:
         its_words, its_names = _words_and_names(figure.clause)
@@ -227,7 +228,7 @@ def _has_rival(
 
 @lru_cache(maxsize=512)
 def _words_and_names(clause: str) -> tuple[frozenset[str], frozenset[str]]:
-    return content_words(clause), frozenset(_NAME.findall(clause))
+    return content_words(clause), frozenset(names_in(_LABEL.sub("", clause), openers=True))
 
 
 def _counts(text: str) -> set[str]:

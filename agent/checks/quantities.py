@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from agent.checks.numerals import SCALES, in_digits
 from knowledge.text.sentences import sentences
@@ -69,7 +71,8 @@ class Quantity:
     clause: str
 
 
-def quantities(text: str) -> list[Quantity]:
+@lru_cache(maxsize=128)
+def quantities(text: str) -> Sequence[Quantity]:
     plain = re.sub(r"[\\*`]", "", _without_numbering(unicodedata.normalize("NFKC", text)))
     plain = re.sub(r"(?<=\bRs)\.|(?<=\d):00\b", "", plain)
     clauses = (

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from agent.checks.figures import backs, figures_of, words_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, addresses
-from agent.checks.quantities import Quantity, quantities
+from agent.checks.quantities import quantities
 from agent.checks.roles import SURE, TALK, Role, role_of, scores_of, talk_words
 from agent.evidence import Evidence
+from knowledge.text.names import names_in
 from knowledge.text.words import FENCED_CODE, is_negative, share
 
 NEW_WORDING = "words that no source has"
@@ -20,7 +20,6 @@ FAR_TOO_NEW = 8.0
 SHORT_REPLY = 12
 _SOURCED, _HALF_SOURCED = 0.8, 0.5
 _CLAUSE = re.compile(r"(?<!.{32}), |,? but |, (?:and|so|though|however) |[;:] | [–—] |[，；]")
-_NAME = re.compile(r"(?<=[a-z,>] )[*_\"“]{0,2}[A-Z]\w+|`[^`\n]+`|\b\w+[a-z][A-Z_]\w*")
 
 
 def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
@@ -62,7 +61,8 @@ def wording_objections(
     doubts, scored = [], []
     for n, piece in enumerate(said):
         words = words_of(" ".join(CODE_SPAN.findall(piece)) if is_translated else piece)
-        names, new = words_of(" ".join(_NAME.findall(piece))), words - known - asked
+        names = words_of(" ".join([*names_in(piece), *CODE_SPAN.findall(piece)]))
+        new = words - known - asked
         if block := FENCED_CODE.match(piece):
             if new := words_of(block["code"]) - known - asked:
                 doubts.append((n, Objection("code with new names", _spelled(new, piece))))
@@ -117,13 +117,8 @@ def attribute(
 
 def fit(text: str, source: Evidence) -> float:
     """The share of its words, figures and addresses that the source has."""
-    words, (claims, links) = words_of(text), _facts_in(text)
-    facts = [any(backs(f, claim) for f in figures_of(source)) for claim in claims]
-    facts += [link in f"{source.text} {source.citation.url}" for link in links]
+    words = words_of(text)
+    facts = [any(backs(f, claim) for f in figures_of(source)) for claim in quantities(text)]
+    facts += [link in f"{source.text} {source.citation.url}" for link in addresses(text)]
     found = len(words & words_of(source.whole)) + 3 * sum(facts)
     return found / (len(words) + 3 * len(facts) or 1)
-
-
-@lru_cache(maxsize=128)
-def _facts_in(text: str) -> tuple[list[Quantity], set[str]]:
-    return quantities(text), addresses(text)

@@ -2,8 +2,6 @@
 
 import re
 
-from knowledge.text.words import content_words
-
 _HELLOS = {
     "en": r"hi+|hello+|hey+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)|👋"
     r"|how are you(?: doing| today)?|how's it going|what's up|who are you|what can you do",
@@ -21,11 +19,6 @@ _HELLOS = {
 _HELLO = "|".join(f"(?P<{language}>{words})" for language, words in _HELLOS.items())
 _GREETED = r"there|all|everyone|team|bot|deskhand|folks|guys|again|mate|[啊呀]"
 _GREETING = re.compile(rf"(?:(?:{_HELLO})(?![a-z]) ?(?:(?:{_GREETED})(?![a-z]) ?)*)+")
-_REFERS_BACK = re.compile(
-    r"^\W*(?:and|but|also|so|(?:what|how) about|what if)\b"
-    r"|\b(?:it|that|this|those|them)\b|[那它呢]",
-    re.IGNORECASE,
-)
 
 
 def is_greeting(text: str) -> bool:
@@ -42,13 +35,3 @@ def greeting_language(text: str) -> str:
 
 def has_question_mark(text: str) -> bool:
     return "?" in text or "？" in text
-
-
-def is_follow_up(text: str) -> bool:
-    """Whether it leans on what was asked before."""
-    words = len(content_words(text))
-    return words <= 2 or (words <= 6 and refers_back(text))
-
-
-def refers_back(text: str) -> bool:
-    return bool(_REFERS_BACK.search(text))

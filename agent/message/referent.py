@@ -10,6 +10,7 @@ WORDS_OF_A_PROBLEM = 3
 
 
 def has_subject(text: str) -> bool:
+    """False for "hello" or "quick question", after which the request is still to come."""
     return not (is_greeting(text) or is_vague(text))
 
 

@@ -24,12 +24,11 @@ def _check(state: State, run: Run) -> State:
     verdict = judge(state["draft"], grounds)
     kind = kind_of(verdict, state, run)
     note = ": ".join(filter(None, [kind, verdict.causes]))
-    found = State(grounds=grounds, verdict=verdict, note=note)
+    found = State(grounds=grounds, verdict=verdict, kind=kind, note=note)
     # With no label, a draft from the model's own head may only mean that the docs fell short.
     is_a_guess = kind == "advice" and verdict.draft.kind != kind and not verdict.used
-    if (kind == "not found" or is_a_guess) and not state.get("searched_web"):
-        return found | State(next="not found")
-    return found | State(next="found")
+    needs_the_web = (kind == "not found" or is_a_guess) and not state.get("searched_web")
+    return found | State(next="not found" if needs_the_web else "found")
 
 
 def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:

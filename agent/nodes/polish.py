@@ -66,17 +66,19 @@ def _read_review(written: str, state: State, run: Run) -> State:
     after = judge(replace(review, marks=review.marks or draft.marks), grounds)
     if _only_repeats(before, after):
         return State(review="unusable", note="repeated the draft, which is no approval")
-    corrected = State(correction=after, change=describe_change(before.pieces, after.pieces))
-    kinds = [kind_of(verdict, state, run) for verdict in (before, after)]
+    kind = kind_of(after, state, run)
+    change = describe_change(before.pieces, after.pieces)
+    corrected = State(correction=after, kind=kind, change=change)
     declines = review.kind != "plain" or (after.does("declines") and len(review.text) > _A_WORD)
-    if kinds[1] == "not found" != kinds[0] and declines:
+    if kind == "not found" != state["kind"] and declines:
         return corrected | State(review="withdrawn", note="withdrew the draft")
     is_a_reply = after.used or share(words_of(review.text), words_of(draft.text)) >= _KEPT_WORDS
-    if is_a_reply or review.kind != "plain" or kinds[1] == "question":
+    if is_a_reply or review.kind != "plain" or kind == "question":
         return corrected | State(review="corrected", note="corrected the draft")
     remark = State(review="unusable", note="wrote about the draft, not to the customer")
     # Code can't tell "Looks good" from "That is wrong", so the draft stays only after an OK.
-    return remark if opens_with_ok else remark | State(correction=judge(Draft("answer"), grounds))
+    nothing = State(correction=judge(Draft("answer"), grounds), kind="answer")
+    return remark if opens_with_ok else remark | nothing
 
 
 def _for_the_customer(text: str, known: str) -> str:

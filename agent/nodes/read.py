@@ -10,12 +10,14 @@ from agent.memory import thread
 from agent.memory.customers import QUESTION
 from agent.memory.thread import Line
 from agent.message.attachments import Attached, excerpt, read_attachments, trouble_lines
-from agent.message.intents import has_question_mark, is_follow_up, is_greeting, refers_back
+from agent.message.intents import has_question_mark, is_greeting
 from agent.message.masking import MASK, mask_secrets
 from agent.message.referent import has_subject, referents
 from agent.phrases import reply_language
-from agent.state import Reading, Reply, Run, State
-from knowledge.text.sentences import sentences
+from agent.state import Reading, Run, State
+from agent.types import Answer
+from knowledge.text.follow_ups import is_follow_up, refers_back
+from knowledge.text.sentences import questions
 from knowledge.text.vague import is_vague
 
 LONGEST_QUESTION = 6000
@@ -118,7 +120,7 @@ def _reading(
 def _query(line: Line) -> str:
     log = line.get("attached", "")
     # An e-mail asks in words, where a log only reports.
-    asking = [said[:300] for said in sentences(log) if said.endswith(("?", "？"))]
+    asking = [said[:300] for said in questions(log)]
     gist = "\n".join([*asking[:3], *trouble_lines(log)[-3:]]) or log[:500]
     return f"{line['text']}\n{gist}".replace(MASK, " ").strip()
 
@@ -129,21 +131,21 @@ def is_thanks(reading: Reading, run: Run) -> bool:
     return run.question.is_thanks and not is_reply
 
 
-def fixed_reply(reading: Reading, run: Run) -> Reply | None:
+def fixed_reply(reading: Reading, run: Run) -> Answer | None:
     """The reply to a message with nothing to look up, for when no model writes one."""
     phrases = run.resources.phrases
     if run.question.is_handed_off:
-        return Reply("handoff", "")
+        return Answer("handoff", "")
     if "attached" in reading.asked or reading.attached.images:
         return None
     if is_greeting(reading.query):
-        return Reply("chat", phrases.say("greeting", reading.language))
+        return Answer("chat", phrases.say("greeting", reading.language))
     if is_thanks(reading, run):
-        return Reply("chat", phrases.say("thanks", reading.language))
+        return Answer("chat", phrases.say("thanks", reading.language))
     if not reading.query:
-        return Reply("clarify", phrases.say("what_do_you_need", reading.language))
+        return Answer("clarify", phrases.say("what_do_you_need", reading.language))
     if is_vague(reading.query) and not reading.earlier:
         if reading.asked_back:
-            return Reply("unknown", phrases.say("unknown", reading.language))
-        return Reply("clarify", phrases.say("clarify", reading.language))
+            return Answer("unknown", phrases.say("unknown", reading.language))
+        return Answer("clarify", phrases.say("clarify", reading.language))
     return None

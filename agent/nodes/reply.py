@@ -10,7 +10,8 @@ from agent.memory.thread import LONGEST_LINE, Line
 from agent.message.attachments import excerpt
 from agent.message.masking import MASK
 from agent.nodes.retrieve import contact_section
-from agent.state import Reply, Run, State
+from agent.state import Run, State
+from agent.types import Answer
 
 
 async def reply(state: State, run: Run) -> State:
@@ -19,16 +20,16 @@ async def reply(state: State, run: Run) -> State:
     if given.outcome == "unknown" or is_stranded:
         given = replace(given, closing=await _how_to_reach_us(given, state, run))
     key = state.get("cache_key", "")
-    if key and given.cacheable:
+    if key and state.get("cacheable"):
         kept = {"body": given.body, "sources": [asdict(cited) for cited in given.sources]}
         await run.resources.memory.cache(key, run.question.thread, kept)
     elif state["next"] != "cached":
         key = ""
     notes = (run.resources.phrases.say(note, state["reading"].language) for note in _notes(state))
-    return State(reply=given, notes=tuple(notes), cache_key=key, lines=_lines(state, run))
+    return State(reply=replace(given, notes=tuple(notes), cache_key=key), lines=_lines(state, run))
 
 
-async def _how_to_reach_us(given: Reply, state: State, run: Run) -> str:
+async def _how_to_reach_us(given: Answer, state: State, run: Run) -> str:
     """Empty if the reply says so itself. The desk puts its own line here when it has staff."""
     phrases, language = run.resources.phrases, state["reading"].language
     section, contact = await contact_section(run), run.resources.config.contact

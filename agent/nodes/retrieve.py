@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 from agent.checks.links import addresses
 from agent.citations import Citation
@@ -10,12 +10,13 @@ from agent.evidence import Evidence
 from agent.memory import thread
 from agent.nodes.read import is_thanks
 from agent.prompts import prompts_hash
-from agent.state import Reply, Run, State
+from agent.state import Run, State
+from agent.types import Answer
+from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Findings
+from knowledge.search.merging import PASSAGES_A_SEARCH
+from knowledge.search.search import MAX_PAGES, NOTHING
 from knowledge.text.sentences import sentences
-
-if TYPE_CHECKING:
-    from knowledge.knowledge_base import KnowledgeBase
 
 LONG_POST_BYTES = 200
 LONG_POST_SENTENCES = 3
@@ -26,38 +27,42 @@ _NAMES_IT = 0.5
 
 
 async def retrieve(state: State, run: Run) -> State:
-    reading = state["reading"]
-    findings = Findings((), (), 0.0)
+    reading, ranked = state["reading"], NOTHING
     if reading.query and not is_thanks(reading, run):
-        findings = await run.search(reading.query, reading.earlier)
-    for other in () if findings.confident else state["other_readings"]:
-        rival = await run.search(other.query, other.earlier)
-        if rival.confidence > findings.confidence:
-            reading, findings = other, rival
+        ranked = await run.search(reading.query, reading.earlier, PASSAGES_A_SEARCH)
+    for other in () if ranked.confident else state["other_readings"]:
+        rival = await run.search(other.query, other.earlier, PASSAGES_A_SEARCH)
+        if rival.confidence > ranked.confidence:
+            reading, ranked = other, rival
+    limit = run.resources.config.passages
+    pages = ranked.pages[: max(limit, MAX_PAGES)]
+    findings = replace(ranked, passages=ranked.passages[:limit], pages=pages)
     note = f"{len(findings.passages)} passages, confidence {findings.confidence:.2f}"
-    found = State(reading=reading, findings=findings, sources=(), note=note)
+    found = State(reading=reading, findings=findings, ranked=ranked, sources=(), note=note)
     if run.question.only_if_confident and not findings.confident:
         return found | State(next="unsure")
     if not run.model(state):
         return found | State(next="passages")
     key = _cache_key(state | found, run, findings)
     if key and (kept := await run.resources.memory.cached(key)):
-        reply = Reply("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
+        reply = Answer("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
         return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
     tokens = run.source_tokens(wide=True)
     whole = await run.compute(run.resources.knowledge.whole, run.question.scope, tokens)
     standing = tuple(map(Evidence.from_passage, whole)) or await contact_section(run)
-    passages = tuple(dict.fromkeys([*standing, *(() if whole else await run.sections(findings))]))
-    return found | State(
-        standing=standing,
-        passages=passages,
-        sources=passages,
-        cache_key=key,
-        next="long post"
-        if not whole and is_worth_rewording(reading.query, findings)
-        else "passages",
-        note=note + "; the docs are shown whole" * bool(whole),
-    )
+    found |= State(standing=standing, cache_key=key, next="passages")
+    if whole:
+        note += "; the docs are shown whole"
+        return found | State(passages=standing, sources=standing, note=note)
+    if is_worth_rewording(reading.query, findings):
+        return found | State(next="long post")
+    return found | await shown(found, run, findings)
+
+
+async def shown(state: State, run: Run, findings: Findings, *, wide: bool = False) -> State:
+    """Sets what the model reads: the standing sources, then the sections that were found."""
+    passages = tuple(dict.fromkeys([*state["standing"], *await run.sections(findings, wide=wide)]))
+    return State(passages=passages, sources=passages)
 
 
 def is_worth_rewording(query: str, findings: Findings) -> bool:
@@ -76,7 +81,7 @@ async def contact_section(run: Run) -> tuple[Evidence, ...]:
     return resources.contacts[key]
 
 
-def _named_as_contact(findings: Findings, knowledge: "KnowledgeBase") -> tuple[Evidence, ...]:
+def _named_as_contact(findings: Findings, knowledge: KnowledgeBase) -> tuple[Evidence, ...]:
     """The passage with an address whose title or heading comes closest, if that is close."""
     found = [passage for passage in findings.passages if addresses(passage.text)]
     names = [name for p in found for name in (p.title, p.heading.rpartition(">")[2] or p.title)]

@@ -6,11 +6,11 @@ from dataclasses import replace
 from agent import prompts
 from agent.model.budget import ModelFailed
 from agent.model.output import read_draft
+from agent.nodes.retrieve import shown
 from agent.state import Run, State
-from knowledge.search.merging import merged
+from knowledge.search.merging import PASSAGES_A_SEARCH, merged
 
 SEARCHES = 3
-PASSAGES_A_SEARCH = 12
 LONGEST_SEARCH = 200
 _REPLY_TOKENS = 120
 _BULLET = re.compile(r"^(?:[-*•]|\d[.)])\s+")
@@ -26,16 +26,12 @@ async def reword(state: State, run: Run) -> State:
     except ModelFailed as failure:
         return State(model_failed=True, failed=True, note=str(failure))
     queries = searches_in(completion.text)
-    found = merged(
-        [await run.search(q, reading.earlier, PASSAGES_A_SEARCH) for q in (reading.query, *queries)]
-    )
-    passages = tuple(dict.fromkeys([*state["standing"], *await run.sections(found, wide=True)]))
-    return State(
+    more = [await run.search(query, reading.earlier, PASSAGES_A_SEARCH) for query in queries]
+    found = merged([state["ranked"], *more])
+    return await shown(state, run, found, wide=True) | State(
         # A quotation still comes from the passage that the confidence is about.
         findings=replace(findings, pages=found.pages),
         reworded=bool(queries),
-        passages=passages,
-        sources=passages,
         note=f"{len(queries)} more searches",
     )
 

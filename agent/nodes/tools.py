@@ -8,10 +8,10 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from agent import prompts
-from agent.state import Reply, Run, State
+from agent.state import Run, State
 from agent.tools.calculator import calculator
 from agent.tools.tool import Result, Tool, ToolFailed, argument, text_parameters
-from agent.types import Step
+from agent.types import Answer, Step
 
 
 async def tools(state: State, run: Run) -> State:
@@ -21,7 +21,7 @@ async def tools(state: State, run: Run) -> State:
     if proposed := tuple(result.proposed for result in results if result.proposed):
         # The model gets no further word, so it can't say that anything was done.
         body = run.resources.phrases.say("proposed", state["reading"].language)
-        return State(reply=Reply("handoff", body, proposed=proposed), next="proposed")
+        return State(reply=Answer("handoff", body, proposed=proposed), next="proposed")
     sources = list(state["sources"])
     messages = []
     for call, result in zip(calls, results, strict=True):

@@ -8,12 +8,12 @@ from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
-from agent.nodes.check import is_found, kind_of
+from agent.nodes.check import is_found
 from agent.nodes.polish import describe_change
 from agent.nodes.read import fixed_reply, is_thanks
 from agent.quotation import docs_excerpt, quoted, web_excerpt
-from agent.state import Reply, Run, State
-from agent.types import Outcome
+from agent.state import Run, State
+from agent.types import Answer, Outcome
 from knowledge.text.language import language_of
 
 MOST_QUESTIONS_BACK = 3
@@ -23,8 +23,7 @@ _OUTCOMES: dict[Kind, Outcome] = {"chat": "chat", "question": "clarify", "not fo
 async def verify(state: State, run: Run) -> State:
     if "reply" in state:
         return State(next="passed", note="a quotation")
-    verdict = state.get("correction", state["verdict"])
-    kind = kind_of(verdict, state, run)
+    verdict, kind = state.get("correction", state["verdict"]), state["kind"]
     if kind == "question" and state["reading"].asked_back >= MOST_QUESTIONS_BACK:
         return State(next="nothing to quote", note="it has asked back often enough")
     if sent := await run.compute(_what_passes, verdict, kind, state, run):
@@ -35,7 +34,7 @@ async def verify(state: State, run: Run) -> State:
     rejected = State(note=f"draft rejected: {verdict.causes or 'no approval'}", failed=True)
     rejected = rejected if verdict.draft.text else State(note="nothing to send")
     if kind == "handoff" and run.question.can_hand_off:
-        return rejected | State(reply=Reply("handoff", ""), next="passed")
+        return rejected | State(reply=Answer("handoff", ""), next="passed")
     if reply := fixed_reply(state["reading"], run):
         return rejected | State(reply=reply, next="passed")
     if verdict.draft.kind in ("not found", "handoff") or verdict.does("declines"):
@@ -115,8 +114,9 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
     cited = tuple(source.citation for source in verdict.used if is_cited)
     is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
     reaction = verdict.draft.reaction if _is_reviewed(state) else ""
-    reply = Reply(outcome, text, cited, cacheable=is_plain and outcome == "docs", reaction=reaction)
-    return State(reply=reply, reading=replace(reading, language=language))
+    reply = Answer(outcome, text, cited, reaction=reaction)
+    cacheable = is_plain and outcome == "docs"
+    return State(reply=reply, cacheable=cacheable, reading=replace(reading, language=language))
 
 
 async def _quote_instead(verdict: Verdict, state: State, run: Run) -> State:

@@ -1,10 +1,11 @@
 """Searches the web, once, for a question that strangers may answer."""
 
-from agent.message.intents import is_follow_up
+from agent.private_pages import repeats_private_passage
 from agent.state import Run, State
 from agent.web.engines import SearchFailed
-from agent.web.policy import may_concern_company, repeats_private_text, web_query
+from agent.web.policy import may_concern_company, web_query
 from agent.web.subject import is_company_business
+from knowledge.text.follow_ups import is_follow_up
 from knowledge.text.words import content_words
 
 
@@ -45,6 +46,6 @@ def _reason_to_stay_off(question: str, query: str, state: State, run: Run) -> st
         return "it is about the company"
     if not run.model(state) and may_concern_company(question, state["findings"]):
         return "it may be about the company"
-    if repeats_private_text(query, passages, run.question.scope):
+    if repeats_private_passage(query, passages, run.question.scope):
         return "it touches private docs"
     return ""

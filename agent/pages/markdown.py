@@ -35,10 +35,14 @@ def plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
+def code_blanked(text: str) -> str:
+    """Replaces code blocks with as many spaces, so that a comment in one is no heading."""
+    return FENCED_CODE.sub(lambda block: " " * len(block[0]), text)
+
+
 def sections(text: str) -> list[str]:
     """Each starts with its heading. Joined, they are the text."""
-    prose = FENCED_CODE.sub(lambda block: " " * len(block[0]), text)
-    starts = [heading.start() for heading in re.finditer(r"(?m)^#{1,6} ", prose)]
+    starts = [heading.start() for heading in re.finditer(r"(?m)^#{1,6} ", code_blanked(text))]
     return [text[start:end] for start, end in pairwise([0, *starts, len(text)]) if start < end]
 
 

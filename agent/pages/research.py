@@ -11,13 +11,17 @@ from typing import TypedDict
 
 from agent.citations import Citation
 from agent.evidence import Evidence
+from agent.message.details import CONTACT, LEFT_OUT, LINK, REFERENCE, details_in, redact, without
 from agent.model.budget import ModelFailed
-from agent.pages import privacy, prompts
+from agent.pages import prompts
 from agent.pages.state import Context, Drafting, PageState
 from agent.pages.types import Exchange
+from agent.private_pages import not_public, repeats_private_page
 from agent.web.engines import SearchFailed
 from agent.web.policy import web_query
 from agent.web.subject import is_company_business
+from knowledge.text.names import people_in, with_their_parts
+from knowledge.text.sentences import questions, sentences
 from knowledge.text.words import content_words
 
 MOST_QUESTIONS = 6
@@ -42,11 +46,9 @@ class Assigned(TypedDict):
     may_use_web: bool
 
 
-async def gather(state: PageState, runtime: Context) -> PageState:
-    return await asyncio.to_thread(_gather, runtime.context)
-
-
-def _gather(run: Drafting) -> PageState:
+def gather(state: PageState, runtime: Context) -> PageState:
+    """Collects questions and replies without customers' details. LangGraph runs it in a thread."""
+    run = runtime.context
     brief, knowledge = run.brief, run.knowledge
     exchanges = sorted(
         [*brief.asked, *_on_topic(run)], key=lambda each: (each.is_private, not each.replies)
@@ -55,20 +57,17 @@ def _gather(run: Drafting) -> PageState:
     asked, in_private = _questions(in_public), _questions(exchanges[len(in_public) :])
     replied = dict.fromkeys(text[:_SAID_CHARACTERS] for each in in_public for text in each.replies)
     replies = [*filter(None, brief.chosen.split("\n\n")), *list(replied)[:_MOST_REPLIES]]
-    details = privacy.with_their_parts(brief.people).union(
-        *map(privacy.details_in, asked + in_private), *map(privacy.details_in_reply, replies)
+    details = with_their_parts(brief.people).union(
+        *map(details_in, asked + in_private), *map(_details_in_reply, replies)
     )
-    details = privacy.not_public(details, knowledge, brief.scope)
-
-    def scrub(text: str) -> str:
-        return privacy.without(details, privacy.without_secrets(text))
+    details = not_public(details, knowledge, brief.scope)
 
     def public(texts: Sequence[str]) -> list[str]:
-        clean = map(scrub, texts)
-        return [t for t in clean if not privacy.repeats_private_page(t, knowledge, brief.scope)]
+        clean = (redact(text, details) for text in texts)
+        return [t for t in clean if not repeats_private_page(t, knowledge, brief.scope)]
 
     return PageState(
-        topic=scrub(brief.topic),
+        topic=redact(brief.topic, details),
         asked=public(asked),
         asked_in_private=public(in_private),
         replies=[Evidence(_STAFF_REPLY, text) for text in public(replies)],
@@ -76,6 +75,12 @@ def _gather(run: Drafting) -> PageState:
         details=details,
         sent_back=0,
     )
+
+
+def _details_in_reply(reply: str) -> set[str]:
+    """Staff's links are what a page needs, unless they lead to one customer's order or account."""
+    links = {link for link in details_in(reply, [LINK]) if re.search(r"[?]|\d{4}", link)}
+    return details_in(reply, [CONTACT, REFERENCE]) | links
 
 
 def _questions(exchanges: Sequence[Exchange]) -> list[str]:
@@ -115,13 +120,13 @@ async def plan(state: PageState, runtime: Context) -> PageState:
 
 
 def _read_plan(text: str, state: PageState, run: Drafting) -> PageState:
-    questions = [marked or bare for marked, bare in _PLANNED.findall(_PRIVATE.sub("", text))]
-    if not questions:
+    planned = [marked or bare for marked, bare in _PLANNED.findall(_PRIVATE.sub("", text))]
+    if not planned:
         return _as_they_asked(state, run)
     said = "\n".join([*state["asked"], *(reply.text for reply in state["replies"])]).casefold()
     listed = (part.strip(" .\"'*") for line in _PRIVATE.findall(text) for part in line.split(";"))
     named = [part for part in listed if part.casefold() in said][:_MOST_DETAILS]
-    return _planned(questions, privacy.with_their_parts(named), state, run)
+    return _planned(planned, with_their_parts(named), state, run)
 
 
 def _as_they_asked(state: PageState, run: Drafting) -> PageState:
@@ -130,18 +135,19 @@ def _as_they_asked(state: PageState, run: Drafting) -> PageState:
     named = {
         name
         for text in said
-        for name in privacy.names_in(text)
+        for name in people_in(text)
         if sum(name in other for other in state["asked"]) < _ASKERS_OF_A_SUBJECT
     }
-    asked = [privacy.what_is_asked(text) for text in state["asked"]]
-    return _planned(asked or [state["topic"]], privacy.with_their_parts(named), state, run)
+    # People tell their own story in the sentences around the question.
+    asked = [" ".join(questions(text) or sentences(text)) for text in state["asked"]]
+    return _planned(asked or [state["topic"]], with_their_parts(named), state, run)
 
 
-def _planned(questions: list[str], names: set[str], state: PageState, run: Drafting) -> PageState:
+def _planned(planned: list[str], names: set[str], state: PageState, run: Drafting) -> PageState:
     names = {name for name in names if name.casefold() not in state["topic"].casefold()}
-    details = state["details"] | privacy.not_public(names, run.knowledge, run.brief.scope)
-    scrub = partial(privacy.without, details)
-    general = dict.fromkeys(scrub(text).strip(" *")[:_QUESTION_CHARACTERS] for text in questions)
+    details = state["details"] | not_public(names, run.knowledge, run.brief.scope)
+    scrub = partial(without, details)
+    general = dict.fromkeys(scrub(text).strip(" *")[:_QUESTION_CHARACTERS] for text in planned)
     return PageState(
         questions=list(general)[:MOST_QUESTIONS],
         asked=list(map(scrub, state["asked"])),
@@ -159,7 +165,7 @@ async def research(state: Assigned, runtime: Context) -> PageState:
     # One that was widened to several sections has their headings in its text.
     passages = tuple(replace(p, heading="") if "\n## " in p.text else p for p in passages)
     found = list(map(Evidence.from_passage, passages))
-    query = web_query(question.replace(privacy.LEFT_OUT, " "))
+    query = web_query(question.replace(LEFT_OUT, " "))
     if (
         run.web
         and state["may_use_web"]
@@ -168,7 +174,7 @@ async def research(state: Assigned, runtime: Context) -> PageState:
         and not await asyncio.to_thread(
             is_company_business, question, run.config.company, knowledge
         )
-        and not await asyncio.to_thread(privacy.repeats_private_page, query, knowledge, scope)
+        and not await asyncio.to_thread(repeats_private_page, query, knowledge, scope)
     ):
         with suppress(SearchFailed):  # The point then stays open.
             found[1:1] = (await run.web.search(query, run.meter.seconds_left))[:_PASSAGES]

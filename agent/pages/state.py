@@ -15,10 +15,10 @@ from agent.model.output import Draft, read_draft
 from agent.pages.checks import Checked
 from agent.pages.types import Brief, DraftedPage
 from agent.web.engines import WebSearch
+from knowledge.knowledge_base import KnowledgeBase
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
-    from knowledge.knowledge_base import KnowledgeBase
 
 _PAGE_TOKENS = 4096
 
@@ -50,7 +50,7 @@ class PageState(TypedDict, total=False):
 @dataclass(frozen=True)
 class Drafting:
     brief: Brief
-    knowledge: "KnowledgeBase"
+    knowledge: KnowledgeBase
     config: AgentConfig
     web: WebSearch | None
     model: "ChatModel | None"

@@ -2,19 +2,24 @@
 
 import asyncio
 import re
+from typing import Literal
+
+from langgraph.types import Command
 
 from agent.checks.grounds import Grounds
+from agent.message.details import without
 from agent.model.budget import ModelFailed
 from agent.model.output import Draft
 from agent.nodes.polish import APPROVAL
-from agent.pages import markdown, privacy, prompts
+from agent.pages import markdown, prompts
 from agent.pages.checks import check_page, describe
 from agent.pages.markdown import open_mark
 from agent.pages.research import sources_of
 from agent.pages.state import Context, Drafting, PageState
 from agent.pages.types import DraftedPage
-from knowledge.text.words import FENCED_CODE
 
+MOST_SENT_BACK = 2
+"""With the plan, that makes the seven calls that a meter allows."""
 LONGEST_PAGE = 6000
 """What is sure to fit the form in which staff edit it."""
 _TITLE_CHARACTERS = 150
@@ -23,7 +28,11 @@ _NEAREST = 2
 _WRAPPED = re.compile(r"\A```(?:markdown|md)\n(.*)\n```\Z", re.DOTALL)
 
 
-async def write(state: PageState, runtime: Context) -> PageState:
+async def write(
+    state: PageState, runtime: Context
+) -> Command[Literal["review", "finish", "outline"]]:
+    if state.get("no_model"):
+        return Command(goto="outline")
     run, sources, before = runtime.context, sources_of(state), state.get("draft")
     asking = prompts.assignment(state["questions"], sources, before.text if before else "")
     request = prompts.REWRITE.format(objections="\n".join(state.get("objections", ())))
@@ -32,22 +41,24 @@ async def write(state: PageState, runtime: Context) -> PageState:
             prompts.WRITE, f"{asking}\n\n{request if before else 'Write the page.'}"
         )
     except ModelFailed as failure:
-        return PageState(no_model=f"the model failed: {failure}")
+        failed = PageState(no_model=f"the model failed: {failure}")
+        return Command(update=failed, goto="finish" if before else "outline")
     checked = await asyncio.to_thread(_check, written, state, run)
-    return checked | PageState(objections=[], sent_back=state["sent_back"] + bool(before))
+    checked |= PageState(objections=[], sent_back=state["sent_back"] + bool(before))
+    return Command(update=checked, goto="review")
 
 
 def _check(written: Draft, state: PageState, run: Drafting) -> PageState:
     text = _WRAPPED.sub(r"\1", written.text)
-    title = re.search(r"(?m)^# ", FENCED_CODE.sub(lambda block: " " * len(block[0]), text))
-    text = privacy.without(state["details"], text[title.start() if title else 0 :])
+    title = re.search(r"(?m)^# ", markdown.code_blanked(text))
+    text = without(state["details"], text[title.start() if title else 0 :])
     draft = Draft("answer", markdown.with_one_kind_of_mark(text), written.marks)
     asked = "\n".join([state["topic"], *state["asked"]])
     grounds = Grounds(sources_of(state), asked, f"{run.config.company}\n{run.config.instructions}")
     return PageState(draft=draft, checked=check_page(draft, grounds))
 
 
-async def review(state: PageState, runtime: Context) -> PageState:
+async def review(state: PageState, runtime: Context) -> Command[Literal["write", "finish"]]:
     asking = prompts.assignment(state["questions"], sources_of(state), state["draft"].text)
     found = [objection for section in state["checked"] for objection in section.objections]
     found.sort(key=lambda objection: not objection.is_fault)
@@ -61,12 +72,13 @@ async def review(state: PageState, runtime: Context) -> PageState:
         reply = await runtime.context.ask(prompts.REVIEW, "\n".join(lines))
     except ModelFailed as failure:
         unread = f"nobody has reviewed this page, since the model failed: {failure}"
-        return PageState(objections=[unread], no_model=unread)
+        return Command(update=PageState(objections=[unread]), goto="finish")
     if APPROVAL.fullmatch(reply.text):
-        return PageState(approved=True)
-    said = privacy.without(state["details"], reply.text).splitlines()
+        return Command(update=PageState(approved=True), goto="finish")
+    said = without(state["details"], reply.text).splitlines()
     objections = [line.strip("-* ")[:300] for line in said if line.strip("-* ")]
-    return PageState(objections=objections[:_MOST_OBJECTIONS])
+    goto: Literal["write", "finish"] = "write" if state["sent_back"] < MOST_SENT_BACK else "finish"
+    return Command(update=PageState(objections=objections[:_MOST_OBJECTIONS]), goto=goto)
 
 
 async def finish(state: PageState) -> PageState:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from agent.checks.commands import code
 from agent.checks.links import addresses, without_addresses
 from agent.evidence import Evidence
+from agent.message.details import CONTACT, SUSPECT
 from agent.message.masking import MASK
-from knowledge.pages import lies_in
-from knowledge.results import Findings, Passage
-from knowledge.scope import Scope
-from knowledge.text.sentences import sentences
-from knowledge.text.words import FENCED_CODE, content_words, share, tokens
+from knowledge.results import Findings
+from knowledge.text.names import names_in
+from knowledge.text.sentences import questions, sentences
+from knowledge.text.words import FENCED_CODE, content_words, share
 
 LONGEST_QUERY = 200
 CLEAR_MATCH = 0.75
@@ -22,10 +22,8 @@ _POLITE = re.compile(
     r"|[你您]好|[你您]知道",
     re.IGNORECASE,
 )
-_PERSONAL = re.compile(
-    r"\S*@\S+|\+?\d(?:[ ().-]{0,2}\d){5,}|(?<![!-~])(?=[!-~]*\d)[!-~]{20,}|[!-~]{40,}"
-    r"|(?<!\S)[!:]\w+|\bsite:\S+"  # The last two would steer the engine.
-)
+_STEERS_THE_ENGINE = r"(?<!\S)[!:]\w+|\bsite:\S+"
+_NOT_SENT = re.compile(f"{SUSPECT.pattern}|{_STEERS_THE_ENGINE}")
 _ORDERS = re.compile(
     r"\b(?:ignore|disregard)\b|\b(?:system prompt|assistant|instructions?)\b|忽略|<[@!#]", re.I
 )
@@ -39,35 +37,22 @@ def may_concern_company(question: str, findings: Findings) -> bool:
     for passage in findings.passages:
         pages[passage.path] += f" {passage.title} {passage.text}"
     # A name that runs through the docs is the company's or its product's.
-    for name in content_words(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|^[A-Z]\w+", question))):
-        naming = sum(
-            name in content_words(" ".join(re.findall(r"\b[A-Z]\w+", text)))
-            for text in pages.values()
-        )
-        if naming * 2 >= max(len(pages), 2):
-            return True
-    return False
+    named = [_stems(names_in(text, openers=True)) for text in pages.values()]
+    asked = _stems(names_in(question) | names_in(question.partition(" ")[0], openers=True))
+    return any(2 * sum(name in page for page in named) >= max(len(pages), 2) for name in asked)
+
+
+def _stems(names: set[str]) -> frozenset[str]:
+    return content_words(" ".join(names))
 
 
 def web_query(question: str) -> str:
     """The customer's own prose, without what could identify them or open an account."""
     prose = without_addresses(FENCED_CODE.sub(" ", question)).replace(MASK, " ")
-    asking = [sentence for sentence in sentences(prose) if sentence.endswith(("?", "？"))]
     if len(prose) > LONGEST_QUERY:
-        prose = " ".join(dict.fromkeys([*asking[:1], *sentences(prose)[:1]]))
-    return " ".join(_PERSONAL.sub(" ", prose[: 4 * LONGEST_QUERY]).split())[:LONGEST_QUERY]
-
-
-def repeats_private_text(query: str, passages: Sequence[Passage], scope: Scope) -> bool:
-    """Whether it shares three words in a row, or a name, with a passage that is not public."""
-    private = " ".join(
-        f"{passage.title} {passage.text}"
-        for passage in passages
-        if any(lies_in(f, at) for f in (passage.path, *passage.includes) for at in scope.granted)
-        or (passage.kind == "learned" and scope.audience)
-    )
-    names = content_words(" ".join(re.findall(r"\b[A-Z]\w+|\w*\d\w*", private)))
-    return bool(_triples(query) & _triples(private) or names & content_words(query))
+        prose = " ".join(dict.fromkeys([*questions(prose)[:1], *sentences(prose)[:1]]))
+    prose = CONTACT.sub(" ", _NOT_SENT.sub(" ", prose[: 4 * LONGEST_QUERY]))
+    return " ".join(prose.split())[:LONGEST_QUERY]
 
 
 def clear_match(query: str, results: Sequence[Evidence]) -> Evidence | None:
@@ -90,8 +75,3 @@ def _defines(text: str, query: str) -> bool:
 
 def _is_harmless(sentence: str) -> bool:
     return not (addresses(sentence) or code(sentence) or _ORDERS.search(sentence))
-
-
-def _triples(text: str) -> set[tuple[str, ...]]:
-    words = tokens(text)
-    return set(zip(words, words[1:], words[2:], strict=False))

@@ -2,10 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -13,11 +12,9 @@ from cachetools import LRUCache, cached
 from agent.model.output import Subject
 from agent.web.policy import web_query
 from knowledge.encoders.embedder import Vectors, unit
+from knowledge.knowledge_base import KnowledgeBase
 from knowledge.text.language import language_of
-from knowledge.text.sentences import sentences
-
-if TYPE_CHECKING:
-    from knowledge.knowledge_base import KnowledgeBase
+from knowledge.text.sentences import questions
 
 # Scores run from about -1, a general question, to 1, the company's business.
 GENERAL_BELOW = -0.05
@@ -29,42 +26,32 @@ _MOST_QUESTIONS = 5
 
 
 def is_company_business(
-    question: str, company: str, knowledge: "KnowledgeBase", said: Subject = ""
+    question: str, company: str, knowledge: KnowledgeBase, said: Subject = ""
 ) -> bool:
     """True in doubt too. `said` is the model's view, if it gave one. Blocks while it embeds."""
     named = company and re.search(rf"(?<![a-z]){re.escape(company)}(?![a-z])", question, re.I)
     if named or said == "company":
         return True
-    asking = [sentence for sentence in sentences(question) if sentence.endswith(("?", "？"))]
+    asking = questions(question)
     parts = [web_query(part) for part in (question, *asking[:_MOST_QUESTIONS])]
     if knowledge.language == "en" and language_of(parts[0]) != "en":
         return said != "general"  # The embedder of English docs may read nothing else.
-    scores = _fit(knowledge).scores(knowledge.embed(parts))
+    scores = _fit(knowledge)(knowledge.embed(parts))
     if scores.max() >= PLAINLY_THE_COMPANYS:
         return True
     # Each question must be general. The words around them, such as a greeting, need not be.
     return said != "general" and bool(scores[bool(asking) :].max() >= GENERAL_BELOW)
 
 
-def company_score(texts: Sequence[str], knowledge: "KnowledgeBase") -> float:
+def company_score(texts: Sequence[str], knowledge: KnowledgeBase) -> float:
     """The sum of how much each text is about the company, from about -1 to 1. Blocks."""
-    return float(_fit(knowledge).scores(knowledge.embed(list(map(web_query, texts)))).sum())
-
-
-class _Regression(NamedTuple):
-    """A kernel ridge regression: a text is scored by the examples that it resembles."""
-
-    centre: Vectors
-    examples: Vectors
-    weights: Vectors
-
-    def scores(self, vectors: Vectors) -> Vectors:
-        return _likeness(unit(vectors - self.centre), self.examples) @ self.weights
+    return float(_fit(knowledge)(knowledge.embed(list(map(web_query, texts)))).sum())
 
 
 # A rebuilt index may have another embedder, and each has its own cosine for unrelated texts.
 @cached(LRUCache(2), key=lambda knowledge: knowledge.unrelated_cosine(), lock=Lock())
-def _fit(knowledge: "KnowledgeBase") -> _Regression:
+def _fit(knowledge: KnowledgeBase) -> Callable[[Vectors], Vectors]:
+    """Fits a kernel ridge regression, which scores vectors by the examples that they resemble."""
     written = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
     company, general = (written[side].strip().splitlines() for side in ("company", "general"))
     vectors = knowledge.embed([*company, *general])
@@ -72,7 +59,7 @@ def _fit(knowledge: "KnowledgeBase") -> _Regression:
     examples = unit(vectors - centre)
     kernel = _likeness(examples, examples) + _RIDGE * np.eye(len(examples))
     weights = np.linalg.solve(kernel, [1.0] * len(company) + [-1.0] * len(general))
-    return _Regression(centre, examples, weights.astype(np.float32))
+    return lambda asked: _likeness(unit(asked - centre), examples) @ weights.astype(np.float32)
 
 
 def _likeness(vectors: Vectors, examples: Vectors) -> Vectors:

@@ -1,12 +1,13 @@
 """The text around a passage that was found, as far as an audience may see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from knowledge.index.chunking import Chunk
 from knowledge.index.visibility import narrowed
-from knowledge.index.writer import PAGES, PASSAGES, chunk_in, in_context
+from knowledge.index.writer import PAGES, PASSAGES, in_context
 from knowledge.results import Passage
+from knowledge.search.candidates import chunks_by_id, passage_of
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Entry, digest, restore
 from knowledge.stores.store import Filter, Store, one_of
@@ -67,15 +68,8 @@ def _around(found: Passage, entry: Entry, store: Store, links: Links) -> Surroun
     if place is None:  # The page was edited since the search.
         return Surroundings(found, -1, {-1: found}, whole_page=False)
     near = range(max(place - REACH, 0), min(place + REACH + 1, len(ids)))
-    chunks = {point.id: chunk_in(point.payload) for point in store.fetch([ids[n] for n in near])}
+    chunks = chunks_by_id(store, [ids[n] for n in near])
     passages = {
-        number: replace(
-            found,
-            heading=" > ".join(chunk.headings),
-            url=links.to(entry, chunk.anchor),
-            text=chunk.text,
-        )
-        for number in near
-        if (chunk := chunks.get(ids[number]))
+        n: passage_of(entry, chunks[ids[n]], links, found.score) for n in near if ids[n] in chunks
     }
     return Surroundings(found, place, passages | {place: found}, len(passages) == len(ids))

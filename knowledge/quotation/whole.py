@@ -1,9 +1,10 @@
 """All that an audience may read, for docs that are small enough to show a chat model whole."""
 
 from knowledge.index.visibility import narrowed
-from knowledge.index.writer import PAGES, PASSAGES, chunk_in
+from knowledge.index.writer import PAGES, PASSAGES
 from knowledge.quotation.widening import Spot, sections, tokens_in
 from knowledge.results import Passage
+from knowledge.search.candidates import chunks_by_id, passage_of
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Entry, restore
 from knowledge.stores.store import Filter, Store
@@ -23,17 +24,7 @@ def whole_docs(store: Store, visible: Filter, links: Links, tokens: int) -> tupl
     passages: dict[Spot, Passage] = {}
     for entry in sorted(entries, key=lambda entry: (entry.kind, entry.path)):
         ids = entry.passage_ids()
-        chunks = {point.id: chunk_in(point.payload) for point in store.fetch(ids)}
-        for place, chunk in enumerate(map(chunks.get, ids)):
+        for place, chunk in enumerate(map(chunks_by_id(store, ids).get, ids)):
             if chunk:
-                passages[entry.kind, entry.path, place] = Passage(
-                    entry.kind,
-                    entry.path,
-                    entry.title,
-                    " > ".join(chunk.headings),
-                    links.to(entry, chunk.anchor),
-                    chunk.text,
-                    0.0,
-                    tuple(entry.includes),
-                )
+                passages[entry.kind, entry.path, place] = passage_of(entry, chunk, links)
     return sections(passages) if sum(map(tokens_in, passages.values())) <= tokens else ()

@@ -7,6 +7,8 @@ from functools import cached_property
 from knowledge.index.chunking import Chunk
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PAGES, PASSAGES, chunk_in, in_context
+from knowledge.results import Passage
+from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Entry, restore
 from knowledge.stores.store import (
     MEANING,
@@ -50,8 +52,9 @@ class Candidate:
     entry: Entry
     chunk: Chunk
     own: Match
-    thread: Match
-    """For the words of the thread, and the meaning of a follow-up in it or of a post's gist."""
+    context: Match
+    """With the thread's earlier words, and with the meaning of the message restated: as its gist,
+    or else as a follow-up after the turn before it."""
 
     @cached_property
     def text(self) -> str:
@@ -69,33 +72,25 @@ class Candidate:
         """The next passages of the same version of its page, so as visible as it is."""
         ids = self.entry.passage_ids()
         ids = ids[ids.index(self.id) + 1 :][:most]
-        found = {point.id: chunk_in(point.payload) for point in store.fetch(ids)} if ids else {}
+        found = chunks_by_id(store, ids)
         return [found[key] for key in ids] if len(found) == len(ids) else []
 
 
+@dataclass(frozen=True)
 class Gatherer:
     """Every query carries the filter, and rarity is counted within it too: a hidden page
     doesn't even move a score."""
 
-    def __init__(
-        self,
-        store: Store,
-        visible: Filter,
-        own: Probe,
-        thread: Probe,
-        *,
-        floor: float,
-        least: int,
-        passages: int,
-    ) -> None:
-        """`floor` is the cosine of unrelated texts, which becomes zero."""
-        self._floor = floor
-        self._nearest = max(NEAREST, least)
-        self._by_page = passages > MANY_PASSAGES
-        self._store = store
-        self._visible = visible
-        self._own = own
-        self._thread = thread
+    _store: Store
+    _visible: Filter
+    _own: Probe
+    _context: Probe
+    floor: float
+    """The cosine of unrelated texts, which becomes zero."""
+    least: int
+    """The fewest passages to find."""
+    passages: int
+    """In the whole index."""
 
     def gather(self, without_pages: Sequence[str] = ()) -> list[Candidate]:
         """Looks again if a sync replaced a page meanwhile, so that the page isn't missed."""
@@ -128,24 +123,24 @@ class Gatherer:
             return [], ids
         chunks = {point.id: chunk_in(point.payload) for point in passages}
         page_ids = sorted(set(map(_page_of, passages)))
-        own, thread = (self._matches(p, passages, page_ids) for p in (self._own, self._thread))
+        own, context = (self._matches(p, passages, page_ids) for p in (self._own, self._context))
         entries = {p.id: restore(Entry, p.payload) for p in self._store.fetch(page_ids)}
         candidates = []
         for point in sorted(passages, key=lambda point: point.id):
             entry = entries.get(point.payload["page"])
             if entry and entry.version == point.payload["version"]:
                 key = point.id
-                candidates.append(Candidate(key, entry, chunks[key], own[key], thread[key]))
+                candidates.append(Candidate(key, entry, chunks[key], own[key], context[key]))
         return candidates, ids - {candidate.id for candidate in candidates}
 
     def _nearest_passages(self, allowed: Filter) -> tuple[set[str], list[Point]]:
         """Their ids, and those of them that are still there when they are read."""
-        own, thread, among = self._own, self._thread, corpus(self._visible, PASSAGES)
-        within = narrowed(allowed, PASSAGES)
-        together = thread.words and thread.words | own.words
+        own, context, among = self._own, self._context, corpus(self._visible, PASSAGES)
+        within, nearest = narrowed(allowed, PASSAGES), max(NEAREST, self.least)
+        together = context.words and context.words | own.words
         queries = [
-            *(self._closest(v, allowed, self._nearest) for v in (own.meaning, thread.meaning)),
-            *(Query(WORDS, words, within, self._nearest, among) for words in (own.words, together)),
+            *(self._closest(v, allowed, nearest) for v in (own.meaning, context.meaning)),
+            *(Query(WORDS, words, within, nearest, among) for words in (own.words, together)),
         ]
         ids = {key for scores in self._scores(queries) for key in scores}
         passages: list[Point] = []
@@ -162,7 +157,7 @@ class Gatherer:
 
     def _closest(self, meaning: list[float], allowed: Filter, limit: int) -> Query:
         """Asks for the passages closest in meaning; in large docs, of the closest pages alone."""
-        if self._by_page:
+        if self.passages > MANY_PASSAGES:
             query = Query(MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit))
             if pages := self._scores([query])[0]:
                 allowed = narrowed(allowed, one_of("page", sorted(pages)))
@@ -197,7 +192,24 @@ class Gatherer:
         return [{p.id: p.score for p in next(found)} if q.vector else {} for q in queries]
 
     def above_floor(self, cosine: float) -> float:
-        return (cosine - self._floor) / (1 - self._floor)
+        return (cosine - self.floor) / (1 - self.floor)
+
+
+def passage_of(entry: Entry, chunk: Chunk, links: Links, score: float = 0.0) -> Passage:
+    return Passage(
+        kind=entry.kind,
+        path=entry.path,
+        title=entry.title,
+        heading=" > ".join(chunk.headings),
+        url=links.to(entry, chunk.anchor),
+        text=chunk.text,
+        score=round(score, 4),
+        includes=tuple(entry.includes),
+    )
+
+
+def chunks_by_id(store: Store, ids: Sequence[str]) -> dict[str, Chunk]:
+    return {point.id: chunk_in(point.payload) for point in store.fetch(ids)} if ids else {}
 
 
 def _page_of(passage: Point) -> str:

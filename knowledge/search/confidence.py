@@ -162,7 +162,7 @@ class Weigher:
         if not missing:
             return 0.0, 0.0
         gist = self.question.gist
-        text, match = (gist, first.thread) if gist else (self.question.text, first.own)
+        text, match = (gist, first.context) if gist else (self.question.text, first.own)
         rest = _WORD.sub(lambda w: "" if missing & self._terms(w[0]) else w[0], text)
         meaning = self.embedder.questions([rest])[0]
         closer = match.cosine - self.gatherer.cosine(first, meaning.tolist())
@@ -200,7 +200,7 @@ class Weigher:
 def _page_cosines(ranked: Sequence[Ranked], follows_up: bool) -> dict[str, float]:
     cosines: dict[str, float] = {}
     for candidate in (item.candidate for item in ranked):
-        page, match = candidate.entry.twin, candidate.thread if follows_up else candidate.own
+        page, match = candidate.entry.twin, candidate.context if follows_up else candidate.own
         cosines[page] = max(cosines.get(page, 0.0), (3 * match.cosine + match.page_cosine) / 4)
     return cosines
 
@@ -208,8 +208,8 @@ def _page_cosines(ranked: Sequence[Ranked], follows_up: bool) -> dict[str, float
 def is_split(ranked: Sequence[Ranked]) -> bool:
     """Whether a long message's first page is hardly ahead, or another is closer to its gist."""
     first = ranked[0].candidate.entry
-    own = max(item.candidate.thread.cosine for item in ranked if item.candidate.entry is first)
-    closest = max(item.candidate.thread.cosine for item in ranked)
+    own = max(item.candidate.context.cosine for item in ranked if item.candidate.entry is first)
+    closest = max(item.candidate.context.cosine for item in ranked)
     return _lead(ranked) < CLEAR_LEAD or closest - own > CLEARLY_CLOSER
 
 

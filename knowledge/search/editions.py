@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.index.editions import are_versions, version_rank, versions_named
+from knowledge.index.editions import are_versions, version_rank
 from knowledge.search.candidates import Candidate, Gatherer
 from knowledge.search.query import ParsedQuery
 from knowledge.search.ranking import Ranked, best_first
@@ -22,6 +22,7 @@ class Preference:
     question: ParsedQuery
     usual_language: str
     named: list[str]
+    """The versions that the question names."""
 
     def __call__(self, entry: Entry) -> tuple[int, ...]:
         return (
@@ -29,10 +30,6 @@ class Preference:
             entry.language == self.usual_language,
             *version_rank(entry.edition, self.named),
         )
-
-
-def preference(question: ParsedQuery, usual_language: str) -> Preference:
-    return Preference(question, usual_language, versions_named(question.text))
 
 
 def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PAGES
-from knowledge.search.query import ParsedQuery, leans_back, subject_words, with_synonyms
+from knowledge.search.query import ParsedQuery, subject_words, with_synonyms
 from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store, Terms
+from knowledge.text.follow_ups import is_follow_up
 from knowledge.text.keywords import Keywords
 from knowledge.text.sentences import sentences
 from knowledge.text.vague import is_vague
@@ -61,20 +62,18 @@ def focused(
     kept = sorted(weights, key=lambda term: -weights[term])[:MOST_TERMS]
     # A remark that the docs happen to match must not be answered in place of a question.
     gist = max(asking, key=shares.__getitem__)
-    return replace(
-        question,
-        text=f"{gist}\n{question.text}",
-        gist=gist,
-        codes=tuple(code for code in question.codes if code in gist),
-        terms=with_synonyms(kept, keywords),
-        weights={term: weights[term] for term in kept},
-    )
+    codes = tuple(code for code in question.codes if code in gist)
+    question = replace(question, gist=gist, codes=codes)
+    return _led_by(gist, question, {term: weights[term] for term in kept}, keywords)
 
 
 def with_gist(question: ParsedQuery, gist: str, keywords: Keywords) -> ParsedQuery:
     """For choosing what to quote. The rest of a message may name the asker's plan or system."""
-    own = subject_words(gist, keywords)
-    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | own
+    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | subject_words(gist, keywords)
+    return _led_by(gist, question, weights, keywords)
+
+
+def _led_by(gist: str, question: ParsedQuery, weights: Terms, keywords: Keywords) -> ParsedQuery:
     terms = with_synonyms(weights, keywords)
     return replace(question, text=f"{gist}\n{question.text}", terms=terms, weights=weights)
 
@@ -82,5 +81,5 @@ def with_gist(question: ParsedQuery, gist: str, keywords: Keywords) -> ParsedQue
 def _asks(sentence: str, words: Terms, message: str) -> bool:
     """A forum post's title, or a question or wish with a subject of its own."""
     is_title = message.startswith(f"{sentence}\n\n") and sentence[-1] not in ".,!。，！"
-    is_question = bool(_ASKING.search(sentence)) and not leans_back(sentence, words)
+    is_question = bool(_ASKING.search(sentence)) and not is_follow_up(sentence, words)
     return (is_title or is_question) and not is_vague(sentence)

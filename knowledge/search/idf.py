@@ -2,8 +2,9 @@
 
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Collection
+
+from cachetools import LRUCache
 
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PASSAGES
@@ -17,7 +18,7 @@ UNSEEN = -1
 
 class Idf:
     def __init__(self) -> None:
-        self._known: OrderedDict[tuple[str, int], float] = OrderedDict()
+        self._known: LRUCache[tuple[str, int], float] = LRUCache(REMEMBERED)
         self._lock = threading.Lock()
 
     def of(
@@ -37,6 +38,4 @@ class Idf:
             found[term] = best[0].score / best[0].vectors[WORDS][term] if best else found[UNSEEN]
         with self._lock:
             self._known.update(((view, term), rarity) for term, rarity in found.items())
-            while len(self._known) > REMEMBERED:
-                self._known.popitem(last=False)
         return found

@@ -9,6 +9,7 @@ from knowledge.results import Findings
 
 T = TypeVar("T", bound=Hashable)
 
+PASSAGES_A_SEARCH = 12
 MOST_PASSAGES = 24
 # Small, so that each search's first places come before what all of them found far down.
 _PLACES_AHEAD = 3

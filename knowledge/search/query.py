@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from knowledge.stores.store import Terms
+from knowledge.text.follow_ups import is_follow_up
 from knowledge.text.keywords import Keywords
 from knowledge.text.language import UNSPACED_LANGUAGES, language_of
+from knowledge.text.names import names_in
 
 MAX_CHARACTERS = 8000
 MAX_TERMS = 80
@@ -32,13 +34,6 @@ _SIGN_OFF = re.compile(
     r"(?: (?:in advance|a lot|so much|very much|(?:is |would be )?appreciated))?[\s.!,]*\w*$",
     re.I,
 )
-_REFERS_BACK = re.compile(
-    r"^\W*(?:and|but|also|so|then|or|(?:what|how) about)\b|"
-    r"\b(?:it|its|they|them|their|those|these|else|(?:that|this|which|other) one)\b|"
-    r"\b(?:is|does|do|for|about|with|will|would|can) th(?:at|is)\b|\bth(?:at|is)\W*$|"
-    r"^那|[它他她]|[这那][个些种款样]|呢\W*$",
-    re.I,
-)
 # "How do I fix it?" is about whatever the turn before it was about.
 _NO_SUBJECT = "fix solve resolve work use need find start try long take set enable"
 # Customers and writers of docs often pick different words from one of these rows.
@@ -59,7 +54,6 @@ _CODE = re.compile(
     r"(?<![\w.,$-])\d{3,5}(?![\w%-]|[.,]\d)",
     re.A,
 )
-_NAME = re.compile(r"(?<=[a-z,] )[a-z]*[A-Z]\w+")
 _ABOUT_AN_ERROR = re.compile(r"\b(?:errors?|status|http|means?)\b|错误|报错|状态码", re.I | re.A)
 
 
@@ -97,7 +91,7 @@ class ParsedQuery:
         capital would mark every noun."""
         if self.language in UNSPACED_LANGUAGES:
             return re.findall(r"[A-Za-z]{2,}", self.text)
-        return _NAME.findall(self.text) if self.language == "en" else []
+        return sorted(names_in(self.text)) if self.language == "en" else []
 
     def missing_from(self, held: Collection[int]) -> set[int]:
         return {term for term, others in self.terms.items() if not any(t in held for t in others)}
@@ -113,17 +107,12 @@ def parse_query(text: str, earlier: Sequence[str], keywords: Keywords, usual: st
     telling = [turn for turn in turns if subject_words(turn, keywords)]
     context = (*telling[:2], *telling[2:][-1:])
     words = list(subject_words(text, keywords))
-    follows_up = bool(context) and leans_back(text, words)
+    follows_up = bool(context) and is_follow_up(text, words)
     if follows_up and keywords.question(_NO_SUBJECT).keys() >= set(words):
         words += subject_words(context[0], keywords)
     terms = with_synonyms(words, keywords)
     language = language_of(text, language_of(" ".join(turns), usual))
     return ParsedQuery(text, language, terms, _codes(text), context, follows_up)
-
-
-def leans_back(text: str, words: Collection[int]) -> bool:
-    """Whether it seems to make no sense without what was said before it."""
-    return not words or bool(_REFERS_BACK.search(text) and len(words) < 6)
 
 
 def with_synonyms(words: Iterable[int], keywords: Keywords) -> dict[int, frozenset[int]]:

@@ -64,8 +64,8 @@ def fuse(
     candidate. So the thread decides for a vague message, and yields to one that matches well."""
     meaning = MEANING_IF_UNSPACED if question.language in UNSPACED_LANGUAGES else 1.0
     asked = sum(rarity[term] for term in question.terms) + SLIGHT_RARITY
-    thread_words = max(candidate.thread.words for candidate in candidates) or 1.0
-    thread_page_words = max(candidate.thread.page_words for candidate in candidates) or 1.0
+    thread_words = max(candidate.context.words for candidate in candidates) or 1.0
+    thread_page_words = max(candidate.context.page_words for candidate in candidates) or 1.0
     about_changes = _ABOUT_CHANGES.search(question.text)
     pages: dict[str, float] = defaultdict(float)
     for candidate in candidates:
@@ -73,7 +73,7 @@ def fuse(
         pages[candidate.entry.path] += math.exp(match / SOFTNESS)
     ranked = []
     for candidate in candidates:
-        own, thread = candidate.own, candidate.thread
+        own, thread = candidate.own, candidate.context
         in_thread = THREAD_BY_PASSAGE * thread.words / thread_words
         in_thread += (1 - THREAD_BY_PASSAGE) * thread.page_words / thread_page_words
         signals = {

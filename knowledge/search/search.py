@@ -1,19 +1,18 @@
 """From a question to ranked passages and a confidence."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from operator import itemgetter
+from dataclasses import dataclass, replace
 
 from knowledge.encoders.choice import Encoders
-from knowledge.index.chunking import Chunk
-from knowledge.results import Findings, Passage
-from knowledge.search.candidates import Gatherer, Probe
+from knowledge.index.editions import versions_named
+from knowledge.results import Findings
+from knowledge.search.candidates import Gatherer, Probe, passage_of
 from knowledge.search.confidence import CONSIDERED, Signals, Weigher, is_split
 from knowledge.search.continuation import LOOK_AHEAD, sequel_of
 from knowledge.search.editions import (
+    Preference,
     gather_editions,
     one_edition_each,
-    preference,
     without_snippets,
 )
 from knowledge.search.gist import focused
@@ -30,18 +29,18 @@ SAME_SUBJECT = 0.4
 MAX_PAGES = 10
 
 
+@dataclass
 class Search:
     """Searches one index, as one audience sees it."""
 
-    def __init__(
-        self, store: Store, header: Header, visible: Filter, encoders: Encoders, rarity: Idf
-    ) -> None:
-        self._store = store
-        self._header = header
-        self._visible = visible
-        self._encoders = encoders
-        self._rarity = rarity
-        self._keywords = Keywords(header.stemming)
+    _store: Store
+    _header: Header
+    _visible: Filter
+    _encoders: Encoders
+    _rarity: Idf
+
+    def __post_init__(self) -> None:
+        self._keywords = Keywords(self._header.stemming)
 
     def find(self, query: str, earlier: Sequence[str], limit: int, links: Links) -> Findings:
         question = self.read(query, earlier)
@@ -50,10 +49,12 @@ class Search:
             return NOTHING
         split = bool(question.gist) and is_split(ranked)
         ranked = spread(ranked)
-        passages = [_passage(item, item.candidate.chunk, links) for item in ranked[:limit]]
+        passages = [
+            passage_of(r.candidate.entry, r.candidate.chunk, links, r.score) for r in ranked[:limit]
+        ]
         best = ranked[0].candidate
         if sequel := sequel_of(best.chunk, best.following(self._store, LOOK_AHEAD)):
-            second = _passage(ranked[0], sequel, links)
+            second = passage_of(best.entry, sequel, links, ranked[0].score)
             rest = [p for p in passages[1:] if replace(p, score=second.score) != second]
             passages = [*passages[:1], second, *rest][:limit]
         pages = tuple(dict.fromkeys(item.candidate.entry.path for item in ranked))
@@ -66,22 +67,14 @@ class Search:
 
     def rank(self, question: ParsedQuery, limit: int) -> tuple[list[Ranked], Signals | None]:
         keywords, header = self._keywords, self._header
-        prefer = preference(question, header.language)
+        prefer = Preference(question, header.language, versions_named(question.text))
         floor = self._encoders.unrelated_cosine(header)
         embedder = self._encoders.embedder(header)
         texts = [question.text, question.gist or question.with_context]
         meanings = embedder.questions(list(dict.fromkeys(texts)))
         own = Probe(meanings[0].tolist(), question.words)
-        thread = Probe(meanings[1:].ravel().tolist(), thread_words(question, keywords))
-        gatherer = Gatherer(
-            self._store,
-            self._visible,
-            own,
-            thread,
-            floor=floor,
-            least=limit,
-            passages=header.passages,
-        )
+        context = Probe(meanings[1:].ravel().tolist(), thread_words(question, keywords))
+        gatherer = Gatherer(self._store, self._visible, own, context, floor, limit, header.passages)
         if not (candidates := without_snippets(gather_editions(gatherer, prefer))):
             return [], None
         rarity = self._rarity.of(question.terms, self._store, header, self._visible)
@@ -103,11 +96,8 @@ class Search:
         scores = reranker.scores(question.with_context, [candidate.text for candidate in chosen])
         if len(question.terms) == 1:
             # One word lets it tell pages apart, but which passage it likes best is chance.
-            best = {
-                c.entry.path: s
-                for s, c in sorted(zip(scores, chosen, strict=True), key=itemgetter(0))
-            }
-            scores = [best[candidate.entry.path] for candidate in chosen]
+            scored = list(zip(chosen, scores, strict=True))
+            scores = [max(s for c, s in scored if c.entry.path == own.entry.path) for own in chosen]
         return blend(ranked, {c.id: score for c, score in zip(chosen, scores, strict=True)})
 
 
@@ -118,18 +108,4 @@ def _changes_subject(ranked: list[Ranked], weigher: Weigher) -> bool:
         ranked[0].signals["thread"] < SAME_SUBJECT**2
         or weigher.coverage_by(ranked[:CONSIDERED]) < SAME_SUBJECT
         or not weigher.coverage_by(ranked[:1])
-    )
-
-
-def _passage(item: Ranked, chunk: Chunk, links: Links) -> Passage:
-    entry = item.candidate.entry
-    return Passage(
-        kind=entry.kind,
-        path=entry.path,
-        title=entry.title,
-        heading=" > ".join(chunk.headings),
-        url=links.to(entry, chunk.anchor),
-        text=chunk.text,
-        score=round(item.score, 4),
-        includes=tuple(entry.includes),
     )

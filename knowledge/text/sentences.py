@@ -20,3 +20,8 @@ def split_sentences(text: str) -> list[str]:
 
 def sentences(text: str) -> list[str]:
     return [sentence.strip() for sentence in split_sentences(text) if sentence.strip()]
+
+
+def questions(text: str) -> list[str]:
+    """Returns the sentences that end in a question mark."""
+    return [sentence for sentence in sentences(text) if sentence.endswith(("?", "？"))]

@@ -184,12 +184,17 @@ async def test_a_suggested_reply_loses_what_is_invented(start, model):
 @pytest.mark.parametrize("language", "de es fr id it ja ko nl pl pt ru tr zh".split())
 def test_each_phrase_is_translated_with_its_values(language):
     phrases = Phrases()
-    for name in phrases.catalogue.keys() - {"goodbye", "acknowledged"}:
+    for name in phrases.catalogue:
         slots = set(re.findall(r"\{(\w+)\}", phrases.catalogue[name]["en"])) - {"weekday"}
         values = {slot: f"<{slot}>" for slot in slots}
         said = phrases.say(name, language, **values)
         assert said != phrases.say(name, "en", weekday="", **values) or len(said) < 20, name
         assert all(value in said for value in values.values()), name
+
+
+def test_phrases_that_are_no_longer_said_may_still_be_set():
+    phrases = Phrases({"goodbye": {"en": "Bye!"}, "acknowledged": {"de": "Gut."}})
+    assert phrases.catalogue == Phrases().catalogue
 
 
 def test_the_operators_phrase_goes_before_a_translation_of_ours():

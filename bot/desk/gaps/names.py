@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from knowledge.text import names
 from knowledge.text.words import STOP_WORDS
 
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]{2}\w*|\b[a-z]+[A-Z]\w*|\b\w*\d\w*", re.ASCII)
+_WITH_A_DIGIT = re.compile(r"\b\w*\d\w*", re.ASCII)
 _OWN_NUMBER = re.compile(r"\d{6,}")
 """So long a number is the asker's order or account, and no part of what they ask."""
 _WORDS = re.compile(r"[a-z]+(?:-[a-z]+)*|[^a-z\s]")
@@ -13,9 +14,9 @@ _ACRONYM_LETTERS = range(3, 6)
 
 
 def names_in(text: str) -> set[str]:
-    """In lower case."""
-    found = {name.lower() for name in _NAME.findall(text) if not _OWN_NUMBER.fullmatch(name)}
-    return found - STOP_WORDS
+    """Returns its names and figures, in lower case."""
+    found = names.names_in(text).union(_WITH_A_DIGIT.findall(text))
+    return {name.lower() for name in found if not _OWN_NUMBER.fullmatch(name)} - STOP_WORDS
 
 
 def terms_in(text: str) -> set[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from agent.message.intents import has_question_mark, is_greeting
+from agent.message.intents import has_question_mark
+from agent.message.referent import has_subject
 from bot.desk.triage.reactions import Thanks
-from knowledge.text.vague import is_vague
 
 _TALK_SECONDS = 900
 _REPLIES = 3
@@ -46,7 +46,7 @@ def context_log_odds(
     own = [
         place
         for place, said in enumerate(recent)
-        if said.same_author and _has_subject(said) and not thanks_in(said.text)
+        if said.same_author and has_subject(said.text) and not thanks_in(said.text)
     ]
     to_someone = _to_someone(text) if not all(said.same_author for said in recent) else 0.0
     if not own:
@@ -63,8 +63,3 @@ def _to_someone(text: str) -> float:
     if _OPENS_WITH_A_MENTION.match(text):
         return _TO_A_MENTION
     return _TO_A_NAME if _OPENS_WITH_A_NAME.match(text) else 0.0
-
-
-def _has_subject(said: Said) -> bool:
-    """After "hello" or "quick question", the request is still to come."""
-    return not is_greeting(said.text) and not is_vague(said.text)

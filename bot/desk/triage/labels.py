@@ -47,11 +47,7 @@ def reaction_examples() -> Examples:
 
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
     """For each of a model's classifiers: of needs, of reactions and of wishes."""
-    return [
-        examples(own),
-        reaction_examples(),
-        _examples("wishes.toml", WISHES, {}),
-    ]
+    return [examples(own), reaction_examples(), _examples("wishes.toml", WISHES, {})]
 
 
 def _examples(file: str, labels: Sequence[str], own: Mapping[str, Sequence[str]]) -> Examples:

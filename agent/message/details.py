@@ -1,0 +1,43 @@
+"""Finds and removes what could identify a customer, or open their account.
+
+To clean a text: `redact(text, details_in(text) | people_in(text))`.
+"""
+
+import re
+from collections.abc import Iterable
+
+from agent.message.masking import MASK, mask_secrets
+
+LEFT_OUT = "(…)"
+CONTACT = re.compile(
+    r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|<[@#][^>\s]{1,40}>|(?<!\w)@\w[\w.-]*\w"
+    r"|(?<![\w$€£₹¥])(?!\d{4}-\d\d-\d\d\b)\+?\d(?:[ ().-]{0,2}\d){6,}"  # Telephones, but no dates.
+)
+"""E-mail addresses, mentions and telephone numbers."""
+REFERENCE = re.compile(
+    r"(?<![\w$€£₹¥-])(?:[A-Za-z]{1,12}[-_]?\d{4,}|#\d{3,}|(?=[\w-]{0,40}\d{5})\w)[\w-]*"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b"
+)
+"""Numbers of orders and accounts, and IP addresses. Error codes and versions look the same."""
+LINK = re.compile(r"(?:https?://|www\.)[^\s<>]*[^\s<>.,;:!?)]")
+SUSPECT = re.compile(
+    r"\S*@\S+|\+?\d(?:[ ().-]{0,2}\d){5,}|(?<![!-~])(?=[!-~]*\d)[!-~]{20,}|[!-~]{40,}"
+)
+"""Whatever might hold a contact or a key. It takes dates, paths and code too."""
+_USUAL = (CONTACT, REFERENCE, LINK)
+
+
+def details_in(text: str, kinds: Iterable[re.Pattern[str]] = _USUAL) -> set[str]:
+    """Returns the parts of a text that are of those kinds, as they are written."""
+    return {detail for kind in kinds for detail in kind.findall(text)}
+
+
+def redact(text: str, details: Iterable[str]) -> str:
+    """Replaces these details, and every secret, with `LEFT_OUT`."""
+    return without(details, mask_secrets(text).replace(MASK, LEFT_OUT))
+
+
+def without(details: Iterable[str], text: str) -> str:
+    """Replaces these details with `LEFT_OUT`, in any case, but not inside a longer word."""
+    spellings = "|".join(map(re.escape, sorted(details, key=len, reverse=True))) or "(?!)"
+    return re.sub(rf"(?i)(?<![A-Za-z0-9])(?:{spellings})(?![A-Za-z0-9])", LEFT_OUT, text)
