@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from agent.memory.customers import Customer
-from agent.message.intents import has_question_mark, is_follow_up
+from agent.message.intents import has_question_mark
 from agent.types import Answer, Remark
 from bot.desk.actions.proposals import news_for_memory
 from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
@@ -19,6 +19,7 @@ from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
 from bot.records.tables import Conversation, Turn
 from knowledge.scope import Scope
+from knowledge.text.follow_ups import is_follow_up
 
 _MOST_MESSAGES = 10
 _WAITING = (

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.message.intents import is_follow_up
 from bot.desk.turns import states
 from bot.desk.turns.history import note_event, note_vote
 from bot.desk.turns.resolutions import (
@@ -18,6 +17,7 @@ from bot.desk.turns.resolutions import (
     unset_resolution,
 )
 from bot.records.tables import Event, Handoff, Turn, Vote
+from knowledge.text.follow_ups import is_follow_up
 from knowledge.text.words import content_words
 
 _SOLVED = {
