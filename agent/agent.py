@@ -1,4 +1,4 @@
-"""The agent as the rest of Deskhand sees it."""
+"""The agent's entry point: answers questions, sums up hand-offs and drafts pages."""
 
 import asyncio
 import time
@@ -57,7 +57,7 @@ class Agent:
 
     @property
     def model_refuses_tools(self) -> bool | None:
-        """None until it has been offered some."""
+        """Whether the model's server refuses tools; None until it has been offered some."""
         return self._resources.model.refuses_tools if self._resources.model else None
 
     @property
@@ -65,13 +65,13 @@ class Agent:
         return self._resources.toolbox
 
     def cpu_slot(self, asked_at: float) -> AbstractAsyncContextManager[None]:
-        """Comes when older questions leave the processor some room."""
+        """Waits for a turn at the processor, which older questions get first."""
         return self._resources.computing.hold(asked_at)
 
     async def answer(
         self, question: Question, on_step: Callable[[Step], None] | None = None
     ) -> Answer:
-        """Turns of one thread must not overlap. Only index and database errors are raised."""
+        """Answers one turn of a thread. Turns must not overlap. Raises only storage errors."""
         with self._running(question, on_step) as run:
             if not (thread := question.thread):
                 state = await self._forgetful.ainvoke(State(), _run(""), context=run)
@@ -84,7 +84,7 @@ class Agent:
             return _answer(cast(State, state), run)
 
     async def word_result(self, question: Question, action: str, result: str) -> Answer:
-        """What to tell the customer whose question led to an action with that result."""
+        """Puts an action's result into words for the customer who asked for it."""
         with self._running(question) as run:
             return _answer(await word_result(run, action, result), run)
 
@@ -101,21 +101,21 @@ class Agent:
         *,
         after_a_reply: bool = False,
     ) -> Opinion:
-        """Each `earlier` post comes with whether this author wrote it. Never raises."""
+        """Asks the model what it needs. `earlier` marks this author's posts. Never raises."""
         if not (model := self._resources.model):
             return Opinion()
         with tracing_context(enabled=False):
             return await ask_need(model, text, earlier, examples, after_a_reply)
 
     async def facts_in(self, message: str) -> Stated:
-        """None without a model. Never raises."""
+        """Returns what a customer says about themselves; nothing without a model. Never raises."""
         if not (model := self._resources.model):
             return Stated({})
         with tracing_context(enabled=False):
             return await ask_facts(model, message, self._resources.config.turn_seconds)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
-        """Without a model, or if it fails, an outline."""
+        """Drafts a help page, or only an outline if there is no model or it fails."""
         resources, model = self._resources, None
         async with AsyncExitStack() as stack:
             if (config := resources.config.model) and brief.use_model:
@@ -153,7 +153,7 @@ class Agent:
 async def open_agent(
     knowledge: KnowledgeBase, config: AgentConfig, memory: Memory, phrases: Phrases
 ) -> AsyncIterator[Agent]:
-    """Raises `ValueError` for a lookup that can never work."""
+    """Opens an agent with its tools and models. Raises `ValueError` for an unworkable lookup."""
     async with AsyncExitStack() as stack:
         toolbox = await stack.enter_async_context(open_toolbox(config))
         web = WebSearch(config.web) if config.web else None

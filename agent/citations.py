@@ -1,4 +1,4 @@
-"""Where a reply's words come from, and how that is shown to the customer."""
+"""Names the sources of a reply, and lists them for the customer in Markdown."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class Citation:
 
 
 def listed(heading: str, citations: Sequence[Citation], phrases: Phrases, language: str) -> str:
-    """A Markdown list under the phrase named `heading`; empty if there is nothing to list."""
+    """Returns a Markdown list under the phrase named `heading`; empty with no citations."""
     lines = [f"- {in_markdown(citation, phrases, language)}" for citation in citations]
     return "\n".join([phrases.say(heading, language), *lines]) if lines else ""
 

@@ -1,4 +1,4 @@
-"""How an agent is set up."""
+"""The settings of an agent, its model, its web search and its tools."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

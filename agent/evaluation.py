@@ -47,14 +47,14 @@ class Row:
 
     @property
     def answered(self) -> bool:
-        """From the company's own knowledge: a web answer or advice says the docs had none."""
+        """Whether the docs or a tool answered it. A web answer or advice doesn't count."""
         return self.answer.outcome in ("docs", "tool")
 
     def right_page_within(self, places: int) -> bool:
         return any(path in (self.case.sources or ()) for path in self.answer.retrieved[:places])
 
     def reference_held(self) -> float | None:
-        """The share of the reference answer's words that the reply holds, sources aside."""
+        """Returns the share of the reference answer's words that the reply's body holds."""
         reference = "" if self.case.answer is None else str(self.case.answer)
         if not self.case.sources or not reference.strip():
             return None
@@ -75,7 +75,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Summary:
-    """A figure is None when no question could be scored for it."""
+    """The scores of a question file. A figure is None if no question could be scored for it."""
 
     questions: int
     answerable: int
@@ -103,7 +103,7 @@ class Summary:
 
 
 def read_cases(path: Path) -> list[Case]:
-    """Raises `ValueError`, naming the line and the cause."""
+    """Reads a question file. Raises `ValueError`, naming the line and the cause."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -142,7 +142,7 @@ async def evaluate(
     guidance: tuple[str, ...] = (),
     tone: str = "",
 ) -> AsyncIterator[Row]:
-    """One at a time, so that each question's seconds are its own."""
+    """Answers the cases one at a time, so that each question's seconds are its own."""
     for case in cases:
         turns = enumerate(case.history or ())
         earlier = tuple(Remark(str(n), said.role, said.content) for n, said in turns)

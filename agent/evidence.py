@@ -1,4 +1,4 @@
-"""What a reply may draw on."""
+"""A text that a reply may draw on, with its citation."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The graph: one run a message."""
+"""Builds the graph of nodes that runs once for each message."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -58,7 +58,7 @@ def build_graph() -> StateGraph[State, Run]:
 
 
 def diagram() -> str:
-    """In Mermaid."""
+    """Draws the graph in Mermaid."""
     return build_graph().compile().get_graph().draw_mermaid(with_styles=False).replace("&nbsp;", "")
 
 

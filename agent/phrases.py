@@ -25,7 +25,7 @@ def _read(*path: str) -> dict[str, Any]:
 
 
 def reply_language(text: str, usual: str = "en") -> str:
-    """The language of a message. One too short to tell goes by the phrases that have its words."""
+    """Returns a message's language. A very short one goes by the phrases with its words."""
     if (language := greeting_language(text) or language_of(text, usual)) != usual or len(
         text
     ) > _SHORT_MESSAGE:
@@ -54,7 +54,7 @@ class Phrases:
                 self._override(name, language, text)
 
     def say(self, name: str, language: str, **values: object) -> str:
-        """In that language or a translation into it, else in English."""
+        """Returns the phrase in that language, or else in English, with its values filled in."""
         versions = self.catalogue[name]
         # A translation is of our own English, so the operator's English goes before it.
         is_ours = versions["en"] == _read("phrases.toml")[name]["en"]

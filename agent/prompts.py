@@ -114,7 +114,7 @@ def prompts_hash(run: "Run") -> str:
 def messages(
     state: "State", run: "Run", sources: Sequence[Evidence], task: str
 ) -> list[BaseMessage]:
-    """The rules, the sources that every turn has, the thread, this turn's sources and the task."""
+    """Builds a call: the rules, the standing sources, the thread, further sources and the task."""
     reading, standing = state["reading"], state.get("standing", ())
     said = "\n".join(f"{one.day} {one.subject}: {one.text}" for one in run.question.remembered)
     last = [
@@ -187,7 +187,7 @@ def _conversation(
 
 
 def show_sources(sources: Sequence[Evidence], among: Sequence[Evidence] = ()) -> str:
-    """Each is numbered by its place `among` all that the turn has shown."""
+    """Formats sources for the model, numbered by their place `among` all that the turn shows."""
     numbered = [source for source in among or sources if source.kind != "tool"]
     titles = (f"[{numbered.index(s) + 1}]" if s in numbered else "tool:" for s in sources)
     return "\n".join(

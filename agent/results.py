@@ -22,7 +22,7 @@ _FIGURE_CODE_OR_LINK = re.compile(
 
 
 async def word_result(run: Run, action: str, result: str) -> State:
-    """The reply is the result as it stands, unless the model's wording passes and loses nothing."""
+    """Words the result. It goes out as it stands unless the draft passes and loses nothing."""
     source = Evidence(Citation("tool", None, action, None), result)
     state = await read(State(), run)
     state.pop("reply", None)

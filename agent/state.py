@@ -68,7 +68,7 @@ class Reading:
 
 
 class State(TypedDict, total=False):
-    """Only `lines` is checkpointed. The rest lasts for one turn."""
+    """The graph's state. Only `lines` is checkpointed; the rest lasts for one turn."""
 
     lines: list[Line]
     reading: Annotated[Reading, UntrackedValue]
@@ -136,12 +136,12 @@ class Run:
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
 
     def model(self, state: State) -> "ChatModel | None":
-        """The model, unless this turn has to do without."""
+        """Returns the model, or None if this turn has to do without."""
         is_usable = self.question.use_model and not state.get("model_failed")
         return self.resources.model if is_usable else None
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Off the event loop, and before the work of newer questions."""
+        """Runs blocking work in a thread, before the work of newer questions."""
         async with self.resources.computing.hold(self.question.asked_at):
             return await asyncio.to_thread(work, *args, **kwargs)
 
@@ -155,11 +155,11 @@ class Run:
         )
 
     def source_tokens(self, *, wide: bool) -> int:
-        """How much of the docs a model is sent. It is wide for whole docs, and for a long post."""
+        """Returns how many tokens of docs a model is sent: more for whole docs or a long post."""
         return (_WIDE_TOKENS if wide else _TOKENS_A_PASSAGE) * self.resources.config.passages
 
     async def sections(self, findings: Findings, *, wide: bool = False) -> tuple[Evidence, ...]:
-        """The findings as whole sections, since what a model needs is often beside a passage."""
+        """Widens the findings to whole sections, since an answer is often beside a passage."""
         tokens = self.source_tokens(wide=wide)
         widen, scope = self.resources.knowledge.widen, self.question.scope
         found = await self.compute(widen, findings, scope, tokens) if findings.passages else ()

@@ -128,13 +128,13 @@ class Answer:
 
     @property
     def text(self) -> str:
-        """All the parts, joined as the customer reads them. Nothing takes this apart again."""
+        """The whole reply as the customer reads it: notes, body, sources and closing."""
         sources = listed("sources", self.sources, self.phrases, self.language)
         closest = listed("closest_pages", self.closest, self.phrases, self.language)
         return "\n\n".join(filter(None, (*self.notes, self.body, sources, closest, self.closing)))
 
     def as_json(self) -> dict[str, Any]:
-        """The public form, shared by `ask --json` and `POST /query`."""
+        """Returns the public form, shared by `ask --json` and `POST /query`."""
         return {
             "outcome": self.outcome,
             "answer": self.text,

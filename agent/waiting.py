@@ -8,8 +8,10 @@ from operator import itemgetter
 
 
 class OldestFirst:
-    """A semaphore. With equal shares, a backlog of several questions a thread would all finish
-    together and late, and a restart before then would waste all the work."""
+    """A semaphore that admits the oldest question first.
+
+    With equal shares a backlog would all finish late, and a restart would waste all its work.
+    """
 
     def __init__(self, at_once: int) -> None:
         self._free = at_once

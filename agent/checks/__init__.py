@@ -1,1 +1,1 @@
-"""What code can decide about a reply, and what it can only doubt. Meaning is the review's job."""
+"""Checks a reply's literal facts against its sources. Meaning is left to the review."""

@@ -1,4 +1,4 @@
-"""Commands and paths must come from a source, be fitted with the asker's values, or only look."""
+"""Checks that commands and paths are from a source, fitted to the asker, or read-only."""
 
 import re
 from collections.abc import Iterator
@@ -81,7 +81,7 @@ def command_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obj
 
 
 def code(text: str) -> list[str]:
-    """Each line of a code block, each code span, and commands written as prose."""
+    """Returns each line of a code block, each code span, and commands written as prose."""
     lines = [line for block in FENCED_CODE.finditer(text) for line in block["code"].splitlines()]
     return [*lines, *CODE_SPAN.findall(FENCED_CODE.sub(" ", text)), *_EVIDENT.findall(text)]
 

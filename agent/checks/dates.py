@@ -1,4 +1,4 @@
-"""A date must be in a source or the thread, or lie a source's time span after one that is."""
+"""Reads dates, and tells whether one lies a given time span after another."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ _FORMS = [
 
 
 def dates(text: str, today: date) -> Iterator[tuple[str, date]]:
-    """Each as it is written, and as a day. One without a year gives the years around today."""
+    """Yields each date as written and as a day. One with no year gets the years around today."""
     for found in (found for form in _FORMS for found in form.finditer(text)):
         named = (n for n, name in enumerate(_MONTHS, 1) if re.fullmatch(name, found["m"], re.I))
         month = int(found["m"]) if found["m"].isdigit() else next(named, 0)
@@ -50,7 +50,7 @@ def dates(text: str, today: date) -> Iterator[tuple[str, date]]:
 
 
 def follows(day: date, starts: Iterable[date], spans: Iterable[Quantity]) -> bool:
-    """Whether it is a span after a start, give or take the day that counting begins on."""
+    """Returns whether the day is one of the spans after a start, give or take a day."""
     steps = [
         relativedelta(**{f"{span.unit}s": int(span.digits)})  # type: ignore[arg-type]
         for span in spans

@@ -1,4 +1,4 @@
-"""Each figure must come from the sources or the thread, with the same unit, or follow from them."""
+"""Checks that each figure is in the sources or the thread with its unit, or follows from them."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -152,7 +152,7 @@ def _values(figures: Iterable[Quantity]) -> set[float]:
 
 @lru_cache(maxsize=1024)
 def words_of(text: str) -> frozenset[str]:
-    """Without figures and addresses, which have checks of their own."""
+    """Returns the content words, without figures and addresses, which have their own checks."""
     return frozenset(
         w for w in content_words(without_figures(without_addresses(text))) if not w.isdigit()
     )

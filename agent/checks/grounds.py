@@ -31,7 +31,7 @@ class Grounds:
 
     @cached_property
     def trusted(self) -> str:
-        """Anyone can write a web page, so it vouches for no link but its own, and no command."""
+        """The text that may vouch for links and commands. Of a web page, only its address does."""
         pages = (source.whole for source in self.sources if source.kind != "web")
         own = (f"{s.citation.url or ''} {s.citation.path or ''}" for s in self.sources)
         return "\n".join([*pages, *own])

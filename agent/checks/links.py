@@ -1,4 +1,4 @@
-"""Links and e-mail addresses must be copied from a source, letter for letter."""
+"""Checks that links and e-mail addresses are copied from a source, letter for letter."""
 
 import html
 import re
@@ -55,7 +55,7 @@ def link_objections(piece: str, grounds: Grounds) -> Iterator[Objection]:
 
 
 def addresses(text: str) -> set[str]:
-    """Links, domains, file names and e-mail addresses, each in one spelling."""
+    """Returns the links, domains, file names and e-mail addresses, each in one spelling."""
     dotted = _DOTTED.findall(without_addresses(_plain(text)))
     return (_links(text) | set(map(_one_spelling, dotted))) - {""}
 

@@ -25,7 +25,7 @@ _RIDGE = 0.5
 
 @lru_cache(maxsize=512)
 def scores_of(sentence: str) -> dict[Role, float]:
-    """The first call blocks for about a second."""
+    """Scores the sentence for each role. The first call blocks for about a second."""
     scores = spellings([sentence.strip()])[0] @ _weights()
     return dict(zip(ROLES, scores.tolist(), strict=True))
 
@@ -39,7 +39,7 @@ def role_of(sentence: str) -> Role:
 
 @cache
 def talk_words() -> frozenset[str]:
-    """The words that talk is made of and statements are not, such as "question" or "sources"."""
+    """Returns the words that are common in talk and rare in claims, such as "question"."""
     talk, claims = (
         Counter(word for line, role in _examples() if role in side for word in content_words(line))
         for side in (TALK, ("advice", "company"))

@@ -1,4 +1,4 @@
-"""All the checks on a reply, sentence by sentence, and what is left without those that fail."""
+"""Runs all the checks on a reply, sentence by sentence, and drops the sentences that fail."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -62,7 +62,7 @@ class Verdict:
         return any(role in roles for roles in self.roles)
 
     def without(self, failed: Set[int], question: str) -> str:
-        """The reply without those pieces; empty unless the rest stands alone."""
+        """Returns the reply without those pieces, or nothing if the rest can't stand alone."""
         spoken = [n for n, piece in enumerate(self.pieces) if piece.strip()]
         orphans = [n for before, n in pairwise(spoken) if before in failed and n not in failed]
         rest = ""

@@ -1,4 +1,4 @@
-"""How much of a sentence no source has, and which sources a reply really draws on."""
+"""Measures how much of a sentence is in no source, and finds the sources that a reply uses."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ _CLAUSE = re.compile(r"(?<!.{32}), |,? but |, (?:and|so|though|however) |[;:] | 
 
 
 def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
-    """The clauses that only talk or are at most half in any source, each with its role."""
+    """Returns the clauses that only talk or are at most half sourced, each with its role."""
     known = [words_of(grounds.background), *(words_of(s.whole) for s in grounds.sources)]
     found = {}
     for clause in () if FENCED_CODE.match(piece) else _CLAUSE.split(piece):
@@ -39,7 +39,7 @@ def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
 
 
 def statement(piece: str, unsourced: Mapping[str, Role]) -> str:
-    """Without the clauses that surely only talk, such as a courtesy or "I couldn't find that"."""
+    """Returns the piece without clauses that only talk, such as "I couldn't find that"."""
     for clause, role in unsourced.items():
         if role in TALK and scores_of(clause)[role] >= SURE:
             piece = piece.replace(clause, "")
@@ -49,7 +49,7 @@ def statement(piece: str, unsourced: Mapping[str, Role]) -> str:
 def wording_objections(
     said: Sequence[str], grounds: Grounds, is_translated: bool
 ) -> tuple[float, list[tuple[int, Objection]]]:
-    """The novelty of the newest sentence, and the doubts by their piece's number.
+    """Returns the novelty of the newest sentence, and the doubts by their piece's number.
 
     A sentence's novelty is the count of its new words times their share. A name counts twice.
     """
@@ -87,7 +87,7 @@ def _spelled(stems: frozenset[str], text: str) -> str:
 def attribute(
     pieces: Sequence[str], marks: Sequence[int], sources: Sequence[Evidence], is_translated: bool
 ) -> tuple[Evidence, ...]:
-    """The sources that it cited and used. Words find one only for a sentence that has none."""
+    """Returns the sources that a reply used: by its citations, or else by shared words."""
     numbered = [source for source in sources if source.kind != "tool"]
     results = [source for source in sources if source.kind == "tool"]
     marked = [numbered[mark - 1] for mark in marks if mark <= len(numbered)]
@@ -116,7 +116,7 @@ def attribute(
 
 
 def fit(text: str, source: Evidence) -> float:
-    """The share of its words, figures and addresses that the source has."""
+    """Returns the share of the text's words, figures and addresses that the source has."""
     words = words_of(text)
     facts = [any(backs(f, claim) for f in figures_of(source)) for claim in quantities(text)]
     facts += [link in f"{source.text} {source.citation.url}" for link in addresses(text)]

@@ -92,13 +92,13 @@ def _as_seen(page: str) -> str:
 
 
 def trouble_lines(text: str) -> list[str]:
-    """The lines of a log that report a failure, each once however often it recurs."""
+    """Returns the lines of a log that report a failure, each once."""
     lines = (line.strip()[:300] for line in text.splitlines() if _TROUBLE.search(line))
     return list({re.sub(r"^[\d\W_TZ]+", "", line): line for line in lines}.values())
 
 
 def excerpt(text: str, limit: int) -> str:
-    """Of a long text, the start, the end, and the failures reported in between."""
+    """Shortens a long text to its start, its end, and the failures reported in between."""
     if len(text) <= limit:
         return text
     third = limit // 3 - 2

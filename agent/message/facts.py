@@ -1,4 +1,4 @@
-"""The lasting facts that a customer states about themselves, picked out by the model."""
+"""Has the model pick out the lasting facts that a customer states about themselves."""
 
 import json
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ async def ask_facts(model: "ChatModel", message: str, seconds: float) -> Stated:
 
 
 def read_facts(written: str, message: str) -> dict[str, str]:
-    """Only words that the customer wrote are kept, so the model can't invent a fact."""
+    """Parses the model's reply. It keeps only the customer's words, so no fact is invented."""
     said, facts = " ".join(message.casefold().split()), {}
     for line in written.splitlines():
         subject, _, words = (part.strip(' -*`"“”.') for part in line.partition(":"))

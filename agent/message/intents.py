@@ -1,4 +1,4 @@
-"""Messages that can't be searched as they are: greetings, and those that lean on an earlier one."""
+"""Recognises greetings and question marks."""
 
 import re
 
@@ -22,12 +22,12 @@ _GREETING = re.compile(rf"(?:(?:{_HELLO})(?![a-z]) ?(?:(?:{_GREETED})(?![a-z]) ?
 
 
 def is_greeting(text: str) -> bool:
-    """Whether the message is nothing but a greeting or a waving emoji."""
+    """Returns whether the message is nothing but a greeting or a waving emoji."""
     return bool(greeting_language(text))
 
 
 def greeting_language(text: str) -> str:
-    """Empty unless the message is nothing but a greeting."""
+    """Returns the language of a message that is only a greeting; otherwise empty."""
     bare = re.sub(r":[\w+-]+:", "", text.lower().replace("’", "'").replace(":wave:", "👋"))
     found = len(text) <= 120 and _GREETING.fullmatch(" ".join(re.findall(r"[\w']+|👋", bare)))
     return [code for code, words in found.groupdict().items() if words][-1] if found else ""

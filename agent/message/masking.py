@@ -76,7 +76,7 @@ _DIGIT_GROUPS = re.compile(
 
 
 def mask_secrets(text: str) -> str:
-    """Masking twice gives the same as masking once."""
+    """Replaces each secret with `MASK`. Masking twice gives the same as masking once."""
     text = _PRIVATE_KEY.sub(MASK, text)
     text = _KEY_WITHOUT_A_RULE.sub(MASK, text)
     text = _TOKEN.sub(lambda run: MASK if _is_known_key(run[0]) else run[0], text)

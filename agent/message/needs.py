@@ -1,4 +1,4 @@
-"""The model's opinion of what a message needs, for the cases that the desk finds doubtful."""
+"""Asks the model what a message needs, in the cases that the desk finds doubtful."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""Which earlier message a bare "can you help with that?" is about."""
+"""Finds the earlier message that a bare "can you help with that?" is about."""
 
 from collections.abc import Mapping, Set
 
@@ -10,14 +10,14 @@ WORDS_OF_A_PROBLEM = 3
 
 
 def has_subject(text: str) -> bool:
-    """False for "hello" or "quick question", after which the request is still to come."""
+    """Returns whether it names a subject, which "hello" and "quick question" don't."""
     return not (is_greeting(text) or is_vague(text))
 
 
 def referents(said: Mapping[int, str], own: Set[int]) -> list[int]:
-    """The places of the likely ones, likeliest first. `own` are the asker's, and shut out the rest.
+    """Returns the places of the messages that may be meant, likeliest first.
 
-    `said` holds the thread's messages that have a subject, each by its place.
+    `said` has the thread's messages with a subject, by place. The asker's `own` shut out the rest.
     """
     asking = [place for place, text in said.items() if has_question_mark(text)]
     telling = [place for place in said if len(content_words(said[place])) >= WORDS_OF_A_PROBLEM]

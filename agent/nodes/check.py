@@ -1,4 +1,4 @@
-"""Code reads the draft: what is wrong in it, what is doubtful, and what kind of reply it is."""
+"""Checks the draft in code: what is wrong, what is doubtful, and what kind of reply it is."""
 
 from agent.checks.figures import words_of
 from agent.checks.grounds import Grounds
@@ -32,7 +32,7 @@ def _check(state: State, run: Run) -> State:
 
 
 def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
-    """By the model's label or, without one, by what the sentences do."""
+    """Returns the kind of reply, by the model's label or else by what the sentences do."""
     if verdict.draft.kind not in ("plain", "answer"):
         return verdict.draft.kind
     reading, findings, said = state["reading"], state["findings"], verdict.statements
@@ -66,7 +66,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
 
 
 def is_found(state: State) -> bool:
-    """Whether a search, a tool or the web is likely to have given the model an answer."""
+    """Returns whether a search, a tool or the web likely gave the model an answer."""
     has_looked = state.get("exchange") or state.get("searched_web") or state.get("reworded")
     return bool(has_looked) or state["findings"].confidence >= _CONFIDENCE_BESIDE_A_DRAFT
 

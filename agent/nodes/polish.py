@@ -1,4 +1,4 @@
-"""The customer-support node: a senior colleague's review of the draft."""
+"""Has the model review the draft as a senior colleague would, or frames a quotation."""
 
 import re
 from collections.abc import Sequence

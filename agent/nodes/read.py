@@ -126,13 +126,13 @@ def _query(line: Line) -> str:
 
 
 def is_thanks(reading: Reading, run: Run) -> bool:
-    """As triage read it. But after a question back, "Pro, thanks" is the reply to that."""
+    """Returns whether it is only thanks. After a question back, "Pro, thanks" is not."""
     is_reply = reading.asked_back and (reading.earlier or not is_vague(reading.query))
     return run.question.is_thanks and not is_reply
 
 
 def fixed_reply(reading: Reading, run: Run) -> Answer | None:
-    """The reply to a message with nothing to look up, for when no model writes one."""
+    """Returns the set reply to a message with nothing to look up, or None for a question."""
     phrases = run.resources.phrases
     if run.question.is_handed_off:
         return Answer("handoff", "")

@@ -71,7 +71,7 @@ def is_worth_rewording(query: str, findings: Findings) -> bool:
 
 
 async def contact_section(run: Run) -> tuple[Evidence, ...]:
-    """Where the docs say how to reach the team, unless a contact is configured."""
+    """Finds where the docs say how to reach the team, unless a contact is configured."""
     resources = run.resources
     if resources.config.contact:
         return ()

@@ -17,7 +17,7 @@ _BULLET = re.compile(r"^(?:[-*•]|\d[.)])\s+")
 
 
 async def reword(state: State, run: Run) -> State:
-    """What the model writes is only searched for, within the asker's scope, and never shown."""
+    """Adds what the model's searches find in the asker's scope. Its words are never shown."""
     reading, findings, model = state["reading"], state["findings"], run.model(state)
     assert model
     messages = prompts.searches(reading.query, run.resources.knowledge.language)

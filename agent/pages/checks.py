@@ -1,4 +1,4 @@
-"""An answer's checks, for a page. What fails them stays in it for staff to see, marked as open."""
+"""Runs an answer's checks on a drafted page. What fails stays in it, marked as open."""
 
 import re
 from collections.abc import Callable

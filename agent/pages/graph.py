@@ -1,4 +1,4 @@
-"""The graph: one run a page. It has no checkpoints, so nothing of a run is stored."""
+"""Builds and runs the graph that drafts a page. It has no checkpoints, so it stores nothing."""
 
 from dataclasses import replace
 

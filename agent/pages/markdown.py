@@ -1,4 +1,4 @@
-"""A drafted page as text: its open points, its sections and its file."""
+"""Reads and writes a drafted page's Markdown: its open points, its sections and its file."""
 
 import json
 import re
@@ -31,7 +31,7 @@ def with_one_kind_of_mark(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """On one line, and with no effect as Markdown."""
+    """Puts the text on one line and escapes its Markdown."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
@@ -41,7 +41,7 @@ def code_blanked(text: str) -> str:
 
 
 def sections(text: str) -> list[str]:
-    """Each starts with its heading. Joined, they are the text."""
+    """Splits the text before each heading, losing nothing."""
     starts = [heading.start() for heading in re.finditer(r"(?m)^#{1,6} ", code_blanked(text))]
     return [text[start:end] for start, end in pairwise([0, *starts, len(text)]) if start < end]
 
@@ -51,7 +51,7 @@ def heading_of(section: str) -> str:
 
 
 def source_list(used: Sequence[tuple[str, Sequence[Evidence]]]) -> str:
-    """`used` has each section's heading, with what the section rests on."""
+    """Lists the sources. `used` has each section's heading, with what the section rests on."""
     headings: dict[Citation, list[str]] = {}
     for heading, sources in used:
         for source in sources:
@@ -78,7 +78,7 @@ def file_name(page: DraftedPage) -> str:
 
 
 def file_text(page: DraftedPage) -> str:
-    """Marked as a draft, so that it is not indexed if it is put in the docs as it is."""
+    """Returns the page's file, marked as a draft so that it isn't indexed as it stands."""
     title = json.dumps(page.title, ensure_ascii=False)
     front_matter = f"---\ntitle: {title}\ndraft: true\n---"
     return f"{front_matter}\n\n# {plain(page.title)}\n\n{page.body}\n\n{page.notes}\n"

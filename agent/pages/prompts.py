@@ -1,4 +1,4 @@
-"""What is said to the model about a page."""
+"""The prompts for planning, writing and reviewing a page."""
 
 from collections.abc import Sequence
 

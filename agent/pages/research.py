@@ -1,4 +1,4 @@
-"""The nodes before the writing: what was asked and replied, the plan, and the sources."""
+"""The nodes that gather customers' questions, plan a page and find its sources."""
 
 import asyncio
 import re
@@ -157,7 +157,7 @@ def _planned(planned: list[str], names: set[str], state: PageState, run: Draftin
 
 
 async def research(state: Assigned, runtime: Context) -> PageState:
-    """One question. The docs include the answers that staff saved for everyone."""
+    """Searches the docs and saved answers for one question, and the web if they fall short."""
     run, question = runtime.context, state["question"]
     knowledge, scope = run.knowledge, run.brief.scope
     findings = await asyncio.to_thread(knowledge.search, question, scope=scope, limit=_PASSAGES)
@@ -182,7 +182,7 @@ async def research(state: Assigned, runtime: Context) -> PageState:
 
 
 def sources_of(state: PageState) -> tuple[Evidence, ...]:
-    """Every question's best comes before any question's second best."""
+    """Picks the sources that fit the prompt, every question's best before any second best."""
     ranked = (source for rank in zip_longest(*state["found"]) for source in rank if source)
     kept: list[Evidence] = []
     room = _SOURCE_CHARACTERS

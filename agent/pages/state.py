@@ -1,4 +1,4 @@
-"""What the nodes of a page's graph share."""
+"""The state and the collaborators that the nodes of a page's graph share."""
 
 import operator
 from dataclasses import dataclass, field
@@ -58,7 +58,7 @@ class Drafting:
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
 
     async def ask(self, template: str, text: str) -> Draft:
-        """Raises `ModelFailed`."""
+        """Calls the model with these rules and this text. Raises `ModelFailed`."""
         assert self.model, "without one, the graph goes to the outline"
         company, tone = self.config.company or "a company", self.config.tone
         rules = template.format(company=company, today=self.today, tone=tone)

@@ -1,4 +1,4 @@
-"""What a page is drafted from, and what comes of it."""
+"""The brief that a page is drafted from, and the drafted page."""
 
 from dataclasses import dataclass, field
 

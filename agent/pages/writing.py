@@ -82,7 +82,7 @@ async def review(state: PageState, runtime: Context) -> Command[Literal["write",
 
 
 async def finish(state: PageState) -> PageState:
-    """Whatever code or the reviewer still objects to is marked as open."""
+    """Builds the page, marking as open whatever code or the reviewer still objects to."""
     is_approved, checked = state.get("approved"), state["checked"]
     text = "".join(
         section.marked(lambda each: each.is_fault or not is_approved or "customer" in each.cause)

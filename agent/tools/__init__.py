@@ -1,1 +1,1 @@
-"""What the model may call. Every tool only reads."""
+"""The tools that the model may call. None changes anything: an action is only proposed."""

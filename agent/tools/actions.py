@@ -14,7 +14,7 @@ MOST_CHARACTERS = 3000
 
 
 def proposing(action: ActionConfig, asker: str, schema: Mapping[str, Any] | None = None) -> Tool:
-    """An MCP tool brings its own `schema`."""
+    """Returns the tool that proposes an action. An MCP tool brings its own `schema`."""
     bound = action.asker_parameter
     declared = schema or text_parameters(action.parameters)
     properties = {name: p for name, p in declared.get("properties", {}).items() if name != bound}

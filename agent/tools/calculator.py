@@ -28,7 +28,7 @@ _EVERYDAY_NUMBERS = frozenset(
 
 
 def calculator(known: Callable[[], str]) -> Tool:
-    """`known` gives the text of the sources and the thread."""
+    """Returns the calculator tool. `known` gives the text of the sources and the thread."""
 
     async def run(arguments: Mapping[str, Any]) -> Result:
         expression = argument(arguments, "expression")
@@ -45,7 +45,7 @@ def calculator(known: Callable[[], str]) -> Tool:
 
 
 def calculate(expression: str) -> Decimal:
-    """Raises `ToolFailed`."""
+    """Evaluates an arithmetic expression exactly. Raises `ToolFailed`."""
     if len(expression) > LONGEST_EXPRESSION:
         raise ToolFailed(f"the expression is longer than {LONGEST_EXPRESSION} characters")
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))|[$€£¥]", "", expression).strip()

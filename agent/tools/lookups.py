@@ -1,4 +1,4 @@
-"""SQL that the admin wrote, run read-only with bound parameters."""
+"""Runs the admin's SQL lookups, read-only and with bound parameters."""
 
 import asyncio
 import logging

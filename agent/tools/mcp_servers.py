@@ -27,7 +27,7 @@ _HTTP_FAILURE = "Server returned an error response"
 
 
 class McpConnection:
-    """One task owns the connection, and makes it again when it breaks."""
+    """A connection to an MCP server. One task owns it, and reconnects when it breaks."""
 
     def __init__(self, config: McpServer, actions: Collection[str] = ()) -> None:
         """The tools named in `actions` are never lent to the model, even if allowed."""
@@ -57,7 +57,7 @@ class McpConnection:
         return f"It offers {', '.join([*(tool.name for tool in self._tools), *self._actions])}."
 
     async def schema_of(self, action: str) -> Mapping[str, Any] | None:
-        """None if the server has not listed such a tool."""
+        """Returns an action's JSON Schema, or None if the server has not listed such a tool."""
         await self.tools()
         return listed.input_schema if (listed := self._actions.get(action)) else None
 

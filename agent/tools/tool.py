@@ -1,4 +1,4 @@
-"""What all tools have in common."""
+"""A tool, its result and its failures."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -14,15 +14,15 @@ NO_ROWS = "No rows found."
 
 
 class ToolFailed(Exception):
-    """The text is for the model, and holds no credential."""
+    """A tool call failed. The text is for the model, and holds no credential."""
 
 
 class NotSent(ToolFailed):
-    """The call never left."""
+    """A tool call failed before it was sent, so it had no effect."""
 
 
 class NoAnswer(ToolFailed):
-    """The call may or may not have taken effect."""
+    """A tool call was sent and got no answer, so it may or may not have taken effect."""
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ class Toolbox:
         return tools
 
     async def proposing(self, action: ActionConfig, asker: str) -> Tool | None:
-        """None for an MCP tool that its server has not listed."""
+        """Returns the tool that proposes an action; None if its MCP server has not listed it."""
         if not action.server:
             return proposing(action, asker)
         schema = await self.servers[action.server].schema_of(action.name)

@@ -1,1 +1,1 @@
-"""The web, for when the docs fall short."""
+"""Searches the web when the docs fall short."""

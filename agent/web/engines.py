@@ -1,4 +1,4 @@
-"""DuckDuckGo, SearXNG and Serper behind one call and one deadline."""
+"""Searches DuckDuckGo, SearXNG or Serper, through one call with one deadline."""
 
 import asyncio
 import html
@@ -33,7 +33,7 @@ _PAGE = re.compile(r"https?://[\w.-]+(?::\d+)?(?:[/?#][^\s<>\"`|\[\]]*)?")
 
 
 class SearchFailed(Exception):
-    """The text is the cause and its remedy."""
+    """A web search failed. The text is the cause and its remedy."""
 
 
 class WebSearch:
@@ -49,7 +49,7 @@ class WebSearch:
         self._threads = ThreadPoolExecutor(4, thread_name_prefix="web")
 
     async def search(self, query: str, seconds_left: float) -> list[Evidence]:
-        """Raises `SearchFailed`."""
+        """Returns the first usable results. Raises `SearchFailed`."""
         if self._config.engine != "searxng":
             async with self._loading:
                 self._wrapper = self._wrapper or await asyncio.to_thread(self._load)

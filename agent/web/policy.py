@@ -1,4 +1,4 @@
-"""Which questions may go to the web, in what words, and which results may be quoted."""
+"""Decides which questions may go to the web, in what words, and which results may be quoted."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _ORDERS = re.compile(
 
 
 def may_concern_company(question: str, findings: Findings) -> bool:
-    """The stricter test for when no model can judge the results."""
+    """Returns whether the docs touch on it: a stricter test, for when there is no model."""
     if findings.confidence >= ON_TOPIC:
         return True
     pages = {passage.path: "" for passage in findings.passages}
@@ -47,7 +47,7 @@ def _stems(names: set[str]) -> frozenset[str]:
 
 
 def web_query(question: str) -> str:
-    """The customer's own prose, without what could identify them or open an account."""
+    """Returns the customer's prose, without what could identify them or open an account."""
     prose = without_addresses(FENCED_CODE.sub(" ", question)).replace(MASK, " ")
     if len(prose) > LONGEST_QUERY:
         prose = " ".join(dict.fromkeys([*questions(prose)[:1], *sentences(prose)[:1]]))
@@ -56,7 +56,7 @@ def web_query(question: str) -> str:
 
 
 def clear_match(query: str, results: Sequence[Evidence]) -> Evidence | None:
-    """The first result that covers the question, cut down to its harmless sentences."""
+    """Returns the first result that covers the question, cut to its harmless sentences."""
     wanted = content_words(_POLITE.sub(" ", query))
     for result in results:
         text = " ".join(filter(_is_harmless, sentences(result.text)))

@@ -28,7 +28,7 @@ _MOST_QUESTIONS = 5
 def is_company_business(
     question: str, company: str, knowledge: KnowledgeBase, said: Subject = ""
 ) -> bool:
-    """True in doubt too. `said` is the model's view, if it gave one. Blocks while it embeds."""
+    """Returns True if it is, or in doubt. `said` is the model's view, if any. Blocks."""
     named = company and re.search(rf"(?<![a-z]){re.escape(company)}(?![a-z])", question, re.I)
     if named or said == "company":
         return True
@@ -44,7 +44,7 @@ def is_company_business(
 
 
 def company_score(texts: Sequence[str], knowledge: KnowledgeBase) -> float:
-    """The sum of how much each text is about the company, from about -1 to 1. Blocks."""
+    """Sums how much each text is about the company, each from about -1 to 1. Blocks."""
     return float(_fit(knowledge)(knowledge.embed(list(map(web_query, texts)))).sum())
 
 

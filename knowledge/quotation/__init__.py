@@ -1,1 +1,1 @@
-"""The docs' own words that answer a question."""
+"""Picks the docs' own words that answer a question, and the sections for a model to read."""

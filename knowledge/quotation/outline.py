@@ -1,4 +1,4 @@
-"""Which parts of a section belong together: a label and its text, a lead-in and its code."""
+"""Tells which parts of a section belong together, such as a lead-in and its code."""
 
 import re
 
@@ -30,24 +30,24 @@ class Outline:
         return self._paragraphs[self.parts[number].paragraph] if self.shape(number) else []
 
     def length(self, numbers: set[int]) -> int:
-        """In Latin letters."""
+        """Returns the parts' length in Latin letters. A Chinese character counts as two."""
         text = without_links("".join(self.texts[number] for number in numbers))
         return len(text) + len(_UNSPACED.findall(text))
 
     def label(self, number: int) -> int | None:
-        """The tab's title or bold line that it stands under. Above code, that is a caption."""
+        """Returns the tab's title or bold line above a part. A caption covers only its code."""
         above = next((n for n in range(number, -1, -1) if self.shape(n) == "label"), None)
         if above is not None and self.shape(above + 1) == "code" and number > above + 1:
             return None
         return above
 
     def under(self, label: str) -> list[int]:
-        """The parts that stand under a label with this text."""
+        """Returns the parts that stand under a label with this text."""
         labels = {n for n, text in enumerate(self.texts) if text.strip() == label}
         return [n for n in range(len(self.parts)) if labels and self.label(n) in labels - {n}]
 
     def framed(self, number: int) -> set[int]:
-        """A part, with what introduces it and what it introduces."""
+        """Returns a part, with what introduces it and what it introduces."""
         chosen = {number}
         first = number if self.shape(number) == "sentence" else self.paragraph(number)[0]
         before = first - 1

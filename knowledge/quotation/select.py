@@ -43,7 +43,7 @@ def quote(
     reranker: "Reranker | None",
     replied: str = "",
 ) -> Quotation | None:
-    """`replied` is the thread's last reply. None if a follow-up would only get that again."""
+    """Returns the quotation, or None if a follow-up would only get the last reply, `replied`."""
     passage = found[0].found
     if passage.kind == "learned":  # Staff approved it as a whole.
         return Quotation(with_fences_closed(_section(found[0])[0]), passage)

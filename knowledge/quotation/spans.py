@@ -27,7 +27,7 @@ class Excerpt:
 
 
 def excerpts(text: str) -> list[Excerpt]:
-    """A numbered list and a code block are never cut."""
+    """Splits a text into quotable parts. A numbered list and a code block are never cut."""
     found: list[Excerpt] = []
     for block in _blocks(text):
         if block.shape != "sentence":

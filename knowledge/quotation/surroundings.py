@@ -1,4 +1,4 @@
-"""The text around a passage that was found, as far as an audience may see it."""
+"""Fetches the text around a passage that was found, as far as an audience may see it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Surroundings:
     whole_page: bool
 
     def section(self) -> list[int]:
-        """The places under the same heading, those under its subheadings included."""
+        """Returns the places under the same heading, those under its subheadings included."""
         heading = self.found.heading
 
         def inside(place: int) -> bool:
@@ -44,7 +44,7 @@ class Surroundings:
 def surroundings(
     passages: Sequence[Passage], store: Store, visible: Filter, links: Links
 ) -> list[Surroundings]:
-    """Leaves out the passages whose page is gone, or hidden from this audience."""
+    """Fetches each passage's neighbours. Skips one whose page is gone or hidden."""
     if not passages:
         return []
     ids = sorted({digest(passage.kind, passage.path) for passage in passages})

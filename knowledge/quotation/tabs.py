@@ -14,7 +14,7 @@ LONGEST_NAME = 4
 def named_tab(
     question: ParsedQuery, around: Surroundings, keywords: Keywords
 ) -> tuple[int, str] | None:
-    """Its passage's place and its label. Only a word that tells the section's tabs apart counts."""
+    """Returns the tab's place and label. Only a word that tells the tabs apart counts."""
     found = around.found
     nearest_last = sorted(around.section(), key=lambda place: -abs(place - around.place))
     places = {

@@ -1,4 +1,4 @@
-"""All that an audience may read, for docs that are small enough to show a chat model whole."""
+"""Fetches all that an audience may read, from docs small enough to show a model whole."""
 
 from knowledge.index.visibility import narrowed
 from knowledge.index.writer import PAGES, PASSAGES
@@ -14,7 +14,7 @@ _SHORTEST_PASSAGE = 20
 
 
 def whole_docs(store: Store, visible: Filter, links: Links, tokens: int) -> tuple[Passage, ...]:
-    """Every section, in a fixed order. Empty if they hold more than that many tokens."""
+    """Returns every section in a fixed order, or none if they hold more than that many tokens."""
     if store.count(narrowed(visible, PASSAGES)) * _SHORTEST_PASSAGE > tokens:
         return ()
     entries = [restore(Entry, point.payload) for point in store.scroll(narrowed(visible, PAGES))]

@@ -16,7 +16,7 @@ Spot = tuple[str, str, int]
 
 
 def widen(found: Sequence[Surroundings], tokens: int) -> tuple[Passage, ...]:
-    """One passage a section: the best page first, its sections in page order.
+    """Returns one passage a section: the best page first, its sections in page order.
 
     The best passage is given even if it alone is over the budget.
     """

@@ -69,7 +69,7 @@ class Candidate:
         return self.id == self.entry.passage_id(0)
 
     def following(self, store: Store, most: int) -> list[Chunk]:
-        """The next passages of the same version of its page, so as visible as it is."""
+        """Returns the next passages of the same version of its page, so as visible as it is."""
         ids = self.entry.passage_ids()
         ids = ids[ids.index(self.id) + 1 :][:most]
         found = chunks_by_id(store, ids)
@@ -78,8 +78,10 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Gatherer:
-    """Every query carries the filter, and rarity is counted within it too: a hidden page
-    doesn't even move a score."""
+    """Finds a question's candidates in the store.
+
+    Every query and count of rarity carries the filter, so a hidden page doesn't move a score.
+    """
 
     _store: Store
     _visible: Filter
@@ -93,7 +95,7 @@ class Gatherer:
     """In the whole index."""
 
     def gather(self, without_pages: Sequence[str] = ()) -> list[Candidate]:
-        """Looks again if a sync replaced a page meanwhile, so that the page isn't missed."""
+        """Returns the candidates. Looks again if a sync replaced a page meanwhile."""
         earlier = None
         for _ in range(ATTEMPTS):
             candidates, unsettled = self._attempt(without_pages)
@@ -111,7 +113,7 @@ class Gatherer:
         return self.above_floor(self._scores([query])[0].get(candidate.id, 0.0))
 
     def page_terms(self, candidate: Candidate) -> Terms:
-        """All that its page holds; none if it has no word of the question."""
+        """Returns all the terms of its page; none if the page has no word of the question."""
         within = self._only([candidate.entry.id])
         query = Query(PAGE_WORDS, self._own.words, within, 1, with_vector=True)
         return next((point.vectors[PAGE_WORDS] for point in self._store.query([query])[0]), {})

@@ -1,4 +1,4 @@
-"""The chance that the docs hold the answer. Fused scores can't tell: some passage always wins."""
+"""Estimates the chance that the docs hold the answer, which ranks can't: something always wins."""
 
 import math
 import re
@@ -206,7 +206,7 @@ def _page_cosines(ranked: Sequence[Ranked], follows_up: bool) -> dict[str, float
 
 
 def is_split(ranked: Sequence[Ranked]) -> bool:
-    """Whether a long message's first page is hardly ahead, or another is closer to its gist."""
+    """Returns whether a long message's first page hardly leads, or another suits its gist."""
     first = ranked[0].candidate.entry
     own = max(item.candidate.context.cosine for item in ranked if item.candidate.entry is first)
     closest = max(item.candidate.context.cosine for item in ranked)

@@ -1,4 +1,4 @@
-"""When the passage that matches a question is not where its answer ends."""
+"""Finds the passage where an answer goes on, after the one that matches the question."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _STEP = re.compile(r"^\d+[.)] ", re.M)
 
 
 def sequel_of(chunk: Chunk, following: Sequence[Chunk]) -> Chunk | None:
-    """The rest of its steps, or the remedy for the problem that it describes."""
+    """Returns the rest of a passage's steps, or the remedy for the problem it describes."""
     if not following:
         return None
     if following[0].headings == chunk.headings and continues(chunk.text, following[0].text):

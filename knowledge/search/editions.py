@@ -1,4 +1,4 @@
-"""Of a page kept in several languages or versions, shows the edition that suits the asker."""
+"""Picks the edition that suits the asker, of a page kept in several languages or versions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,7 @@ class Preference:
 
 
 def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
-    """Where twins took up the candidates, looks again with the preferred editions alone."""
+    """Gathers candidates, and again from the preferred editions if others crowd them out."""
     candidates = gatherer.gather()
     keys = sorted({candidate.entry.twin for candidate in candidates})
     editions = gatherer.twins(keys) if keys else []
@@ -61,7 +61,7 @@ def _pages_of(entries: Iterable[Entry]) -> dict[str, tuple[str, str]]:
 
 
 def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Text that a page includes is cited as that page's, not as the snippet's."""
+    """Drops a snippet's passages where a page includes them, so that the page is cited."""
     hosts = [candidate for candidate in candidates if candidate.entry.includes]
     return [
         candidate
@@ -77,7 +77,7 @@ def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def one_edition_each(ranked: Sequence[Ranked], prefer: Preference) -> list[Ranked]:
-    """The edition that stays takes the place of the best among its twins."""
+    """Keeps one edition of each page, in the place of the best among its editions."""
     page = _pages_of(item.candidate.entry for item in ranked)
     twins = defaultdict(list)
     for item in ranked:

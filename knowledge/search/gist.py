@@ -68,7 +68,7 @@ def focused(
 
 
 def with_gist(question: ParsedQuery, gist: str, keywords: Keywords) -> ParsedQuery:
-    """For choosing what to quote. The rest of a message may name the asker's plan or system."""
+    """Weighs the gist's words most, for quoting. The rest may name the asker's plan or system."""
     weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | subject_words(gist, keywords)
     return _led_by(gist, question, weights, keywords)
 

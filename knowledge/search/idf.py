@@ -1,4 +1,4 @@
-"""How rare a question's terms are among the passages that the asker may see."""
+"""Measures how rare a question's terms are among the passages that the asker may see."""
 
 import math
 import threading
@@ -24,7 +24,7 @@ class Idf:
     def of(
         self, terms: Collection[int], store: Store, header: Header, visible: Filter
     ) -> dict[int, float]:
-        """Each term's inverse document frequency, as BM25 has it, and that of `UNSEEN`."""
+        """Returns each term's inverse document frequency, as BM25 has it, and that of `UNSEEN`."""
         view = digest(header.generation, visible)
         with self._lock:
             found = {t: self._known[view, t] for t in (*terms, UNSEEN) if (view, t) in self._known}

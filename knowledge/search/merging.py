@@ -16,7 +16,7 @@ _PLACES_AHEAD = 3
 
 
 def merged(every: Sequence[Findings]) -> Findings:
-    """By their places, since two searches' scores don't compare. The confidence is the first's."""
+    """Merges findings by rank, since their scores don't compare. The confidence is the first's."""
     passages = _by_place([replace(p, score=0.0) for p in found.passages] for found in every)
     pages = _by_place(found.pages for found in every)
     return replace(every[0], passages=passages[:MOST_PASSAGES], pages=pages)

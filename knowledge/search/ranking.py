@@ -60,8 +60,11 @@ def fuse(
     rarity: Mapping[int, float],
     keywords: Keywords,
 ) -> list[Ranked]:
-    """The message's words count by how much of it they match, the thread's against the best
-    candidate. So the thread decides for a vague message, and yields to one that matches well."""
+    """Ranks the candidates by a weighted sum of their signals.
+
+    The message's words count by how much of it they match, the thread's against the best
+    candidate. So the thread decides for a vague message, and yields to one that matches well.
+    """
     meaning = MEANING_IF_UNSPACED if question.language in UNSPACED_LANGUAGES else 1.0
     asked = sum(rarity[term] for term in question.terms) + SLIGHT_RARITY
     thread_words = max(candidate.context.words for candidate in candidates) or 1.0
@@ -112,7 +115,7 @@ def _heading_match(
 
 
 def shortlist(ranked: Sequence[Ranked]) -> list[Ranked]:
-    """What is worth the reranker's time. One long page may not take every place."""
+    """Picks the few passages that the reranker reads. One page may not take every place."""
     chosen: list[Ranked] = []
     for item in ranked:
         if len(chosen) == RERANKED or item.score < ranked[0].score - WITHIN_REACH:
@@ -124,7 +127,7 @@ def shortlist(ranked: Sequence[Ranked]) -> list[Ranked]:
 
 
 def blend(ranked: Sequence[Ranked], relevance: dict[str, float]) -> list[Ranked]:
-    """Alone, the reranker does no better than the fused score; together they do."""
+    """Adds the reranker's scores to the fused ones, which together do better than either."""
     least = min(relevance.values())
     blended = []
     for item in ranked:

@@ -1,4 +1,4 @@
-"""From a question to ranked passages and a confidence."""
+"""Searches the index: ranks passages for a question, and gives a confidence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""The spellings of one page's address."""
+"""Compares and resolves the addresses of pages."""
 
 import re
 from urllib.parse import urljoin
@@ -7,12 +7,12 @@ _SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
 
 
 def unspelled(url: str) -> str:
-    """The same for `a`, `a/`, `a.html`, `a/index.html` and `a.md`."""
+    """Returns one form for `a`, `a/`, `a.html`, `a/index.html` and `a.md`."""
     return _SPELLING.sub("", url)
 
 
 def whole(base: str, href: str) -> str:
-    """Where a link leads."""
+    """Returns the absolute address that a link leads to, or `base` if it is malformed."""
     try:
         return urljoin(base, href.strip())
     except ValueError:

@@ -51,7 +51,7 @@ class Keywords:
 
 
 def without_links(text: str) -> str:
-    """Link labels without their addresses, which say little and take many tokens."""
+    """Drops the addresses of Markdown links, which say little and take many tokens."""
     return _LINK_TARGET.sub("]", text)
 
 

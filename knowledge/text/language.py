@@ -30,7 +30,7 @@ _ENGLISH_SHARE = 0.25
 
 
 def language_of(text: str, usual: str = "en") -> str:
-    """An ISO 639 code; `usual` where the text gives no clear sign."""
+    """Returns the text's ISO 639 code, or `usual` where it gives no clear sign."""
     text = re.sub(r"```.*?```|`[^`\n]*`|https?://\S+", " ", text[: _SAMPLE * 4], flags=re.S)
     text = text[:_SAMPLE].lower()
     words = re.findall(r"[a-zß-öø-ɏḀ-ỿ]+", text)

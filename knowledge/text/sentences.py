@@ -13,7 +13,7 @@ _MARK = re.compile(
 
 
 def split_sentences(text: str) -> list[str]:
-    """Each with the space after it, so that together they are the text. A line's end ends one."""
+    """Splits at sentence and line ends, keeping the spaces: joined, they are the text."""
     ends = [mark.end() for mark in _MARK.finditer(text) if mark["end"]]
     return [text[start:end] for start, end in pairwise([0, *ends, len(text)]) if start < end]
 

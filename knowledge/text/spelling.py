@@ -1,4 +1,4 @@
-"""A text's runs of characters as a vector, which survives typos and needs no model."""
+"""Turns a text's runs of characters into a vector, which survives typos and needs no model."""
 
 import re
 import unicodedata

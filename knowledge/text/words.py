@@ -1,4 +1,4 @@
-"""Content words, for comparing one text with another."""
+"""Splits text into words, for comparing one text with another."""
 
 import re
 import unicodedata
@@ -27,7 +27,7 @@ FENCED_CODE = re.compile(r"(?P<fence>```|~~~)(?:[\w+#-]*\n)?(?P<code>.*?)(?:(?P=
 
 
 def tokens(text: str) -> list[str]:
-    """Lower-case words in order. A run of Chinese or Japanese gives its overlapping pairs."""
+    """Returns lower-case words in order. Chinese or Japanese gives overlapping pairs."""
     if text.isascii():
         return _WORD.findall(text.lower())
     found: list[str] = []
@@ -41,7 +41,7 @@ def tokens(text: str) -> list[str]:
 
 
 def content_words(text: str) -> frozenset[str]:
-    """Crude stems of the words that carry meaning."""
+    """Returns crude stems of the words that carry meaning."""
     words = (word for word in set(tokens(text)) - STOP_WORDS if len(word) > 1)
     return frozenset(_ENDING.sub("", word)[:6] if word.isalpha() else word for word in words)
 

@@ -1,4 +1,4 @@
-"""The names in a question: acronyms, capitalised words and figures, which embeddings blur."""
+"""Compares questions by their names and figures, which embeddings blur."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ def names_in(text: str) -> set[str]:
 
 
 def terms_in(text: str) -> set[str]:
-    """Each way in which it may hold a name: as a word, or spelled out as in "single sign-on"."""
+    """Returns the text's words, and the acronyms that it spells out, as in "single sign-on"."""
     lowered = text.lower()
     acronyms = {
         run[start : start + length]
@@ -40,6 +40,6 @@ def _initials(lowered: str) -> Iterator[str]:
 
 
 def names_differ(one: str, other: str) -> bool:
-    """Whether each names something that the other doesn't: "in Germany", but "in Australia"."""
+    """Returns whether each names something that the other doesn't, as Germany and Australia."""
     ours, theirs = names_in(one), names_in(other)
     return bool(ours and theirs and ours - terms_in(other) and theirs - terms_in(one))

@@ -1,4 +1,4 @@
-"""Kernel regressions: a text is judged by the examples it resembles."""
+"""Classifies a text by the examples that it resembles, with kernel regressions."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -57,7 +57,7 @@ class Classifier(NamedTuple):
         )
 
     def guess(self, texts: Sequence[str]) -> Vectors:
-        """Rough chances that cost no embedding."""
+        """Returns rough chances from spelling alone, which costs no embedding."""
         weights = self.rough_weights
         return _softmax(self._spelled_like(texts) @ weights[:-1] + weights[-1])
 

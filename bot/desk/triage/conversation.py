@@ -1,4 +1,4 @@
-"""What the posts before it say about whether a post opens a new request."""
+"""Judges from the posts before it whether a post opens a new request."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -41,7 +41,7 @@ def context_log_odds(
     reply_strength: Callable[[list[str]], float],
     thanks_in: Callable[[str], Thanks | None],
 ) -> float:
-    """Above zero for a new request, below it for a line of a conversation."""
+    """Returns log-odds: above zero for a new request, below it for a line of a conversation."""
     recent = [said for said in before if said.seconds_ago <= _TALK_SECONDS]
     own = [
         place

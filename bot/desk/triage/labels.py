@@ -1,4 +1,4 @@
-"""What a message can need, and the examples of each."""
+"""The labels of triage's classifiers, and the examples of each."""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ Examples = list[tuple[str, int]]
 
 
 def examples(own: Mapping[str, Sequence[str]]) -> Examples:
-    """Of what a message needs: ours and the company's `own`."""
+    """Returns the examples of what a message needs: ours and the company's `own`."""
     return _examples("examples.toml", COLUMNS, own)
 
 
@@ -46,7 +46,7 @@ def reaction_examples() -> Examples:
 
 
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
-    """For each of a model's classifiers: of needs, of reactions and of wishes."""
+    """Returns the examples for each classifier: of needs, of reactions and of wishes."""
     return [examples(own), reaction_examples(), _examples("wishes.toml", WISHES, {})]
 
 

@@ -31,7 +31,7 @@ _REMEMBERED_TEXTS = 512
 
 @dataclass
 class TriageModel:
-    """Holds for one embedder, known by its vectors of a few unrelated sentences: its `mark`."""
+    """The classifiers for one embedder, known by its `mark`: its vectors of a few sentences."""
 
     _lessons: Sequence[Examples]
     _learn: Callable[[Examples], Classifier]
@@ -79,7 +79,7 @@ class TriageModel:
         return np.array([known[text] for text in texts])
 
     def closeness(self, texts: Sequence[str], others: Sequence[str]) -> Vectors:
-        """Of each of the others to the closest of the texts: 0 if unrelated, 1 if the same."""
+        """Returns each other's closeness to the nearest text: 0 if unrelated, 1 if the same."""
         vectors = self.embed([*texts, *others])
         cosines = (vectors[len(texts) :] @ vectors[: len(texts)].T).max(axis=1)
         unrelated = (self.mark @ self.mark.T)[np.triu_indices(len(self.mark), 1)].mean()
@@ -88,7 +88,7 @@ class TriageModel:
 
 
 class TriageModels:
-    """Its methods block and are thread-safe."""
+    """Keeps the `TriageModel` for the index's embedder. Its methods block and are thread-safe."""
 
     def __init__(
         self, knowledge: KnowledgeBase, own: Mapping[str, Sequence[str]], folder: Path
@@ -101,7 +101,7 @@ class TriageModels:
         self._model: TriageModel | None = None
 
     def current(self) -> TriageModel:
-        """Raises `KnowledgeError` if the embedder fails."""
+        """Returns the model for the embedder in use. Raises `KnowledgeError` if that fails."""
         with self._lock:
             generation = self._knowledge.generation
             if not self._model or generation != self._generation:
@@ -114,7 +114,7 @@ class TriageModels:
 
     @cached_property
     def by_spelling(self) -> TriageModel:
-        """For while a remote embedder is down, which is when customers ask for a person."""
+        """A model that needs no embedder, for while a remote one is down."""
         return TriageModel(lessons(self._own), _fit_by_spelling, np.zeros((2, 1), np.float32), None)
 
     def _learn(self, lesson: Examples, mark: Vectors) -> Classifier:

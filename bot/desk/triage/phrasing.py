@@ -1,4 +1,4 @@
-"""How a text is put, whatever it is about: an embedding hardly tells asking from telling."""
+"""Describes how a text is phrased, since an embedding hardly tells asking from telling."""
 
 import math
 import re
@@ -25,7 +25,7 @@ def common_words(texts: Sequence[str]) -> list[str]:
 
 
 def phrasings(texts: Sequence[str], common: Sequence[str]) -> Vectors:
-    """A row a text, of its words and their pairs, with all but the `common` ones blanked."""
+    """Returns a vector a text, of its words and word pairs, with uncommon words blanked."""
     rows, kept = np.zeros((len(texts), _PLACES), np.float32), set(common)
     for row, text in zip(rows, texts, strict=True):
         words = [word if word in kept else _blank(word) for word in _WORD.findall(plain(text))]
@@ -35,7 +35,7 @@ def phrasings(texts: Sequence[str], common: Sequence[str]) -> Vectors:
 
 
 def word_odds(text: str, these: Sequence[str], those: Sequence[str]) -> float:
-    """The log-odds, by naive Bayes, that the text's words come from `these` and not `those`."""
+    """Returns the naive Bayes log-odds that the words come from `these` and not `those`."""
     here, there = (Counter(_WORD.findall(plain(" ".join(texts)))) for texts in (these, those))
     words = filter(str.isalpha, _WORD.findall(plain(text)))
     return sum(math.log((here[word] + 0.5) / (there[word] + 0.5)) for word in words)

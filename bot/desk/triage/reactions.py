@@ -1,4 +1,4 @@
-"""How the writer of a message took the reply before it, and whether it is only thanks."""
+"""Judges how a message's writer took the reply before it, and whether it is only thanks."""
 
 import re
 import unicodedata
@@ -42,7 +42,7 @@ _REQUEST = 2.0
 
 
 class Chances(NamedTuple):
-    """Of each reaction, with a value for each text."""
+    """The chance of each reaction, with a value for each text."""
 
     credited: Vectors
     solved_alone: Vectors
@@ -58,7 +58,7 @@ class Chances(NamedTuple):
 
     @property
     def closing(self) -> Vectors:
-        """That the text needs no answer."""
+        """The chance that the text needs no answer."""
         return self.solved + self.thanks + self.acknowledged
 
 
@@ -79,7 +79,7 @@ class Taken(NamedTuple):
     """Without this, a model's word is not enough."""
 
     def settled_by(self, label: str) -> Reaction:
-        """With a model's label, which is empty if it gave none."""
+        """Returns the reaction, given the model's label, which is empty if it gave none."""
         if label == "rejected":
             return "rejected"
         if label == "solved" and self.may_be_solved:
@@ -89,14 +89,14 @@ class Taken(NamedTuple):
 
 
 def may_be_thanks(text: str) -> bool:
-    """Whether its form allows it: short, with no question mark and nothing pasted."""
+    """Returns whether it has the form of thanks: short, no question mark, nothing pasted."""
     if len(text.encode(errors="replace")) > _THANKS_BYTES or has_question_mark(text):
         return False
     return not (has_pasted(text) or is_greeting(text) or _THUMBS_DOWN.search(text))
 
 
 def is_worded_like_thanks(text: str) -> bool:
-    """A rough test that needs no classifier. Nearly all thanks pass it, and few requests."""
+    """Tests its words, with no classifier. Nearly all thanks pass, and few requests."""
     examples = reaction_examples()
     closing = [example for example, label in examples if REACTIONS[label] in CLOSING]
     others = [example for example, label in examples if REACTIONS[label] not in CLOSING]
@@ -129,7 +129,7 @@ def thanks_in(text: str, model: TriageModel) -> Thanks | None:
 
 
 def how_taken(words: str, model: TriageModel, thanks: Thanks | None) -> Taken:
-    """One sentence can reject a reply. It is solved only if no clause asks or complains."""
+    """Judges a reaction. One sentence can reject; solved needs no clause to ask or complain."""
     if _THUMBS_DOWN.search(words):
         return Taken("rejected")
     if not (said := _ends(sentences(words))):

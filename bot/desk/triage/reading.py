@@ -1,4 +1,4 @@
-"""The chance of each label for a whole message, however long."""
+"""Scores a whole message, however long, for each of triage's labels."""
 
 import re
 import textwrap
@@ -39,7 +39,7 @@ class Reading:
 
 
 def prose(text: str) -> str:
-    """The customer's own words, with no secret, since the embedder may be remote."""
+    """Returns the message without code, links or secrets, since the embedder may be remote."""
     text = _PASTED.sub(" ", text.encode(errors="replace").decode())
     if len(text) > 2 * _END_CHARACTERS:
         text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
@@ -47,12 +47,12 @@ def prose(text: str) -> str:
 
 
 def has_pasted(text: str) -> bool:
-    """Whether it holds a code block or a link, which `prose` leaves out."""
+    """Returns whether it holds a code block or a link, which `prose` leaves out."""
     return bool(_PASTED.search(text))
 
 
 def opening(words: str, size: int = _OPENING_BYTES) -> str:
-    """Bytes follow the cost of embedding better than characters, which in Chinese are tokens."""
+    """Returns the first `size` bytes, which follow an embedding's cost better than characters."""
     return " ".join(words.split()).encode()[:size].decode(errors="ignore")
 
 
@@ -74,13 +74,13 @@ def read(words: str, model: TriageModel) -> Reading:
 
 
 def closeness(reading: Reading, posts: Sequence[str], model: TriageModel) -> float:
-    """From 0 to 1, to the closest of the posts."""
+    """Returns how close the message is to the closest of the posts, from 0 to 1."""
     openings = [opening(prose(post)) for post in posts]
     return float(model.closeness(reading.pieces[:1], openings).max(initial=0))
 
 
 def reply_strength(reading: Reading, posts: Sequence[str], model: TriageModel) -> float:
-    """From 0 to 1. Another customer's request is no reply, nor is a post on another subject."""
+    """Returns how surely a post replies to it, from 0 to 1. Another request is no reply."""
     openings = [opening(prose(post)) for post in posts]
     is_talk = -model.needs.judge(openings, model.embed(openings)).odds[:, NOTHING] < _TALK
     return float((model.closeness(reading.pieces[:1], openings) * is_talk).max(initial=0))

@@ -1,4 +1,4 @@
-"""The last posts of each channel and thread. They are held in memory, for a quarter of an hour."""
+"""Keeps the last posts of each channel and thread in memory, for a quarter of an hour."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,7 +24,7 @@ class RecentPosts:
         self._posts[_place(message)] = dict(list(posts.items())[-_POSTS:])
 
     def drop(self, message: Message) -> None:
-        """A post that Deskhand replied to went on in its thread, so the next one starts anew."""
+        """Forgets a post that went on in a thread of its own, so that the next one starts anew."""
         self._posts.get(_place(message), {}).pop(message.id, None)
 
     def forget(self, is_erased: Callable[[Message], bool]) -> None:
@@ -36,7 +36,7 @@ class RecentPosts:
         return self._posts.get(_place(message), {}).get(message.id, message).mentioned
 
     def before(self, message: Message) -> list[Said]:
-        """Oldest first."""
+        """Returns the recent posts before this one, oldest first."""
         posts = self._posts.get(_place(message), {}).values()
         return [
             Said(post.text, post.author == message.author, seconds)

@@ -1,4 +1,4 @@
-"""Which of the company's topics a message raises."""
+"""Finds the company's topic that a message names."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ _ENDING = r"(?:s|es|d|[a-z]?ed|[a-z]?ing|able)?"
 
 
 def named_topic(words: str, topics: Iterable[str]) -> str:
-    """The first topic whose words open words of the text: `refunds` finds "refunded"."""
+    """Returns the first topic that the text names, in any form: `refunds` finds "refunded"."""
     words = words.replace("’", "'").casefold()
     for topic in topics:
         stems = [

@@ -82,7 +82,7 @@ class _Verdict:
 
 
 class Triage:
-    """No method raises when the embedder or the model fails."""
+    """Sorts messages by what they need. No method raises when the embedder or the model fails."""
 
     def __init__(
         self, knowledge: KnowledgeBase, agent: Agent, policy: Policy, cache_folder: Path
@@ -103,7 +103,7 @@ class Triage:
         use_model: bool,
         after_a_reply: bool = False,
     ) -> Need:
-        """What is `addressed` to the bot always needs something. `before` is oldest first."""
+        """Returns what a message needs: never nothing, if `addressed`. `before` is oldest first."""
         thanks = await self._with_model(partial(thanks_in, text))
         verdict = await self._with_model(
             lambda model: self._judge(prose(text), addressed, before, thanks, model)
@@ -132,7 +132,7 @@ class Triage:
         return _reacting(need, taken.settled_by(said), thanks if agrees else None)
 
     async def is_thanks(self, text: str) -> bool:
-        """Whether it is only thanks, for a caller that has not waited for `prepare`.
+        """Returns whether it is only thanks, for a caller that has not waited for `prepare`.
 
         Cheap tests come first, so that an ordinary question waits for no examples to be embedded.
         """
@@ -141,7 +141,7 @@ class Triage:
         return bool(await self._with_model(partial(thanks_in, text)))
 
     async def asks_for_action(self, text: str, descriptions: Sequence[str]) -> bool:
-        """Whether it wants one of the described things done, not explained. In doubt, it does."""
+        """Returns whether it wants a described thing done, not explained. True in doubt."""
 
         def match(model: TriageModel) -> bool:
             pieces = read(prose(text), model).pieces
@@ -153,7 +153,7 @@ class Triage:
         return bool(descriptions and text.strip()) and await self._with_model(match)
 
     async def topic_of(self, text: str, topics: Sequence[str]) -> str:
-        """The closest that fits, or none."""
+        """Returns the closest topic that fits the text, or an empty string."""
 
         def route(model: TriageModel) -> str:
             words = prose(text)
@@ -182,7 +182,7 @@ class Triage:
         return await self._with_model(match) if notices and text.strip() else []
 
     async def alike(self, text: str, others: Sequence[str]) -> list[int]:
-        """The places of the reports that are about the same outage as this one."""
+        """Returns the places of the reports that are about the same outage as this one."""
 
         def match(model: TriageModel) -> list[int]:
             this, *rest = (read(prose(report), model) for report in (text, *others))
