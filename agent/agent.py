@@ -1,9 +1,14 @@
-"""The agent as the rest of Deskhand sees it."""
+"""The agent's entry point: answers questions, sums up hand-offs and drafts pages."""
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
@@ -29,10 +34,10 @@ from agent.state import Resources, Run, State
 from agent.tools.toolbox import Toolbox, open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
+from knowledge.knowledge_base import KnowledgeBase
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
-    from knowledge.knowledge_base import KnowledgeBase
 
 MOST_STEPS = 27
 
@@ -56,7 +61,7 @@ class Agent:
 
     @property
     def model_refuses_tools(self) -> bool | None:
-        """None until it has been offered some."""
+        """Whether the model's server refuses tools; None until it has been offered some."""
         return self._resources.model.refuses_tools if self._resources.model else None
 
     @property
@@ -64,29 +69,32 @@ class Agent:
         return self._resources.toolbox
 
     def cpu_slot(self, asked_at: float) -> AbstractAsyncContextManager[None]:
-        """Comes when older questions leave the processor some room."""
+        """Waits for a turn at the processor, which older questions get first."""
         return self._resources.computing.hold(asked_at)
 
     async def answer(
         self, question: Question, on_step: Callable[[Step], None] | None = None
     ) -> Answer:
-        """Turns of one thread must not overlap. Only index and database errors are raised."""
-        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds), on_step)
-        # Customers' text goes to no tracing service, whatever the environment says.
-        with tracing_context(enabled=False):
-            invoke = self._run_in_thread if question.thread else self._run_alone
-            return _answer(await invoke(run), run)
+        """Answers one turn of a thread. Turns must not overlap. Raises only storage errors."""
+        with self._running(question, on_step) as run:
+            if not (thread := question.thread):
+                state = await self._forgetful.ainvoke(State(), _run(""), context=run)
+            else:
+                async with self._in_use.setdefault(thread, asyncio.Lock()):
+                    state = await self._remembering.ainvoke(
+                        State(), _run(thread), context=run, durability="exit"
+                    )
+                    await self._resources.memory.keep_latest(thread)
+            return _answer(cast(State, state), run)
 
     async def word_result(self, question: Question, action: str, result: str) -> Answer:
-        """What to tell the customer whose question led to an action with that result."""
-        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds))
-        with tracing_context(enabled=False):
+        """Puts an action's result into words for the customer who asked for it."""
+        with self._running(question) as run:
             return _answer(await word_result(run, action, result), run)
 
     async def summarise(self, question: Question) -> Summary:
         """Sums up a conversation for staff. Empty without a model, or if it fails."""
-        run = Run(question, self._resources, Meter(self._resources.config.turn_seconds))
-        with tracing_context(enabled=False):
+        with self._running(question) as run:
             return await summarise(run)
 
     async def need_of(
@@ -97,21 +105,21 @@ class Agent:
         *,
         after_a_reply: bool = False,
     ) -> Opinion:
-        """Each `earlier` post comes with whether this author wrote it. Never raises."""
+        """Asks the model what it needs. `earlier` marks this author's posts. Never raises."""
         if not (model := self._resources.model):
             return Opinion()
         with tracing_context(enabled=False):
             return await ask_need(model, text, earlier, examples, after_a_reply)
 
     async def facts_in(self, message: str) -> Stated:
-        """None without a model. Never raises."""
+        """Returns what a customer says about themselves; nothing without a model. Never raises."""
         if not (model := self._resources.model):
             return Stated({})
         with tracing_context(enabled=False):
             return await ask_facts(model, message, self._resources.config.turn_seconds)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
-        """Without a model, or if it fails, an outline."""
+        """Drafts a help page, or only an outline if there is no model or it fails."""
         resources, model = self._resources, None
         async with AsyncExitStack() as stack:
             if (config := resources.config.model) and brief.use_model:
@@ -135,24 +143,21 @@ class Agent:
                     await self._remembering.aupdate_state(_run(thread), changed, "reply")
                 await self._resources.memory.keep_latest(thread, scrub=True)
 
-    async def _run_alone(self, run: Run) -> State:
-        return cast(State, await self._forgetful.ainvoke(State(), _run(""), context=run))
-
-    async def _run_in_thread(self, run: Run) -> State:
-        thread = run.question.thread
-        async with self._in_use.setdefault(thread, asyncio.Lock()):
-            state = await self._remembering.ainvoke(
-                State(), _run(thread), context=run, durability="exit"
-            )
-            await self._resources.memory.keep_latest(thread)
-        return cast(State, state)
+    @contextmanager
+    def _running(
+        self, question: Question, on_step: Callable[[Step], None] | None = None
+    ) -> Iterator[Run]:
+        meter = Meter(self._resources.config.turn_seconds)
+        # Customers' text goes to no tracing service, whatever the environment says.
+        with tracing_context(enabled=False):
+            yield Run(question, self._resources, meter, on_step)
 
 
 @asynccontextmanager
 async def open_agent(
-    knowledge: "KnowledgeBase", config: AgentConfig, memory: Memory, phrases: Phrases
+    knowledge: KnowledgeBase, config: AgentConfig, memory: Memory, phrases: Phrases
 ) -> AsyncIterator[Agent]:
-    """Raises `ValueError` for a lookup that can never work."""
+    """Opens an agent with its tools and models. Raises `ValueError` for an unworkable lookup."""
     async with AsyncExitStack() as stack:
         toolbox = await stack.enter_async_context(open_toolbox(config))
         web = WebSearch(config.web) if config.web else None
@@ -179,18 +184,12 @@ def _run(thread: str) -> RunnableConfig:
 
 
 def _answer(state: State, run: Run) -> Answer:
-    findings, meter, config = state.get("findings"), run.meter, run.resources.config
-    model = config.model.name if config.model and (meter.calls or state["cache_key"]) else ""
-    return Answer(
-        outcome=state["reply"].outcome,
-        body=state["reply"].body,
-        sources=state["reply"].sources,
-        closest=state["reply"].closest,
-        proposed=state["reply"].proposed,
-        notes=state["notes"],
-        closing=state["reply"].closing,
-        hands_off=state["reply"].outcome == "handoff" and not state["reply"].proposed,
-        reaction=state["reply"].reaction,
+    reply, findings = state["reply"], state.get("findings")
+    meter, config = run.meter, run.resources.config
+    model = config.model.name if config.model and (meter.calls or reply.cache_key) else ""
+    return replace(
+        reply,
+        hands_off=reply.outcome == "handoff" and not reply.proposed,
         language=state["reading"].language,
         phrases=run.resources.phrases,
         confidence=findings.confidence if findings else 0.0,
@@ -203,5 +202,4 @@ def _answer(state: State, run: Run) -> Answer:
         output_tokens=meter.output_tokens,
         model=model,
         prompts_hash=prompts_hash(run) if model else "",
-        cache_key=state["cache_key"],
     )

@@ -13,6 +13,8 @@ from knowledge.text.language import language_of
 from knowledge.text.words import STOP_WORDS, tokens
 
 _SHORT_MESSAGE = 80
+_RETIRED = ("goodbye", "acknowledged")
+"""No longer said, but a settings file that overrides them must still load."""
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -23,7 +25,7 @@ def _read(*path: str) -> dict[str, Any]:
 
 
 def reply_language(text: str, usual: str = "en") -> str:
-    """The language of a message. One too short to tell goes by the phrases that have its words."""
+    """Returns a message's language. A very short one goes by the phrases with its words."""
     if (language := greeting_language(text) or language_of(text, usual)) != usual or len(
         text
     ) > _SHORT_MESSAGE:
@@ -48,11 +50,11 @@ class Phrases:
         """`overrides` is laid out like the catalogue: name, then language. Raises `ValueError`."""
         self.catalogue = {name: dict(versions) for name, versions in _read("phrases.toml").items()}
         for name, versions in (overrides or {}).items():
-            for language, text in versions.items():
+            for language, text in () if name in _RETIRED else versions.items():
                 self._override(name, language, text)
 
     def say(self, name: str, language: str, **values: object) -> str:
-        """In that language or a translation into it, else in English."""
+        """Returns the phrase in that language, or else in English, with its values filled in."""
         versions = self.catalogue[name]
         # A translation is of our own English, so the operator's English goes before it.
         is_ours = versions["en"] == _read("phrases.toml")[name]["en"]
@@ -62,9 +64,8 @@ class Phrases:
 
     def _override(self, name: str, language: str, text: str) -> None:
         if name not in self.catalogue:
-            raise ValueError(
-                f"there is no phrase {name!r}; choose from {', '.join(self.catalogue)}"
-            )
+            known = f"{', '.join(self.catalogue)} ({' and '.join(_RETIRED)} are no longer said)"
+            raise ValueError(f"there is no phrase {name!r}; choose from {known}")
         if not re.fullmatch("[a-z]{2,3}", language):
             raise ValueError(f"phrase {name!r} takes language codes such as `de`, not {language!r}")
         offered = _PLACEHOLDER.findall(_read("phrases.toml")[name]["en"])

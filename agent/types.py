@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from agent.citations import Citation, listed
@@ -128,26 +128,17 @@ class Answer:
 
     @property
     def text(self) -> str:
-        """All the parts, joined as the customer reads them. Nothing takes this apart again."""
+        """The whole reply as the customer reads it: notes, body, sources and closing."""
         sources = listed("sources", self.sources, self.phrases, self.language)
         closest = listed("closest_pages", self.closest, self.phrases, self.language)
         return "\n\n".join(filter(None, (*self.notes, self.body, sources, closest, self.closing)))
 
     def as_json(self) -> dict[str, Any]:
-        """The public form, shared by `ask --json` and `POST /query`."""
+        """Returns the public form, shared by `ask --json` and `POST /query`."""
         return {
             "outcome": self.outcome,
             "answer": self.text,
-            "sources": [
-                {
-                    "kind": s.kind,
-                    "path": s.path,
-                    "title": s.title,
-                    "url": s.url,
-                    "heading": s.heading,
-                }
-                for s in self.sources
-            ],
+            "sources": [asdict(source) for source in self.sources],
             "confidence": round(self.confidence, 4),
             "model_calls": self.model_calls,
         }

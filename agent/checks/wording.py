@@ -1,15 +1,15 @@
-"""How much of a sentence no source has, and which sources a reply really draws on."""
+"""Measures how much of a sentence is in no source, and finds the sources that a reply uses."""
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from agent.checks.figures import backs, figures_of, words_of
 from agent.checks.grounds import Grounds, Objection
 from agent.checks.links import CODE_SPAN, addresses
-from agent.checks.quantities import Quantity, quantities
+from agent.checks.quantities import quantities
 from agent.checks.roles import SURE, TALK, Role, role_of, scores_of, talk_words
 from agent.evidence import Evidence
+from knowledge.text.names import names_in
 from knowledge.text.words import FENCED_CODE, is_negative, share
 
 NEW_WORDING = "words that no source has"
@@ -20,11 +20,10 @@ FAR_TOO_NEW = 8.0
 SHORT_REPLY = 12
 _SOURCED, _HALF_SOURCED = 0.8, 0.5
 _CLAUSE = re.compile(r"(?<!.{32}), |,? but |, (?:and|so|though|however) |[;:] | [–—] |[，；]")
-_NAME = re.compile(r"(?<=[a-z,>] )[*_\"“]{0,2}[A-Z]\w+|`[^`\n]+`|\b\w+[a-z][A-Z_]\w*")
 
 
 def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
-    """The clauses that only talk or are at most half in any source, each with its role."""
+    """Returns the clauses that only talk or are at most half sourced, each with its role."""
     known = [words_of(grounds.background), *(words_of(s.whole) for s in grounds.sources)]
     found = {}
     for clause in () if FENCED_CODE.match(piece) else _CLAUSE.split(piece):
@@ -40,7 +39,7 @@ def unsourced_clauses(piece: str, grounds: Grounds) -> dict[str, Role]:
 
 
 def statement(piece: str, unsourced: Mapping[str, Role]) -> str:
-    """Without the clauses that surely only talk, such as a courtesy or "I couldn't find that"."""
+    """Returns the piece without clauses that only talk, such as "I couldn't find that"."""
     for clause, role in unsourced.items():
         if role in TALK and scores_of(clause)[role] >= SURE:
             piece = piece.replace(clause, "")
@@ -50,7 +49,7 @@ def statement(piece: str, unsourced: Mapping[str, Role]) -> str:
 def wording_objections(
     said: Sequence[str], grounds: Grounds, is_translated: bool
 ) -> tuple[float, list[tuple[int, Objection]]]:
-    """The novelty of the newest sentence, and the doubts by their piece's number.
+    """Returns the novelty of the newest sentence, and the doubts by their piece's number.
 
     A sentence's novelty is the count of its new words times their share. A name counts twice.
     """
@@ -62,7 +61,8 @@ def wording_objections(
     doubts, scored = [], []
     for n, piece in enumerate(said):
         words = words_of(" ".join(CODE_SPAN.findall(piece)) if is_translated else piece)
-        names, new = words_of(" ".join(_NAME.findall(piece))), words - known - asked
+        names = words_of(" ".join([*names_in(piece), *CODE_SPAN.findall(piece)]))
+        new = words - known - asked
         if block := FENCED_CODE.match(piece):
             if new := words_of(block["code"]) - known - asked:
                 doubts.append((n, Objection("code with new names", _spelled(new, piece))))
@@ -87,7 +87,7 @@ def _spelled(stems: frozenset[str], text: str) -> str:
 def attribute(
     pieces: Sequence[str], marks: Sequence[int], sources: Sequence[Evidence], is_translated: bool
 ) -> tuple[Evidence, ...]:
-    """The sources that it cited and used. Words find one only for a sentence that has none."""
+    """Returns the sources that a reply used: by its citations, or else by shared words."""
     numbered = [source for source in sources if source.kind != "tool"]
     results = [source for source in sources if source.kind == "tool"]
     marked = [numbered[mark - 1] for mark in marks if mark <= len(numbered)]
@@ -116,14 +116,9 @@ def attribute(
 
 
 def fit(text: str, source: Evidence) -> float:
-    """The share of its words, figures and addresses that the source has."""
-    words, (claims, links) = words_of(text), _facts_in(text)
-    facts = [any(backs(f, claim) for f in figures_of(source)) for claim in claims]
-    facts += [link in f"{source.text} {source.citation.url}" for link in links]
+    """Returns the share of the text's words, figures and addresses that the source has."""
+    words = words_of(text)
+    facts = [any(backs(f, claim) for f in figures_of(source)) for claim in quantities(text)]
+    facts += [link in f"{source.text} {source.citation.url}" for link in addresses(text)]
     found = len(words & words_of(source.whole)) + 3 * sum(facts)
     return found / (len(words) + 3 * len(facts) or 1)
-
-
-@lru_cache(maxsize=128)
-def _facts_in(text: str) -> tuple[list[Quantity], set[str]]:
-    return quantities(text), addresses(text)

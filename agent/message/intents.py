@@ -1,8 +1,6 @@
-"""Messages that can't be searched as they are: greetings, and those that lean on an earlier one."""
+"""Recognises greetings and question marks."""
 
 import re
-
-from knowledge.text.words import content_words
 
 _HELLOS = {
     "en": r"hi+|hello+|hey+|hiya|howdy|yo|greetings|(?:good )?(?:morning|afternoon|evening)|👋"
@@ -21,20 +19,15 @@ _HELLOS = {
 _HELLO = "|".join(f"(?P<{language}>{words})" for language, words in _HELLOS.items())
 _GREETED = r"there|all|everyone|team|bot|deskhand|folks|guys|again|mate|[啊呀]"
 _GREETING = re.compile(rf"(?:(?:{_HELLO})(?![a-z]) ?(?:(?:{_GREETED})(?![a-z]) ?)*)+")
-_REFERS_BACK = re.compile(
-    r"^\W*(?:and|but|also|so|(?:what|how) about|what if)\b"
-    r"|\b(?:it|that|this|those|them)\b|[那它呢]",
-    re.IGNORECASE,
-)
 
 
 def is_greeting(text: str) -> bool:
-    """Whether the message is nothing but a greeting or a waving emoji."""
+    """Returns whether the message is nothing but a greeting or a waving emoji."""
     return bool(greeting_language(text))
 
 
 def greeting_language(text: str) -> str:
-    """Empty unless the message is nothing but a greeting."""
+    """Returns the language of a message that is only a greeting; otherwise empty."""
     bare = re.sub(r":[\w+-]+:", "", text.lower().replace("’", "'").replace(":wave:", "👋"))
     found = len(text) <= 120 and _GREETING.fullmatch(" ".join(re.findall(r"[\w']+|👋", bare)))
     return [code for code, words in found.groupdict().items() if words][-1] if found else ""
@@ -42,13 +35,3 @@ def greeting_language(text: str) -> str:
 
 def has_question_mark(text: str) -> bool:
     return "?" in text or "？" in text
-
-
-def is_follow_up(text: str) -> bool:
-    """Whether it leans on what was asked before."""
-    words = len(content_words(text))
-    return words <= 2 or (words <= 6 and refers_back(text))
-
-
-def refers_back(text: str) -> bool:
-    return bool(_REFERS_BACK.search(text))

@@ -1,4 +1,4 @@
-"""What the nodes of a page's graph share."""
+"""The state and the collaborators that the nodes of a page's graph share."""
 
 import operator
 from dataclasses import dataclass, field
@@ -15,10 +15,10 @@ from agent.model.output import Draft, read_draft
 from agent.pages.checks import Checked
 from agent.pages.types import Brief, DraftedPage
 from agent.web.engines import WebSearch
+from knowledge.knowledge_base import KnowledgeBase
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
-    from knowledge.knowledge_base import KnowledgeBase
 
 _PAGE_TOKENS = 4096
 
@@ -50,7 +50,7 @@ class PageState(TypedDict, total=False):
 @dataclass(frozen=True)
 class Drafting:
     brief: Brief
-    knowledge: "KnowledgeBase"
+    knowledge: KnowledgeBase
     config: AgentConfig
     web: WebSearch | None
     model: "ChatModel | None"
@@ -58,7 +58,7 @@ class Drafting:
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
 
     async def ask(self, template: str, text: str) -> Draft:
-        """Raises `ModelFailed`."""
+        """Calls the model with these rules and this text. Raises `ModelFailed`."""
         assert self.model, "without one, the graph goes to the outline"
         company, tone = self.config.company or "a company", self.config.tone
         rules = template.format(company=company, today=self.today, tone=tone)

@@ -1,10 +1,10 @@
-"""Of a page kept in several languages or versions, shows the edition that suits the asker."""
+"""Picks the edition that suits the asker, of a page kept in several languages or versions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from knowledge.index.editions import are_versions, version_rank, versions_named
+from knowledge.index.editions import are_versions, version_rank
 from knowledge.search.candidates import Candidate, Gatherer
 from knowledge.search.query import ParsedQuery
 from knowledge.search.ranking import Ranked, best_first
@@ -22,6 +22,7 @@ class Preference:
     question: ParsedQuery
     usual_language: str
     named: list[str]
+    """The versions that the question names."""
 
     def __call__(self, entry: Entry) -> tuple[int, ...]:
         return (
@@ -31,12 +32,8 @@ class Preference:
         )
 
 
-def preference(question: ParsedQuery, usual_language: str) -> Preference:
-    return Preference(question, usual_language, versions_named(question.text))
-
-
 def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
-    """Where twins took up the candidates, looks again with the preferred editions alone."""
+    """Gathers candidates, and again from the preferred editions if others crowd them out."""
     candidates = gatherer.gather()
     keys = sorted({candidate.entry.twin for candidate in candidates})
     editions = gatherer.twins(keys) if keys else []
@@ -64,7 +61,7 @@ def _pages_of(entries: Iterable[Entry]) -> dict[str, tuple[str, str]]:
 
 
 def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Text that a page includes is cited as that page's, not as the snippet's."""
+    """Drops a snippet's passages where a page includes them, so that the page is cited."""
     hosts = [candidate for candidate in candidates if candidate.entry.includes]
     return [
         candidate
@@ -80,7 +77,7 @@ def without_snippets(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def one_edition_each(ranked: Sequence[Ranked], prefer: Preference) -> list[Ranked]:
-    """The edition that stays takes the place of the best among its twins."""
+    """Keeps one edition of each page, in the place of the best among its editions."""
     page = _pages_of(item.candidate.entry for item in ranked)
     twins = defaultdict(list)
     for item in ranked:

@@ -1,9 +1,10 @@
-"""How rare a question's terms are among the passages that the asker may see."""
+"""Measures how rare a question's terms are among the passages that the asker may see."""
 
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Collection
+
+from cachetools import LRUCache
 
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PASSAGES
@@ -17,13 +18,13 @@ UNSEEN = -1
 
 class Idf:
     def __init__(self) -> None:
-        self._known: OrderedDict[tuple[str, int], float] = OrderedDict()
+        self._known: LRUCache[tuple[str, int], float] = LRUCache(REMEMBERED)
         self._lock = threading.Lock()
 
     def of(
         self, terms: Collection[int], store: Store, header: Header, visible: Filter
     ) -> dict[int, float]:
-        """Each term's inverse document frequency, as BM25 has it, and that of `UNSEEN`."""
+        """Returns each term's inverse document frequency, as BM25 has it, and that of `UNSEEN`."""
         view = digest(header.generation, visible)
         with self._lock:
             found = {t: self._known[view, t] for t in (*terms, UNSEEN) if (view, t) in self._known}
@@ -37,6 +38,4 @@ class Idf:
             found[term] = best[0].score / best[0].vectors[WORDS][term] if best else found[UNSEEN]
         with self._lock:
             self._known.update(((view, term), rarity) for term, rarity in found.items())
-            while len(self._known) > REMEMBERED:
-                self._known.popitem(last=False)
         return found

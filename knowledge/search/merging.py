@@ -9,13 +9,14 @@ from knowledge.results import Findings
 
 T = TypeVar("T", bound=Hashable)
 
+PASSAGES_A_SEARCH = 12
 MOST_PASSAGES = 24
 # Small, so that each search's first places come before what all of them found far down.
 _PLACES_AHEAD = 3
 
 
 def merged(every: Sequence[Findings]) -> Findings:
-    """By their places, since two searches' scores don't compare. The confidence is the first's."""
+    """Merges findings by rank, since their scores don't compare. The confidence is the first's."""
     passages = _by_place([replace(p, score=0.0) for p in found.passages] for found in every)
     pages = _by_place(found.pages for found in every)
     return replace(every[0], passages=passages[:MOST_PASSAGES], pages=pages)

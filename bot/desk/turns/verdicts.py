@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from agent.message.intents import is_follow_up
 from bot.desk.turns import states
 from bot.desk.turns.history import VOTED, note_event
 from bot.desk.turns.resolutions import (
@@ -17,6 +16,7 @@ from bot.desk.turns.resolutions import (
     unset_resolution,
 )
 from bot.records.tables import Event, Handoff, Turn, Vote
+from knowledge.text.follow_ups import is_follow_up
 from knowledge.text.words import content_words
 
 SOLVED_EVENTS = {
