@@ -1,3 +1,1 @@
 """Question and thread in, verified answer out."""
-
-__all__: list[str] = []

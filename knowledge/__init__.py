@@ -1,3 +1,1 @@
 """Folder in, ranked passages out."""
-
-__all__: list[str] = []

@@ -1,3 +1,1 @@
 """When things run."""
-
-__all__: list[str] = []

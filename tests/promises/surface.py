@@ -1,14 +1,11 @@
 """Lists what today's code offers, as seen from outside. Each part is a flat list of names."""
 
-import inspect
 import io
 import json
 import os
 import re
-import sqlite3
-from contextlib import ExitStack, chdir, closing, redirect_stdout, suppress
+from contextlib import ExitStack, chdir, redirect_stdout, suppress
 from dataclasses import replace
-from importlib import import_module
 from unittest import mock
 
 import httpx
@@ -24,8 +21,6 @@ from tests.scenarios.harness import Deskhand, free_port
 from tests.scenarios.office import REFUND, Customer, staff_section
 
 TOKEN = "a-token-for-both"
-# Users import these by name, so the names are strings that no refactoring tool will follow.
-PUBLIC_MODULES = ("agent", "agent.memory", "bot", "knowledge", "scheduler")
 UNLISTED_ROUTES = ("HEAD /healthz", "HEAD /readyz", "GET /docs", "POST /slack/events")
 ACTIONS = """helpful not_helpful talk_to_person claim reply send_reply resolve send_draft edit_draft
 send_edited discard_draft correct send_correction save save_reply save_answer send_offer
@@ -51,7 +46,6 @@ def observe(folder):
     surface = {
         "environment": [name.upper() for name in Settings.model_fields],
         "deskhand.toml": schema_fields(ConfigFile.model_json_schema()),
-        "python": python_names(),
         "commands": commands_and_flags(),
         **while_serving(folder / "served"),
         **at_the_terminal(folder / "terminal"),
@@ -89,27 +83,6 @@ def schema_fields(schema, path="", root=None):
     ):
         if isinstance(inner, dict):
             yield from schema_fields(inner, path, root)
-
-
-def python_names():
-    for module in map(import_module, PUBLIC_MODULES):
-        yield module.__name__
-        for name in module.__all__:
-            yield from signatures(f"{module.__name__}.{name}", getattr(module, name))
-
-
-def signatures(name, thing):
-    yield name
-    if inspect.isclass(thing):
-        for method, function in inspect.getmembers(thing, inspect.isroutine):
-            if not method.startswith("_"):
-                yield from signatures(f"{name}.{method}", function)
-    elif callable(thing):
-        parameters = [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
-        for position, parameter in enumerate(parameters):
-            yield f"{name}({parameter.name})"
-            if parameter.kind != parameter.KEYWORD_ONLY:
-                yield f"{name}({parameter.name}) at {position}"
 
 
 def deskhand(*arguments):
@@ -169,7 +142,6 @@ def while_serving(folder):
             "slash commands": list(slash_commands(slack, discord)),
             "routes": [*described_routes(http), *undescribed_routes(http)],
             "ticket webhook": list(fields(wait_until(lambda: tickets.tickets, "a ticket"))),
-            "columns": list(columns(bot.data)),
         }
 
 
@@ -226,16 +198,3 @@ def undescribed_routes(http):
     yield from (f"GET /insights.csv: {column}" for column in heading.split(","))
     metrics = re.findall(r"# TYPE (deskhand_\w+)", http.get("/metrics").text)
     yield from (f"GET /metrics: {name}" for name in metrics if not name.endswith("_created"))
-
-
-def columns(data):
-    """Of Deskhand's own tables. Those of DBOS and LangGraph are theirs to change."""
-    query = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE "
-    ours = {
-        "records": "t.type = 'table' AND t.name != 'sqlite_sequence'",
-        "memory": "t.name = 'cached_answers'",
-    }
-    for name, condition in ours.items():
-        with closing(sqlite3.connect(data / f"{name}.sqlite")) as database:
-            for table, column in database.execute(query + condition):
-                yield f"{name}: {table}.{column}"

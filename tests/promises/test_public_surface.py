@@ -7,10 +7,13 @@ import pytest
 
 from tests.promises.surface import observe
 
+# The releases also listed their Python names and their tables' columns, which may change.
+INTERNAL = ("python", "columns")
 RELEASED = [
     pytest.param(part, names, id=f"{file.parent.name}-{part}")
     for file in sorted(Path(__file__).parent.glob("release_*/surface.json"))
     for part, names in json.loads(file.read_text()).items()
+    if part not in INTERNAL
 ]
 
 

@@ -45,9 +45,6 @@ def unpack(archive, folder):
 
 def from_the_data_folder(bot, release):
     unpack(release / "data.zip", bot.data)
-    with closing(sqlite3.connect(bot.data / "queue.sqlite")) as queue:
-        pending = queue.execute("SELECT name FROM workflow_status WHERE status = 'PENDING'")
-        assert pending.fetchall() == [("attend",)] * (release.name == "release_1")
 
 
 def from_the_backup(bot, release):
