@@ -10,6 +10,7 @@ from knowledge.index.writer import PAGES, PASSAGES, chunk_in, in_context
 from knowledge.stores.manifest import Entry, restore
 from knowledge.stores.store import (
     MEANING,
+    PAGE_MEANING,
     PAGE_WORDS,
     WORDS,
     Filter,
@@ -163,19 +164,21 @@ class Gatherer:
     def _closest(self, meaning: list[float], allowed: Filter, limit: int) -> Query:
         """Asks for the passages closest in meaning; in large docs, of the closest pages alone."""
         if self._by_page:
-            query = Query(MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit))
+            query = Query(
+                PAGE_MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit)
+            )
             if pages := self._scores([query])[0]:
                 allowed = narrowed(allowed, one_of("page", sorted(pages)))
         return Query(MEANING, meaning, narrowed(allowed, PASSAGES), limit)
 
     def _matches(self, probe: Probe, passages: list[Point], pages: list[str]) -> dict[str, Match]:
         queries = []
-        for ids, using, role in (
-            ([p.id for p in passages], WORDS, PASSAGES),
-            (pages, PAGE_WORDS, PAGES),
+        for ids, meaning, using, role in (
+            ([p.id for p in passages], MEANING, WORDS, PASSAGES),
+            (pages, PAGE_MEANING, PAGE_WORDS, PAGES),
         ):
             within = self._only(ids)
-            queries.append(Query(MEANING, probe.meaning, within, len(ids)))
+            queries.append(Query(meaning, probe.meaning, within, len(ids)))
             queries.append(Query(using, probe.words, within, len(ids), corpus(self._visible, role)))
         cosines, words, page_cosines, page_words = self._scores(queries)
         return {
