@@ -13,6 +13,7 @@ from knowledge.index.chunking import Chunk
 from knowledge.stores.manifest import Entry, Header, digest, restore
 from knowledge.stores.store import (
     MEANING,
+    PAGE_MEANING,
     PAGE_WORDS,
     WORDS,
     IndexDamaged,
@@ -49,7 +50,7 @@ def in_context(title: str, chunk: Chunk) -> str:
 
 def chunk_in(payload: dict[str, Any]) -> Chunk:
     try:
-        return Chunk(tuple(payload["headings"]), payload["anchor"], payload["text"])
+        return Chunk(tuple(payload["headings"]), payload["anchor"], payload["page_content"])
     except KeyError as error:
         raise IndexDamaged("The index is damaged: a passage has lost its text.") from error
 
@@ -216,18 +217,28 @@ class Index:
             vectors.update(zip(missing, embed(list(missing.values())), strict=True))
         points = []
         for key, (point_id, entry, chunk) in zip(digests, passages, strict=True):
-            payload = {"role": "passage", "page": entry.id, "version": entry.version, "digest": key}
-            payload |= {"anchor": chunk.anchor, "text": chunk.text}
+            payload = {
+                "role": "passage",
+                "page": entry.id,
+                "version": entry.version,
+                "digest": key,
+                "anchor": chunk.anchor,
+                "headings": list(chunk.headings),
+                # Under the names that LangChain reads.
+                "page_content": chunk.text,
+                "metadata": {"source": entry.path, "title": entry.title},
+            }
             words = self._keywords.passage(in_context(entry.title, chunk))
-            payload_with_labels = payload | entry.labels | {"headings": list(chunk.headings)}
-            both = {MEANING: vectors[key], WORDS: words}
-            about = {"source": entry.path, "title": entry.title}
-            points.append(Point(point_id, payload_with_labels, both, metadata=about))
+            points.append(
+                Point(point_id, payload | entry.labels, {MEANING: vectors[key], WORDS: words})
+            )
         return points
 
     def _known_vectors(self, digests: Iterable[str]) -> dict[str, list[float]]:
         wanted = {"must": [one_of("digest", sorted(set(digests)))]}
-        found = (point for store in self._vector_stores for point in store.scroll(wanted, MEANING))
+        found = (
+            p for store in self._vector_stores for p in store.scroll(wanted, with_meaning=True)
+        )
         return {p.payload["digest"]: p.vectors[MEANING] for p in found if MEANING in p.vectors}
 
     def _entry_point(self, page: PreparedPage, vectors: list[Vectors]) -> Point:
@@ -239,4 +250,4 @@ class Index:
         payload = {"role": "page", "page": entry.id, **entry.labels, **asdict(entry)}
         # What a page is about: half its opening, half all of it.
         meaning = (vectors[0] + unit(np.mean(vectors, axis=0))) / 2
-        return Point(entry.id, payload, {MEANING: meaning.tolist(), PAGE_WORDS: words})
+        return Point(entry.id, payload, {PAGE_MEANING: meaning.tolist(), PAGE_WORDS: words})

@@ -14,6 +14,7 @@ from knowledge.stores.mapped_files import page_out
 from knowledge.stores.store import (
     INDEXED_FIELDS,
     MEANING,
+    PAGE_MEANING,
     PAGE_WORDS,
     WORDS,
     Filter,
@@ -22,6 +23,7 @@ from knowledge.stores.store import (
     Query,
     StoreFailed,
     Vector,
+    point_from,
 )
 
 # Edge holds the GIL, so each call is kept to a few milliseconds.
@@ -32,6 +34,8 @@ SEARCH_THREADS = 1
 SPARE_BYTES = 16 * 2**20
 POINTS_BEFORE_PAGE_OUT = 16384
 _UUID_FIELDS = ("page", "digest")
+# Edge gives each point room for every dense vector, so passages and pages share one.
+_SHARED = {PAGE_MEANING: MEANING}
 
 
 class EdgeStore:
@@ -70,17 +74,17 @@ class EdgeStore:
 
     def fetch(self, ids: Sequence[str]) -> list[Point]:
         with self._call(IndexDamaged):
-            return [_point(found) for found in self._shard.retrieve([*ids], True, False)]
+            return [point_from(found) for found in self._shard.retrieve([*ids], True, False)]
 
-    def scroll(self, within: Filter, vector: str | None = None) -> Iterator[Point]:
+    def scroll(self, within: Filter, *, with_meaning: bool = False) -> Iterator[Point]:
         offset = None
         while True:
             request = edge.ScrollRequest(
-                offset, POINTS_A_READ, _filter(within), True, [vector] if vector else False
+                offset, POINTS_A_READ, _filter(within), True, [MEANING] if with_meaning else False
             )
             with self._call(IndexDamaged):
                 records, offset = self._shard.scroll(request)
-            yield from map(_point, records)
+            yield from map(point_from, records)
             if offset is None:
                 return
 
@@ -96,7 +100,7 @@ class EdgeStore:
     def _nearest(self, query: Query) -> list[Point]:
         request = edge.QueryRequest(
             query.limit,
-            query=edge.Query.Nearest(_vector(query.vector), query.using),
+            query=edge.Query.Nearest(_vector(query.vector), _SHARED.get(query.using, query.using)),
             filter=_filter(query.within),
             params=edge.SearchParams(
                 idf=edge.IdfParams(_filter(query.corpus)) if query.corpus else None
@@ -105,13 +109,15 @@ class EdgeStore:
             with_vector=[query.using] if query.with_vector else False,
         )
         with self._call(IndexDamaged):
-            return [_point(found, found.score) for found in self._shard.query(request)]
+            return [point_from(found, found.score) for found in self._shard.query(request)]
 
     def _release_memory(self) -> None:
         """A search reads every dense vector, but only a few points of the other files."""
         if self._touched >= POINTS_BEFORE_PAGE_OUT:
             self._touched = 0
-            page_out(lambda file: f"/{self.folder.name}/" in file and f"-{MEANING}/" not in file)
+            page_out(
+                lambda file: f"/{self.folder.name}/" in file and "/vector_storage/" not in file
+            )
 
     def _update(self, operation: edge.UpdateOperation) -> None:
         with self._call(StoreFailed):
@@ -170,18 +176,8 @@ def _vector(vector: Vector) -> Any:
 
 
 def _edge_point(point: Point) -> edge.Point:
-    vectors = {name: _vector(vector) for name, vector in point.vectors.items()}
+    vectors = {_SHARED.get(name, name): _vector(vector) for name, vector in point.vectors.items()}
     return edge.Point(point.id, vectors, point.payload)
-
-
-def _point(found: Any, score: float = 0.0) -> Point:
-    vectors = {
-        name: dict(zip(vector.indices, vector.values, strict=True))
-        if isinstance(vector, edge.SparseVector)
-        else vector
-        for name, vector in (found.vector or {}).items()
-    }
-    return Point(str(found.id), found.payload or {}, vectors, score)
 
 
 def _filter(clauses: Filter) -> edge.Filter:

@@ -103,9 +103,6 @@ Stored = TypeVar("Stored", Header, Entry)
 
 
 def restore(kind: type[Stored], payload: dict[str, Any]) -> Stored:
-    # Earlier releases lack these.
-    blank = dict.fromkeys(("source", "revision", "due", "omitted"), "")
-    payload = {**blank, "sources": {}, "rules": [], **payload}
     try:
         return kind(**{item.name: payload[item.name] for item in fields(kind)})
     except KeyError as error:

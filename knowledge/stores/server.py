@@ -5,9 +5,9 @@ import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import Any
 
+from langchain_qdrant.qdrant import QdrantVectorStore, QdrantVectorStoreError
 from qdrant_client import QdrantClient, models
 from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
@@ -16,6 +16,7 @@ from knowledge.config import QdrantServer
 from knowledge.stores.store import (
     INDEXED_FIELDS,
     MEANING,
+    PAGE_MEANING,
     PAGE_WORDS,
     WORDS,
     Filter,
@@ -23,6 +24,7 @@ from knowledge.stores.store import (
     Query,
     StoreFailed,
     Vector,
+    point_from,
 )
 
 TIMEOUT_SECONDS = 20
@@ -30,8 +32,6 @@ POINTS_A_CALL = 256
 OLDEST_SERVER = (1, 19)
 # Strict mode, which Qdrant Cloud turns on, refuses a filter on a field without an index.
 _NESTED_FIELDS = {"files[].within": "keyword"}
-# Where LangChain's `QdrantVectorStore` looks by default. Only passages have them.
-_PLAIN_VECTOR, _PLAIN_TEXT = "", "page_content"
 
 log = logging.getLogger(__name__)
 
@@ -75,13 +75,13 @@ class ServerVersions:
     def create(self, dimensions: int) -> "ServerStore":
         self._drop_others()
         self._next = f"{self._alias}-index-{uuid.uuid4().hex[:12]}"
-        dense = models.VectorParams(size=dimensions, distance=models.Distance.DOT)
-        plain = models.VectorParams(size=dimensions, distance=models.Distance.COSINE, on_disk=True)
+        passages = models.VectorParams(size=dimensions, distance=models.Distance.COSINE)
+        pages = models.VectorParams(size=dimensions, distance=models.Distance.DOT, on_disk=True)
         weighted = models.SparseVectorParams(modifier=models.Modifier.IDF)
         with _call():
             self._client.create_collection(
                 self._next,
-                vectors_config={MEANING: dense, _PLAIN_VECTOR: plain},
+                vectors_config={MEANING: passages, PAGE_MEANING: pages},
                 sparse_vectors_config={WORDS: weighted, PAGE_WORDS: weighted},
             )
             for name, kind in (INDEXED_FIELDS | _NESTED_FIELDS).items():
@@ -122,11 +122,15 @@ class ServerStore:
     def __init__(self, client: QdrantClient, name: str) -> None:
         self._client = client
         self.name = name
+        # It needs no embedder, since each query brings its vector.
+        self._passages = QdrantVectorStore(
+            client, name, validate_embeddings=False, validate_collection_config=False
+        )
 
     def upsert(self, points: Sequence[Point]) -> None:
         for start in range(0, len(points), POINTS_A_CALL):
             with _call():
-                batch = list(map(self._struct, points[start : start + POINTS_A_CALL]))
+                batch = list(map(_struct, points[start : start + POINTS_A_CALL]))
                 self._client.upsert(self.name, batch)
 
     def amend(self, ids: Sequence[str], payload: dict[str, Any]) -> None:
@@ -142,17 +146,21 @@ class ServerStore:
         """The server has logged each write before it answers."""
 
     def query(self, queries: Sequence[Query]) -> list[list[Point]]:
-        if not queries:
-            return []
+        others = [_request(query) for query in queries if query.using != MEANING]
         with _call():
-            replies = self._client.query_batch_points(self.name, list(map(_request, queries)))
-        return [[_point(found, found.score) for found in reply.points] for reply in replies]
+            replies = iter(self._client.query_batch_points(self.name, others) if others else ())
+            return [
+                self._nearest_passages(query)
+                if query.using == MEANING
+                else [point_from(found, found.score) for found in next(replies).points]
+                for query in queries
+            ]
 
     def fetch(self, ids: Sequence[str]) -> list[Point]:
         with _call():
-            return [_point(found) for found in self._client.retrieve(self.name, ids)]
+            return [point_from(found) for found in self._client.retrieve(self.name, ids)]
 
-    def scroll(self, within: Filter, vector: str | None = None) -> Iterator[Point]:
+    def scroll(self, within: Filter, *, with_meaning: bool = False) -> Iterator[Point]:
         offset = None
         while True:
             with _call():
@@ -161,9 +169,9 @@ class ServerStore:
                     models.Filter(**within),
                     limit=POINTS_A_CALL,
                     offset=offset,
-                    with_vectors=[vector] if vector else False,
+                    with_vectors=[MEANING] if with_meaning else False,
                 )
-            yield from map(_point, records)
+            yield from map(point_from, records)
             if offset is None:
                 return
 
@@ -171,26 +179,19 @@ class ServerStore:
         with _call():
             return self._client.count(self.name, models.Filter(**within)).count
 
-    def _struct(self, point: Point) -> models.PointStruct:
-        vectors = {name: _vector(vector) for name, vector in point.vectors.items()}
-        payload = dict(point.payload)
-        if point.metadata and self._has_plain_vector:
-            vectors[_PLAIN_VECTOR] = vectors[MEANING]
-            payload[_PLAIN_TEXT], payload["metadata"] = payload.pop("text"), point.metadata
-        return models.PointStruct(id=point.id, vector=vectors, payload=payload)
-
-    @cached_property
-    def _has_plain_vector(self) -> bool:
-        """The first release's collections have none."""
-        vectors = self._client.get_collection(self.name).config.params.vectors
-        return isinstance(vectors, dict) and _PLAIN_VECTOR in vectors
+    def _nearest_passages(self, query: Query) -> list[Point]:
+        assert isinstance(query.vector, list)
+        found = self._passages.similarity_search_with_score_by_vector(
+            query.vector, query.limit, models.Filter(**query.within)
+        )
+        return [Point(str(passage.metadata["_id"]), {}, score=score) for passage, score in found]
 
 
 @contextmanager
 def _call() -> Iterator[None]:
     try:
         yield
-    except (ApiException, QdrantException, ValueError) as error:
+    except (ApiException, QdrantException, QdrantVectorStoreError, ValueError) as error:
         cause = str(error)
         if isinstance(error, UnexpectedResponse):
             cause = f"HTTP {error.status_code} {error.content[:200].decode(errors='replace')}"
@@ -218,14 +219,6 @@ def _request(query: Query) -> models.QueryRequest:
     )
 
 
-def _point(found: Any, score: float = 0.0) -> Point:
-    vectors = {
-        name: dict(zip(vector.indices, vector.values, strict=True))
-        if isinstance(vector, models.SparseVector)
-        else vector
-        for name, vector in (found.vector or {}).items()
-    }
-    payload = found.payload or {}
-    if _PLAIN_TEXT in payload:
-        payload = payload | {"text": payload[_PLAIN_TEXT]}
-    return Point(str(found.id), payload, vectors, score)
+def _struct(point: Point) -> models.PointStruct:
+    vectors = {name: _vector(vector) for name, vector in point.vectors.items()}
+    return models.PointStruct(id=point.id, vector=vectors, payload=point.payload)

@@ -11,7 +11,9 @@ Filter = dict[str, Any]
 Terms = dict[int, float]
 Vector = list[float] | Terms
 
-MEANING = "meaning"
+MEANING = ""
+"""A passage's vector has no name, as LangChain's `QdrantVectorStore` expects by default."""
+PAGE_MEANING = "meaning"
 WORDS = "words"
 PAGE_WORDS = "page_words"
 INDEXED_FIELDS = {
@@ -42,8 +44,6 @@ class Point:
     payload: dict[str, Any]
     vectors: Mapping[str, Any] = field(default_factory=dict)
     score: float = 0.0
-    metadata: Mapping[str, str] = field(default_factory=dict)
-    """Of a passage, for other programs that read a shared store."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Store(Protocol):
     def fetch(self, ids: Sequence[str]) -> list[Point]:
         """Those that exist, in any order."""
 
-    def scroll(self, within: Filter, vector: str | None = None) -> Iterator[Point]: ...
+    def scroll(self, within: Filter, *, with_meaning: bool = False) -> Iterator[Point]: ...
 
     def count(self, within: Filter) -> int: ...
 
@@ -98,3 +98,13 @@ def one_of(key: str, values: Sequence[str]) -> Filter:
     if len(values) == 1:  # Qdrant answers this form several times as fast.
         return {"key": key, "match": {"value": values[0]}}
     return {"key": key, "match": {"any": list(values)}}
+
+
+def point_from(found: Any, score: float = 0.0) -> Point:
+    """Converts a result of either Qdrant library."""
+    named = {MEANING: found.vector} if isinstance(found.vector, list) else found.vector or {}
+    vectors = {
+        name: it if isinstance(it, list) else dict(zip(it.indices, it.values, strict=True))
+        for name, it in named.items()
+    }
+    return Point(str(found.id), found.payload or {}, vectors, score)

@@ -56,16 +56,21 @@ class Sync:
         self, sources: Sequence[PageSource], counted: SourceKind, full: bool, progress: Progress
     ) -> SyncReport:
         try:
-            return self._sync(sources, counted, full, progress)
+            return self._sync(self._open(), sources, counted, full, progress)
         except IndexDamaged as error:
             log.warning("Rebuilding the index. %s", error)
-            self.damaged = True
-            return self._sync(sources, counted, full, progress)
+            # Replicas of an earlier release may be answering from it.
+            return self._sync(None, sources, counted, full, progress, beside=True)
 
     def _sync(
-        self, sources: Sequence[PageSource], counted: SourceKind, full: bool, progress: Progress
+        self,
+        index: Index | None,
+        sources: Sequence[PageSource],
+        counted: SourceKind,
+        full: bool,
+        progress: Progress,
+        beside: bool = False,
     ) -> SyncReport:
-        index = self._open()
         before = dict(index.entries) if index else {}
         listed, warnings = _scan(sources, index)
         privacy = self._privacy() if counted == "docs" else None
@@ -73,7 +78,7 @@ class Sync:
             listed = privacy.guard(listed, index)
             if index:
                 index.keep_sources([source.name for source in sources if source.kind == "docs"])
-        index, embedded = self._update(index, listed, full, progress)
+        index, embedded = self._update(index, listed, full, progress, beside)
         if privacy and index:
             privacy.remember(index)
         self._index = index
@@ -98,26 +103,28 @@ class Sync:
         return index
 
     def _update(
-        self, index: Index | None, listed: Listed, full: bool, progress: Progress
+        self, index: Index | None, listed: Listed, full: bool, progress: Progress, beside: bool
     ) -> tuple[Index | None, int]:
         docs = [pair for pair in listed if pair[0].kind == "docs" and pair[1].stamps]
-        if index is None:
-            if not any(listing.stamps for _, listing in listed):
-                return None, 0
+        if index and not (docs and (full or self._outdated(index, docs))):
+            return index, self._follow(index, listed, progress)
+        if not any(listing.stamps for _, listing in listed):
+            return None, 0
+        old = index
+        index = self._create(docs, old.header.languages if old and not full else {}, old)
+        if not (old or beside):
             # In place from the start: it answers as it fills, and a kill loses little.
-            index = self._create(docs, {}, None)
-            self._versions.publish()
-            self.damaged = False
-        elif docs and (full or self._outdated(index, docs)):
-            old = index
-            index = self._create(docs, {} if full else old.header.languages, old.header)
-            if not full:
-                index.borrow_vectors(old)
-            embedded = self._follow(index, listed, progress, old)
-            self._versions.publish()
-            index.borrow_vectors(None)
-            return index, embedded
-        return index, self._follow(index, listed, progress)
+            self._publish()
+            return index, self._follow(index, listed, progress)
+        index.borrow_vectors(None if full else old)
+        embedded = self._follow(index, listed, progress, old)
+        self._publish()
+        index.borrow_vectors(None)
+        return index, embedded
+
+    def _publish(self) -> None:
+        self._versions.publish()
+        self.damaged = False
 
     def _outdated(self, index: Index, docs: Listed) -> bool:
         header = index.header
@@ -129,7 +136,7 @@ class Sync:
         known = {entry.path: entry.stamp for entry in index.entries.values()}
         return not all(listing.stamps.items() <= known.items() for _, listing in docs)
 
-    def _create(self, docs: Listed, languages: Mapping[str, int], old: Header | None) -> Index:
+    def _create(self, docs: Listed, languages: Mapping[str, int], old: Index | None) -> Index:
         header = self._encoders.header_for(
             self._recipe, languages or languages_of(docs, self._stop)
         )
@@ -137,7 +144,7 @@ class Sync:
             raise SyncStopped
         store = self._versions.create(self._encoders.embedder(header).passages(["size"]).shape[1])
         if old:
-            header = replace(header, sources=old.sources, rules=old.rules)
+            header = replace(header, sources=old.header.sources, rules=old.header.rules)
         write_header(store, replace(header, writing=True))
         return Index(store)
 

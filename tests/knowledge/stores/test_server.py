@@ -11,6 +11,7 @@ from qdrant_client.http.exceptions import ResponseHandlingException
 
 from knowledge import knowledge_base
 from knowledge.config import QdrantServer
+from knowledge.index.writer import HEADER_ID
 from knowledge.results import Filters
 from knowledge.scope import Scope
 from knowledge.stores import server
@@ -34,6 +35,52 @@ def test_the_collection_opens_in_a_plain_langchain_store(shared):
     assert found[0].page_content == "Parcels leave our warehouse on Tuesdays."
     assert (found[0].metadata["source"], found[0].metadata["title"]) == ("shipping.md", "Shipping")
     assert len(found) == base.passages
+
+
+def test_a_passage_has_one_dense_vector_and_langchain_searches_it(shared, monkeypatch):
+    base = shared.synced(PAGES)
+    address = shared.config.server
+    points, _ = server.connect(address).scroll(address.collection, limit=50, with_vectors=True)
+    passages = [point for point in points if point.payload["role"] == "passage"]
+    assert [set(point.vector) for point in passages] == [{"", "words"}] * base.passages
+
+    search, found = QdrantVectorStore.similarity_search_with_score_by_vector, set()
+
+    def note(*arguments):
+        results = search(*arguments)
+        found.update(passage.metadata["source"] for passage, _ in results)
+        return results
+
+    monkeypatch.setattr(QdrantVectorStore, "similarity_search_with_score_by_vector", note)
+    base.search("Can I get my money back?", scope=Scope(hidden=("billing",)))
+    assert found == {"account.md", "shipping.md"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scope", [Scope(), Scope(hidden=("billing",))])
+def test_a_server_finds_what_the_embedded_engine_does(shared, scope):
+    bases = shared.synced(PAGES), shared.synced({}, server=None)
+    for question in ("Can I get my money back?", "I forgot my login", "When is it sent?"):
+        ours, theirs = (base.search(question, scope=scope) for base in bases)
+        assert [p.text for p in ours.passages] == [p.text for p in theirs.passages] != []
+        scores = pytest.approx([p.score for p in theirs.passages], abs=0.005)
+        assert [p.score for p in ours.passages] == scores
+        assert ours.confidence == pytest.approx(theirs.confidence, abs=0.005)
+
+
+def test_an_earlier_releases_collection_is_not_served_and_stays_until_the_new_one_is_whole(shared):
+    shared.synced(PAGES)
+    shared.close()
+    client, alias = server.connect(shared.config.server), shared.config.server.collection
+    client.delete_payload(alias, ["rules"], [HEADER_ID])  # Its header had no such field.
+
+    def in_use():
+        return [a.collection_name for a in client.get_aliases().aliases if a.alias_name == alias]
+
+    base, old, meanwhile = shared.open(), in_use(), []
+    base.sync(progress=lambda *_: meanwhile.append((in_use(), base.search("refund").passages)))
+    assert meanwhile and all(moment == (old, ()) for moment in meanwhile)
+    assert in_use() != old and base.search("refund").pages[0] == "billing/refunds.md"
 
 
 def filtered_fields(clause, above=""):

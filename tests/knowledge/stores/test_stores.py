@@ -53,7 +53,9 @@ def test_fetches_amends_counts_and_deletes(store):
         C: {"role": "header"},
     }
     assert store.count({"must": [{"key": "day", "range": {"gte": 2}}]}) == 1
-    assert [point.vectors for point in store.scroll(PASSAGES, MEANING)] == [{MEANING: [1.0, 0.0]}]
+    assert [point.vectors for point in store.scroll(PASSAGES, with_meaning=True)] == [
+        {MEANING: [1.0, 0.0]}
+    ]
 
 
 def test_scrolls_past_one_page_of_results(store):

@@ -189,7 +189,8 @@ def test_searching_never_writes_to_a_server(shared):
     shared.synced(PAGES)
     client.calls.clear()
     assert shared.open(chunk_size=300).search("refund").passages
-    assert set(client.calls) <= {"get_aliases", "retrieve", "query_batch_points", "scroll", "count"}
+    reads = "get_aliases get_collection retrieve query_points query_batch_points scroll count"
+    assert set(client.calls) <= set(reads.split())
 
 
 def test_two_sources_of_one_kind_each_keep_their_own_pages(embedded):
