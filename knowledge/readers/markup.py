@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import quote
 
-import pyromark
+from markdown_it import MarkdownIt
 
+from knowledge.errors import Unreadable
 from knowledge.readers import elements
 from knowledge.readers.dialects.commonmark import to_commonmark
 from knowledge.readers.dialects.confluence import is_storage_format, storage_as_html
@@ -16,12 +18,30 @@ from knowledge.readers.document import Block, Heading
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import visible
 
+_DEEPEST = 100
+"""Each list counts twice."""
 _VOID_TAGS = frozenset(("br", "hr", "img", "wbr", "li", "p", "td", "th", "tr"))
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
 _CLOSING_TAG = re.compile(r"</([^\s<>]++)\s*>")
 _HTML_BLOCK = re.compile(r"\s*<(?:p|div|h[1-6]|ul|ol|table|section|article|html|body)[\s>]", re.I)
 _EXPLICIT_ID = re.compile(r"\{:?\s*(?:\.[\w-]+\s+)*+#([^\s{}]++)[^{}]*+\}$")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
+
+
+class _Parser(MarkdownIt):
+    """Leaves addresses as they are written. `prose.link` later chooses which to keep."""
+
+    def validateLink(self, url: str) -> bool:
+        return True  # A refused one would stay as text, a picture's data and all.
+
+    def normalizeLink(self, url: str) -> str:
+        return quote(url, safe="!#$%&'()*+,/:;=?@^")
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+_PARSER = _Parser("commonmark", {"maxNesting": _DEEPEST}).enable("table")
 
 
 def markdown_blocks(
@@ -34,7 +54,11 @@ def markdown_blocks(
 
 
 def commonmark_blocks(text: str) -> list[Block]:
-    page = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
+    tokens = _PARSER.parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has dropped the rest.
+        raise Unreadable("its lists or quotations are nested too deeply; flatten them")
+    page = _PARSER.renderer.render(tokens, _PARSER.options, {})
+    del tokens  # They take more memory than all that follows.
     return _anchored(html_blocks(_escape_placeholders(page), keep_lines=True))
 
 
