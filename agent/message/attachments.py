@@ -12,6 +12,7 @@ from agent.message.masking import mask_secrets
 from agent.types import Attachment
 from knowledge.errors import Unreadable
 from knowledge.readers import elements
+from knowledge.readers.tree import BLOCK_TAGS, parse, plain_text
 
 MOST_ATTACHMENTS = 5
 TEXT_BYTES = 2 * 2**20
@@ -82,13 +83,13 @@ def _mail(content: bytes) -> str:
 
 def _as_seen(page: str) -> str:
     try:
-        root = elements.parse(page)
+        root = parse(page)
     except Unreadable:
         return ""
     elements.drop_hidden(root)
-    for block in root.iter(*elements.BLOCK_TAGS):
+    for block in root.iter(*BLOCK_TAGS):
         block.tail = f"\n{block.tail or ''}"
-    return elements.plain_text(root)
+    return plain_text(root)
 
 
 def trouble_lines(text: str) -> list[str]:
