@@ -21,25 +21,12 @@ from knowledge.readers.tree import (
     BLOCK_TAGS,
     DRAWN,
     HEADINGS,
-    HTML_TAGS,
     UNSHOWN_TAGS,
     Element,
     drop,
-    parse,
     plain_text,
+    text_line,
 )
-
-__all__ = [
-    "BLOCK_TAGS",
-    "HTML_TAGS",
-    "UNSHOWN_TAGS",
-    "Element",
-    "Renderer",
-    "drop",
-    "drop_hidden",
-    "parse",
-    "plain_text",
-]
 
 _CODE_TAGS = frozenset(("code", "kbd", "samp", "tt"))
 _MARKS = {"b": "**", "strong": "**", "em": "*", "i": "*"}
@@ -89,7 +76,7 @@ class Renderer:
     def _block(self, element: Element) -> Iterator[Block]:
         tag = element.tag
         if tag in HEADINGS:
-            if text := prose.one_line(plain_text(element)).strip("¶ "):
+            if text := text_line(element).strip("¶ "):
                 yield Heading(HEADINGS[str(tag)], text, _anchor(element))
         elif tag == "pre":
             if (code := plain_text(element)).strip():
@@ -186,7 +173,7 @@ class Renderer:
                 else ""
             )
         if tag in _CODE_TAGS:
-            code = prose.one_line(plain_text(element))
+            code = text_line(element)
             return prose.code_span(code) if code else ""
         inner = self._text(element.text)
         inner += "".join(self._inline(child) + self._text(child.tail) for child in element)

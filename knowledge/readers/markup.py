@@ -17,6 +17,7 @@ from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Block, Heading
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import visible
+from knowledge.readers.tree import HTML_TAGS, UNSHOWN_TAGS, parse
 
 _DEEPEST = 100
 """Each list counts twice."""
@@ -65,7 +66,9 @@ def commonmark_blocks(text: str) -> list[Block]:
 def field_blocks(text: str, below: int) -> list[Block]:
     """A field that holds HTML, Markdown or plain text. Its headings go below the level given."""
     text = visible(text)
-    if is_storage_format(text):
+    # Confluence's format may open with bare text. So does Markdown that quotes it, in backticks.
+    is_markup = text.lstrip().startswith("<") or ("</ac:" in text and "`" not in text)
+    if is_markup and is_storage_format(text):
         blocks = html_blocks(storage_as_html(text))
     elif _HTML_BLOCK.match(text):
         blocks = html_blocks(text)
@@ -89,7 +92,7 @@ def holds_html(text: str) -> bool:
 
 
 def html_blocks(page: str, *, keep_lines: bool = False) -> list[Block]:
-    root = elements.parse(page)
+    root = parse(page)
     elements.drop_hidden(root)
     return list(elements.Renderer(keep_lines=keep_lines).blocks(root))
 
@@ -100,10 +103,10 @@ def _escape_placeholders(page: str) -> str:
 
     def escape(tag: re.Match[str]) -> str:
         name = tag[2].lower()
-        if name in elements.UNSHOWN_TAGS and tag[0].endswith("/>"):
+        if name in UNSHOWN_TAGS and tag[0].endswith("/>"):
             return ""
-        is_markup = name in closed or ("=" in tag[0] and name not in elements.UNSHOWN_TAGS)
-        if name in _VOID_TAGS or (name in elements.HTML_TAGS and is_markup):
+        is_markup = name in closed or ("=" in tag[0] and name not in UNSHOWN_TAGS)
+        if name in _VOID_TAGS or (name in HTML_TAGS and is_markup):
             return tag[0]
         return html.escape(tag[0])
 

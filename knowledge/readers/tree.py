@@ -1,6 +1,9 @@
 """HTML as a tree, and the few things that every step of reading does with it."""
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from lxml import etree
@@ -45,6 +48,34 @@ def parse(html: str) -> Element:
     return root
 
 
+def as_html(root: Element) -> str:
+    return etree.tostring(root, method="html", encoding="unicode")
+
+
+def linked_data(root: Element) -> list[dict[str, object]]:
+    """Returns every object in the page's JSON-LD, however deeply it is nested."""
+    things: list[dict[str, object]] = []
+
+    def note(thing: dict[str, object]) -> dict[str, object]:
+        things.append(thing)
+        return thing
+
+    for script in root.xpath("//script[@type='application/ld+json']"):
+        with suppress(ValueError, RecursionError):
+            json.loads(script.text or "", strict=False, object_hook=note)
+    return things
+
+
+def outwards(part: Element) -> Iterator[Element]:
+    """Yields the element, then each one that it lies in."""
+    yield part
+    yield from part.iterancestors()
+
+
+def first_class(element: Element) -> str:
+    return "".join(element.get("class", "").split()[:1])
+
+
 def drop(element: Element) -> None:
     element.clear(keep_tail=True)
     element.tag = "span"
@@ -62,11 +93,16 @@ def plain_text(element: Element) -> str:
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
 
+def text_line(element: Element) -> str:
+    """Returns the element's text on one line."""
+    return one_line(plain_text(element))
+
+
 def short_text(element: Element, limit: int) -> str:
     """Its text on one line, or nothing if that is longer. A large element costs no more."""
     if next(islice(element.iter(), 40, None), None) is not None:
         return ""
-    text = one_line(plain_text(element))
+    text = text_line(element)
     return text if len(text) <= limit else ""
 
 

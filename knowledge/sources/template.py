@@ -8,10 +8,9 @@ from contextlib import suppress
 from lxml import etree
 
 from knowledge.errors import Unreadable
-from knowledge.readers import elements, prose
+from knowledge.readers import prose
 from knowledge.readers.article.layout import LEFT_OUT, Layout, holders, words_in
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.tree import HEADINGS, Element, as_html, drop, parse
 
 Template = Mapping[str, str]
 """For the hash of each repeated line, the path of the one page that keeps it."""
@@ -66,23 +65,23 @@ def without_template(content: bytes, path: str, template: Template) -> bytes:
         for box in holder
         if box.tag in _BOXES and box not in around_own and page.size[box]
         if not first < page.place[box] < last and not box.xpath("ancestor::article | .//pre")
-        if box in asking or not (box in kept or holder in flow or _is_section(box))
+        if box in asking or not (box in kept or holder in flow or _opens_with_heading(box))
     ]
     for box in boxes:
-        elements.drop(box)
+        drop(box)
     if not boxes:
         return content
-    return etree.tostring(page.root, method="html", encoding="unicode").encode("utf-8-sig")
+    return as_html(page.root).encode("utf-8-sig")
 
 
 def _layout(content: bytes) -> Layout:
     with suppress(Unreadable):  # The reader says why.
         if len(content) <= _MAX_BYTES:
-            return Layout(elements.parse(prose.decode(content)))
+            return Layout(parse(prose.decode(content)))
     return Layout(etree.Element("html"))
 
 
-def _is_section(box: Element) -> bool:
+def _opens_with_heading(box: Element) -> bool:
     """Such as the "Warranty" that every product's page has."""
     return len(box) > 0 and HEADINGS.get(str(box[0].tag)) == 2
 

@@ -15,8 +15,9 @@ from yarl import URL
 
 from knowledge.config import SourceConfig
 from knowledge.errors import SignInNeeded, SourceUnavailable, Unreadable
-from knowledge.readers import elements, prose
+from knowledge.readers import prose
 from knowledge.readers.limits import MAX_FILE_BYTES
+from knowledge.readers.tree import parse
 from knowledge.sources.copy import Contents, Copied, CopiedSource
 from knowledge.sources.crawler.content import make_links_whole
 from knowledge.sources.http import Host, Reply, RequestFailed, talk_to
@@ -165,7 +166,7 @@ class ZendeskSource(CopiedSource):
             f"<body><main><h1>{html.escape(article['title'])}</h1>{article.get('body') or ''}"
         )
         try:
-            root = elements.parse(prose.visible(page))
+            root = parse(prose.visible(page))
         except Unreadable as reason:
             return Copied(url, failure=str(reason))
         make_links_whole(root, url)

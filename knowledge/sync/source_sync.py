@@ -157,7 +157,8 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
     language = language_of("\n".join([page.title, *(chunk.text for chunk in chunks[:20])]))
     edition = edition_of(path, language)
     includes = list(page.includes)
-    content = astuple(replace(page, dated=None))[:-3]  # The last three are in no passage.
+    # A change in these alone rewrites no passage.
+    content = astuple(replace(page, dated=None, due="", omitted="", edition=""))
     entry = Entry(
         kind=source.kind,
         path=path,

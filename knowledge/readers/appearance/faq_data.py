@@ -1,21 +1,16 @@
 """Fills in the answers that an accordion draws only on a click, from the page's FAQPage data."""
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 
 from knowledge.readers.prose import one_line, visible
-from knowledge.readers.tree import Element, has_text, parse, short_text
+from knowledge.readers.tree import Element, has_text, linked_data, parse, short_text
 
-_DATA = "//script[@type='application/ld+json'][contains(., 'FAQPage')]/text()"
+_DATA = "//script[@type='application/ld+json'][contains(., 'FAQPage')]"
 
 
 def fill_in_answers(root: Element) -> None:
     """Only under a question that the page shows, and that has no answer there."""
-    answers: dict[str, str] = {}
-    for script in root.xpath(_DATA):
-        with suppress(ValueError, RecursionError):
-            answers.update(_answers(json.loads(script, strict=False)))
+    answers = dict(_answers(linked_data(root))) if root.xpath(_DATA) else {}
     for control in root.xpath("//*[self::button or @aria-expanded]") if answers else ():
         question = short_text(control, 300)
         if question not in answers:
@@ -30,12 +25,8 @@ def fill_in_answers(root: Element) -> None:
                 title.addnext(body)
 
 
-def _answers(data: object) -> Iterator[tuple[str, str]]:
-    match data:
-        case {"name": str(question), "acceptedAnswer": {"text": str(answer)}}:
-            yield one_line(question), answer
-        case dict():
-            yield from _answers(list(data.values()))
-        case list():
-            for item in data:
-                yield from _answers(item)
+def _answers(things: list[dict[str, object]]) -> Iterator[tuple[str, str]]:
+    for thing in things:
+        match thing:
+            case {"name": str(question), "acceptedAnswer": {"text": str(answer)}}:
+                yield one_line(question), answer

@@ -13,6 +13,7 @@ from knowledge.readers.tree import (
     HEADINGS,
     Element,
     click_handler,
+    first_class,
     has_text,
     looks,
     short_text,
@@ -92,7 +93,9 @@ def _open_under_titles(root: Element, clicked: set[str], is_scripted: bool) -> N
     for title, panel in pairs:
         if title in opened or not hidden.is_in_sight(title):
             continue
-        is_repeated = kinds[_kind(title), _kind(panel)] > 1 and len(_kind(title) + _kind(panel)) > 3
+        is_repeated = kinds[_kind(title), _kind(panel)] > 1 and all(
+            map(first_class, (title, panel))
+        )
         is_handled = any(f".{name}" in clicked for name in title.get("class", "").split())
         if _is_declared(title, panel) or (
             is_scripted and _is_opened_by(title, panel, is_hinted=is_repeated or is_handled)
@@ -144,7 +147,7 @@ def _title_of(panel: Element) -> Element | None:
             if (before.tail or "").strip():
                 return None
             if has_text(before):
-                is_line = short_text(before, _LONGEST_TITLE) and _count_lines(before) < 2
+                is_line = short_text(before, _LONGEST_TITLE) and _count_blocks(before) < 2
                 is_title = is_line and before.tag != "h1" and not _is_twin(holder, before)
                 return before if is_title else None
         if holder.getnext() is not None or holder.xpath("../text()[normalize-space()][1]"):
@@ -152,7 +155,7 @@ def _title_of(panel: Element) -> Element | None:
     return None
 
 
-def _count_lines(element: Element) -> int:
+def _count_blocks(element: Element) -> int:
     """A "+" or a number beside a title is none."""
     blocks = (it for it in element.iter(*BLOCK_TAGS) if len(list(it.iter(*BLOCK_TAGS))) == 1)
     return sum(len(short_text(block, _LONGEST_TITLE)) > 3 for block in blocks)
@@ -162,8 +165,8 @@ def _is_twin(one: Element, other: Element) -> bool:
     return bool(one.get("class")) and _kind(one) == _kind(other)
 
 
-def _kind(element: Element) -> tuple[object, ...]:
-    return (element.tag, *element.get("class", "").split()[:1])
+def _kind(element: Element) -> tuple[object, str]:
+    return element.tag, first_class(element)
 
 
 def _is_control(part: Element, title: str) -> bool:

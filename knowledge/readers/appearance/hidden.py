@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from knowledge.readers.tree import Element, short_text
+from knowledge.readers.tree import Element, outwards, short_text
 
 FOR_SCREEN_READERS = frozenset(("screen-reader-text", "sr-only", "visually-hidden"))
 _UNDISPLAYED = frozenset(("d-none", "hidden", "is-hidden"))
@@ -67,7 +67,7 @@ def is_folded(element: Element) -> bool:
 
 
 def is_in_sight(element: Element) -> bool:
-    return not any(is_hidden(it, to_the_eye=True) for it in (element, *element.iterancestors()))
+    return not any(is_hidden(it, to_the_eye=True) for it in outwards(element))
 
 
 def is_mark(element: Element) -> bool:

@@ -5,6 +5,7 @@ import re
 from lxml import etree
 
 from knowledge.readers.appearance.colours import WHITE, colour
+from knowledge.readers.tree import outwards
 
 _COLOURED = "//*[@color or contains(translate(@style, 'COLR', 'colr'), 'color')]"
 # Each can put something else behind the text, or draw its outline.
@@ -25,7 +26,7 @@ def drop_blended_text(root: etree._Element, *, is_unstyled: bool) -> None:
 
 def _blends_in(element: etree._Element, is_unstyled: bool) -> bool:
     ink = paper = ""
-    for holder in (element, *element.iterancestors()):
+    for holder in outwards(element):
         written = holder.get("style", "").lower().replace("!important", "")
         if _EFFECTS.search(written) or holder.get("background"):
             return False

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from lxml import etree
 
-from knowledge.readers.tree import Element, drop, has_text, looks, plain_text, write
+from knowledge.readers.tree import Element, drop, first_class, has_text, looks, plain_text, write
 
 _BLOCKS = (
     ".//*[self::pre or self::code or self::div[*[2]]][*][self::pre or not(ancestor::pre)]"
@@ -72,10 +72,12 @@ def _drop_within(block: Element) -> None:
     if not texts or texts[0].is_tail or not _NUMBER.fullmatch(texts[0]):
         return
     first = texts[0].getparent()
+    kind = first_class(first) or first.get("style", "")
     marks = [
         part
         for part in block.iterdescendants(first.tag)
-        if _kind(part) == _kind(first) and not len(part) and _NUMBER.fullmatch(part.text or "")
+        if (first_class(part) or part.get("style", "")) == kind
+        if not len(part) and _NUMBER.fullmatch(part.text or "")
     ]
     if not _counts_up([(mark.text or "").strip().rstrip(".:|") for mark in marks]):
         return
@@ -109,10 +111,6 @@ def _is_apart(number: Element, count: int) -> bool:
     is_glued = bool(re.match(r"[^\W\d]{3}|[$#<{]", number.xpath("string(following::text()[1])")))
     is_literal = bool(_LITERAL.search(looks(number)))
     return (is_glued or not is_literal) if count > 1 else (is_glued and not is_literal)
-
-
-def _kind(element: Element) -> list[str]:
-    return element.get("class", "").split()[:1] or [element.get("style", "")]
 
 
 def _words(column: Element) -> list[str]:

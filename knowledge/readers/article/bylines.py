@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from knowledge.readers.article.layout import Layout, is_sentence, names
-from knowledge.readers.elements import Element
+from knowledge.readers.tree import Element
 
 _LONGEST_BYLINE = 100
 # The company's own text is dated in these ways.

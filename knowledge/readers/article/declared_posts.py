@@ -1,12 +1,10 @@
 """What a page's structured data declares to be a comment, a review or a forum's post."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from knowledge.readers.article.layout import Layout, holders
-from knowledge.readers.elements import Element
+from knowledge.readers.tree import Element, linked_data
 
 _THREADS = frozenset(("DiscussionForumPosting", "SocialMediaPosting"))
 _POSTS = frozenset(("Comment", "UserComments", "Review", "UserReview"))
@@ -56,15 +54,7 @@ def _terms(written: object) -> set[str]:
 
 
 def _linked_data_texts(root: Element) -> Iterator[str]:
-    things: list[dict[str, object]] = []
-
-    def note(thing: dict[str, object]) -> dict[str, object]:
-        things.append(thing)
-        return thing
-
-    for script in root.xpath("//script[@type='application/ld+json']"):
-        with suppress(ValueError, RecursionError):
-            json.loads(script.text or "", strict=False, object_hook=note)
+    things = linked_data(root)
     is_faq = any("FAQPage" in _terms(thing.get("@type")) for thing in things)
     for thing in things:
         types, author = _terms(thing.get("@type")), thing.get("author")

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 from lxml import etree
 
-from knowledge.readers.elements import Element, drop
-from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS
+from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS, Element, drop, outwards
 
 LEFT_OUT = "data-left-out"
 """On the empty element that stands where something was, it says what that was."""
@@ -123,11 +122,6 @@ def holders(parts: Iterable[Element]) -> set[Element]:
                 break
             found.add(holder)
     return found
-
-
-def outwards(part: Element) -> Iterator[Element]:
-    yield part
-    yield from part.iterancestors()
 
 
 def words_in(part: Element) -> str:

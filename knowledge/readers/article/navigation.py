@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.readers.article.layout import Layout, holders, is_main, names, outwards
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.article.layout import Layout, holders, is_main, names
+from knowledge.readers.tree import HEADINGS, Element, outwards
 
 # A button in a sentence is named by it, and one that unfolds an answer is its question.
 BUTTONS = (

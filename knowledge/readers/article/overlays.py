@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.readers.article.layout import Layout, holders, names, outwards, words_in
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.article.layout import Layout, holders, names, words_in
+from knowledge.readers.tree import HEADINGS, Element, outwards
 
 _CONTROLS = (
     "//button | //input[@type='button' or @type='submit'] | //*[@role='button' or @onclick]"
@@ -63,7 +62,7 @@ def overlays(page: Layout) -> Iterator[Element]:
             is_over = True
         elif is_asked and part in asking and page.size[part] < _LONGEST_NOTICE:
             is_over = not (is_lead and part.xpath(_IN_ARTICLE))
-        elif is_lead or _is_section(part) or part.tag in ("p", "ul", "ol", "table"):
+        elif is_lead or _is_named_after_heading(part) or part.tag in ("p", "ul", "ol", "table"):
             continue
         elif _is_beside_article(page, part):
             is_short = page.size[part] < _LONGEST_NOTICE
@@ -104,8 +103,7 @@ def _asking(page: Layout, answer: Element) -> list[Element]:
     return [part for part in around if page.prose[part] == page.prose[around[0]]]
 
 
-def _is_section(part: Element) -> bool:
-    """Whether its id is made from its heading."""
+def _is_named_after_heading(part: Element) -> bool:
     heading = words_in(part[0]).lower() if len(part) and part[0].tag in HEADINGS else ""
     return bool(heading) and heading == names(part, ("id",))
 

@@ -6,9 +6,8 @@ from collections.abc import Container, Iterator
 from itertools import chain, islice, takewhile
 from statistics import fmean
 
-from knowledge.readers.article.layout import Layout, holders, is_sentence, names, outwards, words_in
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.article.layout import Layout, holders, is_sentence, names, words_in
+from knowledge.readers.tree import HEADINGS, Element, outwards
 
 _LEVELS = 6
 _LONGEST_CARD = 700

@@ -3,8 +3,8 @@
 import re
 from posixpath import dirname
 
-from knowledge.readers import elements, prose
 from knowledge.readers.includes import Includes
+from knowledge.readers.tree import BLOCK_TAGS, Element, outwards, parse, text_line
 from knowledge.text.addresses import name_of, unspelled, whole
 
 _LONGEST = 600
@@ -36,20 +36,20 @@ _MAY_SAY_SO = (
 )
 
 
-def notice_links(root: elements.Element, url: str, base: str) -> list[str] | None:
+def notice_links(root: Element, url: str, base: str) -> list[str] | None:
     """The addresses in and beside the notice, if there is one. Links start at `base`."""
     for block in dict.fromkeys(map(_block_around, root.xpath(_MAY_SAY_SO))):
-        text = _short_text(block)
+        text = _notice_text(block)
         # A menu of versions has such a link too, but it is no sentence.
         is_sentence = len(text.split()) >= _FEWEST_WORDS and len(block.findall(".//a")) <= 3
         if _NOTICE.search(text) or (is_sentence and _leads_to_current(block, url, base)):
             box = block.getparent()
-            box = box if box is not None and _short_text(box) else block
+            box = box if box is not None and _notice_text(box) else block
             return [whole(base, link.get("href", "")) for link in box.iter("a")]
     return None
 
 
-def current_file(root: elements.Element, includes: Includes) -> str:
+def current_file(root: Element, includes: Includes) -> str:
     """The file of the same name to which a saved page's notice points, if the folder has it."""
     own = f"/{includes.page}"
     if re.search(r"\d", dirname(own)):
@@ -60,24 +60,21 @@ def current_file(root: elements.Element, includes: Includes) -> str:
         path = unspelled(re.sub(r"^\w+://[^/]*|[?#].*", "", link))
         for file in (f"{path}.html", f"{path}/index.html") if name_of(path) == name_of(own) else ():
             with includes.opened(file) as text:
-                if text and notice_links(elements.parse(text), file, file) is None:
+                if text and notice_links(parse(text), file, file) is None:
                     return includes.current
     return ""
 
 
-def _leads_to_current(block: elements.Element, url: str, base: str) -> bool:
+def _leads_to_current(block: Element, url: str, base: str) -> bool:
     """Whether it links to a page of the same name as the current one."""
-    links = (link for link in block.iter("a") if _TO_CURRENT.match(_short_text(link)))
+    links = (link for link in block.iter("a") if _TO_CURRENT.match(_notice_text(link)))
     targets = (whole(base, link.get("href", "")).partition("#")[0] for link in links)
     return any(name_of(to) == name_of(url) and unspelled(to) != unspelled(url) for to in targets)
 
 
-def _block_around(element: elements.Element) -> elements.Element:
-    around = (element, *element.iterancestors())
-    return next(part for part in around if part.tag in elements.BLOCK_TAGS)
+def _block_around(element: Element) -> Element:
+    return next(part for part in outwards(element) if part.tag in BLOCK_TAGS)
 
 
-def _short_text(element: elements.Element) -> str:
-    """Empty if it is too long for a notice."""
-    text = prose.one_line("".join(map(str, element.itertext())))
-    return text if len(text) <= _LONGEST else ""
+def _notice_text(element: Element) -> str:
+    return text if len(text := text_line(element)) <= _LONGEST else ""

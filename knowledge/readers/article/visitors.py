@@ -12,9 +12,8 @@ from itertools import islice, pairwise, takewhile
 
 from knowledge.readers.article.bylines import bylines
 from knowledge.readers.article.declared_posts import declared_posts
-from knowledge.readers.article.layout import Layout, holders, names, outwards, words_in
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.article.layout import Layout, holders, names, words_in
+from knowledge.readers.tree import HEADINGS, Element, outwards
 
 BY_VISITORS = "it holds only what visitors wrote"
 

@@ -5,11 +5,10 @@ import re
 
 from lxml import etree
 
-from knowledge.readers import elements
 from knowledge.readers.appearance.icons import CROSS, TICK
-from knowledge.readers.elements import Element
+from knowledge.readers.tree import Element, as_html, parse, plain_text, write
 
-_OWN_TAG = re.compile(r"<(?:ac:|ri:|time )")
+_OWN_TAG = re.compile(r"<(?:ac:|ri:|time [^<>]{0,100}/>)")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _EMPTY_TAG = re.compile(r"<((?:ac|ri):[\w-]+|time)(\s[^<>]*)?/>")
 _UNSHOWN = ("ac-placeholder", "ac-task-id", "ac-task-uuid", "ac-adf-attribute", "ac-adf-fallback")
@@ -21,20 +20,18 @@ _EMOTICONS = {"tick": TICK, "cross": CROSS}
 
 
 def is_storage_format(text: str) -> bool:
-    """It may open with bare text. So does Markdown that quotes it, but that has backticks."""
-    is_markup = text.lstrip().startswith("<") or ("</ac:" in text and "`" not in text)
-    return is_markup and bool(_OWN_TAG.search(text))
+    return bool(_OWN_TAG.search(text))
 
 
 def storage_as_html(text: str) -> str:
     # It is XML with HTML's entities, so neither parser takes it as it is.
     text = _CDATA.sub(lambda it: html.escape(it[1]), text)
     text = re.sub(r"<(/?(?:ac|ri)):", r"<\1-", _EMPTY_TAG.sub(r"<\1\2></\1>", text))
-    root = elements.parse(text)
+    root = parse(text)
     etree.strip_elements(root, *_UNSHOWN, with_tail=False)
     for element in reversed(list(root.iter())):  # The innermost first.
         _rewrite(element)
-    return etree.tostring(root, method="html", encoding="unicode")
+    return as_html(root)
 
 
 def _rewrite(element: Element) -> None:
@@ -42,17 +39,17 @@ def _rewrite(element: Element) -> None:
         case "ac-structured-macro" | "ac-macro":
             _macro(element)
         case "ac-link":
-            if not elements.plain_text(element).strip():
-                _show(element, _target(element) or element.get("ac:anchor", ""))
+            if not plain_text(element).strip():
+                write(element, _target(element) or element.get("ac:anchor", ""))
         case "time":
             element.text = element.text or element.get("datetime")
         case "ac-emoticon":
             mark = _EMOTICONS.get(element.get("ac:name", ""), element.get("ac:emoji-fallback", ""))
-            _show(element, "" if mark.startswith(":") else mark)
+            write(element, "" if mark.startswith(":") else mark)
         case "ac-task-list":
             element.tag = "ul"
         case "ac-task-status":
-            _show(element, f"{TICK} " * (element.text == "complete"))
+            write(element, f"{TICK} " * (element.text == "complete"))
         case "ac-layout-cell" | "ac-rich-text-body" | "ac-adf-content" | "ac-caption":
             element.tag = "div"
 
@@ -60,16 +57,16 @@ def _rewrite(element: Element) -> None:
 def _macro(macro: Element) -> None:
     name = macro.get("ac:name", "").lower()
     given = {
-        it.get("ac:name", "").lower(): elements.plain_text(it).strip() or _target(it)
+        it.get("ac:name", "").lower(): plain_text(it).strip() or _target(it)
         for it in macro.iterchildren("ac-parameter", "ac-default-parameter")
     }
     title = given.get("title") or given.get("label", "")
     body, plain = macro.find("div"), macro.findtext("ac-plain-text-body")
-    _show(macro, "")
+    write(macro, "")
     if _GUARDS.search(name) or given.get("hidden") == "true":
         return
     if plain and name == "html":
-        body = elements.parse(plain)
+        body = parse(plain)
         body.tag = "div"
     elif plain and (re.search("code|noformat|markdown", name) or "language" in given):
         body = etree.Element("pre", {"class": f"language-{given.get('language', '')}"})
@@ -91,8 +88,3 @@ def _macro(macro: Element) -> None:
 def _target(element: Element) -> str:
     """The name of the page, file or address that it points at. A person has only an id."""
     return next((it.get(name, "") for it in element for name in _NAMES if it.get(name)), "")
-
-
-def _show(element: Element, text: str) -> None:
-    elements.drop(element)
-    element.text = text

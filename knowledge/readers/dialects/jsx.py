@@ -7,7 +7,7 @@ from collections.abc import Callable
 from knowledge.readers import prose
 from knowledge.readers.appearance.icons import mark_named
 from knowledge.readers.dialects.containers import OPENER, titled
-from knowledge.readers.elements import HTML_TAGS
+from knowledge.readers.tree import HTML_TAGS
 
 ADMONITIONS = ("note", "tip", "info", "warning", "caution", "danger", "important")
 LOOKS_LIKE_MDX = re.compile(

@@ -12,10 +12,11 @@ from lxml import etree
 from knowledge.readers.appearance.colours import WHITE, colour
 from knowledge.readers.appearance.icons import in_font, mark_named
 from knowledge.readers.document import Document, outline
-from knowledge.readers.elements import Element, Renderer
+from knowledge.readers.elements import Renderer
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import check_office_file
 from knowledge.readers.prose import visible
+from knowledge.readers.tree import Element, outwards
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
@@ -155,7 +156,7 @@ class _Converter:
         marker = self._of_run(run, "highlight")
         if marker is not None and marker.get(f"{_W}val") != "none":
             return colour(marker.get(f"{_W}val"))
-        for holder in (run, *run.iterancestors()):
+        for holder in outwards(run):
             match etree.QName(holder).localname:
                 case "r":
                     shading = self._of_run(holder, "shd")

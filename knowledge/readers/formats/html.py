@@ -15,12 +15,12 @@ from knowledge.readers.article.teasers import OWN_ADDRESSES, teasers
 from knowledge.readers.article.version_notices import current_file
 from knowledge.readers.article.visitors import BY_VISITORS, visitors_parts
 from knowledge.readers.dialects.conditions import choose_branches
-from knowledge.readers.dialects.confluence import storage_as_html
+from knowledge.readers.dialects.confluence import is_storage_format, storage_as_html
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Document, outline
-from knowledge.readers.elements import Element
-from knowledge.readers.front_matter import front_matter, split_fields, split_front_matter
+from knowledge.readers.front_matter import front_matter, split_fields
 from knowledge.readers.includes import Includes
+from knowledge.readers.tree import Element, drop, parse, plain_text
 
 # A small `nav` may be a row of tabs, or a folded answer.
 _LARGE_MENUS = (
@@ -35,10 +35,11 @@ _ONLY = {
 
 def read(content: bytes, includes: Includes) -> Document:
     source = prose.decode_web_page(content)
-    front, text = split_front_matter(source)
+    fields, text = split_fields(source)
+    front = front_matter(fields)
     if is_template := source.startswith("---"):  # Jekyll builds a file that has front matter.
-        text = choose_branches(text, Variables(split_fields(source)[0], includes))
-    root = elements.parse(storage_as_html(text) if "<ac:" in text else text)
+        text = choose_branches(text, Variables(fields, includes))
+    root = parse(storage_as_html(text) if is_storage_format(text) else text)
     if current := current_file(root, includes):
         raise Unpublished(f"it says that it is not the current version, which is {current}")
     title = prose.one_line(root.findtext("head/title") or "")
@@ -53,7 +54,7 @@ def read(content: bytes, includes: Includes) -> Document:
     for part in main.xpath(".//div[not(ancestor::pre)]/span"):
         part.tail = part.tail or " "  # Set apart by CSS alone, "$20" and "5 seats" would join.
     for line in main.xpath(".//pre//div[not(.//div | .//br)]"):
-        line.tail = line.tail or ("" if elements.plain_text(line).endswith("\n") else "\n")
+        line.tail = line.tail or ("" if plain_text(line).endswith("\n") else "\n")
     blocks = list(elements.Renderer().blocks(main))
     if not any(isinstance(block, str) for block in blocks):
         for what, reason in _ONLY.items():
@@ -86,7 +87,7 @@ def _article(root: Element, *, has_layout: bool = False) -> Element:
     is_styled = has_layout or root.xpath("//style | //link | //script | //*[@role='tabpanel']")
     name, own_addresses = root.findtext("head/title") or "", root.xpath(OWN_ADDRESSES)
     for menu in root.xpath(_LARGE_MENUS):
-        elements.drop(menu)  # First, since a large site's menu is most of each page.
+        drop(menu)  # First, since a large site's menu is most of each page.
     # These are known by their forms, buttons and scripts, which are about to go.
     page = Layout(root, name)
     posts, covering = visitors_parts(page), list(overlays(page))
@@ -102,7 +103,7 @@ def _article(root: Element, *, has_layout: bool = False) -> Element:
     page = Layout(root, name)
     title = page.title if page.title is not None and page.title.tag == "h1" else None
     for part in list(navigation(page)):
-        elements.drop(part)
+        drop(part)
         if title is not None and part in page.around_title:
             part.append(title)
     page = Layout(root, name)

@@ -10,10 +10,11 @@ from knowledge.readers import prose
 from knowledge.readers.appearance.icons import mark_named
 from knowledge.readers.dialects.rst_directives import register_markup, split_fields
 from knowledge.readers.document import Document, outline, without_stubs
-from knowledge.readers.elements import Element, Renderer
+from knowledge.readers.elements import Renderer
 from knowledge.readers.front_matter import front_matter, split_front_matter
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_RST_LINE, MAX_RST_MARKS, MAX_TEXT_BYTES, check_count
+from knowledge.readers.tree import Element
 
 _SETTINGS = {
     "_disable_config": True,

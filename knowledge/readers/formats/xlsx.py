@@ -18,13 +18,13 @@ from knowledge.readers.appearance.colours import WHITE, colour, theme_colours
 from knowledge.readers.appearance.icons import in_font
 from knowledge.readers.appearance.number_formats import shown
 from knowledge.readers.document import Block, Document, Heading
-from knowledge.readers.elements import Element
 from knowledge.readers.exports.access import Gate
 from knowledge.readers.exports.articles import export_document, table_blocks
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count, check_office_file
 from knowledge.readers.prose import link, visible
 from knowledge.readers.tables import Row, grid
+from knowledge.readers.tree import Element
 
 _DEFAULT_NAME = re.compile(r"(?:sheet|tabelle|feuil|hoja|工作表) ?\d*", re.IGNORECASE)
 _LINK = re.compile(r'HYPERLINK\("([^"]*)"(?: ?, ?"([^"]*)"\))?[,)]?', re.IGNORECASE)

@@ -9,15 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from lxml import etree
-
 from knowledge.errors import Unreadable
-from knowledge.readers import elements, prose
+from knowledge.readers import prose
 from knowledge.readers.article.version_notices import notice_links
 from knowledge.readers.dispatch import read_web_page
 from knowledge.readers.formats import html
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_FILE_BYTES, max_bytes
+from knowledge.readers.tree import Element, as_html, parse, text_line
 from knowledge.sources.http import ROBOT, Reply
 from knowledge.text.addresses import whole
 
@@ -125,7 +124,7 @@ def _header_rules(reply: Reply) -> list[str]:
 
 
 def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes) -> Content:
-    url, root = at.page, elements.parse(prose.decode_web_page(content, content_type))
+    url, root = at.page, parse(prose.decode_web_page(content, content_type))
     base = base_of(url, root)
     for tag in root.iter("meta"):
         value = tag.get("content", "")
@@ -141,7 +140,7 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
     notice = notice_links(root, url, base)
     page = html.without_surroundings(root)
     body = page.xpath("body")[0]
-    text = prose.one_line(elements.plain_text(body))
+    text = text_line(body)
     if len(text) < _LOGIN_TEXT and body.xpath(".//input[@type='password']"):
         return Content(left_out="it shows a login page")
     if _NO_INDEX.search(said):
@@ -153,7 +152,7 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
     make_links_whole(body, base)
     title = prose.one_line(body.xpath("string(.//h1)") or page.findtext("head/title") or "")
     return Content(
-        etree.tostring(page, method="html", encoding="unicode").encode(_KEPT_AS),
+        as_html(page).encode(_KEPT_AS),
         hashlib.sha256(f"{title}\n{text}".encode()).hexdigest(),
         title=title,
         canonical=whole(base, canonical) if canonical else "",
@@ -163,16 +162,16 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
     )
 
 
-def base_of(url: str, root: elements.Element) -> str:
+def base_of(url: str, root: Element) -> str:
     """What the page's links are relative to."""
     return whole(url, root.xpath("string(head/base/@href)", smart_strings=False))
 
 
-def make_links_whole(root: elements.Element, base: str) -> None:
+def make_links_whole(root: Element, base: str) -> None:
     """So that they work in a chat."""
     for link in root.xpath(".//a[@href][not(starts-with(@href, '#'))]"):
         link.set("href", whole(base, link.get("href")))
 
 
-def _in_noscript(tag: elements.Element) -> bool:
+def _in_noscript(tag: Element) -> bool:
     return bool(tag.xpath("ancestor::noscript"))

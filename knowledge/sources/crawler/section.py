@@ -8,8 +8,9 @@ from posixpath import commonpath, dirname
 from yarl import URL
 
 from knowledge.index.editions import edition_of, is_language
-from knowledge.readers import elements, prose
+from knowledge.readers import prose
 from knowledge.readers.includes import Includes
+from knowledge.readers.tree import Element, parse, text_line
 from knowledge.sources.crawler.content import base_of, may_be_page
 from knowledge.sources.crawler.site import Section, Site
 from knowledge.text.addresses import unspelled
@@ -21,7 +22,7 @@ _FRAME_NAME = re.compile(r"(?:^|\s)(?:(?:site|global|top)[-_]?)?(?:navbar|header
 
 @dataclass(frozen=True)
 class _Menu:
-    links: list[elements.Element]
+    links: list[Element]
     is_frame: bool
     """It is the bar above or below every page of the host."""
     is_article: bool
@@ -29,7 +30,7 @@ class _Menu:
 
 def section_of(top: str, content_type: str, content: bytes, at: Includes) -> Section | None:
     """Of a page that is alone below `top`. None if no menu of it leads to pages like it."""
-    root = elements.parse(prose.decode_web_page(content, content_type))
+    root = parse(prose.decode_web_page(content, content_type))
     host, base = Site(str(URL(top, encoded=True).origin())), base_of(at.page, root)
     own, found = _place(at.page), []
     for menu in _menus(root):
@@ -59,7 +60,7 @@ def _section(top: str, urls: list[str], *, is_own: bool) -> Section | None:
     return Section(min(folders, key=len) + "/") if folders else None
 
 
-def _menus(root: elements.Element) -> list[_Menu]:
+def _menus(root: Element) -> list[_Menu]:
     """Links by the outermost menu that they lie in. The rest are the article's."""
     article = {above for top in root.iter("main", "h1") for above in top.iterancestors()}
     links = defaultdict(list)
@@ -73,27 +74,27 @@ def _menus(root: elements.Element) -> list[_Menu]:
     ]
 
 
-def _is_a(part: elements.Element, kinds: tuple[str, ...]) -> bool:
+def _is_a(part: Element, kinds: tuple[str, ...]) -> bool:
     return part.tag in kinds or part.get("role") in kinds
 
 
-def _is_bar(part: elements.Element) -> bool:
+def _is_bar(part: Element) -> bool:
     """Even with the site's name in it as a heading."""
     return _is_a(part, _FRAME + _SIDE_MENU)
 
 
-def _is_frame(part: elements.Element) -> bool:
+def _is_frame(part: Element) -> bool:
     names = f"{part.get('class', '')} {part.get('id', '')}"
     return _is_a(part, _FRAME) or bool(_FRAME_NAME.search(names))
 
 
-def _is_hub(menu: _Menu, root: elements.Element) -> bool:
+def _is_hub(menu: _Menu, root: Element) -> bool:
     """Whether the article is mostly its links."""
     if not menu.is_article:
         return False
     article = next(root.iter("main"), root)
-    linked = sum(len(prose.one_line(elements.plain_text(link))) for link in menu.links)
-    return 3 * linked > len(prose.one_line(elements.plain_text(article)))
+    linked = sum(len(text_line(link)) for link in menu.links)
+    return 3 * linked > len(text_line(article))
 
 
 def _place(url: str) -> str:

@@ -7,10 +7,10 @@ import pytest
 from lxml import etree
 
 from knowledge.errors import Unpublished
-from knowledge.readers import elements
 from knowledge.readers.dispatch import read_unlimited
 from knowledge.readers.formats.html import without_surroundings
 from knowledge.readers.includes import Includes
+from knowledge.readers.tree import parse
 
 TITLE = "<h1>Refunds</h1>"
 TEXT = "<p>We pay you back within a week, own0.</p>"
@@ -28,7 +28,7 @@ def linked_data(**thing):
 
 def texts(page):
     """As a saved file, and as a crawl keeps it."""
-    crawled = etree.tostring(without_surroundings(elements.parse(page)), method="html")
+    crawled = etree.tostring(without_surroundings(parse(page)), method="html")
     for content in (page.encode(), crawled):
         yield str(read_unlimited(content, Includes("a.html", lambda *_: None)))
 
@@ -243,7 +243,7 @@ def test_the_article_is_found(page):
     ],
 )
 def test_a_thread_or_a_list_page_is_left_out_with_its_reason(body, reason):
-    crawled = etree.tostring(without_surroundings(elements.parse(body)), method="html")
+    crawled = etree.tostring(without_surroundings(parse(body)), method="html")
     for content in (body.encode(), crawled):
         with pytest.raises(Unpublished, match=reason):
             read_unlimited(content, Includes("a.html", lambda *_: None))

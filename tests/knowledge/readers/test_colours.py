@@ -14,8 +14,8 @@ from pptx.dml.color import RGBColor as SlideColor
 from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
 
-from knowledge.readers import elements
 from knowledge.readers.formats.html import without_surroundings
+from knowledge.readers.tree import parse
 from tests.knowledge.readers.formats.test_pdf import pdf
 
 SHEET = "<link rel=stylesheet href=a.css>"
@@ -38,7 +38,7 @@ SHEET = "<link rel=stylesheet href=a.css>"
 )
 def test_html(text_of, page, is_read):
     page = f"<p>Plain.</p>{page}"
-    crawled = etree.tostring(without_surroundings(elements.parse(page)), method="html")
+    crawled = etree.tostring(without_surroundings(parse(page)), method="html")
     assert [("word" in text_of("a.html", it)) for it in (page, crawled)] == [is_read] * 2
 
 

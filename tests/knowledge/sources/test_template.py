@@ -4,8 +4,8 @@ import pytest
 from lxml import etree
 
 from knowledge.errors import Unpublished
-from knowledge.readers.elements import parse
 from knowledge.readers.formats.html import without_surroundings
+from knowledge.readers.tree import parse
 from knowledge.sources.copy import Contents, Copied, CopiedSource
 from tests.fakes.website import page
 from tests.knowledge.sources.conftest import text_of

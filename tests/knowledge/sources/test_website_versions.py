@@ -2,8 +2,8 @@
 
 import pytest
 
-from knowledge.readers import elements
 from knowledge.readers.article.version_notices import notice_links
+from knowledge.readers.tree import parse
 from tests.fakes.website import FakeWebsite, page
 from tests.knowledge.sources.conftest import fetched, reasons
 
@@ -31,7 +31,7 @@ from tests.knowledge.sources.conftest import fetched, reasons
     ],
 )
 def test_a_notice_is_told_from_other_talk_of_versions(markup, is_notice):
-    root = elements.parse(f"<div>{markup}</div><h1>Fees</h1>")
+    root = parse(f"<div>{markup}</div><h1>Fees</h1>")
     assert (notice_links(root, "/a/fees", "/a/fees") is not None) is is_notice
 
 

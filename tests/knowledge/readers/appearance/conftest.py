@@ -1,9 +1,9 @@
 import pytest
 from lxml import etree
 
-from knowledge.readers import elements
 from knowledge.readers.formats import html
 from knowledge.readers.includes import Includes
+from knowledge.readers.tree import parse
 
 
 def _lines(page: bytes) -> str:
@@ -18,7 +18,7 @@ def seen():
 
     def read(article, after="<script src=site.js></script>", lang="en"):
         page = f"<html lang={lang}><body><main><h1>Help</h1>{article}</main>{after}</body></html>"
-        crawled = html.without_surroundings(elements.parse(page))
+        crawled = html.without_surroundings(parse(page))
         text = _lines(page.encode())
         assert _lines(etree.tostring(crawled, method="html", encoding="utf-8")) == text
         return text

@@ -206,3 +206,17 @@ def test_any_mixture_is_read_without_our_own_marks(pieces, name):
     content = "".join(["Start\n\n", *pieces]).encode()
     document = read_unlimited(content, Includes(name, lambda *_: None))
     assert not set("\x01\x02\x03\x04\x05") & set("".join(s.text for s in document.sections))
+
+
+def test_lists_nested_too_deeply_are_refused_and_not_cut_short(text_of):
+    def nested(levels):
+        return "".join(f"{'  ' * level}- step\n" for level in range(levels)) + "\nThe end."
+
+    assert text_of("a.md", nested(30)).endswith("The end.")
+    with pytest.raises(Unreadable, match="nested too deeply"):
+        text_of("b.md", nested(60))
+
+
+def test_an_address_stays_as_written_and_a_pictures_data_goes(text_of):
+    text = "See <https://example.com/a%20b>. ![](data:image/svg+xml;base64,AAAA)"
+    assert text_of("a.md", text) == "See https://example.com/a%20b."
