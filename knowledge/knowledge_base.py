@@ -163,12 +163,11 @@ class KnowledgeBase:
         def read(store: Store, _: Header, within: Filter) -> tuple[Passage, ...]:
             return whole_docs(store, within, self._links, tokens)
 
-        return self._read(read, scope, _EVERYTHING) or ()
+        return self._read(read, scope) or ()
 
     def widen(self, findings: Findings, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """The findings grown to whole sections or short pages, in about this many tokens."""
-        with self._searching:
-            return widen(self._surroundings(findings.passages, scope), tokens)
+        return widen(self._surroundings(findings.passages, scope), tokens)
 
     def quote(
         self,
@@ -187,9 +186,9 @@ class KnowledgeBase:
         if findings.gist:
             asked = with_gist(asked, findings.gist, keywords)
         languages = (asked.language, language_of(findings.passages[0].text, header.language))
+        found = self._surroundings(findings.passages[:2], scope)
         with self._searching:
             reranker = self._encoders.reranker(header, languages)
-            found = self._surroundings(findings.passages[:2], scope)
             return quote(asked, found, keywords, reranker, replied) if found else None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -222,7 +221,10 @@ class KnowledgeBase:
                 self._syncing.release()
 
     def _read(
-        self, work: Callable[[Store, Header, Filter], T], scope: Scope, filters: Filters
+        self,
+        work: Callable[[Store, Header, Filter], T],
+        scope: Scope,
+        filters: Filters = _EVERYTHING,
     ) -> T | None:
         """Runs `work` on the part of the index that the scope allows. None with no index."""
 
@@ -245,13 +247,10 @@ class KnowledgeBase:
                 raise
 
     def _surroundings(self, passages: Sequence[Passage], scope: Scope) -> list[Surroundings]:
-        def attempt() -> list[Surroundings]:
-            store, within = self._versions.current(), visible(scope, _EVERYTHING)
-            return surroundings(passages, store, within, self._links) if store else []
+        def read(store: Store, _: Header, within: Filter) -> list[Surroundings]:
+            return surroundings(passages, store, within, self._links)
 
-        with suppress(StoreFailed):  # A rebuilt index may have been swapped in just now.
-            return attempt()
-        return attempt()
+        return self._read(read, scope) or []
 
     def _look(self) -> tuple[Store | None, Header | None]:
         """Finds the current store and its header, which another replica may have changed. An

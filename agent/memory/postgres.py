@@ -76,15 +76,10 @@ async def _set_up(url: str) -> None:
     connection: AsyncConnection[Any] = await AsyncConnection.connect(url, **_OPTIONS)
     async with connection, asyncio.timeout(120):
         # Polled: CREATE INDEX CONCURRENTLY would deadlock with a replica that waits for the lock.
-        while not await _try_lock(connection):  # noqa: ASYNC110
+        lock = "SELECT WHERE pg_try_advisory_lock(%s)"
+        while not (await connection.execute(lock, (SET_UP_LOCK,))).rowcount:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         await AsyncPostgresSaver(connection).setup()
         await AsyncPostgresStore(connection).setup()
         for statement in CACHE_SCHEMA:
             await connection.execute(statement)
-
-
-async def _try_lock(connection: AsyncConnection[DictRow]) -> bool:
-    cursor = await connection.execute("SELECT pg_try_advisory_lock(%s) AS held", (SET_UP_LOCK,))
-    row = await cursor.fetchone()
-    return bool(row and row["held"])

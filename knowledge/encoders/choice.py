@@ -2,9 +2,9 @@
 
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from knowledge.config import KnowledgeConfig
 from knowledge.encoders.embedder import Embedder
@@ -16,6 +16,8 @@ from knowledge.text.language import language_of
 
 if TYPE_CHECKING:
     from knowledge.encoders.bert import Reranker
+
+T = TypeVar("T")
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -60,11 +62,8 @@ class Encoders:
         if config.embeddings_url and not config.embedder:
             raise KnowledgeError("An embeddings URL needs a model's name: set DESKHAND_EMBEDDER.")
         self._config = config
-        self._lock = threading.Lock()
         self._loading: dict[object, threading.Lock] = {}
-        self._embedders: dict[tuple[str, bool], Embedder] = {}
-        self._floors: dict[str, float] = {}
-        self._rerankers: dict[str, Reranker] = {}
+        self._loaded: dict[object, Any] = {}
 
     def header_for(self, recipe: str, languages: Mapping[str, int]) -> Header:
         name = self._config.embedder or suitable_embedder(languages)
@@ -86,20 +85,14 @@ class Encoders:
 
     def embedder(self, header: Header) -> Embedder:
         """The one that made this index, which until a swap may not be the one in the settings."""
-        key = (header.weights, header.remote)
-        with self._guard(key):
-            if key not in self._embedders:
-                self._embedders[key] = self._load(header)
-            return self._embedders[key]
+        return self._once((header.weights, header.remote), lambda: self._load(header))
 
     def unrelated_cosine(self, header: Header) -> float:
         """Near 0 for some embedders and 0.7 for others; scores are measured from it."""
-        if header.weights not in self._floors:
-            vectors = self.embedder(header).questions(UNRELATED)
-            pairs = len(UNRELATED) * (len(UNRELATED) - 1)
-            mean = (float((vectors @ vectors.T).sum()) - len(UNRELATED)) / pairs
-            self._floors[header.weights] = min(max(mean, 0.0), 0.95)
-        return self._floors[header.weights]
+        embedder = self.embedder(header)
+        vectors = self._once(embedder, lambda: embedder.questions(UNRELATED))
+        pairs = len(UNRELATED) * (len(UNRELATED) - 1)
+        return min(max((float((vectors @ vectors.T).sum()) - len(UNRELATED)) / pairs, 0.0), 0.95)
 
     def reranker_name(self, languages: Mapping[str, int]) -> str:
         if self._config.reranker:
@@ -112,15 +105,14 @@ class Encoders:
             return None
         from knowledge.encoders.bert import Reranker
 
-        with self._guard(name):
-            if name not in self._rerankers:
-                self._rerankers[name] = Reranker(name, prepare(name, self._config.models))
-            return self._rerankers[name]
+        return self._once(name, lambda: Reranker(name, prepare(name, self._config.models)))
 
-    def _guard(self, model: object) -> threading.Lock:
-        """A lock for each model: searches go on while a rebuild downloads another."""
-        with self._lock:
-            return self._loading.setdefault(model, threading.Lock())
+    def _once(self, key: object, make: Callable[[], T]) -> T:
+        # A lock for each: searches go on while a rebuild downloads another model.
+        with self._loading.setdefault(key, threading.Lock()):
+            if key not in self._loaded:
+                self._loaded[key] = make()
+            return cast(T, self._loaded[key])
 
     def _load(self, header: Header) -> Embedder:
         config = self._config

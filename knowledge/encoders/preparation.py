@@ -6,8 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -42,21 +41,15 @@ def prepare(name: str, models: Path) -> Path:
         with FileLock(f"{folder}.lock", timeout=PATIENCE_SECONDS):
             if not folder.is_dir():
                 log.info("Preparing the model %s. This happens once.", name)
-                with _original(name, Path(f"{folder}.download")) as source:
+                local, scratch = Path(name).expanduser(), Path(f"{folder}.download")
+                try:
+                    source = local if local.is_dir() else _download(name, scratch)
                     _convert(name, source.resolve(), folder)
+                finally:
+                    shutil.rmtree(scratch, ignore_errors=True)
     except (OSError, Timeout, subprocess.TimeoutExpired) as error:
         raise KnowledgeError(f"Can't prepare the model {name} in {models}: {error}") from error
     return folder
-
-
-@contextmanager
-def _original(name: str, scratch: Path) -> Iterator[Path]:
-    """The folder of the model's own files. What is downloaded for it is deleted afterwards."""
-    local = Path(name).expanduser()
-    try:
-        yield local if local.is_dir() else _download(name, scratch)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _convert(name: str, source: Path, folder: Path) -> None:

@@ -1,12 +1,11 @@
 """Who may find a page: labels written at a sync, and the Qdrant filter that reads them."""
 
 import posixpath
-import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from knowledge.pages import Page, SourceKind
+from knowledge.pages import Page, SourceKind, folded
 from knowledge.results import Filters
 from knowledge.scope import Scope
 from knowledge.stores.store import Filter, one_of
@@ -71,8 +70,7 @@ def _hides(hidden: str, granted: tuple[str, ...]) -> Filter:
 
 
 def _place(path: str) -> str:
-    folded = unicodedata.normalize("NFC", path.casefold()).replace("\\", "/")
-    return posixpath.normpath("/" + folded.lstrip("/"))
+    return posixpath.normpath("/" + folded(path.replace("\\", "/")))
 
 
 def _places(path: str) -> list[str]:

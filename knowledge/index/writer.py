@@ -89,9 +89,7 @@ class Index:
 
     def note_rules(self, rules: list[str]) -> None:
         """After every page that they hide is written."""
-        if rules != self.header.rules:
-            self.header = replace(self.header, rules=rules)
-            write_header(self._store, self.header)
+        self._change(rules=rules)
 
     def keep_sources(self, names: Sequence[str]) -> None:
         """Removes the docs of every other source."""
@@ -104,7 +102,7 @@ class Index:
         stored = self._store.count({"must": [PASSAGES]})
         if not self.header.writing and stored == self._summary().passages == self.header.passages:
             return
-        self._begin()
+        self._change(writing=True)
         strays = {point.id for point in self._store.scroll({"must": [PASSAGES]})}
         broken = []
         for entry in self.entries.values():
@@ -117,7 +115,7 @@ class Index:
 
     def write(self, pages: Sequence[PreparedPage], embed: Embed) -> None:
         """New passages first, then the entries that commit them; the old passages go last."""
-        self._begin()
+        self._change(writing=True)
         passages = [
             (point_id, page.entry, chunk)
             for page in pages
@@ -143,7 +141,7 @@ class Index:
     def remove(self, entries: Sequence[Entry]) -> None:
         if not entries:
             return
-        self._begin()
+        self._change(writing=True)
         self._store.delete([entry.id for entry in entries])
         for entry in entries:
             del self.entries[entry.id]
@@ -152,7 +150,7 @@ class Index:
 
     def amend(self, entry: Entry) -> None:
         """Notes what changed about a file whose indexed content did not."""
-        self._begin()
+        self._change(writing=True)
         if entry.labels != self.entries[entry.id].labels:
             self._store.amend(entry.passage_ids(), entry.labels)
         self._store.amend([entry.id], entry.labels | asdict(entry))
@@ -174,13 +172,13 @@ class Index:
 
     def _note_sources(self, sources: dict[str, float]) -> None:
         if sources != self.header.sources:
-            self.header = replace(self.header, sources=sources, writing=True)
-            write_header(self._store, self.header)
+            self._change(sources=sources, writing=True)
 
-    def _begin(self) -> None:
-        if not self.header.writing:
-            self.header = replace(self.header, writing=True)
-            write_header(self._store, self.header)
+    def _change(self, **fields: Any) -> None:
+        """Writes the header if any of these fields differs."""
+        if (header := replace(self.header, **fields)) != self.header:
+            self.header = header
+            write_header(self._store, header)
 
     def _announce(self) -> None:
         self.header = self._summary()
@@ -188,10 +186,7 @@ class Index:
 
     def _summary(self) -> Header:
         pages = {key: entry for key, entry in self.entries.items() if entry.version}
-        languages: Counter[str] = Counter()
-        for entry in pages.values():
-            if entry.kind == "docs":
-                languages[entry.language] += 1
+        languages = Counter(entry.language for entry in pages.values() if entry.kind == "docs")
         # A version's hash covers its path, so their sum stands for the whole content.
         content = sum(int(entry.version.replace("-", ""), 16) for entry in pages.values())
         return replace(

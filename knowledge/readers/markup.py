@@ -16,7 +16,7 @@ from knowledge.readers.dialects.confluence import is_storage_format, storage_as_
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Block, Heading
 from knowledge.readers.includes import Includes
-from knowledge.readers.prose import visible
+from knowledge.readers.prose import one_line, visible
 from knowledge.readers.tree import HTML_TAGS, UNSHOWN_TAGS, parse
 
 _DEEPEST = 100
@@ -80,9 +80,7 @@ def field_blocks(text: str, below: int) -> list[Block]:
 def field_line(text: str) -> str:
     """The same, to stand in a table's cell."""
     blocks = field_blocks(text, 0)
-    return " ".join(
-        " ".join(it.text if isinstance(it, Heading) else str(it) for it in blocks).split()
-    )
+    return one_line(" ".join(it.text if isinstance(it, Heading) else str(it) for it in blocks))
 
 
 def holds_html(text: str) -> bool:

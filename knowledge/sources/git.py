@@ -31,7 +31,7 @@ from filelock import FileLock
 from knowledge.config import SourceConfig, may_hold_token
 from knowledge.errors import SignInNeeded, SourceUnavailable
 from knowledge.http_clients import proxy_for
-from knowledge.pages import Listing, Page, SourceKind
+from knowledge.pages import Listing
 from knowledge.sources.folder import FolderSource
 from knowledge.sources.kinds import Fetch
 
@@ -59,9 +59,7 @@ def open_source(config: SourceConfig, copy: Path) -> "GitSource":
     return GitSource(config, copy)
 
 
-class GitSource:
-    kind: SourceKind = "docs"
-    name = ""
+class GitSource(FolderSource):
     seconds = 0.0
 
     def __init__(self, config: SourceConfig, checkout: Path) -> None:
@@ -73,8 +71,7 @@ class GitSource:
         self._tree = checkout.absolute() / "tree"
         self._commit = checkout / "commit"
         self._checking_out = FileLock(checkout / "tree.lock")
-        self._root = self._tree / options.folder.replace("\\", "/").strip("/")
-        self._folder = FolderSource(self._root, self._tree)
+        super().__init__(self._tree / options.folder.replace("\\", "/").strip("/"), self._tree)
 
     def fetch(self, call: Fetch) -> None:
         if _AMBIGUOUS.match(self._url):  # Part of a password would be taken for the host.
@@ -103,13 +100,7 @@ class GitSource:
                     f"The docs repository has no folder {self._options.folder!r} "
                     f"at commit {commit[:12]}."
                 )
-            return replace(self._folder.scan(), commit=commit)
-
-    def stamp(self, path: str) -> str:
-        return self._folder.stamp(path)
-
-    def read(self, path: str) -> Page:
-        return self._folder.read(path)
+            return replace(super().scan(), commit=commit)
 
     def _pull(self) -> None:
         url, user, password = self._url, None, None

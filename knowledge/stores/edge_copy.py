@@ -1,9 +1,9 @@
 """A passing copy of an embedded index that another process holds. Edge has no shared reading."""
 
+import filecmp
 import shutil
 import tempfile
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -43,46 +43,32 @@ def _copy_at_rest(original: Path, copy: Path) -> None:
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
         with suppress(FileNotFoundError):  # There is no index yet, or another was swapped in.
-            copied = {file: _copy(original / file, copy / file) for file in _files(original)}
-            if copied == {file: _checksum(original / file) for file in _files(original)}:
+            for file in (files := sorted(_files(original))):
+                _copy(original / file, copy / file)
+            same = filecmp.cmpfiles(original, copy, files, shallow=False)[0]
+            if same == sorted(_files(original)):
                 return
         shutil.rmtree(copy, ignore_errors=True)
         time.sleep(_PAUSE_SECONDS)
     raise IndexInUse("Another deskhand is writing the index. Try again when its sync is done.")
 
 
-def _files(index: Path) -> Iterator[Path]:
-    yield Path("current")
+def _files(index: Path) -> Iterator[str]:
+    yield "current"
     shard = index / (index / "current").read_text(encoding="ascii")
-    yield from (file.relative_to(index) for file in shard.rglob("*") if file.is_file())
+    yield from (str(file.relative_to(index)) for file in shard.rglob("*") if file.is_file())
 
 
-def _copy(source: Path, target: Path) -> int:
-    """Returns the checksum. Most of Edge's files are empty room, which stays a hole."""
+def _copy(source: Path, target: Path) -> None:
+    """Most of Edge's files are empty room, which stays a hole."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    checksum = 0
-    with target.open("wb") as written:
-        for block in _blocks(source):
-            checksum = zlib.crc32(block, checksum)
+    with source.open("rb") as read, target.open("wb") as written:
+        while block := read.read(len(_ZEROS)):
             if block == _ZEROS:
                 written.seek(len(block), 1)
             else:
                 written.write(block)
         written.truncate()
-    return checksum
-
-
-def _checksum(file: Path) -> int:
-    checksum = 0
-    for block in _blocks(file):
-        checksum = zlib.crc32(block, checksum)
-    return checksum
-
-
-def _blocks(file: Path) -> Iterator[bytes]:
-    with file.open("rb") as opened:
-        while block := opened.read(len(_ZEROS)):
-            yield block
 
 
 def _drop_abandoned(index: Path) -> None:

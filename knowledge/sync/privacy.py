@@ -134,7 +134,7 @@ class Privacy:
             if origin.endswith(_IN_DOUBT) and rules_of[self._source_of(path)] > 1
         ]
         return [
-            _holding(source, _without(listing, unplaced), self._held)
+            (held := _Holding(source, self._held), held.marked(_without(listing, unplaced)))
             if source.kind == "docs"
             else (source, listing)
             for source, listing in listed
@@ -298,7 +298,11 @@ class _Holding:
         self.kind, self.name = source.kind, source.name
 
     def scan(self) -> Listing:
-        return _holding(self._source, self._source.scan(), self._held)[1]
+        return self.marked(self._source.scan())
+
+    def marked(self, listing: Listing) -> Listing:
+        stamps = {path: stamp + self._held.get(path, "") for path, stamp in listing.stamps.items()}
+        return replace(listing, stamps=stamps)
 
     def stamp(self, path: str) -> str:
         return self._source.stamp(path) + self._held.get(path, "")
@@ -307,13 +311,6 @@ class _Holding:
         page = self._source.read(path)
         origins = [self._held[file] for file in (path, *page.includes) if file in self._held]
         return replace(page, includes=tuple(dict.fromkeys([*page.includes, *origins])))
-
-
-def _holding(
-    source: PageSource, listing: Listing, held: Mapping[str, str]
-) -> tuple[PageSource, Listing]:
-    stamps = {path: stamp + held.get(path, "") for path, stamp in listing.stamps.items()}
-    return _Holding(source, held), replace(listing, stamps=stamps)
 
 
 def _without(listing: Listing, paths: Iterable[str]) -> Listing:

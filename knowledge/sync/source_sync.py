@@ -96,17 +96,13 @@ class SourceSync:
         try:
             return _prepare(source, path, stamp, self._chunk_size)
         except Unpublished as reason:
-            return self._skipped(source, replace(blank, due=reason.due), stamp, reason)
+            kept, problem = replace(blank, due=reason.due), str(reason)
         except Unreadable as reason:
             self.unreadable.add(blank.id)
-            kept = self._index.entries.get(blank.id, blank)
-            return self._skipped(source, kept if kept.is_from(source) else blank, stamp, reason)
-
-    def _skipped(
-        self, source: PageSource, kept: Entry, stamp: str, reason: KnowledgeError
-    ) -> PreparedPage:
+            old = self._index.entries.get(blank.id, blank)
+            kept, problem = old if old.is_from(source) else blank, str(reason)
         stamp = full_stamp(source, stamp, kept.includes)
-        return PreparedPage(replace(kept, stamp=stamp, problem=str(reason)))
+        return PreparedPage(replace(kept, stamp=stamp, problem=problem))
 
     def _commit(self, pages: list[PreparedPage]) -> None:
         changed = []

@@ -1,7 +1,7 @@
 """Finds a PDF's words that were blacked out, or whited out, and left in the file."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,15 @@ import pypdfium2 as pdfium
 from numpy.typing import NDArray
 from pypdfium2 import raw
 
-from knowledge.readers.appearance.pdf_marks import THICKEST_LINE, annotated, fill_colour
+from knowledge.readers.appearance.pdf_marks import (
+    THICKEST_LINE,
+    Box,
+    annotated,
+    bounds,
+    draw_mode,
+    fill_colour,
+    objects_on,
+)
 
 _PIXELS_A_POINT, _MOST_PIXELS_A_SIDE = 2, 2_400
 _FLAT = 8
@@ -26,10 +34,8 @@ class Bars:
         self._page, self._text = page, text
         self._order: dict[int, int] = {}
         """Of each text object, by its address."""
-        bars: list[tuple[float, ...]] = [
-            (it.left, it.bottom, it.right, it.top, _LAST, -1) for it in annotated(page)
-        ]
-        for order, (drawn, matrix) in enumerate(_drawn(page.raw)):
+        bars = [(*box, _LAST, -1) for box in annotated(page)]
+        for order, (drawn, matrix) in enumerate(_painted(objects_on(page), pdfium.PdfMatrix())):
             if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_TEXT:
                 self._order[_address(drawn)] = order
             elif box := _filled_box(drawn, matrix):
@@ -85,32 +91,24 @@ def _meeting(
     return bars[((bars[:, :2] < (right, top)) & (bars[:, 2:4] > (left, bottom))).all(axis=1)]
 
 
-def _drawn(page: Any) -> Iterator[tuple[Any, pdfium.PdfMatrix | None]]:
-    """The page's objects in the order of painting, each with its form's place on the page."""
-    for index in range(raw.FPDFPage_CountObjects(page)):
-        yield from _with_parts(raw.FPDFPage_GetObject(page, index), None, _DEEPEST_FORM)
+def _painted(
+    objects: Iterable[Any], matrix: pdfium.PdfMatrix, depth: int = _DEEPEST_FORM
+) -> Iterator[tuple[Any, pdfium.PdfMatrix]]:
+    """Yields objects and their parts in the order of painting, each with its form's place."""
+    for drawn in objects:
+        yield drawn, matrix
+        if depth and raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_FORM:
+            raw.FPDFPageObj_GetMatrix(drawn, own := raw.FS_MATRIX())
+            count = raw.FPDFFormObj_CountObjects(drawn)
+            parts = (raw.FPDFFormObj_GetObject(drawn, index) for index in range(count))
+            yield from _painted(parts, pdfium.PdfMatrix.from_raw(own).multiply(matrix), depth - 1)
 
 
-def _with_parts(
-    drawn: Any, matrix: pdfium.PdfMatrix | None, depth: int
-) -> Iterator[tuple[Any, pdfium.PdfMatrix | None]]:
-    yield drawn, matrix
-    if depth and raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_FORM:
-        raw.FPDFPageObj_GetMatrix(drawn, own := raw.FS_MATRIX())
-        inner = pdfium.PdfMatrix.from_raw(own).multiply(matrix or pdfium.PdfMatrix())
-        for index in range(raw.FPDFFormObj_CountObjects(drawn)):
-            yield from _with_parts(raw.FPDFFormObj_GetObject(drawn, index), inner, depth - 1)
-
-
-def _filled_box(drawn: Any, matrix: pdfium.PdfMatrix | None) -> tuple[float, ...] | None:
-    filled, stroked = ctypes.c_int(), ctypes.c_int()
-    if not raw.FPDFPath_GetDrawMode(drawn, filled, stroked) or not filled.value:
+def _filled_box(drawn: Any, matrix: pdfium.PdfMatrix) -> Box | None:
+    if not draw_mode(drawn)[0] or not (box := bounds(drawn)):
         return None
-    edges = [ctypes.c_float() for _ in range(4)]
-    raw.FPDFPageObj_GetBounds(drawn, *edges)
-    box = tuple(edge.value for edge in edges)
-    left, bottom, right, top = box = matrix.on_rect(*box) if matrix else box
-    return box if min(right - left, top - bottom) > THICKEST_LINE else None
+    box = Box(*matrix.on_rect(*box))
+    return box if min(box.right - box.left, box.top - box.bottom) > THICKEST_LINE else None
 
 
 def _address(drawn: Any) -> int:

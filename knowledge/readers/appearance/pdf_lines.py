@@ -36,6 +36,10 @@ class Span:
     left: float
     right: float
 
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
 
 @dataclass(frozen=True)
 class Line:
@@ -147,15 +151,11 @@ def _touch(first: _Word, second: _Word) -> bool:
 def _unstruck(words: list[_Word], marks: Marks) -> list[_Word]:
     """A stroke counts if it starts and ends with the words, as a rule or a chart's does not."""
     for stroke in marks.strokes_through(words[0].baseline, words[0].size):
-        under = [
-            it for it in words if stroke.left < (it.span.left + it.span.right) / 2 < stroke.right
-        ]
-        overhang = (
-            max(under[0].span.left - stroke.left, stroke.right - under[-1].span.right)
-            if under
-            else 0
-        )
-        if under and overhang < under[0].size:
+        under = [it for it in words if stroke.left < it.span.middle < stroke.right]
+        if not under:
+            continue
+        overhang = max(under[0].span.left - stroke.left, stroke.right - under[-1].span.right)
+        if overhang < under[0].size:
             words = [word for word in words if word not in under]
     return words
 
@@ -182,8 +182,7 @@ def _line(text: pdfium.PdfTextPage, words: list[_Word], marks: Marks, page_heigh
     size = median(word.size for word in words)
     linked: list[Span] = []
     for url, run in groupby(
-        words,
-        lambda it: marks.address_at((it.span.left + it.span.right) / 2, it.baseline + size / 4),
+        words, lambda it: marks.address_at(it.span.middle, it.baseline + size / 4)
     ):
         spans = [word.span for word in run]
         linked += [_linked(span, url) for span in _spans(spans, size)] if url else spans

@@ -3,9 +3,8 @@
 import ctypes
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -16,30 +15,27 @@ _SEGMENTS_OF_A_SHAPE = 30
 _WHITE = 0xFFFFFF
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     left: float
     bottom: float
     right: float
     top: float
+
+    def meets(self, left: float, bottom: float, right: float, top: float) -> bool:
+        return (
+            self.left <= right and left <= self.right and self.bottom <= top and bottom <= self.top
+        )
 
 
 class Marks:
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._links = list(_links(page))
         self._strokes: dict[int, list[Box]] = defaultdict(list)
-        for stroke in (*_thin_paths(page), *_strike_outs(page)):
+        for stroke in _strokes(page):
             self._strokes[round((stroke.bottom + stroke.top) / 2)].append(stroke)
 
     def address_at(self, x: float, y: float) -> str:
-        return next(
-            (
-                url
-                for it, url in self._links
-                if it.left <= x <= it.right and it.bottom <= y <= it.top
-            ),
-            "",
-        )
+        return next((url for box, url in self._links if box.meets(x, y, x, y)), "")
 
     def strokes_through(self, baseline: float, size: float) -> list[Box]:
         """At the height of small letters' middles: not an underline, nor a table's border."""
@@ -47,28 +43,40 @@ class Marks:
         return [stroke for height in heights for stroke in self._strokes.get(height, ())]
 
 
-def _thin_paths(page: pdfium.PdfPage) -> Iterator[Box]:
-    edges = [ctypes.c_float() for _ in range(4)]
+def objects_on(page: pdfium.PdfPage) -> Iterator[Any]:
+    """Yields PDFium's own handles, since wrapping each one takes longer than reading it."""
     for index in range(raw.FPDFPage_CountObjects(page.raw)):
-        drawn = raw.FPDFPage_GetObject(page.raw, index)
-        is_path = raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_PATH
-        if is_path and raw.FPDFPageObj_GetBounds(drawn, *edges):
-            box = Box(*(edge.value for edge in edges))
-            if box.top - box.bottom <= THICKEST_LINE < box.right - box.left:
-                yield box
+        yield raw.FPDFPage_GetObject(page.raw, index)
 
 
-def _strike_outs(page: pdfium.PdfPage) -> Iterator[Box]:
-    """Those that a reviewer added in a PDF viewer."""
+def bounds(drawn: Any) -> Box | None:
+    edges = [ctypes.c_float() for _ in range(4)]
+    return Box(*(it.value for it in edges)) if raw.FPDFPageObj_GetBounds(drawn, *edges) else None
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[tuple[Any, int]]:
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         note = raw.FPDFPage_GetAnnot(page.raw, index)
-        if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_STRIKEOUT:
-            corners = raw.FS_QUADPOINTSF()
-            for line in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
-                raw.FPDFAnnot_GetAttachmentPoints(note, line, corners)
-                xs, ys = (corners.x1, corners.x2), (corners.y1, corners.y3)
-                yield Box(min(xs), min(ys), max(xs), max(ys))
+        yield note, raw.FPDFAnnot_GetSubtype(note)
         raw.FPDFPage_CloseAnnot(note)
+
+
+def _box(area: Any) -> Box:
+    return Box(area.left, min(area.bottom, area.top), area.right, max(area.bottom, area.top))
+
+
+def _strokes(page: pdfium.PdfPage) -> Iterator[Box]:
+    """Yields the thin lines that are drawn, then those that a reviewer added in a PDF viewer."""
+    paths = (it for it in objects_on(page) if raw.FPDFPageObj_GetType(it) == raw.FPDF_PAGEOBJ_PATH)
+    for box in filter(None, map(bounds, paths)):
+        if box.top - box.bottom <= THICKEST_LINE < box.right - box.left:
+            yield box
+    corners = raw.FS_QUADPOINTSF()
+    for note in (note for note, kind in _annotations(page) if kind == raw.FPDF_ANNOT_STRIKEOUT):
+        for line in range(raw.FPDFAnnot_CountAttachmentPoints(note)):
+            raw.FPDFAnnot_GetAttachmentPoints(note, line, corners)
+            xs, ys = (corners.x1, corners.x2), (corners.y1, corners.y3)
+            yield Box(min(xs), min(ys), max(xs), max(ys))
 
 
 def _links(page: pdfium.PdfPage) -> Iterator[tuple[Box, str]]:
@@ -77,8 +85,7 @@ def _links(page: pdfium.PdfPage) -> Iterator[tuple[Box, str]]:
         url = ctypes.create_string_buffer(_LONGEST_ADDRESS)
         if (action := raw.FPDFLink_GetAction(link)) and raw.FPDFLink_GetAnnotRect(link, area):
             raw.FPDFAction_GetURIPath(page.pdf.raw, action, url, len(url))
-            bottom, top = sorted((area.bottom, area.top))
-            yield Box(area.left, bottom, area.right, top), url.value.decode(errors="replace")
+            yield _box(area), url.value.decode(errors="replace")
 
 
 class Backdrop:
@@ -97,34 +104,23 @@ class Backdrop:
             return False
         if raw.FPDFTextObj_GetTextRenderMode(drawn) != raw.FPDF_TEXTRENDERMODE_FILL:
             return False
-        left, bottom, right, top = self._text.get_charbox(index)
-        return not any(
-            it.left <= right and left <= it.right and it.bottom <= top and bottom <= it.top
-            for it in self._painted
-        )
+        letter = self._text.get_charbox(index)
+        return not any(box.meets(*letter) for box in self._painted)
 
     @cached_property
     def _painted(self) -> list[Box]:
         """Where anything but text, thin outlines and white is drawn, the largest first."""
-        page, boxes = self._page.raw, list(annotated(self._page))
-        edges = [ctypes.c_float() for _ in range(4)]
-        for index in range(raw.FPDFPage_CountObjects(page)):
-            drawn = raw.FPDFPage_GetObject(page, index)
-            if _is_paint(drawn) and raw.FPDFPageObj_GetBounds(drawn, *edges):
-                boxes.append(Box(*(edge.value for edge in edges)))
+        paint = filter(None, map(bounds, filter(_is_paint, objects_on(self._page))))
+        boxes = [*annotated(self._page), *paint]
         return sorted(boxes, key=lambda it: (it.left - it.right) * (it.top - it.bottom))
 
 
 def annotated(page: pdfium.PdfPage) -> Iterator[Box]:
     """Where something other than a link was added in a PDF viewer."""
     area = raw.FS_RECTF()
-    for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
-        note = raw.FPDFPage_GetAnnot(page.raw, index)
-        is_link = raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_LINK
-        if not is_link and raw.FPDFAnnot_GetRect(note, area):
-            bottom, top = sorted((area.bottom, area.top))
-            yield Box(area.left, bottom, area.right, top)
-        raw.FPDFPage_CloseAnnot(note)
+    for note, kind in _annotations(page):
+        if kind != raw.FPDF_ANNOT_LINK and raw.FPDFAnnot_GetRect(note, area):
+            yield _box(area)
 
 
 def pictured_share(page: pdfium.PdfPage) -> float:
@@ -147,17 +143,19 @@ def _is_picture(drawn: pdfium.PdfObject) -> bool:
 def _is_paint(drawn: Any) -> bool:
     if (kind := raw.FPDFPageObj_GetType(drawn)) != raw.FPDF_PAGEOBJ_PATH:
         return bool(kind != raw.FPDF_PAGEOBJ_TEXT)
-    filled, stroked, width, scale = (
-        ctypes.c_int(),
-        ctypes.c_int(),
-        ctypes.c_float(),
-        raw.FS_MATRIX(),
-    )
-    raw.FPDFPath_GetDrawMode(drawn, filled, stroked)
+    filled, stroked = draw_mode(drawn)
+    width, scale = ctypes.c_float(), raw.FS_MATRIX()
     raw.FPDFPageObj_GetStrokeWidth(drawn, width)
     raw.FPDFPageObj_GetMatrix(drawn, scale)
     is_broad = width.value * max(map(abs, (scale.a, scale.b, scale.c, scale.d))) > THICKEST_LINE
-    return bool((filled.value and fill_colour(drawn) != _WHITE) or (stroked.value and is_broad))
+    return bool((filled and fill_colour(drawn) != _WHITE) or (stroked and is_broad))
+
+
+def draw_mode(drawn: Any) -> tuple[bool, bool]:
+    """Returns whether a path is filled, and whether its outline is drawn."""
+    filled, stroked = ctypes.c_int(), ctypes.c_int()
+    raw.FPDFPath_GetDrawMode(drawn, filled, stroked)
+    return bool(filled.value), bool(stroked.value)
 
 
 def fill_colour(drawn: Any) -> int:

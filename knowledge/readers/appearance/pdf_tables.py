@@ -153,4 +153,4 @@ def _gap(name: Span, span: Span) -> float:
 
 
 def _edges(column: int, span: Span) -> set[tuple[int, int]]:
-    return {(column, round(x / 2)) for x in (span.left, (span.left + span.right) / 2, span.right)}
+    return {(column, round(x / 2)) for x in (span.left, span.middle, span.right)}

@@ -161,7 +161,7 @@ def _groups_after(tabs: list[Element]) -> Iterator[list[Element]]:
     for holder in (tabs[-1], *islice(tabs[0].iterancestors(), 3)):
         after = []
         for sibling in islice(holder.itersiblings(), most):
-            if holder.get("class") and _same_kind(sibling, holder):
+            if sibling.tag == holder.tag and sibling.get("class") == holder.get("class", "") != "":
                 break  # The next set of tabs.
             if sibling.tag not in _SILENT:
                 after.append(sibling)
@@ -185,10 +185,6 @@ def _marked_panels(group: Element, most: int) -> list[Element]:
             panels.append(element)
             walk.skip_subtree()
     return [] if next(walk, None) else panels
-
-
-def _same_kind(one: Element, other: Element) -> bool:
-    return one.tag == other.tag and one.get("class") == other.get("class")
 
 
 def _groups(siblings: list[Element], size: int) -> Iterator[list[Element]]:

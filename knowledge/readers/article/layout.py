@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from lxml import etree
 
+from knowledge.readers.prose import one_line
 from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS, Element, drop, outwards
 
 LEFT_OUT = "data-left-out"
@@ -35,7 +36,7 @@ class Layout:
         self.size: Counter[Element] = Counter()
         """How much text there is in each element."""
         pieces = self._pieces()
-        self.lines = {block: " ".join(" ".join(texts).split()) for block, texts in pieces.items()}
+        self.lines = {block: one_line(" ".join(texts)) for block, texts in pieces.items()}
         """Each block's own text, without that of the blocks in it."""
         self.sentences = [block for block in self.lines if self._is_prose(block)]
         """The blocks of running text."""
@@ -91,7 +92,7 @@ class Layout:
 
     def _title(self, name: str) -> Element | None:
         """A logo and a card may be an `h1` too, and the title may be an `h2`."""
-        named = " ".join(name.casefold().split())
+        named = one_line(name.casefold())
 
         def rank(heading: Element) -> tuple[bool, ...]:
             line = self.lines.get(heading, "").casefold().strip("¶# ")
@@ -125,7 +126,7 @@ def holders(parts: Iterable[Element]) -> set[Element]:
 
 
 def words_in(part: Element) -> str:
-    return " ".join(" ".join(map(str, part.itertext())).split())
+    return one_line(" ".join(map(str, part.itertext())))
 
 
 def names(part: Element, attributes: tuple[str, ...] = ("class", "id")) -> str:

@@ -15,6 +15,7 @@ from knowledge.readers.dialects.jsx import (
     LOOKS_LIKE_MDX,
     address_in,
     attributes,
+    line_before,
     strip_jsx,
     title_of,
 )
@@ -117,7 +118,7 @@ class _Rewriting:
         label, is_code = role_label(name, self._shield.uncover(mark).strip("`"))
         return self._shield.span(prose.code_span(label) if is_code else label)
 
-    def _code_block(self, fence: str, info: str, code: str) -> str:
+    def _code_block(self, info: str, code: str) -> str:
         if directive := re.fullmatch(r"\{([a-z][\w:-]*)\}(.*)", info):
             return self._directive(directive[1], directive[2].strip(), code)
         if info in ("dataview", "dataviewjs"):
@@ -156,7 +157,7 @@ def _icon(code: re.Match[str]) -> str:
 
 def _template_tag(tag: re.Match[str]) -> str:
     """Hugo's shortcodes, and the tags of Liquid, GitBook and Markdoc."""
-    before = tag.string[max(0, tag.start() - 200) : tag.start()].rpartition("\n")[2]
+    before = line_before(tag.string, tag.start())
     given = attributes(tag["rest"])
     if "icon" in tag["name"] or tag["name"] == "fa":
         return mark_named(*re.findall(r"[\w-]+", tag["rest"]))

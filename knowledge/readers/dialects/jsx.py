@@ -109,14 +109,14 @@ def _field(text: str, start: re.Match[str], end: int) -> tuple[str, int] | None:
         f"default: {given[it]}" for it in ("default", "defaultValue", "initialValue") if it in given
     ]
     label = prose.code_span(name) + f" ({html.escape(', '.join(facts), False)})" * bool(facts)
-    margin = _line_before(text, start.start())
+    margin = line_before(text, start.start())
     margin = "" if margin.strip() else margin
     if not tag.endswith("/>") and (space := _SPACE_BEFORE_TEXT.match(text, end, end + 200)):
         return f"{OPENER}\n{space[1] if chr(10) in space[0] else margin}{label}: ", space.end()
     return f"{OPENER}{label} {given.get('description', '')}\n{margin}", end
 
 
-def _line_before(text: str, position: int) -> str:
+def line_before(text: str, position: int) -> str:
     return text[max(0, position - 200) : position].rpartition("\n")[2]
 
 
@@ -165,7 +165,7 @@ class _Components:
             )
             drawn = " ".join(names).split() if "icon" in name.lower() else ()
             return mark_named(name, *drawn) or given.get("text", "") * (name == "Badge")
-        before = _line_before(self._text, start.start())
+        before = line_before(self._text, start.start())
         if before.strip() or closes or (empty and not name[:1].isupper()):
             return ""
         title = title_of(name, given)

@@ -30,8 +30,8 @@ _SPAN = re.compile("\x02(\\d+)\x03")
 _BLOCK = re.compile("^(.*)\x04(\\d+)\x03", re.MULTILINE)
 _LONGEST_SPAN = 2000
 
-FenceRewriter = Callable[[str, str, str], str]
-"""Takes a code block's fence, info string and code; gives the Markdown to stand for it."""
+FenceRewriter = Callable[[str, str], str]
+"""Takes a code block's info string and code; gives the Markdown to stand for it."""
 
 
 class ProtectedCode:
@@ -83,7 +83,7 @@ class ProtectedCode:
         code = re.sub(
             rf"\n{indent}{{0,{len(prefix)}}}", "\n", text[opening.end() : closing.start()]
         )
-        return prefix + self.block(rewrite(fence, opening["info"].strip(), code[1:])), closing.end()
+        return prefix + self.block(rewrite(opening["info"].strip(), code[1:])), closing.end()
 
     def _inline(self, text: str, opening: re.Match[str]) -> tuple[str, int]:
         start, end = opening.span()

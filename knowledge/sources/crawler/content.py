@@ -131,7 +131,8 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
         if tag.get("name", "").lower() in ("robots", ROBOT.lower()):
             rules.append(value.lower())
         at_once = re.fullmatch(r"(?i)\s*[01]\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)['\"]?\s*", value)
-        if at_once and tag.get("http-equiv", "").lower() == "refresh" and not _in_noscript(tag):
+        is_refresh = tag.get("http-equiv", "").lower() == "refresh"
+        if at_once and is_refresh and not tag.xpath("ancestor::noscript"):
             return Content(moved_to=whole(base, at_once[1]))
     said = ",".join(rules)
     links = [] if _NO_FOLLOW.search(said) else root.xpath("//a/@href", smart_strings=False)
@@ -171,7 +172,3 @@ def make_links_whole(root: Element, base: str) -> None:
     """So that they work in a chat."""
     for link in root.xpath(".//a[@href][not(starts-with(@href, '#'))]"):
         link.set("href", whole(base, link.get("href")))
-
-
-def _in_noscript(tag: Element) -> bool:
-    return bool(tag.xpath("ancestor::noscript"))

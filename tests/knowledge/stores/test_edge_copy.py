@@ -1,3 +1,4 @@
+import filecmp
 import os
 from contextlib import closing
 
@@ -28,14 +29,14 @@ def held(tmp_path):
 
 
 def test_a_copy_that_a_write_overtook_is_made_again(held, tmp_path, monkeypatch):
-    checksum, writes = edge_copy._checksum, [2]
+    compare, writes = filecmp.cmpfiles, [2]
 
-    def write_first(file):
+    def write_first(*arguments, **options):
         if writes:
             add(held, writes.pop())
-        return checksum(file)
+        return compare(*arguments, **options)
 
-    monkeypatch.setattr(edge_copy, "_checksum", write_first)
+    monkeypatch.setattr(filecmp, "cmpfiles", write_first)
     (tmp_path / "copy-abandoned").mkdir()
     os.utime(tmp_path / "copy-abandoned", (0, 0))
     with closing(EdgeCopy(tmp_path)) as copy:
