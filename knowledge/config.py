@@ -43,7 +43,7 @@ def check_header(header: str) -> None:
 
 
 def may_hold_token(url: str) -> bool:
-    """Whether an address has a user name or a query."""
+    """Returns whether an address has a user name or a query."""
     return bool(re.match(r"[^/]*//[^/]*@|[^#]*\?.", url))
 
 
@@ -84,6 +84,6 @@ class KnowledgeConfig:
 
     @property
     def all_sources(self) -> tuple[SourceConfig, ...]:
-        """The main docs first."""
+        """Every source, the main docs first."""
         main = SourceConfig("folder", str(self.docs)) if isinstance(self.docs, Path) else self.docs
         return (main, *self.sources) if main else self.sources

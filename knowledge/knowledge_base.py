@@ -56,8 +56,8 @@ _EVERYTHING = Filters()
 
 
 class KnowledgeBase:
-    """Its methods block and are thread-safe; its properties never wait. All failures are
-    `KnowledgeError`s."""
+    """Syncs and searches the docs. Its methods block and are thread-safe, and its properties never
+    wait. All failures are `KnowledgeError`s."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class KnowledgeBase:
         extra_sources: Sequence[PageSource] = (),
         ledger: Ledger | None = None,
     ) -> None:
-        """Raises `IndexInUse` or `DocsNotFound`."""
+        """Opens the index. Raises `IndexInUse` or `DocsNotFound`."""
         self._config = config
         self._encoders = Encoders(config)
         self._docs = docs_sources(config)
@@ -92,7 +92,7 @@ class KnowledgeBase:
 
     @property
     def generation(self) -> str:
-        """Changes whenever the indexed content does."""
+        """A value that changes whenever the indexed content does."""
         return digest(self._header and self._header.generation, self._config.docs_url)
 
     @property
@@ -105,7 +105,7 @@ class KnowledgeBase:
 
     @property
     def ready(self) -> bool:
-        """The index has docs, and its store answers."""
+        """Whether the index has docs, and its store answers."""
         answers = not self._config.server or time.monotonic() - self._answered < SILENT_SECONDS
         return answers and bool(self._header and self._header.languages)
 
@@ -127,7 +127,7 @@ class KnowledgeBase:
         progress: Progress | None = None,
         fetch: bool = True,
     ) -> SyncReport:
-        """Counts docs files, or those of `only`. `progress` gets files done and files to do."""
+        """Updates the index from all sources, or `only` one kind. `progress` counts files."""
         sources = [source for source in self._sources if only in (None, source.kind)]
         if fetch and only != "learned":
             fetch_all(self._docs, Fetch(self._stop), FETCH_SECONDS if self.passages else math.inf)
@@ -149,7 +149,7 @@ class KnowledgeBase:
         limit: int = 5,
         filters: Filters = _EVERYTHING,
     ) -> Findings:
-        """`earlier` holds the thread's earlier user turns, oldest first."""
+        """Finds the best passages. `earlier` holds the thread's user turns, oldest first."""
 
         def find(store: Store, header: Header, within: Filter) -> Findings:
             search = Search(store, header, within, self._encoders, self._rarity)
@@ -158,7 +158,7 @@ class KnowledgeBase:
         return (query.strip() and self._read(find, scope, filters)) or NOTHING
 
     def whole(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
-        """Every section that this audience may read; none if they hold more tokens than that."""
+        """Returns every section that this audience may read, or none if they exceed `tokens`."""
 
         def read(store: Store, _: Header, within: Filter) -> tuple[Passage, ...]:
             return whole_docs(store, within, self._links, tokens)
@@ -166,7 +166,7 @@ class KnowledgeBase:
         return self._read(read, scope) or ()
 
     def widen(self, findings: Findings, scope: Scope, tokens: int) -> tuple[Passage, ...]:
-        """The findings grown to whole sections or short pages, in about this many tokens."""
+        """Grows the findings to whole sections or short pages, in about this many tokens."""
         return widen(self._surroundings(findings.passages, scope), tokens)
 
     def quote(
@@ -178,7 +178,7 @@ class KnowledgeBase:
         earlier: Sequence[str] = (),
         replied: str = "",
     ) -> Quotation | None:
-        """The sentences, steps, rows or code that answer, unless they are the last reply's."""
+        """Picks the sentences, steps, rows or code that answer, unless they were just sent."""
         if not findings.passages or findings.is_split or not (header := self._header):
             return None
         keywords = Keywords(header.stemming)
@@ -192,18 +192,18 @@ class KnowledgeBase:
             return quote(asked, found, keywords, reranker, replied) if found else None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """A row of length one for each text."""
+        """Returns a vector of length one for each text."""
         if not texts:
             return np.zeros((0, 0), np.float32)
         header = self._header or self._encoders.header_for("", {})
         return self._encoders.embedder(header).questions(texts)
 
     def unrelated_cosine(self) -> float:
-        """The cosine that `embed` gives texts with nothing in common. It differs by embedder."""
+        """Returns the cosine that this index's embedder gives texts with nothing in common."""
         return self._encoders.unrelated_cosine(self._header or self._encoders.header_for("", {}))
 
     def pages_with(self, word: str, limit: int) -> int:
-        """How many pages hold it, private ones too, counted up to the limit."""
+        """Counts the pages that hold a word, private ones too, up to the limit."""
         store, header = self._look()
         terms = Keywords(header.stemming).question(word) if header else {}
         if not store or not terms:

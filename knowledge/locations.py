@@ -28,8 +28,8 @@ def docs_sources(config: KnowledgeConfig) -> list[ConfiguredSource]:
 
 
 def rules_to_match(config: KnowledgeConfig) -> list[PrivateRule]:
-    """The private rules that must match a page. A private source need do so only if it lies within
-    another, which would publish its pages if they moved."""
+    """Returns the private rules that must match a page. A private source need do so only if it lies
+    within another, which would publish its pages if they moved."""
     names = [source.name for source in config.sources]
     excused = set(map(folded, config.may_be_empty))
     rules = []
@@ -44,7 +44,7 @@ def rules_to_match(config: KnowledgeConfig) -> list[PrivateRule]:
 
 
 def open_versions(config: KnowledgeConfig) -> IndexVersions:
-    """Raises `DocsNotFound` if there are neither docs nor an index of them."""
+    """Opens the index's storage. Raises `DocsNotFound` if there are neither docs nor an index."""
     lost = isinstance(config.docs, Path) and not config.docs.is_dir()
     if config.server:
         from knowledge.stores.server import ServerVersions, connect
@@ -67,7 +67,7 @@ def open_versions(config: KnowledgeConfig) -> IndexVersions:
 
 
 def index_name(config: KnowledgeConfig) -> str:
-    """It depends on the main docs alone, so adding a source keeps the index."""
+    """Names the index after the main docs alone, so that adding a source keeps it."""
     return _identity(config.all_sources[0]) if config.docs else "sources"
 
 

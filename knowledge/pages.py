@@ -74,28 +74,28 @@ class PageSource(Protocol):
 
     @property
     def name(self) -> str:
-        """Tells it from others of its kind. One of each kind may have none."""
+        """Its name among the sources of its kind. One of each kind may have none."""
 
     def scan(self) -> Listing:
-        """Raises `SourceUnavailable`."""
+        """Lists its pages. Raises `SourceUnavailable`."""
 
     def stamp(self, path: str) -> str:
-        """The stamp of any one file, such as an included snippet; empty if it is not there."""
+        """Returns a value that changes when a file does; empty if the file is not there."""
 
     def read(self, path: str) -> Page:
-        """Raises `Unreadable` or `Unpublished`."""
+        """Reads one page. Raises `Unreadable` or `Unpublished`."""
 
 
 def folded(path: str) -> str:
-    """As paths are compared: in any letter case, and with or without a closing slash."""
+    """Returns a path in the form for comparing: in lower case, without outer slashes."""
     return unicodedata.normalize("NFC", path.casefold()).strip("/")
 
 
 def lies_in(path: str, place: str) -> bool:
-    """Whether it is that file, or below that folder."""
+    """Returns whether `path` is the file `place`, or lies below that folder."""
     return f"{folded(path)}/".startswith(f"{folded(place)}/")
 
 
 def source_of(path: str, names: Iterable[str]) -> str:
-    """The name of the source that a path belongs to; empty for the main docs."""
+    """Returns the name of the source that a path belongs to; empty for the main docs."""
     return next((name for name in names if name and lies_in(path, name)), "")

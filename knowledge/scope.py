@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Scope:
-    """Paths name a file or a folder under the docs folder, and match in any letter case."""
+    """The docs and tools open to one audience. Paths are files or folders, in any letter case."""
 
     paths: tuple[str, ...] = ()
     """The only parts of the docs to search; empty for all of them."""

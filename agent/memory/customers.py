@@ -1,4 +1,4 @@
-"""What each customer has said across threads, in LangGraph's store."""
+"""Remembers what each customer has said across threads, in LangGraph's store."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
@@ -55,13 +55,13 @@ class Customers:
         self._database = database
 
     async def recall(self, customer: Customer, readers: str) -> tuple[Recollection, ...]:
-        """What may be repeated before those readers, oldest first."""
+        """Returns what may be repeated before those readers, oldest first."""
         kept = (await self._read(customer)).values()
         allowed = (one for one in kept if readers == ONLY_THEM or one.readers in ("", readers))
         return tuple(sorted(allowed, key=lambda one: one.said_at))
 
     async def note_question(self, customer: Customer, question: Recollection) -> None:
-        """It takes a free place, or that of the oldest."""
+        """Stores a question in a free place, or in place of the oldest."""
         kept = await self._read(customer)
         same = [key for key in _QUESTIONS if key in kept and kept[key].message == question.message]
         key = min(same or _QUESTIONS, key=lambda key: kept[key].said_at if key in kept else "")
@@ -70,7 +70,7 @@ class Customers:
     async def note_facts(
         self, customer: Customer, question: Recollection, facts: Mapping[str, str]
     ) -> None:
-        """Those stated in that question, unless it has been forgotten since."""
+        """Stores the facts stated in a question, unless it has been forgotten since."""
         kept = await self._read(customer)
         newer = {
             subject: replace(question, subject=subject, text=text)
@@ -83,7 +83,7 @@ class Customers:
                 await self.forget(customer, [question.message])
 
     async def forget(self, customer: Customer, messages: Collection[str] | None = None) -> bool:
-        """All of it, or what came from those messages. Whether there was any."""
+        """Erases everything, or what came from those messages. Returns whether there was any."""
         found = False
         for _ in range(2):  # The second pass gets facts that were noted during the first.
             kept = await self._read(customer)

@@ -21,7 +21,7 @@ class Database(Protocol):
     def store(self) -> BaseStore: ...
 
     async def run(self, statement: str, values: Sequence[object] = ()) -> Any:
-        """Takes `?` placeholders. Returns the first row's first column, if there is one."""
+        """Runs SQL with `?` placeholders. Returns the first row's first column, if any."""
 
     async def keep_latest(self, thread: str) -> None:
         """Deletes all of a thread's checkpoints but the last."""

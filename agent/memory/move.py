@@ -13,11 +13,11 @@ _AT_A_TIME = 500
 
 
 class NotCopied(Exception):
-    """The text says what is missing."""
+    """The copy is incomplete. The message says what is missing."""
 
 
 async def copy_memory(source: Database, target: Database) -> dict[str, int]:
-    """Returns the counts, as found in the target."""
+    """Copies threads, facts and cached answers. Returns each table's rows in the target."""
     listed = "SELECT json_group_array(name) FROM sqlite_master WHERE type = 'table'"
     if unknown := sorted(set(json.loads(await source.run(listed))) - _TABLES):
         raise NotCopied(f"Deskhand has no table {unknown[0]}. Drop it from the memory's file.")

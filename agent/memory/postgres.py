@@ -42,7 +42,7 @@ class PostgresDatabase:
         await self.checkpointer.aprune([thread], strategy="keep_latest")
 
     async def scrub(self) -> None:
-        """Dead rows are autovacuum's to remove."""
+        """Does nothing, since autovacuum removes dead rows."""
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ _STEM = 5
 
 
 def blanking(old: str, new: str) -> Callable[[str], str]:
-    """A function that blanks the words which the old text has and the new one lacks."""
+    """Returns a function that blanks the words which the old text has and the new one lacks."""
     before, kept = ({word.casefold() for word in _WORD.findall(text)} for text in (old, new))
     gone = before - kept - STOP_WORDS
     stems = tuple(word for word in gone if len(word) >= _STEM)
@@ -28,7 +28,7 @@ def blanking(old: str, new: str) -> Callable[[str], str]:
 
 
 def reworded(lines: Sequence[Line], texts: Mapping[str, str], *, keep_reply: bool) -> list[Line]:
-    """The thread with new words for those questions, and without the replies to the old ones."""
+    """Returns the thread with those questions reworded, and their old replies removed."""
     old = (line["text"] for line in lines if line["role"] == "user" and line["id"] in texts)
     clean = blanking("\n".join(old), "\n".join(texts.values()))
 

@@ -1,4 +1,4 @@
-"""Threads, customers and cached answers, on either database."""
+"""Stores threads, customers' facts and cached answers, in SQLite or PostgreSQL."""
 
 import json
 import re
@@ -32,7 +32,7 @@ class Memory:
         await self._database.scrub()
 
     async def rewrite(self, thread: str, change: Callable[[list[Any]], list[Any]]) -> bool:
-        """Changes a thread's lines, and drops its cached answers. Whether any line changed.
+        """Changes a thread's lines and drops its cached answers. Returns whether any changed.
 
         No turn may be running in the thread, since it would write the old words back.
         """
@@ -52,7 +52,7 @@ class Memory:
         return True
 
     async def copy_to(self, other: "Memory") -> dict[str, int]:
-        """From SQLite. Returns each table's count of rows, or raises `NotCopied`."""
+        """Copies an SQLite memory. Returns each table's count of rows, or raises `NotCopied`."""
         return await copy_memory(self._database, other._database)
 
     async def evict(self, cache_key: str) -> None:
@@ -86,7 +86,7 @@ class Memory:
 
 @asynccontextmanager
 async def open_memory(location: Path | str) -> AsyncIterator[Memory]:
-    """`location` is an SQLite file or a postgresql:// URL."""
+    """Opens the memory in an SQLite file, or at a postgresql:// URL."""
     opening: AbstractAsyncContextManager[Database]
     if isinstance(location, str) and re.match(r"postgres\S*://", location):
         from agent.memory.postgres import open_postgres

@@ -28,13 +28,13 @@ class Line(TypedDict):
 
 
 def audience(scope: Scope, asker: str = "", tools: Iterable[str] = ()) -> str:
-    """A digest of who may read a reply. Only earlier releases stored one with `tools`."""
+    """Returns a digest of who may read a reply. Only earlier releases passed `tools`."""
     parts = [sorted(part) for part in (scope.paths, scope.hidden, scope.granted, tools)]
     return hashlib.sha256(json.dumps([parts, scope.audience, asker]).encode()).hexdigest()[:16]
 
 
 def before(question: Question, remembered: Sequence[Line]) -> list[Line]:
-    """The thread up to this question, with the remarks that are new to it."""
+    """Returns the thread up to this question, with the remarks that are new to it."""
     lines = [line for line in remembered if line["id"] != question.id]
     seen = {question.id, *(line["id"] for line in lines)}
     for remark in question.earlier:
@@ -50,7 +50,7 @@ def before(question: Question, remembered: Sequence[Line]) -> list[Line]:
 
 
 def visible(lines: Sequence[Line], question: Question) -> list[Line]:
-    """Without the replies that were written for another audience."""
+    """Returns the lines that this asker may see: no reply written for another audience."""
     scope = question.scope
     allowed = {None} | {
         audience(scope, asker, tools)
@@ -61,7 +61,7 @@ def visible(lines: Sequence[Line], question: Question) -> list[Line]:
 
 
 def trimmed(lines: Sequence[Line]) -> list[Line]:
-    """The first message, which usually states the problem, and as many of the last as fit."""
+    """Keeps the first message, which usually states the problem, and the last ones that fit."""
     first = next((n for n, line in enumerate(lines) if _says_something(line)), 0)
     room = THREAD_TOKENS - sum(map(_tokens, lines[first : first + 1]))
     kept: list[Line] = []

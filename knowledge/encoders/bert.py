@@ -24,8 +24,8 @@ PAIR_TOKENS = 160
 
 
 class Bert:
-    """Runs each text alone, on one core. Nothing is padded, and a text's int8 rounding doesn't
-    depend on its neighbours in a batch: the same text always gives the same numbers."""
+    """A BERT model that runs each text alone, on one core. With no batch and no padding, int8
+    rounding always gives the same text the same numbers."""
 
     def __init__(self, folder: Path, max_tokens: int | None = None) -> None:
         try:
@@ -57,7 +57,7 @@ class Bert:
         )
 
     def run(self, *texts: str) -> NDArray[np.float32]:
-        """One text, or a pair."""
+        """Returns the model's output for one text, or for a pair."""
         cut = [
             text[: self._length * CHARACTERS_A_TOKEN].encode(errors="replace").decode()
             for text in texts
@@ -76,7 +76,7 @@ def _give_way(niceness: int) -> None:
 
 
 def core_pool(name: str, niceness: int = 4) -> ThreadPoolExecutor:
-    """Its threads yield to the event loop, which has messages to acknowledge."""
+    """Makes a thread for each core, at a low priority so that the event loop goes first."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return ThreadPoolExecutor(min(cores or 1, MAX_THREADS), name, _give_way, (niceness,))
 
@@ -113,7 +113,7 @@ class Reranker:
         self._pool = core_pool("rerank")
 
     def scores(self, question: str, texts: Sequence[str]) -> list[float]:
-        """The log-odds that each text answers the question."""
+        """Returns the log-odds that each text answers the question."""
         return list(
             self._pool.map(lambda text: float(self._bert.run(question, text)[0, -1]), texts)
         )

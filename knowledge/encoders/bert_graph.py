@@ -22,7 +22,7 @@ def quantize_rows(
 
 
 class BertGraph:
-    """Takes one text's summed token embeddings. Gives its token states, or a classifier's score."""
+    """Builds the graph from a text's token embeddings to its states, or a classifier's score."""
 
     def __init__(self, config: Mapping[str, Any], weights: Weights) -> None:
         self._config = config

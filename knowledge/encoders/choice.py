@@ -77,18 +77,18 @@ class Encoders:
         )
 
     def fit(self, header: Header) -> bool:
-        """The index was made with the embedder that the settings ask for."""
+        """Returns whether the index was made with the embedder that the settings ask for."""
         if not self._config.embedder and header.chosen:
             return True
         wanted = self.header_for(header.recipe, header.languages)
         return (wanted.weights, wanted.remote) == (header.weights, header.remote)
 
     def embedder(self, header: Header) -> Embedder:
-        """The one that made this index, which until a swap may not be the one in the settings."""
+        """Returns the embedder that made this index, which the settings may no longer name."""
         return self._once((header.weights, header.remote), lambda: self._load(header))
 
     def unrelated_cosine(self, header: Header) -> float:
-        """Near 0 for some embedders and 0.7 for others; scores are measured from it."""
+        """Returns the cosine of unrelated texts: near 0 for some embedders, 0.7 for others."""
         embedder = self.embedder(header)
         vectors = self._once(embedder, lambda: embedder.questions(UNRELATED))
         pairs = len(UNRELATED) * (len(UNRELATED) - 1)

@@ -10,7 +10,7 @@ Vectors = NDArray[np.float32]
 
 
 class Embedder(Protocol):
-    """Gives a row of length one for each of at least one text."""
+    """Turns one or more texts into vectors of length one, a row for each."""
 
     def questions(self, texts: Sequence[str]) -> Vectors: ...
 

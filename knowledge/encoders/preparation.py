@@ -22,7 +22,7 @@ HUB_FILES = ["*.json", "model.safetensors"]
 
 
 def identify(name: str) -> str:
-    """A name that changes when a model's weights do."""
+    """Returns a name that changes when a model's weights do."""
     weights = Path(name).expanduser() / "model.safetensors"
     if not weights.is_file():
         return name
@@ -32,7 +32,7 @@ def identify(name: str) -> str:
 
 
 def prepare(name: str, models: Path) -> Path:
-    """The folder of the converted model. `name` is a hub name or a folder."""
+    """Returns the folder of a model, named by hub name or folder, converting it if need be."""
     folder = models / (re.sub(r"[^\w.-]+", "--", identify(name)) + f"-int8-v{FORMAT}")
     if folder.is_dir():
         return folder

@@ -1,4 +1,4 @@
-"""Cuts a page into passages, each section on its own, at the widest seam that makes them fit."""
+"""Cuts a page's sections into passages, at paragraphs, or else at lines, sentences or words."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -30,7 +30,7 @@ class Chunk:
 
 
 def chunk_page(page: Page, size: int) -> list[Chunk]:
-    """No chunk's text is longer than `size` characters."""
+    """Cuts a page into chunks of at most `size` characters."""
     return [
         Chunk(section.headings, section.anchor, text)
         for section in page.sections

@@ -73,13 +73,13 @@ def is_language(folder: str) -> bool:
 
 
 def are_versions(versions: Iterable[str]) -> bool:
-    """Whether twins that have these differ in version. `dev` is one only beside a plain one."""
+    """Returns whether these name real versions. `dev` counts only beside an undoubted one."""
     return any(version and not _DOUBTFUL.fullmatch(version) for version in versions)
 
 
 def version_rank(version: str, asked: Sequence[str] = ()) -> tuple[int, ...]:
-    """Higher for the version to show: one that the asker named, else the current or the newest
-    that is released."""
+    """Returns a sort key that is highest for the version to show: one that the asker named, else
+    the current one, else the newest release."""
     number, _, stage = version.lstrip("#").partition("-")
     numbers = tuple(map(int, number.split("."))) if number[:1].isdigit() else ()
     named = bool(version) and any(

@@ -1,4 +1,4 @@
-"""Who may find a page: labels written at a sync, and the Qdrant filter that reads them."""
+"""Labels each page with who may find it, and builds the Qdrant filter that reads the labels."""
 
 import posixpath
 from collections.abc import Iterable
@@ -48,14 +48,14 @@ def narrowed(within: Filter, *must: Filter, without: Iterable[Filter] = ()) -> F
 
 
 def corpus(within: Filter, role: Filter) -> Filter:
-    """Where a word's rarity is counted. The few answers that were learned for other audiences
-    count too, since with one condition Qdrant need not visit every point."""
+    """Returns the filter within which a word's rarity is counted. It lets in the few answers saved
+    for other audiences, since with one condition Qdrant need not visit every point."""
     must = [condition for condition in within["must"] if condition.get("key") != "audience"]
     return {"must": [role, *must], "must_not": within["must_not"]}
 
 
 def drawing_on(path: str) -> Filter:
-    """Matches a page that lies there, or includes a file that does."""
+    """Returns a condition for the pages that lie at a path, or include a file that does."""
     return one_of("draws_on", [_place(path)])
 
 

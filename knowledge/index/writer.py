@@ -43,7 +43,7 @@ class PreparedPage:
 
 
 def in_context(title: str, chunk: Chunk) -> str:
-    """A passage as the models see it: under its page's title and its headings."""
+    """Returns a passage as the models see it: under its page's title and its headings."""
     trail = " > ".join(filter(None, (title, *chunk.headings)))
     return f"{trail}\n{without_links(chunk.text)}".strip()
 
@@ -66,7 +66,7 @@ def write_header(store: Store, header: Header) -> None:
 
 
 class Index:
-    """The writer's view. Only one may write to a store at a time."""
+    """Writes pages to a store. Only one may write to a store at a time."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -78,17 +78,17 @@ class Index:
         }
 
     def borrow_vectors(self, old: "Index | None") -> None:
-        """Spares embedding what the index being replaced has embedded in the same way."""
+        """Reuses the vectors of the index being replaced, if it embedded in the same way."""
         self._vector_stores = [self._store]
         if old and old.header.embedding == self.header.embedding:
             self._vector_stores.append(old._store)
 
     def note_source(self, name: str, fetched_at: float) -> None:
-        """Before any of its pages is written."""
+        """Records when a source was fetched. Call it before any of its pages is written."""
         self._note_sources(self.header.sources | {name: fetched_at})
 
     def note_rules(self, rules: list[str]) -> None:
-        """After every page that they hide is written."""
+        """Records the private rules. Call it after every page that they hide is written."""
         self._change(rules=rules)
 
     def keep_sources(self, names: Sequence[str]) -> None:
@@ -114,7 +114,7 @@ class Index:
         self._store.delete(sorted(strays))
 
     def write(self, pages: Sequence[PreparedPage], embed: Embed) -> None:
-        """New passages first, then the entries that commit them; the old passages go last."""
+        """Writes new passages, then the entries that commit them, then deletes the old ones."""
         self._change(writing=True)
         passages = [
             (point_id, page.entry, chunk)
@@ -163,7 +163,7 @@ class Index:
             self._announce()
 
     def stored_page(self, entry: Entry) -> PreparedPage | None:
-        """A stored page, to carry into another index."""
+        """Reads a page back from the store. Returns None if a passage is missing."""
         ids = entry.passage_ids()
         chunks = {point.id: chunk_in(point.payload) for point in self._store.fetch(ids)}
         return (

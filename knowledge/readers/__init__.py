@@ -31,12 +31,12 @@ _ASSETS = frozenset(
 
 
 def is_asset(name: str) -> bool:
-    """A picture, a recording or a part of a program, which nobody expects to be read."""
+    """Returns whether a file is a picture, a recording or code, which is skipped silently."""
     return PurePosixPath(name).suffix.lower()[1:] in _ASSETS
 
 
 def why_unread(name: str) -> str:
-    """Empty if a reader takes files of this kind."""
+    """Returns why no reader takes a file of this name; empty if one does."""
     if (suffix := PurePosixPath(name).suffix.lower()) in SUFFIXES:
         return ""
     if not suffix:

@@ -16,7 +16,7 @@ _WORKER = Worker()
 
 
 def read_document(content: bytes, includes: Includes) -> Document:
-    """Under a limit of time and memory. Raises `Unreadable` or `Unpublished`."""
+    """Reads a file, in limited time and memory. Raises `Unreadable` or `Unpublished`."""
     seconds = max_seconds(PurePosixPath(includes.page).suffix.lower())
     return _WORKER.read(read_unlimited, content, includes, seconds)
 

@@ -41,7 +41,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Anchor:
-    """What follows is cited with this fragment or whole address, under the same headings."""
+    """A fragment or whole address with which the text after it is cited."""
 
     name: str
 
@@ -55,7 +55,7 @@ NO_TITLE = Heading(1, "")
 def outline(
     blocks: list[Block], front: FrontMatter | None = None, spare_title: str = ""
 ) -> Document:
-    """The title is the front matter's, else the top heading's, else the spare one."""
+    """Gathers blocks into sections, titled by the front matter, top heading or spare title."""
     front = front or FrontMatter()
     top = _top_heading(blocks)
     title = front.title or (top.text if top else spare_title)

@@ -84,7 +84,7 @@ def _tags(value: object) -> tuple[str, ...]:
 
 
 def day_of(value: object) -> date | None:
-    """None for a date that could be read two ways, such as 01/02/2024, or lacks its year."""
+    """Parses a date. Returns None if it lacks its year, or is ambiguous like 01/02/2024."""
     text = _text(value.get("date") if isinstance(value, dict) else value)
     text = re.sub("[年月]", "-", text).replace("日", " ")[:60]
     if not re.search(r"\d{4}", text):

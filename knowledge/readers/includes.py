@@ -20,7 +20,7 @@ _SHARED_FOLDERS = ("_includes", "snippets", "_snippets", "partials")
 
 
 class Includes:
-    """Serves one page, within its budget, and notes every path that it asked for."""
+    """Opens the files that one page includes, within a budget, and notes their paths."""
 
     def __init__(self, page: str, load: Loader) -> None:
         self._load = load
@@ -40,7 +40,7 @@ class Includes:
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """Missing ones too: the page changes when they appear."""
+        """Every path asked for, missing ones too, since the page changes when they appear."""
         return tuple(self._asked)
 
     def load(self, path: str, limit: int) -> bytes | None:
@@ -49,7 +49,7 @@ class Includes:
 
     @contextmanager
     def opened(self, target: str, *, from_top: bool = False) -> Iterator[str]:
-        """The file's text, or none. Within the block, targets are relative to that file."""
+        """Gives a file's text, or none. Within the block, targets are relative to that file."""
         path, text = self._find(target.strip(), from_top)
         self._open.append(path)
         try:
@@ -95,7 +95,7 @@ def _published_text(path: str, content: bytes) -> str:
 
 
 def numbered_lines(text: str, ranges: str) -> str:
-    """Ranges such as `1-3,7,10:`, counted from 1."""
+    """Returns the lines in ranges such as `1-3,7,10:`, counted from 1."""
     lines = text.split("\n")
     kept = []
     for first, dash, last in re.findall(r"(?=[\d:-])(\d*)([:-]?)(\d*)", ranges)[:20]:
@@ -104,7 +104,7 @@ def numbered_lines(text: str, ranges: str) -> str:
 
 
 def between(text: str, start: str, end: str) -> str:
-    """Nothing if a mark is missing. An empty mark is the text's own start or end."""
+    """Returns the text between two marks, or none if one is missing. An empty mark is an end."""
     text = text.partition(start)[2] if start else text
     if end:
         text = text[: max(text.find(end), 0)]

@@ -33,7 +33,7 @@ def max_bytes(suffix: str) -> int:
 
 
 def max_seconds(suffix: str) -> int:
-    """Of processor time, so that a busy machine skips no more than an idle one."""
+    """Returns a file's limit of processor time, which is the same on a busy machine."""
     return 120 if suffix in _PACKED else 30
 
 

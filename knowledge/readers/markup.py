@@ -48,7 +48,7 @@ _PARSER = _Parser("commonmark", {"maxNesting": _DEEPEST}).enable("table")
 def markdown_blocks(
     text: str, includes: Includes, fields: Mapping[str, object] | None = None
 ) -> list[Block]:
-    """`fields` are those of the page's front matter."""
+    """Reads Markdown of any dialect. `fields` are those of the page's front matter."""
     is_mdx = includes.page.lower().endswith(".mdx")
     variables = Variables(fields or {}, includes)
     return commonmark_blocks(to_commonmark(text, includes, variables, mdx=is_mdx))
@@ -64,7 +64,7 @@ def commonmark_blocks(text: str) -> list[Block]:
 
 
 def field_blocks(text: str, below: int) -> list[Block]:
-    """A field that holds HTML, Markdown or plain text. Its headings go below the level given."""
+    """Reads a field of HTML, Markdown or plain text. Its headings go below the level given."""
     text = visible(text)
     # Confluence's format may open with bare text. So does Markdown that quotes it, in backticks.
     is_markup = text.lstrip().startswith("<") or ("</ac:" in text and "`" not in text)
@@ -78,7 +78,7 @@ def field_blocks(text: str, below: int) -> list[Block]:
 
 
 def field_line(text: str) -> str:
-    """The same, to stand in a table's cell."""
+    """Reads such a field as one line, to stand in a table's cell."""
     blocks = field_blocks(text, 0)
     return one_line(" ".join(it.text if isinstance(it, Heading) else str(it) for it in blocks))
 

@@ -39,13 +39,13 @@ def decode(content: bytes) -> str:
 
 
 def decode_web_page(content: bytes, content_type: str = "") -> str:
-    """As a browser does: by its byte order mark, its HTTP header, or what it declares itself."""
+    """Decodes as a browser does: by the byte order mark, HTTP header or declared charset."""
     text = html_to_unicode(content_type, content)[1]
     return decode(content) if "\0" in text else visible(text)  # Binary data is refused there.
 
 
 def visible(text: str) -> str:
-    """Composed, with one kind of line end, and without control characters or terminal colours."""
+    """Normalises Unicode and line ends, and drops control characters and terminal colours."""
     text = re.sub(_TERMINAL_CODE, "", text)
     text = _INVISIBLE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
     return unicodedata.normalize("NFC", text)
@@ -88,7 +88,7 @@ def is_address(url: str) -> bool:
 
 
 def link(label: str, url: str | None) -> str:
-    """Only the label, if the address is relative or says no more."""
+    """Writes a Markdown link, or only its label if the address is relative or says no more."""
     url, text = (url or "").strip(), one_line(label)
     if not text or not is_address(url) or url in (text, f"mailto:{text}", f"tel:{text}"):
         return label

@@ -32,7 +32,7 @@ _FOR_STAFF = re.compile(
 
 
 def key(name: object) -> str:
-    """`Is draft`, `is_draft` and `isDraft` are all `draft`, and so is Salesforce's `Draft__c`."""
+    """Normalises a field's name: `Is draft`, `isDraft` and `Draft__c` all give `draft`."""
     name = re.sub(r"^(?:[Ii]s|IS)(?:[ _-]|(?=[A-Z][a-z]))|__[cC]$", "", _plain(name))
     return re.sub(r"[\W_]", "", name).lower()
 
@@ -42,7 +42,7 @@ def keyed(given: Mapping[str, object]) -> dict[str, object]:
 
 
 def is_withheld(fields: Fields) -> bool:
-    """Of a page or an article. The names are `keyed`."""
+    """Returns whether a page's `keyed` fields mark it as not for customers."""
     for name, given in fields.items():
         if isinstance(given, dict):
             continue
@@ -61,7 +61,7 @@ def is_withheld(fields: Fields) -> bool:
 
 
 def is_unreleased(name: str, value: str) -> bool:
-    """Of a cell in any table, where a word such as "private" may well describe a product."""
+    """Returns whether a cell marks its row as a draft. "Private" may just describe a product."""
     return (
         (name in ("draft", "internal", "internalonly", "staffonly") and _value(value) in YES)
         or (name == "published" and _value(value) in NO)
@@ -70,7 +70,7 @@ def is_unreleased(name: str, value: str) -> bool:
 
 
 def is_for_staff(name: str) -> bool:
-    """A column or a field such as "Internal notes"."""
+    """Returns whether a column or field has a name such as "Internal notes"."""
     return bool(_FOR_STAFF.fullmatch(key(name)))
 
 

@@ -16,7 +16,7 @@ _LONGEST_NAME = 80
 
 
 def named_rows(names: Sequence[str], rows: Iterable[Row]) -> list[str]:
-    """One block, or none if the table is empty."""
+    """Renders a table as one block with a list item for each row; none if it is empty."""
     names = [one_line(name).replace("**", "").rstrip(":： ") for name in names]
     lines = []
     size = 0
@@ -49,7 +49,7 @@ def _joined(cells: list[str]) -> str:
 def grid(
     rows: Iterable[Sequence[str]], render: Callable[[Row, list[Row]], Sequence[Block]] = named_rows
 ) -> list[Block]:
-    """Cells with no marked header: maybe a title, notes, empty rows and several tables."""
+    """Renders cells with no marked header, which may hold a title, notes and several tables."""
     blocks: list[Block] = []
     for band in _side_by_side(list(_trimmed(rows))):
         for table in _tables(band):
@@ -64,7 +64,7 @@ def grid(
 
 
 def column_names(header: list[Row]) -> Row:
-    """ "Price" merged above "Monthly" gives "Price Monthly"."""
+    """Joins a header's rows: "Price" merged above "Monthly" gives "Price Monthly"."""
     columns = zip_longest(*header, fillvalue="")
     return [" ".join(filter(None, dict.fromkeys(column))) for column in columns]
 

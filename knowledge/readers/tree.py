@@ -34,7 +34,7 @@ _QUOTED = re.compile(r"""['"]#?([\w:.-]+)['"]""")
 
 
 def parse(html: str) -> Element:
-    """The tree, without comments, and with the parts that were streamed in their places."""
+    """Parses HTML, without its comments, and with its streamed parts in their places."""
     is_streamed = streaming.is_streamed(html)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=not is_streamed, remove_pis=True)
     root = etree.fromstring(html.encode() or b" ", parser)
@@ -99,7 +99,7 @@ def text_line(element: Element) -> str:
 
 
 def short_text(element: Element, limit: int) -> str:
-    """Its text on one line, or nothing if that is longer. A large element costs no more."""
+    """Returns its text on one line, or nothing if that is longer. It is quick at any size."""
     if next(islice(element.iter(), 40, None), None) is not None:
         return ""
     text = text_line(element)
@@ -111,18 +111,18 @@ def has_text(element: Element) -> bool:
 
 
 def looks(element: Element) -> str:
-    """All that hints at what it is for: its class, role and style, and its attributes' names."""
+    """Returns the hints at an element's purpose: its class, role, style and attribute names."""
     values = (element.get(name, "") for name in ("class", "role", "style", "data-toggle"))
     return " ".join((*values, element.get("data-bs-toggle", ""), *map(str, element.keys())))
 
 
 def click_handler(element: Element) -> str:
-    """The code in `onclick`, or in a framework's `@click` or `x-on:click`."""
+    """Returns the code in `onclick`, or in a framework's `@click` or `x-on:click`."""
     return " ".join(value for name, value in element.items() if "click" in name)
 
 
 def targets(control: Element) -> set[str]:
-    """The names, such as ids, by which a control may point to what it shows."""
+    """Returns the names, such as ids, by which a control may point to what it shows."""
     names = set(_QUOTED.findall(click_handler(control) + control.get("href", "")))
     for name, value in control.items():
         if name.startswith("data-") or name in ("aria-controls", "href", "value", "rel"):

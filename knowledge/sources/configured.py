@@ -23,7 +23,7 @@ LOCK_SECONDS = 300
 
 
 class ConfiguredSource:
-    """Its paths begin with its name, which keeps them apart from every other source's."""
+    """Wraps a source: fetches it when due, and begins its paths with its name."""
 
     kind: SourceKind = "docs"
 
@@ -48,7 +48,7 @@ class ConfiguredSource:
         self._listing: Listing | None = None
 
     def start_fetch(self, call: Fetch) -> threading.Thread | None:
-        """If it is time, or the call is thorough. Returns the new thread, if there is one."""
+        """Starts a fetch if one is due or the call is thorough. Returns its thread, if any."""
         with self._starting:
             running = self._fetching if self._fetching and self._fetching.is_alive() else None
             if not call.thorough and (running or not self._is_due()):
@@ -157,8 +157,8 @@ class ConfiguredSource:
 
 
 def fetch_all(sources: Sequence[ConfiguredSource], call: Fetch, seconds: float = math.inf) -> bool:
-    """Side by side. A fetch that outlasts `seconds` goes on, and a later sync finds its pages.
-    Returns whether any began."""
+    """Fetches the sources side by side, and returns whether any began. A fetch that outlasts
+    `seconds` goes on, and a later sync finds its pages."""
     counts: dict[str, tuple[int, int]] = {}
     threads = []
     for source in sources:

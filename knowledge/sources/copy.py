@@ -29,7 +29,7 @@ _THREAD = re.compile(r"/community/posts/\d|/(?:viewtopic|showthread)\.php|/t5/.+
 
 @dataclass(frozen=True)
 class Copied:
-    """One page."""
+    """One fetched page, or the reason why there is none."""
 
     url: str
     file: str = ""
@@ -53,7 +53,7 @@ class Contents:
 
 
 class CopiedSource:
-    """A kind of source adds `fetch`, which calls `keep` for each page and then `save`."""
+    """Reads pages from a copy on disk. A subclass's `fetch` calls `keep` for each, then `save`."""
 
     kind: SourceKind = "docs"
     name = ""
@@ -106,7 +106,7 @@ class CopiedSource:
         )
 
     def contents(self) -> Contents:
-        """Empty if the copy is missing or damaged, so that everything is fetched again."""
+        """Returns the copy's list of pages; empty if it is damaged, so all is fetched again."""
         try:
             status = self._list.stat()
             if (version := (status.st_mtime_ns, status.st_ino)) != self._loaded[0]:
@@ -118,7 +118,7 @@ class CopiedSource:
         return self._loaded[1]
 
     def keep(self, content: bytes, suffix: str) -> str:
-        """`suffix` chooses the reader. A file is named by its content, so it never changes."""
+        """Stores a file, named by its content, and returns the name. `suffix` picks its reader."""
         name = hashlib.sha256(content).hexdigest()[:32] + suffix
         if not self.holds(name):
             self._files.mkdir(parents=True, exist_ok=True)
@@ -129,7 +129,7 @@ class CopiedSource:
         return (self._files / file).is_file()
 
     def save(self, contents: Contents, spare: frozenset[str] = frozenset()) -> None:
-        """Deletes the files that no page uses, except the `spare` ones."""
+        """Stores the list of pages, and deletes the files that neither they nor `spare` use."""
         contents = replace(contents, template=self._template(contents.pages))
         _write(self._list, json.dumps(contents, default=vars).encode())
         used = spare | {page.file for page in contents.pages.values()}

@@ -26,7 +26,7 @@ LONGEST_WAIT = 120
 
 
 class RequestFailed(Exception):
-    """Its text is the cause, in lower case."""
+    """A request got no usable reply. The message is the cause, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Reply:
 
 
 class Host:
-    """It follows no redirect: its callers check each address before they send a login to it."""
+    """Sends requests to one host. It follows no redirect, so that no login goes astray."""
 
     def __init__(self, session: aiohttp.ClientSession) -> None:
         self._session = session
@@ -54,8 +54,8 @@ class Host:
         headers: Mapping[str, str],
         post: Mapping[str, object] | None = None,
     ) -> Reply:
-        """A GET, or a POST of `post` as JSON. `limit_of` gives the most bytes for a content type;
-        with 0, the body is not read."""
+        """Sends a GET, or a POST of `post` as JSON. `limit_of` gives the most bytes for a content
+        type; with 0, the body is not read."""
         for attempt in range(TRIES):
             while (wait := self._not_before - time.monotonic()) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(wait)

@@ -19,7 +19,7 @@ _WINDOWS_SLASH = re.compile(r"\\(?=\w|$)")
 
 
 class IgnoreRules:
-    """Reads each folder's ignore file once, so make new rules for each scan."""
+    """Says which files may be read. It reads ignore files once, so make one for each scan."""
 
     def __init__(self, root: Path, top: Path | None = None) -> None:
         """The ignore files above `root` count too, up to the folder `top`."""
@@ -28,7 +28,7 @@ class IgnoreRules:
         self._specs: dict[str, list[tuple[str, GitIgnoreSpec]]] = {}
 
     def allows(self, path: str, *, included: bool = False) -> bool:
-        """Whether a file and every folder above it may be read."""
+        """Returns whether a file and every folder above it may be read."""
         spellings = {path}
         file, inside = split_archive(self._top / self._base, path)
         if inside:

@@ -23,7 +23,7 @@ Progress = Callable[[int, int], None]
 
 @dataclass(frozen=True)
 class Fetch:
-    """One call for a source's news."""
+    """A request to fetch the remote sources."""
 
     stop: threading.Event
     progress: Progress = lambda *_: None
@@ -39,7 +39,7 @@ class Remote(Protocol):
     """The usual time between two fetches."""
 
     def fetch(self, call: Fetch) -> None:
-        """Raises `SourceUnavailable`, or `DocsNotFound` if its address has never had pages."""
+        """Updates the copy. Raises `SourceUnavailable`, or `DocsNotFound` if it never had pages."""
 
 
 def kind_named(name: str) -> ModuleType:

@@ -40,7 +40,7 @@ class Links:
 
 
 def page_route(path: str, slug: str = "", url: str = "") -> str:
-    """Percent-encoded and never empty. It starts with a slash if its author wrote one."""
+    """Returns a page's encoded address in the site. Only an author's own starts with a slash."""
     file = PurePosixPath(path)
     reader = READER_OF.get(file.suffix.lower())
     is_index = file.stem.lower() in INDEX_NAMES and reader in ("markdown", "rst", "html")

@@ -25,7 +25,7 @@ _BOXES = frozenset(("div", "section", "aside", "header", "footer", "form", "cent
 
 
 def template_of(sample: Mapping[str, bytes], before: Template) -> Template:
-    """A line stays in it while any page has it, so that a site's growth changes no other page."""
+    """Finds the repeated lines. One stays while any page has it, so a new page changes no other."""
     paths: dict[str, list[str]] = defaultdict(list)
     titles: dict[str, set[str]] = defaultdict(set)
     every_title: set[str] = set()

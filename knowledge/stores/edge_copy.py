@@ -1,4 +1,4 @@
-"""A passing copy of an embedded index that another process holds. Edge has no shared reading."""
+"""Opens a temporary copy of an embedded index that another process holds and can't share."""
 
 import filecmp
 import shutil

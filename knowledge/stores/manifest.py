@@ -16,7 +16,7 @@ LAYOUT_VERSION = 3
 
 
 def digest(*parts: object) -> str:
-    """Shaped as a UUID, which is what Qdrant takes for a point's id."""
+    """Hashes the parts into a UUID, which is what Qdrant takes for a point's id."""
     return str(uuid.UUID(bytes=hashlib.sha256(json.dumps(parts).encode()).digest()[:16]))
 
 
@@ -46,7 +46,7 @@ class Header:
 
     @property
     def embedding(self) -> tuple[str, str, bool]:
-        """Equal for two indexes in which the same passage has the same vector."""
+        """A value that is equal for two indexes that give a passage the same vector."""
         return self.recipe.partition(".")[0], self.weights, self.remote
 
     @property

@@ -10,7 +10,7 @@ _PAGE_OUT = 21  # MADV_PAGEOUT, since Linux 5.4. It loses no data, whatever it i
 
 
 def page_out(is_cold: Callable[[str], bool]) -> None:
-    """`is_cold` chooses by a file's path. Flush first: what is not yet on disk stays in memory."""
+    """Frees the mapped files whose paths `is_cold` picks. Flush first: unsaved pages stay."""
     if sys.platform == "linux":
         with suppress(OSError):
             advise = ctypes.CDLL(None).madvise

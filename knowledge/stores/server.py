@@ -59,7 +59,7 @@ def connect(server: QdrantServer) -> QdrantClient:
 
 
 class ServerVersions:
-    """The configured collection's name is an alias, so that one call swaps it for all replicas."""
+    """Keeps the index under an alias on the server, so one call swaps it for all replicas."""
 
     def __init__(self, client: QdrantClient, alias: str) -> None:
         self._client = client
@@ -143,7 +143,7 @@ class ServerStore:
                 self._client.delete(self.name, models.PointIdsList(points=[*ids]))
 
     def flush(self) -> None:
-        """The server has logged each write before it answers."""
+        """Does nothing, since the server has logged each write before it answers."""
 
     def query(self, queries: Sequence[Query]) -> list[list[Point]]:
         others = [_request(query) for query in queries if query.using != MEANING]

@@ -1,4 +1,4 @@
-"""What both kinds of Qdrant offer."""
+"""The interface that the embedded Qdrant and a Qdrant server both implement."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -70,10 +70,10 @@ class Store(Protocol):
         """Makes what was written durable before anything that is written later."""
 
     def query(self, queries: Sequence[Query]) -> list[list[Point]]:
-        """The nearest points, without their payloads."""
+        """Returns the nearest points, without their payloads."""
 
     def fetch(self, ids: Sequence[str]) -> list[Point]:
-        """Those that exist, in any order."""
+        """Returns those of the points that exist, in any order."""
 
     def scroll(self, within: Filter, *, with_meaning: bool = False) -> Iterator[Point]: ...
 
@@ -86,7 +86,7 @@ class IndexVersions(Protocol):
     def current(self) -> Store | None: ...
 
     def create(self, dimensions: int) -> Store:
-        """An empty store beside the current one. Drops any that was never published."""
+        """Makes an empty store beside the current one, and drops any that was never published."""
 
     def publish(self) -> None:
         """Makes the store created last the current one, in one step, and drops the old one."""

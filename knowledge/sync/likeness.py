@@ -27,7 +27,7 @@ class Likeness:
                 self._pages_with[phrase].append(path)
 
     def original_of(self, path: str, texts: Iterable[str]) -> str:
-        """The private page that a new page was moved or copied from; empty if there is none."""
+        """Returns the private page that a new page was moved or copied from, if any."""
         shares = self._shares(texts)
         alike = [
             old for old in shares if shares[old] >= (MOVED if old in self._vanished else COPIED)
@@ -35,7 +35,7 @@ class Likeness:
         return max(alike, key=shares.__getitem__, default=self._names.get(_file_name(path), ""))
 
     def moved_over(self, texts: Iterable[str]) -> str:
-        """The vanished page that has taken a public page's place; empty if there is none."""
+        """Returns the vanished private page that has taken a public page's place, if any."""
         shares = self._shares(texts)
         return min((old for old in self._vanished if shares.get(old, 0) >= COPIED), default="")
 
@@ -45,7 +45,7 @@ class Likeness:
 
 
 def sample_of(texts: Iterable[str]) -> list[int]:
-    """The hashes of a few of a page's phrases, which stand for all of them."""
+    """Returns the hashes of a few of a page's phrases, which stand for all of them."""
     return heapq.nsmallest(SAMPLED_PHRASES, _phrases(texts))
 
 

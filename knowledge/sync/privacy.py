@@ -75,7 +75,7 @@ class _Docs:
 
 
 class Privacy:
-    """For one sync. It touches the ledger only if there are private rules."""
+    """Guards private pages during one sync. It uses the ledger only if there are private rules."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Privacy:
         self.notices: tuple[str, ...] = ()
 
     def guard(self, listed: Listed, index: Index | None) -> Listed:
-        """Call it before anything is written. Raises `RuleUnmatched`."""
+        """Holds back suspect pages. Call it before any write. Raises `RuleUnmatched`."""
         if not self._rules:
             return listed
         docs, indexed = _Docs(listed, index), _pages(index)
@@ -141,7 +141,7 @@ class Privacy:
         ]
 
     def remember(self, index: Index) -> None:
-        """Call it after the sync, for the pages that it wrote."""
+        """Records the private pages that the sync wrote, to recognise them if they move."""
         self._checked = sorted(map(str, self._to_match))
         index.note_rules(self._checked)
         if self._rules:

@@ -71,11 +71,11 @@ class SyncReport:
 
     @property
     def named_sources(self) -> tuple[SourceReport, ...]:
-        """All of them, once any has a name."""
+        """Every source if any has a name, else none."""
         return self.sources if any(source.name for source in self.sources) else ()
 
     def as_json(self) -> dict[str, Any]:
-        """The public form, shared by `index --json` and `POST /reindex`."""
+        """Returns the public form, shared by `index --json` and `POST /reindex`."""
         return {
             "added": len(self.added),
             "updated": len(self.updated),

@@ -51,7 +51,7 @@ class SourceSync:
         self.unreadable: set[str] = set()
 
     def stale(self, source: PageSource, listing: Listing) -> list[str]:
-        """The paths that have to be read."""
+        """Returns the paths that have to be read."""
         entries = {e.path: e for e in self._index.entries.values() if e.is_from(source)}
         return [
             path
@@ -71,7 +71,7 @@ class SourceSync:
             self._sightings.pop(entry.id, None)
 
     def write(self, pages: Iterable[PreparedPage]) -> None:
-        """Reads the next files while the last ones are embedded."""
+        """Writes pages in batches, reading the next files while the last ones are embedded."""
         with ThreadPoolExecutor(1, "sync") as writer:
             pending: Future[None] | None = None
             try:
@@ -135,12 +135,12 @@ class SourceSync:
 
 
 def unlisted(path: str, listing: Listing) -> bool:
-    """The file, or a folder above it, is there but couldn't be looked at."""
+    """Returns whether the file, or a folder above it, is there but couldn't be looked at."""
     return any(f"{path}/".startswith(f"{skipped.path}/") for skipped in listing.skipped)
 
 
 def full_stamp(source: PageSource, stamp: str, includes: list[str]) -> str:
-    """Changes when the file does, or any that it includes."""
+    """Returns a value that changes when the file does, or any that it includes."""
     return "|".join([stamp, *map(source.stamp, includes)])
 
 

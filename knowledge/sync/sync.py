@@ -176,7 +176,7 @@ class Sync:
 
 
 def languages_of(docs: Listed, stop: threading.Event | None = None) -> dict[str, int]:
-    """Each source's sample counts by the source's size."""
+    """Estimates the number of pages in each language, from a sample of each source."""
     languages: Counter[str] = Counter()
     for source, listing in docs:
         sample = sample_languages(source, listing, stop)

@@ -10,7 +10,7 @@ _RGB = re.compile(r"rgba?\( *(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[,/ ]+1)? *
 
 
 def colour(written: str | None) -> str:
-    """As CSS or an Office file writes it."""
+    """Converts a colour, as CSS or an Office file writes it, to six digits."""
     written = (written or "").strip().lower()
     if found := re.fullmatch(r"#?([\da-f]{6})|#([\da-f]{3})", written):
         return (found[1] or "".join(digit * 2 for digit in found[2])).upper()
@@ -20,7 +20,7 @@ def colour(written: str | None) -> str:
 
 
 def theme_colours(theme: bytes | None) -> dict[str, str]:
-    """An Office theme's, by names such as `lt1` and `accent2`."""
+    """Returns an Office theme's colours, by names such as `lt1` and `accent2`."""
     slots = etree.fromstring(theme or b"<none/>").iterfind(".//{*}clrScheme/*/*")
     return {
         etree.QName(next(slot.iterancestors())).localname: colour(

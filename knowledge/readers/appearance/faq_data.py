@@ -9,7 +9,7 @@ _DATA = "//script[@type='application/ld+json'][contains(., 'FAQPage')]"
 
 
 def fill_in_answers(root: Element) -> None:
-    """Only under a question that the page shows, and that has no answer there."""
+    """Puts each answer under its question, if the page shows the question and no answer."""
     answers = dict(_answers(linked_data(root))) if root.xpath(_DATA) else {}
     for control in root.xpath("//*[self::button or @aria-expanded]") if answers else ():
         question = short_text(control, 300)

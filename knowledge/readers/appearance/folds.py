@@ -1,4 +1,4 @@
-"""Accordions and tabs: what a click reveals is part of the page."""
+"""Opens accordions and tabs, since what a click reveals is part of the page."""
 
 import re
 from collections import Counter

@@ -45,7 +45,7 @@ def hidden_in(root: Element) -> list[Element]:
 
 
 def is_hidden(element: Element, *, to_the_eye: bool = False) -> bool:
-    """Or struck out. Unless `to_the_eye`, also what is marked as mere decoration."""
+    """Returns whether it is hidden, struck out or, unless `to_the_eye`, marked as decoration."""
     if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
         return False  # One click away, so published.
     return (
@@ -57,7 +57,7 @@ def is_hidden(element: Element, *, to_the_eye: bool = False) -> bool:
 
 
 def is_folded(element: Element) -> bool:
-    """Whether it is hidden in one of the ways that a script undoes."""
+    """Returns whether it is hidden in one of the ways that a script undoes."""
     return (
         element.get("hidden") is not None
         or element.get("aria-hidden") == "true"

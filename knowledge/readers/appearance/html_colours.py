@@ -16,7 +16,7 @@ _SEE_THROUGH = ("", "transparent", "none")
 
 
 def drop_blended_text(root: etree._Element, *, is_unstyled: bool) -> None:
-    """`is_unstyled` says that no style sheet applies, so that the page is white."""
+    """Blanks text in its background's colour. With `is_unstyled`, the page counts as white."""
     for element in {inner for outer in root.xpath(_COLOURED) for inner in outer.iter("*")}:
         if _blends_in(element, is_unstyled):
             element.text = element.text and " "

@@ -38,7 +38,7 @@ _LONGEST = 80
 
 
 def write_icons(root: Element) -> None:
-    """Call it while hidden elements are there, as icons and their words are often marked so."""
+    """Replaces icons with text. Call it before hidden elements go: they hold icons' words."""
     for cell in root.xpath(f".//*[{_CELL}][.//button]"):  # An icon with a tooltip is a button.
         words = short_text(cell, _LONGEST) or cell.xpath("string(.//button/@aria-label)")
         for button in list(cell.iter("button")) if _YES_OR_NO.match(words) else ():

@@ -32,7 +32,7 @@ _SYMBOL_FONTS = {
 
 
 def mark_named(*names: str) -> str:
-    """For a name such as `fa-circle-check`, `XMarkIcon` or `img/tick.svg`; else nothing."""
+    """Returns the tick or cross for a name such as `fa-circle-check` or `XMarkIcon`, if any."""
     for name in names:
         words = (word.lower() for word in _WORD.findall(re.split("[/#]", name[-100:])[-1]))
         if mark := _MEANINGS.get("".join(word for word in words if word not in _STYLING)):
@@ -41,7 +41,7 @@ def mark_named(*names: str) -> str:
 
 
 def in_font(text: str, font: str | None) -> str:
-    """In Wingdings, `ü` is a tick. Office also stores such letters moved up by 0xF000."""
+    """Turns a symbol font's letters, such as Wingdings' `ü` (or that plus 0xF000), into marks."""
     if marks := _SYMBOL_FONTS.get((font or "").lower().replace(" ", "")):
         return "".join(marks.get(ord(letter) % 0xF000, letter) for letter in text)
     return text

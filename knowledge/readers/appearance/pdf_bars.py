@@ -28,7 +28,7 @@ _LAST = 2**31
 
 
 class Bars:
-    """A bar is a filled shape or an annotation: drawn over a letter, or under it in its colour."""
+    """Finds shapes and annotations that cover a letter, or lie under it in its own colour."""
 
     def __init__(self, page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> None:
         self._page, self._text = page, text
@@ -44,7 +44,7 @@ class Bars:
         """Each as its four edges, its place in the order of painting, and its colour."""
 
     def hide(self, first: int, last: int) -> bool:
-        """Takes the indices of a word's ends. What is left of a half-hidden word could mislead."""
+        """Returns whether any letter of a word is hidden, since half a word could mislead."""
         if not self._bars.size:
             return False
         ends = np.array([self._text.get_charbox(end, loose=True) for end in (first, last)])

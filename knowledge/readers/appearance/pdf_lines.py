@@ -52,7 +52,7 @@ class Line:
     words: tuple[Span, ...]
 
     def cells(self, at: Sequence[float]) -> tuple[Span, ...]:
-        """Its spans, also parted at a narrower gap where a column is known to start."""
+        """Returns its spans, also parted at a narrower gap where a column is known to start."""
         return _spans(self.words, self.size, at)
 
     @property
@@ -74,7 +74,7 @@ def is_item(text: str) -> bool:
 
 
 def mended(text: str) -> str:
-    """A hyphen that parts syllables goes; one in `--max-age` or `X-Request` stays."""
+    """Rejoins words broken at a line's end. The hyphen of `--max-age` or `X-Request` stays."""
 
     def joined(broken: re.Match[str]) -> str:
         is_word = broken[1].lstrip("(“\"'").isalpha() and broken[2].islower()
@@ -84,7 +84,7 @@ def mended(text: str) -> str:
 
 
 def read_lines(content: bytes) -> tuple[str, list[list[Line]], list[int]]:
-    """The title in the file's properties, each page's lines, and the numbers of scanned pages."""
+    """Returns a PDF's declared title, each page's lines, and the numbers of scanned pages."""
     with closing(_open(content)) as document:
         check_count(len(document), MAX_PAGES, "pages")
         pages, scanned = [], []

@@ -38,13 +38,13 @@ class Marks:
         return next((url for box, url in self._links if box.meets(x, y, x, y)), "")
 
     def strokes_through(self, baseline: float, size: float) -> list[Box]:
-        """At the height of small letters' middles: not an underline, nor a table's border."""
+        """Returns the strokes through a line's letters, and no underline or table border."""
         heights = range(round(baseline + size * 0.18), round(baseline + min(size, 200) * 0.5) + 1)
         return [stroke for height in heights for stroke in self._strokes.get(height, ())]
 
 
 def objects_on(page: pdfium.PdfPage) -> Iterator[Any]:
-    """Yields PDFium's own handles, since wrapping each one takes longer than reading it."""
+    """Yields a page's text, paths, pictures and forms, as PDFium's own handles."""
     for index in range(raw.FPDFPage_CountObjects(page.raw)):
         yield raw.FPDFPage_GetObject(page.raw, index)
 
@@ -89,13 +89,13 @@ def _links(page: pdfium.PdfPage) -> Iterator[tuple[Box, str]]:
 
 
 class Backdrop:
-    """Tells white text that lies on nothing but the white page."""
+    """Finds white text that lies on nothing but the white page."""
 
     def __init__(self, page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> None:
         self._page, self._text = page, text
 
     def hides(self, first: int, last: int) -> bool:
-        """Takes the indices of a word's first and last letters."""
+        """Returns whether the word between these letters' indices is all white on white."""
         return all(map(self._hides_letter, range(first, last + 1)))
 
     def _hides_letter(self, index: int) -> bool:
@@ -116,7 +116,7 @@ class Backdrop:
 
 
 def annotated(page: pdfium.PdfPage) -> Iterator[Box]:
-    """Where something other than a link was added in a PDF viewer."""
+    """Yields the areas where something other than a link was added in a PDF viewer."""
     area = raw.FS_RECTF()
     for note, kind in _annotations(page):
         if kind != raw.FPDF_ANNOT_LINK and raw.FPDFAnnot_GetRect(note, area):
@@ -124,7 +124,7 @@ def annotated(page: pdfium.PdfPage) -> Iterator[Box]:
 
 
 def pictured_share(page: pdfium.PdfPage) -> float:
-    """How much of the page is covered by pictures, or by letters that are drawn as outlines."""
+    """Returns the share of the page that pictures, or letters drawn as outlines, cover."""
     area = 0.0
     for drawn in page.get_objects(max_depth=1):
         is_form = drawn.type == raw.FPDF_PAGEOBJ_FORM
@@ -159,7 +159,7 @@ def draw_mode(drawn: Any) -> tuple[bool, bool]:
 
 
 def fill_colour(drawn: Any) -> int:
-    """As 0xRRGGBB, or -1 if it isn't one colour."""
+    """Returns the fill as 0xRRGGBB, or -1 if it isn't one colour."""
     red, green, blue, alpha = (ctypes.c_uint() for _ in range(4))
     known = raw.FPDFPageObj_GetFillColor(drawn, red, green, blue, alpha)
     return red.value << 16 | green.value << 8 | blue.value if known else -1

@@ -41,7 +41,7 @@ def table_at(lines: list[Line], start: int) -> Table | None:
 
 
 def continued(above: Table, lines: list[Line], start: int) -> Table | None:
-    """The rest of a table from the page before, with or without its header again."""
+    """Reads the rest of a table from the page before, with or without its header again."""
     header, end = _header(lines, start)
     if header.text == above.header.text:
         table = _filled(header, lines, end, header.baseline)

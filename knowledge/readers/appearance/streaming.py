@@ -19,7 +19,7 @@ def is_streamed(html: str) -> bool:
 
 
 def assemble(root: etree._Element) -> None:
-    """The tree must still have its comments, which mark where each "Loading…" ends."""
+    """Moves the late parts into place. It needs the comments that end each "Loading…"."""
     slots = {slot.get("id"): slot for slot in root.iter("template")}
     calls = _CALL.findall(" ".join(root.xpath("//script/text()")))
     named = dict(pair if pair[1] in slots else pair[::-1] for pair in calls)

@@ -34,7 +34,7 @@ _LONGEST = 80
 
 
 def label_tabs(root: Element, by_id: dict[str, Element], *, is_scripted: bool) -> None:
-    """Also shows the panels, and drops the row of tabs."""
+    """Shows each tab's panel under its label, and drops the row of tabs."""
     maybe: list[Element] = root.xpath(_MAYBE_TABS)
     done: set[Element] = set()
     for tabs in _rows_of_tabs(maybe):

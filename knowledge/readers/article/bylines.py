@@ -46,7 +46,7 @@ _IN_OWN_TEXT = (
 
 
 def bylines(page: Layout) -> dict[Element, set[str]]:
-    """Each such block's signs: date, person, rating, reply, said or ugc."""
+    """Returns the signs in each block that has any: date, person, rating, reply, said or ugc."""
     labels = {block: _label(line) for block, line in page.lines.items()}
     found: dict[Element, set[str]] = defaultdict(set)
     for block, label in labels.items():

@@ -17,7 +17,7 @@ _OPENING = 30
 
 
 def declared_posts(page: Layout) -> Iterator[Element]:
-    """By microdata, RDFa, microformats, ARIA or JSON-LD."""
+    """Yields what microdata, RDFa, microformats, ARIA or JSON-LD marks as a visitor's post."""
     authors = page.root.xpath(
         "//*[@itemprop='author'][not(contains(@itemtype, 'Organization'))]"
         "[not(ancestor::*[contains(@itemtype, 'FAQPage')])]"

@@ -22,7 +22,7 @@ _LONGEST_LABEL = 80
 
 
 class Layout:
-    """Describes the page as it was when this was made."""
+    """A page's blocks, title and running text, measured once: later changes don't show in it."""
 
     def __init__(self, root: Element, name: str = "") -> None:
         """`name` is the text of the page's `<title>`."""
@@ -115,7 +115,7 @@ def is_sentence(line: str) -> bool:
 
 
 def holders(parts: Iterable[Element]) -> set[Element]:
-    """The parts, and all that they lie in."""
+    """Returns the parts, and every element that they lie in."""
     found: set[Element] = set()
     for part in parts:
         for holder in outwards(part):
@@ -130,7 +130,7 @@ def words_in(part: Element) -> str:
 
 
 def names(part: Element, attributes: tuple[str, ...] = ("class", "id")) -> str:
-    """The words of its class and id: `commentList` and `comment_list` give `comment list`."""
+    """Returns the words of an element's class and id: `commentList` gives `comment list`."""
     return _words(" ".join(part.get(name, "")[:300] for name in attributes))
 
 

@@ -28,7 +28,7 @@ _FEW_WORDS = 40
 
 
 def navigation(page: Layout) -> Iterator[Element]:
-    """What the markup calls so, unless it holds the article or stands among its paragraphs."""
+    """Yields what is marked as navigation, unless it holds the article or stands within it."""
     mains = holders(filter(is_main, page.place))
     flow = {block.getparent() for block in page.sentences if block.tag == "p"}
     marked = [part for part in page.place if part.attrib and _is_marked(page, part)]
@@ -40,7 +40,7 @@ def navigation(page: Layout) -> Iterator[Element]:
 
 
 def main_part(page: Layout) -> Element:
-    """The page's `main` or its one `article`, unless the text under its title lies elsewhere."""
+    """Returns the page's `main` or its one `article`, unless the text goes on elsewhere."""
     mains = [part for part in page.place if is_main(part) and page.size[part]]
     articles = [part for part in page.place if part.tag == "article" and page.size[part]]
     inner = [part for part in mains if part in page.around_title][-1:]
@@ -51,7 +51,7 @@ def main_part(page: Layout) -> Element:
 
 
 def bare_menus(root: Element) -> Iterator[Element]:
-    """On a page that marks nothing, a list of nothing but links into the site is a menu."""
+    """Yields lists of nothing but links into the site: the menus of a page that marks none."""
     for menu in root.xpath(
         "//ul[count(li) > 2][not(.//text()[normalize-space()][not(ancestor::a)])]"
     ):

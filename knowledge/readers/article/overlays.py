@@ -36,7 +36,7 @@ _ANSWER = re.compile(
 
 
 def overlays(page: Layout) -> Iterator[Element]:
-    """A cookie policy has a banner's words, so those alone never make one."""
+    """Yields banners and dialogs. Words alone never make one, as a cookie policy has them too."""
     about = [block for block, line in page.lines.items() if _TOPIC.search(line.lower())]
     controls = page.root.xpath(_CONTROLS)
     links = page.root.iter("a") if about else ()

@@ -30,7 +30,7 @@ _RELATED = re.compile(
 
 
 def teasers(page: Layout, main: Element, own_addresses: list[str]) -> list[Element]:
-    """One that leads off the site stays, since its text is all that we have of that page."""
+    """Returns the teasers. One that leads off the site stays: it is all we have of that page."""
     hosts = {"", *(_parts(address)[0] for address in own_addresses)}
     links = [link for link in main.iter("a") if _leads_to_page(link, hosts)]
     if not links:

@@ -37,7 +37,7 @@ _MAY_SAY_SO = (
 
 
 def notice_links(root: Element, url: str, base: str) -> list[str] | None:
-    """The addresses in and beside the notice, if there is one. Links start at `base`."""
+    """Returns the addresses in and beside the notice, relative to `base`; None with no notice."""
     for block in dict.fromkeys(map(_block_around, root.xpath(_MAY_SAY_SO))):
         text = _notice_text(block)
         # A menu of versions has such a link too, but it is no sentence.
@@ -50,7 +50,7 @@ def notice_links(root: Element, url: str, base: str) -> list[str] | None:
 
 
 def current_file(root: Element, includes: Includes) -> str:
-    """The file of the same name to which a saved page's notice points, if the folder has it."""
+    """Returns the file of the same name to which a saved page's notice points, if it exists."""
     own = f"/{includes.page}"
     if re.search(r"\d", dirname(own)):
         return ""  # A search chooses among numbered versions, and an asker may name one.

@@ -24,7 +24,7 @@ _FOLDERS_UP = 3
 
 
 def site_attributes(includes: Includes) -> Iterator[tuple[str, str | None, bool]]:
-    """In the order in which to set them: a name, its value or None, and whether that is final."""
+    """Yields, in order, each attribute's name, its value or None, and whether that is final."""
     if not (place := _PLACE.match(includes.page)):
         return
     component = settings_in(f"{place['root']}antora.yml", includes)
@@ -57,7 +57,7 @@ def site_attributes(includes: Includes) -> Iterator[tuple[str, str | None, bool]
 
 
 def resource_path(target: str, current: str, component: str) -> str:
-    """The file behind an id such as `ROOT:partial$fee.adoc`. Any other target stays as it is."""
+    """Returns the file behind an id such as `ROOT:partial$fee.adoc`, or the target unchanged."""
     if not (found := _RESOURCE.fullmatch(target)):
         return target
     first, second, family, path = found.groups()

@@ -37,7 +37,7 @@ class Source:
             self._locked |= {name} if is_locked else set()
 
     def lines(self, text: str, offset: int = 0) -> Iterator[str]:
-        """`offset` is added to the level of each heading."""
+        """Yields the lines that are shown. `offset` is added to the level of each heading."""
         shown: list[bool] = []
         comment = ""
         for line in map(str.rstrip, text.replace(" \\\n", " \\\x01").split("\n")):

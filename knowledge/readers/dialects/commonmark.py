@@ -1,4 +1,4 @@
-"""Applies the rewritings in order."""
+"""Rewrites a site generator's Markdown as CommonMark, one step after another."""
 
 import re
 

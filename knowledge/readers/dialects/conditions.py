@@ -42,7 +42,7 @@ class _Block:
 
 
 def choose_branches(text: str, variables: Variables) -> str:
-    """For Jinja, Liquid, GitBook and Markdoc. It also notes what the shown branches assign."""
+    """Keeps the shown branches of Jinja, Liquid and Markdoc tags, and notes what they assign."""
     has_conditions = bool(_END.search(text))
     kept: list[str] = []
     blocks: list[_Block] = []
@@ -86,13 +86,13 @@ def choose_branches(text: str, variables: Variables) -> str:
 
 
 def raw_parts(text: str) -> str:
-    """What a page tells its generator to show as it is written."""
+    """Returns the parts that a page tells its generator to show as they are written."""
     return "".join(_RAW.findall(text))
 
 
 def choose_in_code(code: str, variables: Variables, raw: str) -> str:
-    """A condition in code is an example if it is among the page's `raw` parts, or if it doesn't
-    ask about the site, the page or a known value."""
+    """Resolves the conditions in a code block. One is left as an example if it is among the page's
+    `raw` parts, or doesn't ask about the site, the page or a known value."""
     conditions = (tag["rest"] for tag in _TAG.finditer(code) if tag["name"] in _OPENINGS[:-1])
     asked = " ".join(condition for condition in conditions if condition not in raw)
     names = re.findall(r"[A-Za-z_][\w.]*", _QUOTED.sub(" ", asked))
@@ -102,7 +102,7 @@ def choose_in_code(code: str, variables: Variables, raw: str) -> str:
 
 
 def choose_values(text: str, variables: Variables, *, mdx: bool) -> str:
-    """Jinja's `{{ a if b else c }}`, and MDX's `{b ? a : c}` and `{b && a}`."""
+    """Resolves Jinja's `{{ a if b else c }}`, and MDX's `{b ? a : c}` and `{b && a}`."""
 
     def shown(expression: str) -> str:
         value = value_of(expression, variables.value)

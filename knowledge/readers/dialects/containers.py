@@ -25,7 +25,7 @@ _DEEPEST = 40
 
 
 def titled(kind: str, title: str) -> str:
-    """Such as `Warning: Back up first`."""
+    """Joins an admonition's kind and title, as in `Warning: Back up first`."""
     name = "" if kind.lower() in _UNTITLED else kind.replace("-", " ").capitalize()
     if not name or title.lower().startswith(name.lower()):
         return title

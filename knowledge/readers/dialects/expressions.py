@@ -35,7 +35,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def value_of(expression: str, lookup: Lookup) -> object:
-    """None if it can't be told."""
+    """Returns an expression's value, or None if it can't be told."""
     # Liquid groups `a and b or c` from the right, and Jinja from the left.
     if len(expression) > _LONGEST or re.search(r" and [^()]* or ", expression):
         return None
@@ -49,7 +49,7 @@ def value_of(expression: str, lookup: Lookup) -> object:
 
 
 def truth_of(value: object) -> bool | None:
-    """Zero and empty text are true to Liquid and false to Jinja, so they decide nothing."""
+    """Returns a value's truth, or None for zero and empty text, on which generators disagree."""
     value = _typed(value)
     if isinstance(value, str) and value.lower() in ("no", "off", "null", "~"):
         return None  # Text or not, by its quotes and the version of YAML.

@@ -78,7 +78,7 @@ def attributes(tag: str) -> dict[str, str]:
 
 
 def title_of(kind: str, given: dict[str, str]) -> str:
-    """The title of a component or a template's tag."""
+    """Returns the title of a component or a template's tag."""
     kinds = (kind.lower(), given.get("type"), given.get("style"))
     admonition = next((name for name in kinds if name in ADMONITIONS), "")
     title, url = next((given[key] for key in _TITLES if key in given), ""), address_in(given)

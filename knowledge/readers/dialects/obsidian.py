@@ -15,7 +15,7 @@ _ATTACHMENT = re.compile(r"\.(?!md$)[A-Za-z][A-Za-z\d]{1,9}$")
 
 
 def resolve_wiki_links(text: str, includes: Includes, as_markdown: Callable[[str], str]) -> str:
-    """`as_markdown` finishes an embedded note."""
+    """Replaces wiki links with text, and embeds notes by way of `as_markdown`."""
 
     def resolve(found: re.Match[str]) -> str:
         target, _, label = found[2].replace("\\|", "|").partition("|")

@@ -44,7 +44,7 @@ class ProtectedCode:
         return f"\x02{len(self._kept) - 1}\x03"
 
     def block(self, markdown: str) -> str:
-        """A mark that is restored with whatever indentation it has by then."""
+        """Sets a block aside. Its mark is restored with whatever indentation it has by then."""
         return "\x04" + self.span(markdown)[1:]
 
     def cover(self, text: str, rewrite_fence: FenceRewriter) -> str:

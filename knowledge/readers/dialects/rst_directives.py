@@ -41,7 +41,7 @@ _UNTITLED = frozenset(
 
 
 def split_fields(text: str) -> tuple[dict[str, str], str]:
-    """The field list that opens a page is its front matter."""
+    """Splits off the field list that opens a page, which is its front matter."""
     if not (opening := _OPENING_FIELDS.match(text)):
         return {}, text
     fields = {name: value or "true" for name, value in _FIELD.findall(opening[1])}
@@ -49,7 +49,7 @@ def split_fields(text: str) -> tuple[dict[str, str], str]:
 
 
 def register_markup(text: str) -> None:
-    """docutils has no hook for unknown names, so each name that the text uses is registered."""
+    """Registers each directive and role in the text: docutils has no hook for unknown ones."""
     for name in {name.lower() for name in _DIRECTIVE.findall(text)} - _LEFT_TO_DOCUTILS:
         directives.register_directive(name, _AnyDirective)
     for name in {name.lower() for name in _ROLE.findall(text)} - {"sup", "sub"}:

@@ -33,7 +33,7 @@ _PROSE = (".mdoc", ".md", ".mdx", ".markdown", ".txt", ".html", "")
 def expand_snippets(
     text: str, includes: Includes, as_markdown: Callable[[str, dict[str, str]], str] | None = None
 ) -> str:
-    """`as_markdown` finishes an included text. Without it, `text` is code."""
+    """Fills in included files, by way of `as_markdown`. Without that, `text` is code."""
 
     def expand(found: re.Match[str]) -> str:
         options = found["options"] or found["code_options"] or ""

@@ -29,7 +29,7 @@ def is_shown(directive: str, argument: str) -> bool:
 
 
 def role_label(role: str, text: str) -> tuple[str, bool]:
-    """What a reader sees of it, and whether that is code."""
+    """Returns the text that a role shows, and whether that is code."""
     kind = role.rpartition(":")[2]
     if kind not in ("code", "command", "file", "samp") and (labelled := _LABELLED.fullmatch(text)):
         return labelled[1], False

@@ -50,7 +50,7 @@ _LONGEST_VALUE = 2_000
 
 
 class Variables:
-    """A name without a value stays as typed."""
+    """Looks up and fills in a page's variables. A name without a value stays as typed."""
 
     def __init__(self, fields: Mapping[str, object], includes: Includes) -> None:
         self._fields = fields
@@ -60,7 +60,7 @@ class Variables:
         """By the page's own text, or handed to a snippet. None for a value that can't be told."""
 
     def value(self, name: str, *, is_expression: bool = False) -> object:
-        """None if it isn't known. An MDX expression sees only what the page itself holds."""
+        """Returns a name's value, or None. An MDX expression sees only the page's own values."""
         bare = name[len(_OF_PAGE.findall(name)[0]) :]
         if bare in self.defined or (is_expression and bare == name):
             return self.defined.get(bare)
@@ -75,7 +75,7 @@ class Variables:
         self._define(text)
 
     def fill_anywhere(self, text: str) -> str:
-        """The forms that a generator fills in code too."""
+        """Fills in the forms that a generator fills in code too."""
         return text if "{% raw" in text else _ANYWHERE.sub(self._filled, text)
 
     def fill_prose(self, text: str, *, mdx: bool) -> str:
@@ -108,7 +108,7 @@ class Variables:
 
 
 def settings_in(file: str, includes: Includes) -> object:
-    """The tree of a file, by its path from the docs folder. None if it is missing or damaged."""
+    """Parses a YAML or TOML file of the docs folder. Returns None if it is missing or damaged."""
     with includes.opened(f"/{file}") as text:
         try:
             return tomllib.loads(text) if file.endswith(".toml") else yaml.load(text, YAML_LOADER)

@@ -103,7 +103,7 @@ class Gate:
         return self.summary and f"read in part. Left out as {self.summary}"
 
     def reasons(self, articles: Sequence[Fields], *, is_export: bool, is_titled: bool) -> list[str]:
-        """For each article, the field that withholds it, or nothing. Fields have their own names.
+        """Returns for each article the field that withholds it, or an empty string.
 
         In an export, and mostly in a list of titles or questions, a field's name is enough to make
         it a status or a permission. In any other list its values must show that too.
@@ -163,18 +163,18 @@ def reason(name: str, value: str) -> str:
 
 
 def is_gate(name: str) -> bool:
-    """Whether a field is a status, a permission or a flag, which is no part of an answer."""
+    """Returns whether a field is a status, a permission or a flag, and so no part of an answer."""
     patterns = (_STATUS, _PERMISSION, _CLOSED_IF_YES, _CLOSED_IF_NO, _CLOSED_IF_SET)
     return any(it.fullmatch(key(name)) for it in patterns) and not _AMBIGUOUS.fullmatch(key(name))
 
 
 def statuses(fields: Fields) -> list[str]:
-    """The names are `keyed`."""
+    """Returns the values of the status fields. The names must be `keyed`."""
     return [key(_value(value)) for name, value in fields.items() if _STATUS.fullmatch(name)]
 
 
 def is_called_published(fields: Fields) -> bool:
-    """Servers and shops are "online" too, so that word counts only under "publish status"."""
+    """Returns whether a status says published. "Online" counts only as a "publish status"."""
     return "publishstatus" in fields or not (_PUBLISHED - {"online"}).isdisjoint(statuses(fields))
 
 

@@ -63,7 +63,7 @@ def is_archive(name: str) -> bool:
 
 
 def split_archive(root: Path, path: str) -> tuple[str, str]:
-    """The file on disk, and the path within it if that is a zip."""
+    """Returns the file on disk, and the path within it if that is a zip."""
     for found in re.finditer(r"(?i)\.zip(?=/)", path):
         if (root / path[: found.end()]).is_file():
             return path[: found.end()], path[found.end() + 1 :]
@@ -71,7 +71,7 @@ def split_archive(root: Path, path: str) -> tuple[str, str]:
 
 
 def packed_in(file: Path) -> Packed:
-    """Raises `Unreadable` or `OSError`."""
+    """Lists a zip's files. Raises `Unreadable` or `OSError`."""
     return _packed(file, _version(file))
 
 
@@ -93,7 +93,7 @@ def _packed(file: Path, version: object) -> Packed:
 
 
 class Unpacker:
-    """Keeps the last zip that was read unpacked in memory, so make a new one for each scan."""
+    """Reads files from zips. It keeps the last zip in memory, so make a new one for each scan."""
 
     def __init__(self) -> None:
         self._unpacked: tuple[object, dict[str, bytes]] = (None, {})

@@ -51,7 +51,7 @@ _SAMPLE = 20
 
 
 def export_document(blocks: list[Block], gate: Gate) -> Document:
-    """Raises `Unpublished` if the gate left nothing."""
+    """Makes a document of an export's blocks. Raises `Unpublished` if the gate left nothing."""
     if gate.left_out and not blocks:
         raise Unpublished(f"all of it is left out as {gate.summary}")
     return replace(outline([NO_TITLE, *blocks], FrontMatter(due=gate.due)), omitted=gate.omitted)
@@ -63,7 +63,7 @@ def article_blocks(tree: object, gate: Gate) -> list[Block]:
 
 
 def front_matter_blocks(given: Mapping[str, object], body: str) -> tuple[list[Block], list[Block]]:
-    """What a layout shows above the page's own text, and what it shows below."""
+    """Returns what a layout shows above the page's own text, and what it shows below."""
     fields = keyed(given)
     texts = dict.fromkeys(_text(fields, (name,)) for name in _OPENINGS)
     known = prose.one_line(f"{body[:5000]} {_text(fields, ('title',))}") if any(texts) else ""
@@ -74,7 +74,7 @@ def front_matter_blocks(given: Mapping[str, object], body: str) -> tuple[list[Bl
 
 
 def table_blocks(gate: Gate, names: tables.Row, rows: list[tables.Row]) -> list[Block]:
-    """A spreadsheet's table, without the rows and columns that are for staff."""
+    """Renders a spreadsheet's table, without the rows and columns that are for staff."""
     keys = [key(name) for name in names]
     padded = [row + [""] * (len(names) - len(row)) for row in rows]
     records: list[Fields] = [dict(zip(keys, row, strict=False)) for row in padded]

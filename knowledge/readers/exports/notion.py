@@ -23,7 +23,7 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def split_properties(page: str) -> tuple[dict[str, str], str]:
-    """A page of a database lists its properties under its title. Those for staff go."""
+    """Returns the properties under a page's title, and the page without those for staff."""
     if not (found := _PROPERTIES.match(page)):
         return {}, page
     properties = dict(line.split(": ", 1) for line in found[1].strip("\n").split("\n"))

@@ -22,7 +22,7 @@ _GOOGLE_COMMENTS = (
 
 
 def frame_of(root: etree._Element) -> list[etree._Element]:
-    """Bylines, comments and lists of attachments. Raises `Unpublished` for a draft."""
+    """Returns the bylines, comments and lists of attachments. Raises `Unpublished` for a draft."""
     if titles := root.xpath(_CONFLUENCE):
         titles[0].text = (titles[0].text or "").split(" : ", 1)[-1]  # After the space's name.
         return list(root.xpath(_FRAME))

@@ -64,7 +64,7 @@ def read(content: bytes, includes: Includes) -> Document:
 
 
 def without_surroundings(root: Element) -> Element:
-    """A page of the article alone, which reads as the whole one does. It takes `root` apart."""
+    """Returns a page of the article alone, which reads the same. It takes `root` apart."""
     page = etree.Element("html")
     about = root.xpath("head/title | //meta[@name or @property]")
     etree.SubElement(page, "head").extend(map(copy, about))

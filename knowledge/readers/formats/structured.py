@@ -34,7 +34,7 @@ def read(content: bytes, includes: Includes) -> Document:
 
 
 def parse(text: str, name: str) -> object:
-    """Several values in one file, as in JSON Lines, give a list."""
+    """Parses JSON or YAML. Several values in one file, as in JSON Lines, give a list."""
     try:
         is_yaml = PurePosixPath(name).suffix.lower() in (".yaml", ".yml")
         values = (

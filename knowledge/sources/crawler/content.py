@@ -62,7 +62,7 @@ class Content:
 
 
 def suffix_of(path: str, content_type: str) -> str:
-    """That of the reader for a reply; empty if it is no page."""
+    """Returns the file ending that picks a reply's reader; empty if the reply is no page."""
     if content_type in _VAGUE_TYPES:
         return next((end for end in (".pdf", ".md", ".txt") if path.lower().endswith(end)), "")
     return _SUFFIX_OF.get(content_type, "")
@@ -73,12 +73,12 @@ def size_limit(path: str, content_type: str) -> int:
 
 
 def may_be_page(url: str) -> bool:
-    """Spares asking for pictures and downloads, and for the source that a page was built from."""
+    """Returns False for the address of a picture, a download or a page's source text."""
     return not _NO_PAGE.match(mimetypes.guess_type(url.partition("?")[0])[0] or "")
 
 
 def listed_in(body: bytes) -> tuple[list[str], list[str]]:
-    """The pages and the further sitemaps in a sitemap or an `llms.txt`."""
+    """Returns the pages and the further sitemaps in a sitemap or an `llms.txt`."""
     if body.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_FILE_BYTES)
@@ -109,7 +109,7 @@ def content_of(url: str, reply: Reply, suffix: str) -> Content:
 
 
 def forbids_indexing(reply: Reply) -> bool:
-    """Whether its headers do."""
+    """Returns whether the reply's headers say noindex."""
     return bool(_NO_INDEX.search(",".join(_header_rules(reply))))
 
 
@@ -164,11 +164,11 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
 
 
 def base_of(url: str, root: Element) -> str:
-    """What the page's links are relative to."""
+    """Returns what the page's links are relative to."""
     return whole(url, root.xpath("string(head/base/@href)", smart_strings=False))
 
 
 def make_links_whole(root: Element, base: str) -> None:
-    """So that they work in a chat."""
+    """Makes relative links absolute, so that they work in a chat."""
     for link in root.xpath(".//a[@href][not(starts-with(@href, '#'))]"):
         link.set("href", whole(base, link.get("href")))

@@ -39,7 +39,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 @dataclass(frozen=True)
 class Address:
-    """What is known of one. With no file, target or reason, there is no page there."""
+    """What is known of a URL. With no file, target or reason, there is no page there."""
 
     depth: int = 0
     """Links followed from the start page or a sitemap."""
@@ -93,7 +93,7 @@ class Crawl:
         """The one that ended the visit early."""
 
     async def run(self, host: Host) -> None:
-        """Raises `SourceUnavailable`."""
+        """Visits the site. Raises `SourceUnavailable`."""
         try:
             async with asyncio.timeout(MAX_SECONDS):
                 await self._read_robots(host)
@@ -103,7 +103,7 @@ class Crawl:
             self.limit = f"{MAX_SECONDS // 60} minutes"
 
     async def section_around(self, host: Host, url: str) -> Section | None:
-        """Of a page that `run` has visited."""
+        """Finds the part of the site that a visited page's menu belongs to."""
         asked, address = URL(url, encoded=True), self.addresses.get(url, Address())
         if not (address.file or address.failure):
             return None

@@ -16,7 +16,7 @@ _VERSION_IN_TITLE = re.compile(r"\([^()]*\)|\bv?\d[\w.-]*|\W")
 
 
 def redirects(url: str, addresses: Addresses) -> list[str]:
-    """The address, and those that it leads on to."""
+    """Returns the address, and those that it leads on to."""
     way = [url]
     while len(way) <= MAX_REDIRECTS and (target := addresses.get(way[-1], Address()).moved_to):
         way.append(target)
@@ -24,7 +24,7 @@ def redirects(url: str, addresses: Addresses) -> list[str]:
 
 
 def reached(url: str, addresses: Addresses) -> Address:
-    """What a browser would show there."""
+    """Returns what a browser would show there."""
     address = addresses.get(redirects(url, addresses)[-1], Address())
     return Address(failure="it redirects in a circle") if address.moved_to else address
 
@@ -53,7 +53,7 @@ def pages_of(site: Site, addresses: Addresses) -> dict[str, Copied]:
 
 
 def same_pages(addresses: Addresses) -> list[list[str]]:
-    """Each page's addresses, the one to cite first."""
+    """Returns each page's addresses, the one to cite first."""
     found = {url: address for url, address in addresses.items() if address.file}
     web_pages = {unspelled(url): a for url, a in found.items() if a.file.endswith(".html")}
     groups: dict[str, list[str]] = defaultdict(list)

@@ -29,7 +29,7 @@ class _Menu:
 
 
 def section_of(top: str, content_type: str, content: bytes, at: Includes) -> Section | None:
-    """Of a page that is alone below `top`. None if no menu of it leads to pages like it."""
+    """Finds the section of a page that is alone below `top`; None if no menu shows one."""
     root = parse(prose.decode_web_page(content, content_type))
     host, base = Site(str(URL(top, encoded=True).origin())), base_of(at.page, root)
     own, found = _place(at.page), []

@@ -39,7 +39,7 @@ class Site:
         self._joined = lru_cache(maxsize=50_000)(self._join)
 
     def on_host(self, url: URL) -> URL | None:
-        """The address as we would ask for it. It is never less secure than the site's own."""
+        """Returns the address to ask for, never less secure than the site's; None if off-host."""
         start = self.start
         if url.scheme not in ("http", "https") or url.host != start.host:
             return None
@@ -53,7 +53,7 @@ class Site:
         return URL(f"{origin}{url.raw_path_qs}", encoded=True)
 
     def inside(self, url: URL) -> URL | None:
-        """The same, if it lies below the site's address."""
+        """Returns the address to ask for, or None unless it lies below the site's own."""
         if not (own := self.on_host(url)) or len(str(own)) > LONGEST_ADDRESS:
             return None
         if self._only and unspelled(str(own)) not in self._only and not self._is_own(own):
@@ -69,8 +69,8 @@ class Site:
         return _path_below(self.top, url)
 
     def ruled_by(self, url: str) -> set[str]:
-        """The paths that a private rule may name it by: also without its query, and also as it
-        would be without a section."""
+        """Returns the paths that a private rule may name it by: also without its query, and also as
+        it would be without a section."""
         tops = {self.top, self._own_top} if self._is_own(URL(url, encoded=True)) else {self.top}
         return {_path_below(top, each) for top in tops for each in (url, url.partition("?")[0])}
 
@@ -78,7 +78,7 @@ class Site:
         return f"{url.path}/".startswith(self._own_top.path)
 
     def link(self, page: str, href: str) -> str:
-        """Where a link leads, if that is inside the site."""
+        """Returns where a link leads; empty if that is outside the site."""
         return next(self.links(page, [href]))
 
     def links(self, page: str, hrefs: Iterable[str]) -> Iterator[str]:

@@ -77,14 +77,14 @@ class Schemas:
         """Whether nested fields are left out."""
 
     def row(self, name: str, schema: object, own: Node, place: str = "") -> str:
-        """Of a parameter or a header. What it says itself, in `own`, goes before its schema."""
+        """Describes a parameter or header. What it says itself, in `own`, overrules its schema."""
         needed = is_true(own.get("required"))
         given = self._forms(schema) or [_Form({})]
         forms = [replace(it, schema=it.schema | own, is_required=needed) for it in given]
         return self._row(prose.code_span(line(name)), forms, place)
 
     def rows(self, schema: object, prefix: str = "") -> list[str]:
-        """Level by level, so that a huge schema loses its deepest fields first."""
+        """Lists a schema's fields level by level, so that a huge one loses its deepest first."""
         forms = self._forms(schema)
         rows = [] if prefix else self._whole(forms)
         level = [(prefix and f"{prefix}.", forms, frozenset[str]())]

@@ -39,7 +39,7 @@ def is_api(tree: object) -> bool:
 
 
 def api_document(spec: Node, load: Callable[[str], object]) -> Document:
-    """`load` gives the tree of another file, by its path from this one."""
+    """Renders an API's description. `load` parses another file, by its path from this one."""
     return _Api(spec, Tree(spec, load)).document()
 
 

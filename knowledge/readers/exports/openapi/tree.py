@@ -26,7 +26,7 @@ class Tree:
         self._lines: dict[str, str] = {}
 
     def references_in(self, parts: list[Node]) -> set[str]:
-        """Also those that they lead to."""
+        """Returns the references in these parts, and those that they lead to."""
         found: set[str] = set()
         waiting: list[object] = [parts]
         while waiting:
@@ -54,7 +54,7 @@ class Tree:
         return {name: node for name, node in nodes.items() if not is_hidden(node)}
 
     def node(self, given: object) -> Node:
-        """A mapping, with its reference or YAML merge followed. Anything else is empty."""
+        """Returns a mapping with its reference or YAML merge followed; anything else is empty."""
         node: Node = given if isinstance(given, dict) else {}
         for _ in range(_LONGEST_CHAIN):
             if reference_of(node):
@@ -124,7 +124,7 @@ def line(given: object) -> str:
 
 
 def shown(given: object, depth: int = 0) -> str:
-    """A value on one line. It has no quotation marks, since YAML's types are not read."""
+    """Writes a value on one line, without quotation marks, since YAML's types are not read."""
     if not isinstance(given, dict | list):
         return "null" if given is None and depth else line(given)
     text = ""
