@@ -3,13 +3,12 @@
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import qdrant_edge as edge
-from qdrant_edge import UpdateOperation as Operation
 
 from knowledge.stores.mapped_files import page_out
 from knowledge.stores.store import (
@@ -46,20 +45,24 @@ class EdgeStore:
         self._lock = threading.Lock()
         self._closed = False
         with self._call(IndexDamaged if dimensions is None else StoreFailed):
-            load = edge.EdgeShard.load
-            self._shard = _create(folder, dimensions) if dimensions else load(str(folder))
+            self._shard = _create(folder, dimensions) if dimensions else _load(folder)
             self._touched: int = self._shard.info().points_count
         self._release_memory()
 
     def upsert(self, points: Sequence[Point]) -> None:
-        self._update(points, lambda batch: Operation.upsert_points([*map(_edge_point, batch)]))
+        for start in range(0, len(points), POINTS_A_WRITE):
+            batch = [_edge_point(point) for point in points[start : start + POINTS_A_WRITE]]
+            self._update(edge.UpdateOperation.upsert_points(batch))
         self._touched += len(points)
 
     def amend(self, ids: Sequence[str], payload: dict[str, Any]) -> None:
-        self._update(ids, lambda batch: Operation.set_payload(batch, payload))
+        for start in range(0, len(ids), POINTS_A_WRITE):
+            batch = ids[start : start + POINTS_A_WRITE]
+            self._update(edge.UpdateOperation.set_payload([*batch], payload))
 
     def delete(self, ids: Sequence[str]) -> None:
-        self._update(ids, Operation.delete_points)
+        for start in range(0, len(ids), POINTS_A_WRITE):
+            self._update(edge.UpdateOperation.delete_points([*ids[start : start + POINTS_A_WRITE]]))
 
     def flush(self) -> None:
         with self._call(StoreFailed):
@@ -116,12 +119,10 @@ class EdgeStore:
                 lambda file: f"/{self.folder.name}/" in file and "/vector_storage/" not in file
             )
 
-    def _update(self, items: Sequence[object], operation: Callable[[list[Any]], Operation]) -> None:
-        for start in range(0, len(items), POINTS_A_WRITE):
-            batch = operation([*items[start : start + POINTS_A_WRITE]])
-            with self._call(StoreFailed):
-                _require_room(self.folder)
-                self._shard.update(batch)
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        with self._call(StoreFailed):
+            _require_room(self.folder)
+            self._shard.update(operation)
 
     @contextmanager
     def _call(self, failure: type[StoreFailed]) -> Iterator[None]:
@@ -145,6 +146,10 @@ def _require_room(folder: Path) -> None:
         raise OSError("the disk is full. Make room on it, or set DESKHAND_DATA to another.")
 
 
+def _load(folder: Path) -> edge.EdgeShard:
+    return edge.EdgeShard.load(str(folder))
+
+
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     _require_room(folder.parent)
     folder.mkdir()
@@ -160,7 +165,7 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     for name, kind in INDEXED_FIELDS.items():
         time.sleep(0)  # Each of these waits for the disk.
         schema = getattr(edge.PayloadSchemaType, "Uuid" if name in _UUID_FIELDS else kind.title())
-        shard.update(Operation.create_field_index(name, schema))
+        shard.update(edge.UpdateOperation.create_field_index(name, schema))
     return shard
 
 
