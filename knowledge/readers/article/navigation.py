@@ -35,7 +35,7 @@ def navigation(page: Layout) -> Iterator[Element]:
     for part in dict.fromkeys([*page.root.xpath(_LANDMARKS), *marked]):
         if part in mains or part is page.root or _holds_article(page, part, bool(mains)):
             continue
-        if not (page.prose[part] and not page.is_links(part) and _is_in_text(page, part, flow)):
+        if not (page.prose[part] and not page.is_links(part) and _is_in_text(part, flow)):
             yield part
 
 
@@ -89,7 +89,7 @@ def _holds_article(page: Layout, part: Element, has_main: bool) -> bool:
     return not has_main or any(map(is_main, outwards(part)))
 
 
-def _is_in_text(page: Layout, part: Element, flow: set[Element | None]) -> bool:
+def _is_in_text(part: Element, flow: set[Element | None]) -> bool:
     """Whether it is a note among the article's paragraphs."""
     parent = part.getparent()
     if parent is None or part.tag == "nav" or part.get("role") in _ROLES:

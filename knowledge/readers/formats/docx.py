@@ -123,11 +123,13 @@ class _Converter:
                 return etree.fromstring(relation.target_part.blob)
         return etree.Element("none")
 
-    def _property(self, element: Element, path: str, style_path: str = "pPr/pStyle") -> str | None:
-        found = self._setting(element, path, style_path)
+    def _property(self, element: Element, path: str) -> str | None:
+        found = self._setting(element, path)
         return None if found is None else found.get(f"{_W}val", "")
 
-    def _setting(self, element: Element, path: str, style_path: str) -> Element | None:
+    def _setting(
+        self, element: Element, path: str, style_path: str = "pPr/pStyle"
+    ) -> Element | None:
         """Set on the element, or inherited from its style."""
         found, style = _find(element, path), self._styles.get(_value(element, style_path) or "")
         for _ in range(10):
@@ -139,7 +141,7 @@ class _Converter:
     def _of_run(self, run: Element, path: str) -> Element | None:
         if (found := self._setting(run, f"rPr/{path}", "rPr/rStyle")) is not None:
             return found
-        return self._setting(next(run.iterancestors(f"{_W}p")), f"rPr/{path}", "pPr/pStyle")
+        return self._setting(next(run.iterancestors(f"{_W}p")), f"rPr/{path}")
 
     def _is_shown(self, run: Element) -> bool:
         effects = (self._of_run(run, effect) for effect in ("vanish", "strike", "dstrike"))
@@ -161,7 +163,7 @@ class _Converter:
                 case "r":
                     shading = self._of_run(holder, "shd")
                 case "p":
-                    shading = self._setting(holder, "pPr/shd", "pPr/pStyle")
+                    shading = self._setting(holder, "pPr/shd")
                 case "tc":
                     shading = _find(holder, "tcPr/shd")
                 case "tr":
