@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from knowledge.pages import PageSource, SourceKind
 from knowledge.stores.store import IndexDamaged
 
-LAYOUT_VERSION = 3
+LAYOUT_VERSION = 4
 """Raise it when points hold other fields, or the same text gives another vector."""
 
 
