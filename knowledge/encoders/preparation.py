@@ -6,8 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +22,7 @@ HUB_FILES = ["*.json", "model.safetensors"]
 
 
 def identify(name: str) -> str:
-    """A name that changes when a model's weights do."""
+    """Returns a name that changes when a model's weights do."""
     weights = Path(name).expanduser() / "model.safetensors"
     if not weights.is_file():
         return name
@@ -33,7 +32,7 @@ def identify(name: str) -> str:
 
 
 def prepare(name: str, models: Path) -> Path:
-    """The folder of the converted model. `name` is a hub name or a folder."""
+    """Returns the folder of a model, named by hub name or folder, converting it if need be."""
     folder = models / (re.sub(r"[^\w.-]+", "--", identify(name)) + f"-int8-v{FORMAT}")
     if folder.is_dir():
         return folder
@@ -42,21 +41,15 @@ def prepare(name: str, models: Path) -> Path:
         with FileLock(f"{folder}.lock", timeout=PATIENCE_SECONDS):
             if not folder.is_dir():
                 log.info("Preparing the model %s. This happens once.", name)
-                with _original(name, Path(f"{folder}.download")) as source:
+                local, scratch = Path(name).expanduser(), Path(f"{folder}.download")
+                try:
+                    source = local if local.is_dir() else _download(name, scratch)
                     _convert(name, source.resolve(), folder)
+                finally:
+                    shutil.rmtree(scratch, ignore_errors=True)
     except (OSError, Timeout, subprocess.TimeoutExpired) as error:
         raise KnowledgeError(f"Can't prepare the model {name} in {models}: {error}") from error
     return folder
-
-
-@contextmanager
-def _original(name: str, scratch: Path) -> Iterator[Path]:
-    """The folder of the model's own files. What is downloaded for it is deleted afterwards."""
-    local = Path(name).expanduser()
-    try:
-        yield local if local.is_dir() else _download(name, scratch)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _convert(name: str, source: Path, folder: Path) -> None:

@@ -13,6 +13,7 @@ from knowledge.index.chunking import Chunk
 from knowledge.stores.manifest import Entry, Header, digest, restore
 from knowledge.stores.store import (
     MEANING,
+    PAGE_MEANING,
     PAGE_WORDS,
     WORDS,
     IndexDamaged,
@@ -42,14 +43,14 @@ class PreparedPage:
 
 
 def in_context(title: str, chunk: Chunk) -> str:
-    """A passage as the models see it: under its page's title and its headings."""
+    """Returns a passage as the models see it: under its page's title and its headings."""
     trail = " > ".join(filter(None, (title, *chunk.headings)))
     return f"{trail}\n{without_links(chunk.text)}".strip()
 
 
 def chunk_in(payload: dict[str, Any]) -> Chunk:
     try:
-        return Chunk(tuple(payload["headings"]), payload["anchor"], payload["text"])
+        return Chunk(tuple(payload["headings"]), payload["anchor"], payload["page_content"])
     except KeyError as error:
         raise IndexDamaged("The index is damaged: a passage has lost its text.") from error
 
@@ -65,7 +66,7 @@ def write_header(store: Store, header: Header) -> None:
 
 
 class Index:
-    """The writer's view. Only one may write to a store at a time."""
+    """Writes pages to a store. Only one may write to a store at a time."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -77,20 +78,18 @@ class Index:
         }
 
     def borrow_vectors(self, old: "Index | None") -> None:
-        """Spares embedding what the index being replaced has embedded in the same way."""
+        """Reuses the vectors of the index being replaced, if it embedded in the same way."""
         self._vector_stores = [self._store]
         if old and old.header.embedding == self.header.embedding:
             self._vector_stores.append(old._store)
 
     def note_source(self, name: str, fetched_at: float) -> None:
-        """Before any of its pages is written."""
+        """Records when a source was fetched. Call it before any of its pages is written."""
         self._note_sources(self.header.sources | {name: fetched_at})
 
     def note_rules(self, rules: list[str]) -> None:
-        """After every page that they hide is written."""
-        if rules != self.header.rules:
-            self.header = replace(self.header, rules=rules)
-            write_header(self._store, self.header)
+        """Records the private rules. Call it after every page that they hide is written."""
+        self._change(rules=rules)
 
     def keep_sources(self, names: Sequence[str]) -> None:
         """Removes the docs of every other source."""
@@ -103,7 +102,7 @@ class Index:
         stored = self._store.count({"must": [PASSAGES]})
         if not self.header.writing and stored == self._summary().passages == self.header.passages:
             return
-        self._begin()
+        self._change(writing=True)
         strays = {point.id for point in self._store.scroll({"must": [PASSAGES]})}
         broken = []
         for entry in self.entries.values():
@@ -115,8 +114,8 @@ class Index:
         self._store.delete(sorted(strays))
 
     def write(self, pages: Sequence[PreparedPage], embed: Embed) -> None:
-        """New passages first, then the entries that commit them; the old passages go last."""
-        self._begin()
+        """Writes new passages, then the entries that commit them, then deletes the old ones."""
+        self._change(writing=True)
         passages = [
             (point_id, page.entry, chunk)
             for page in pages
@@ -142,7 +141,7 @@ class Index:
     def remove(self, entries: Sequence[Entry]) -> None:
         if not entries:
             return
-        self._begin()
+        self._change(writing=True)
         self._store.delete([entry.id for entry in entries])
         for entry in entries:
             del self.entries[entry.id]
@@ -151,7 +150,7 @@ class Index:
 
     def amend(self, entry: Entry) -> None:
         """Notes what changed about a file whose indexed content did not."""
-        self._begin()
+        self._change(writing=True)
         if entry.labels != self.entries[entry.id].labels:
             self._store.amend(entry.passage_ids(), entry.labels)
         self._store.amend([entry.id], entry.labels | asdict(entry))
@@ -164,7 +163,7 @@ class Index:
             self._announce()
 
     def stored_page(self, entry: Entry) -> PreparedPage | None:
-        """A stored page, to carry into another index."""
+        """Reads a page back from the store. Returns None if a passage is missing."""
         ids = entry.passage_ids()
         chunks = {point.id: chunk_in(point.payload) for point in self._store.fetch(ids)}
         return (
@@ -173,13 +172,13 @@ class Index:
 
     def _note_sources(self, sources: dict[str, float]) -> None:
         if sources != self.header.sources:
-            self.header = replace(self.header, sources=sources, writing=True)
-            write_header(self._store, self.header)
+            self._change(sources=sources, writing=True)
 
-    def _begin(self) -> None:
-        if not self.header.writing:
-            self.header = replace(self.header, writing=True)
-            write_header(self._store, self.header)
+    def _change(self, **fields: Any) -> None:
+        """Writes the header if any of these fields differs."""
+        if (header := replace(self.header, **fields)) != self.header:
+            self.header = header
+            write_header(self._store, header)
 
     def _announce(self) -> None:
         self.header = self._summary()
@@ -187,10 +186,7 @@ class Index:
 
     def _summary(self) -> Header:
         pages = {key: entry for key, entry in self.entries.items() if entry.version}
-        languages: Counter[str] = Counter()
-        for entry in pages.values():
-            if entry.kind == "docs":
-                languages[entry.language] += 1
+        languages = Counter(entry.language for entry in pages.values() if entry.kind == "docs")
         # A version's hash covers its path, so their sum stands for the whole content.
         content = sum(int(entry.version.replace("-", ""), 16) for entry in pages.values())
         return replace(
@@ -216,18 +212,28 @@ class Index:
             vectors.update(zip(missing, embed(list(missing.values())), strict=True))
         points = []
         for key, (point_id, entry, chunk) in zip(digests, passages, strict=True):
-            payload = {"role": "passage", "page": entry.id, "version": entry.version, "digest": key}
-            payload |= {"anchor": chunk.anchor, "text": chunk.text}
+            payload = {
+                "role": "passage",
+                "page": entry.id,
+                "version": entry.version,
+                "digest": key,
+                "anchor": chunk.anchor,
+                "headings": list(chunk.headings),
+                # Under the names that LangChain reads.
+                "page_content": chunk.text,
+                "metadata": {"source": entry.path, "title": entry.title},
+            }
             words = self._keywords.passage(in_context(entry.title, chunk))
-            payload_with_labels = payload | entry.labels | {"headings": list(chunk.headings)}
-            both = {MEANING: vectors[key], WORDS: words}
-            about = {"source": entry.path, "title": entry.title}
-            points.append(Point(point_id, payload_with_labels, both, metadata=about))
+            points.append(
+                Point(point_id, payload | entry.labels, {MEANING: vectors[key], WORDS: words})
+            )
         return points
 
     def _known_vectors(self, digests: Iterable[str]) -> dict[str, list[float]]:
         wanted = {"must": [one_of("digest", sorted(set(digests)))]}
-        found = (point for store in self._vector_stores for point in store.scroll(wanted, MEANING))
+        found = (
+            p for store in self._vector_stores for p in store.scroll(wanted, with_meaning=True)
+        )
         return {p.payload["digest"]: p.vectors[MEANING] for p in found if MEANING in p.vectors}
 
     def _entry_point(self, page: PreparedPage, vectors: list[Vectors]) -> Point:
@@ -239,4 +245,4 @@ class Index:
         payload = {"role": "page", "page": entry.id, **entry.labels, **asdict(entry)}
         # What a page is about: half its opening, half all of it.
         meaning = (vectors[0] + unit(np.mean(vectors, axis=0))) / 2
-        return Point(entry.id, payload, {MEANING: meaning.tolist(), PAGE_WORDS: words})
+        return Point(entry.id, payload, {PAGE_MEANING: meaning.tolist(), PAGE_WORDS: words})

@@ -5,17 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import quote
 
-import pyromark
+from markdown_it import MarkdownIt
 
+from knowledge.errors import Unreadable
 from knowledge.readers import elements
 from knowledge.readers.dialects.commonmark import to_commonmark
 from knowledge.readers.dialects.confluence import is_storage_format, storage_as_html
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Block, Heading
 from knowledge.readers.includes import Includes
-from knowledge.readers.prose import visible
+from knowledge.readers.prose import one_line, visible
+from knowledge.readers.tree import HTML_TAGS, UNSHOWN_TAGS, parse
 
+_DEEPEST = 100
+"""Each list counts twice."""
 _VOID_TAGS = frozenset(("br", "hr", "img", "wbr", "li", "p", "td", "th", "tr"))
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
 _CLOSING_TAG = re.compile(r"</([^\s<>]++)\s*>")
@@ -24,24 +29,46 @@ _EXPLICIT_ID = re.compile(r"\{:?\s*(?:\.[\w-]+\s+)*+#([^\s{}]++)[^{}]*+\}$")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 
 
+class _Parser(MarkdownIt):
+    """Leaves addresses as they are written. `prose.link` later chooses which to keep."""
+
+    def validateLink(self, url: str) -> bool:
+        return True  # A refused one would stay as text, a picture's data and all.
+
+    def normalizeLink(self, url: str) -> str:
+        return quote(url, safe="!#$%&'()*+,/:;=?@^")
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+_PARSER = _Parser("commonmark", {"maxNesting": _DEEPEST}).enable("table")
+
+
 def markdown_blocks(
     text: str, includes: Includes, fields: Mapping[str, object] | None = None
 ) -> list[Block]:
-    """`fields` are those of the page's front matter."""
+    """Reads Markdown of any dialect. `fields` are those of the page's front matter."""
     is_mdx = includes.page.lower().endswith(".mdx")
     variables = Variables(fields or {}, includes)
     return commonmark_blocks(to_commonmark(text, includes, variables, mdx=is_mdx))
 
 
 def commonmark_blocks(text: str) -> list[Block]:
-    page = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
+    tokens = _PARSER.parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has dropped the rest.
+        raise Unreadable("its lists or quotations are nested too deeply; flatten them")
+    page = _PARSER.renderer.render(tokens, _PARSER.options, {})
+    del tokens  # They take more memory than all that follows.
     return _anchored(html_blocks(_escape_placeholders(page), keep_lines=True))
 
 
 def field_blocks(text: str, below: int) -> list[Block]:
-    """A field that holds HTML, Markdown or plain text. Its headings go below the level given."""
+    """Reads a field of HTML, Markdown or plain text. Its headings go below the level given."""
     text = visible(text)
-    if is_storage_format(text):
+    # Confluence's format may open with bare text. So does Markdown that quotes it, in backticks.
+    is_markup = text.lstrip().startswith("<") or ("</ac:" in text and "`" not in text)
+    if is_markup and is_storage_format(text):
         blocks = html_blocks(storage_as_html(text))
     elif _HTML_BLOCK.match(text):
         blocks = html_blocks(text)
@@ -51,11 +78,9 @@ def field_blocks(text: str, below: int) -> list[Block]:
 
 
 def field_line(text: str) -> str:
-    """The same, to stand in a table's cell."""
+    """Reads such a field as one line, to stand in a table's cell."""
     blocks = field_blocks(text, 0)
-    return " ".join(
-        " ".join(it.text if isinstance(it, Heading) else str(it) for it in blocks).split()
-    )
+    return one_line(" ".join(it.text if isinstance(it, Heading) else str(it) for it in blocks))
 
 
 def holds_html(text: str) -> bool:
@@ -65,7 +90,7 @@ def holds_html(text: str) -> bool:
 
 
 def html_blocks(page: str, *, keep_lines: bool = False) -> list[Block]:
-    root = elements.parse(page)
+    root = parse(page)
     elements.drop_hidden(root)
     return list(elements.Renderer(keep_lines=keep_lines).blocks(root))
 
@@ -76,10 +101,10 @@ def _escape_placeholders(page: str) -> str:
 
     def escape(tag: re.Match[str]) -> str:
         name = tag[2].lower()
-        if name in elements.UNSHOWN_TAGS and tag[0].endswith("/>"):
+        if name in UNSHOWN_TAGS and tag[0].endswith("/>"):
             return ""
-        is_markup = name in closed or ("=" in tag[0] and name not in elements.UNSHOWN_TAGS)
-        if name in _VOID_TAGS or (name in elements.HTML_TAGS and is_markup):
+        is_markup = name in closed or ("=" in tag[0] and name not in UNSHOWN_TAGS)
+        if name in _VOID_TAGS or (name in HTML_TAGS and is_markup):
             return tag[0]
         return html.escape(tag[0])
 

@@ -1,6 +1,9 @@
 """HTML as a tree, and the few things that every step of reading does with it."""
 
+import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from lxml import etree
@@ -31,7 +34,7 @@ _QUOTED = re.compile(r"""['"]#?([\w:.-]+)['"]""")
 
 
 def parse(html: str) -> Element:
-    """The tree, without comments, and with the parts that were streamed in their places."""
+    """Parses HTML, without its comments, and with its streamed parts in their places."""
     is_streamed = streaming.is_streamed(html)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=not is_streamed, remove_pis=True)
     root = etree.fromstring(html.encode() or b" ", parser)
@@ -43,6 +46,34 @@ def parse(html: str) -> Element:
         streaming.assemble(root)
         etree.strip_tags(root, etree.Comment)
     return root
+
+
+def as_html(root: Element) -> str:
+    return etree.tostring(root, method="html", encoding="unicode")
+
+
+def linked_data(root: Element) -> list[dict[str, object]]:
+    """Returns every object in the page's JSON-LD, however deeply it is nested."""
+    things: list[dict[str, object]] = []
+
+    def note(thing: dict[str, object]) -> dict[str, object]:
+        things.append(thing)
+        return thing
+
+    for script in root.xpath("//script[@type='application/ld+json']"):
+        with suppress(ValueError, RecursionError):
+            json.loads(script.text or "", strict=False, object_hook=note)
+    return things
+
+
+def outwards(part: Element) -> Iterator[Element]:
+    """Yields the element, then each one that it lies in."""
+    yield part
+    yield from part.iterancestors()
+
+
+def first_class(element: Element) -> str:
+    return "".join(element.get("class", "").split()[:1])
 
 
 def drop(element: Element) -> None:
@@ -62,11 +93,16 @@ def plain_text(element: Element) -> str:
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
 
 
+def text_line(element: Element) -> str:
+    """Returns the element's text on one line."""
+    return one_line(plain_text(element))
+
+
 def short_text(element: Element, limit: int) -> str:
-    """Its text on one line, or nothing if that is longer. A large element costs no more."""
+    """Returns its text on one line, or nothing if that is longer. It is quick at any size."""
     if next(islice(element.iter(), 40, None), None) is not None:
         return ""
-    text = one_line(plain_text(element))
+    text = text_line(element)
     return text if len(text) <= limit else ""
 
 
@@ -75,18 +111,18 @@ def has_text(element: Element) -> bool:
 
 
 def looks(element: Element) -> str:
-    """All that hints at what it is for: its class, role and style, and its attributes' names."""
+    """Returns the hints at an element's purpose: its class, role, style and attribute names."""
     values = (element.get(name, "") for name in ("class", "role", "style", "data-toggle"))
     return " ".join((*values, element.get("data-bs-toggle", ""), *map(str, element.keys())))
 
 
 def click_handler(element: Element) -> str:
-    """The code in `onclick`, or in a framework's `@click` or `x-on:click`."""
+    """Returns the code in `onclick`, or in a framework's `@click` or `x-on:click`."""
     return " ".join(value for name, value in element.items() if "click" in name)
 
 
 def targets(control: Element) -> set[str]:
-    """The names, such as ids, by which a control may point to what it shows."""
+    """Returns the names, such as ids, by which a control may point to what it shows."""
     names = set(_QUOTED.findall(click_handler(control) + control.get("href", "")))
     for name, value in control.items():
         if name.startswith("data-") or name in ("aria-controls", "href", "value", "rel"):

@@ -12,6 +12,7 @@ from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Entry, restore
 from knowledge.stores.store import (
     MEANING,
+    PAGE_MEANING,
     PAGE_WORDS,
     WORDS,
     Filter,
@@ -160,19 +161,21 @@ class Gatherer:
     def _closest(self, meaning: list[float], allowed: Filter, limit: int) -> Query:
         """Asks for the passages closest in meaning; in large docs, of the closest pages alone."""
         if self.passages > MANY_PASSAGES:
-            query = Query(MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit))
+            query = Query(
+                PAGE_MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit)
+            )
             if pages := self._scores([query])[0]:
                 allowed = narrowed(allowed, one_of("page", sorted(pages)))
         return Query(MEANING, meaning, narrowed(allowed, PASSAGES), limit)
 
     def _matches(self, probe: Probe, passages: list[Point], pages: list[str]) -> dict[str, Match]:
         queries = []
-        for ids, using, role in (
-            ([p.id for p in passages], WORDS, PASSAGES),
-            (pages, PAGE_WORDS, PAGES),
+        for ids, meaning, using, role in (
+            ([p.id for p in passages], MEANING, WORDS, PASSAGES),
+            (pages, PAGE_MEANING, PAGE_WORDS, PAGES),
         ):
             within = self._only(ids)
-            queries.append(Query(MEANING, probe.meaning, within, len(ids)))
+            queries.append(Query(meaning, probe.meaning, within, len(ids)))
             queries.append(Query(using, probe.words, within, len(ids), corpus(self._visible, role)))
         cosines, words, page_cosines, page_words = self._scores(queries)
         return {

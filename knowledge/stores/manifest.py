@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 from knowledge.pages import PageSource, SourceKind
 from knowledge.stores.store import IndexDamaged
 
-LAYOUT_VERSION = 3
+LAYOUT_VERSION = 4
 """Raise it when points hold other fields, or the same text gives another vector."""
 
 
 def digest(*parts: object) -> str:
-    """Shaped as a UUID, which is what Qdrant takes for a point's id."""
+    """Hashes the parts into a UUID, which is what Qdrant takes for a point's id."""
     return str(uuid.UUID(bytes=hashlib.sha256(json.dumps(parts).encode()).digest()[:16]))
 
 
@@ -46,7 +46,7 @@ class Header:
 
     @property
     def embedding(self) -> tuple[str, str, bool]:
-        """Equal for two indexes in which the same passage has the same vector."""
+        """A value that is equal for two indexes that give a passage the same vector."""
         return self.recipe.partition(".")[0], self.weights, self.remote
 
     @property
@@ -103,9 +103,6 @@ Stored = TypeVar("Stored", Header, Entry)
 
 
 def restore(kind: type[Stored], payload: dict[str, Any]) -> Stored:
-    # Earlier releases lack these.
-    blank = dict.fromkeys(("source", "revision", "due", "omitted"), "")
-    payload = {**blank, "sources": {}, "rules": [], **payload}
     try:
         return kind(**{item.name: payload[item.name] for item in fields(kind)})
     except KeyError as error:

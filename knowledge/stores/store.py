@@ -1,4 +1,4 @@
-"""What both kinds of Qdrant offer."""
+"""The interface that the embedded Qdrant and a Qdrant server both implement."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +11,9 @@ Filter = dict[str, Any]
 Terms = dict[int, float]
 Vector = list[float] | Terms
 
-MEANING = "meaning"
+MEANING = ""
+"""A passage's vector has no name, as LangChain's `QdrantVectorStore` expects by default."""
+PAGE_MEANING = "meaning"
 WORDS = "words"
 PAGE_WORDS = "page_words"
 INDEXED_FIELDS = {
@@ -42,8 +44,6 @@ class Point:
     payload: dict[str, Any]
     vectors: Mapping[str, Any] = field(default_factory=dict)
     score: float = 0.0
-    metadata: Mapping[str, str] = field(default_factory=dict)
-    """Of a passage, for other programs that read a shared store."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,12 @@ class Store(Protocol):
         """Makes what was written durable before anything that is written later."""
 
     def query(self, queries: Sequence[Query]) -> list[list[Point]]:
-        """The nearest points, without their payloads."""
+        """Returns the nearest points, without their payloads."""
 
     def fetch(self, ids: Sequence[str]) -> list[Point]:
-        """Those that exist, in any order."""
+        """Returns those of the points that exist, in any order."""
 
-    def scroll(self, within: Filter, vector: str | None = None) -> Iterator[Point]: ...
+    def scroll(self, within: Filter, *, with_meaning: bool = False) -> Iterator[Point]: ...
 
     def count(self, within: Filter) -> int: ...
 
@@ -86,7 +86,7 @@ class IndexVersions(Protocol):
     def current(self) -> Store | None: ...
 
     def create(self, dimensions: int) -> Store:
-        """An empty store beside the current one. Drops any that was never published."""
+        """Makes an empty store beside the current one, and drops any that was never published."""
 
     def publish(self) -> None:
         """Makes the store created last the current one, in one step, and drops the old one."""
@@ -98,3 +98,13 @@ def one_of(key: str, values: Sequence[str]) -> Filter:
     if len(values) == 1:  # Qdrant answers this form several times as fast.
         return {"key": key, "match": {"value": values[0]}}
     return {"key": key, "match": {"any": list(values)}}
+
+
+def point_from(found: Any, score: float = 0.0) -> Point:
+    """Converts a result of either Qdrant library."""
+    named = {MEANING: found.vector} if isinstance(found.vector, list) else found.vector or {}
+    vectors = {
+        name: it if isinstance(it, list) else dict(zip(it.indices, it.values, strict=True))
+        for name, it in named.items()
+    }
+    return Point(str(found.id), found.payload or {}, vectors, score)

@@ -75,7 +75,7 @@ class _Docs:
 
 
 class Privacy:
-    """For one sync. It touches the ledger only if there are private rules."""
+    """Guards private pages during one sync. It uses the ledger only if there are private rules."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class Privacy:
         self.notices: tuple[str, ...] = ()
 
     def guard(self, listed: Listed, index: Index | None) -> Listed:
-        """Call it before anything is written. Raises `RuleUnmatched`."""
+        """Holds back suspect pages. Call it before any write. Raises `RuleUnmatched`."""
         if not self._rules:
             return listed
         docs, indexed = _Docs(listed, index), _pages(index)
@@ -134,14 +134,14 @@ class Privacy:
             if origin.endswith(_IN_DOUBT) and rules_of[self._source_of(path)] > 1
         ]
         return [
-            _holding(source, _without(listing, unplaced), self._held)
+            (held := _Holding(source, self._held), held.marked(_without(listing, unplaced)))
             if source.kind == "docs"
             else (source, listing)
             for source, listing in listed
         ]
 
     def remember(self, index: Index) -> None:
-        """Call it after the sync, for the pages that it wrote."""
+        """Records the private pages that the sync wrote, to recognise them if they move."""
         self._checked = sorted(map(str, self._to_match))
         index.note_rules(self._checked)
         if self._rules:
@@ -298,7 +298,11 @@ class _Holding:
         self.kind, self.name = source.kind, source.name
 
     def scan(self) -> Listing:
-        return _holding(self._source, self._source.scan(), self._held)[1]
+        return self.marked(self._source.scan())
+
+    def marked(self, listing: Listing) -> Listing:
+        stamps = {path: stamp + self._held.get(path, "") for path, stamp in listing.stamps.items()}
+        return replace(listing, stamps=stamps)
 
     def stamp(self, path: str) -> str:
         return self._source.stamp(path) + self._held.get(path, "")
@@ -307,13 +311,6 @@ class _Holding:
         page = self._source.read(path)
         origins = [self._held[file] for file in (path, *page.includes) if file in self._held]
         return replace(page, includes=tuple(dict.fromkeys([*page.includes, *origins])))
-
-
-def _holding(
-    source: PageSource, listing: Listing, held: Mapping[str, str]
-) -> tuple[PageSource, Listing]:
-    stamps = {path: stamp + held.get(path, "") for path, stamp in listing.stamps.items()}
-    return _Holding(source, held), replace(listing, stamps=stamps)
 
 
 def _without(listing: Listing, paths: Iterable[str]) -> Listing:

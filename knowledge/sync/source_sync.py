@@ -51,7 +51,7 @@ class SourceSync:
         self.unreadable: set[str] = set()
 
     def stale(self, source: PageSource, listing: Listing) -> list[str]:
-        """The paths that have to be read."""
+        """Returns the paths that have to be read."""
         entries = {e.path: e for e in self._index.entries.values() if e.is_from(source)}
         return [
             path
@@ -71,7 +71,7 @@ class SourceSync:
             self._sightings.pop(entry.id, None)
 
     def write(self, pages: Iterable[PreparedPage]) -> None:
-        """Reads the next files while the last ones are embedded."""
+        """Writes pages in batches, reading the next files while the last ones are embedded."""
         with ThreadPoolExecutor(1, "sync") as writer:
             pending: Future[None] | None = None
             try:
@@ -96,17 +96,13 @@ class SourceSync:
         try:
             return _prepare(source, path, stamp, self._chunk_size)
         except Unpublished as reason:
-            return self._skipped(source, replace(blank, due=reason.due), stamp, reason)
+            kept, problem = replace(blank, due=reason.due), str(reason)
         except Unreadable as reason:
             self.unreadable.add(blank.id)
-            kept = self._index.entries.get(blank.id, blank)
-            return self._skipped(source, kept if kept.is_from(source) else blank, stamp, reason)
-
-    def _skipped(
-        self, source: PageSource, kept: Entry, stamp: str, reason: KnowledgeError
-    ) -> PreparedPage:
+            old = self._index.entries.get(blank.id, blank)
+            kept, problem = old if old.is_from(source) else blank, str(reason)
         stamp = full_stamp(source, stamp, kept.includes)
-        return PreparedPage(replace(kept, stamp=stamp, problem=str(reason)))
+        return PreparedPage(replace(kept, stamp=stamp, problem=problem))
 
     def _commit(self, pages: list[PreparedPage]) -> None:
         changed = []
@@ -139,12 +135,12 @@ class SourceSync:
 
 
 def unlisted(path: str, listing: Listing) -> bool:
-    """The file, or a folder above it, is there but couldn't be looked at."""
+    """Returns whether the file, or a folder above it, is there but couldn't be looked at."""
     return any(f"{path}/".startswith(f"{skipped.path}/") for skipped in listing.skipped)
 
 
 def full_stamp(source: PageSource, stamp: str, includes: list[str]) -> str:
-    """Changes when the file does, or any that it includes."""
+    """Returns a value that changes when the file does, or any that it includes."""
     return "|".join([stamp, *map(source.stamp, includes)])
 
 
@@ -157,7 +153,8 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
     language = language_of("\n".join([page.title, *(chunk.text for chunk in chunks[:20])]))
     edition = edition_of(path, language)
     includes = list(page.includes)
-    content = astuple(replace(page, dated=None))[:-3]  # The last three are in no passage.
+    # A change in these alone rewrites no passage.
+    content = astuple(replace(page, dated=None, due="", omitted="", edition=""))
     entry = Entry(
         kind=source.kind,
         path=path,

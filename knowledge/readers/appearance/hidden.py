@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from knowledge.readers.tree import Element, short_text
+from knowledge.readers.tree import Element, outwards, short_text
 
 FOR_SCREEN_READERS = frozenset(("screen-reader-text", "sr-only", "visually-hidden"))
 _UNDISPLAYED = frozenset(("d-none", "hidden", "is-hidden"))
@@ -45,7 +45,7 @@ def hidden_in(root: Element) -> list[Element]:
 
 
 def is_hidden(element: Element, *, to_the_eye: bool = False) -> bool:
-    """Or struck out. Unless `to_the_eye`, also what is marked as mere decoration."""
+    """Returns whether it is hidden, struck out or, unless `to_the_eye`, marked as decoration."""
     if element.get("role") == "tabpanel" or element.get("hidden") == "until-found":
         return False  # One click away, so published.
     return (
@@ -57,7 +57,7 @@ def is_hidden(element: Element, *, to_the_eye: bool = False) -> bool:
 
 
 def is_folded(element: Element) -> bool:
-    """Whether it is hidden in one of the ways that a script undoes."""
+    """Returns whether it is hidden in one of the ways that a script undoes."""
     return (
         element.get("hidden") is not None
         or element.get("aria-hidden") == "true"
@@ -67,7 +67,7 @@ def is_folded(element: Element) -> bool:
 
 
 def is_in_sight(element: Element) -> bool:
-    return not any(is_hidden(it, to_the_eye=True) for it in (element, *element.iterancestors()))
+    return not any(is_hidden(it, to_the_eye=True) for it in outwards(element))
 
 
 def is_mark(element: Element) -> bool:

@@ -5,6 +5,7 @@ import re
 from lxml import etree
 
 from knowledge.readers.appearance.colours import WHITE, colour
+from knowledge.readers.tree import outwards
 
 _COLOURED = "//*[@color or contains(translate(@style, 'COLR', 'colr'), 'color')]"
 # Each can put something else behind the text, or draw its outline.
@@ -15,7 +16,7 @@ _SEE_THROUGH = ("", "transparent", "none")
 
 
 def drop_blended_text(root: etree._Element, *, is_unstyled: bool) -> None:
-    """`is_unstyled` says that no style sheet applies, so that the page is white."""
+    """Blanks text in its background's colour. With `is_unstyled`, the page counts as white."""
     for element in {inner for outer in root.xpath(_COLOURED) for inner in outer.iter("*")}:
         if _blends_in(element, is_unstyled):
             element.text = element.text and " "
@@ -25,7 +26,7 @@ def drop_blended_text(root: etree._Element, *, is_unstyled: bool) -> None:
 
 def _blends_in(element: etree._Element, is_unstyled: bool) -> bool:
     ink = paper = ""
-    for holder in (element, *element.iterancestors()):
+    for holder in outwards(element):
         written = holder.get("style", "").lower().replace("!important", "")
         if _EFFECTS.search(written) or holder.get("background"):
             return False

@@ -36,6 +36,10 @@ class Span:
     left: float
     right: float
 
+    @property
+    def middle(self) -> float:
+        return (self.left + self.right) / 2
+
 
 @dataclass(frozen=True)
 class Line:
@@ -48,7 +52,7 @@ class Line:
     words: tuple[Span, ...]
 
     def cells(self, at: Sequence[float]) -> tuple[Span, ...]:
-        """Its spans, also parted at a narrower gap where a column is known to start."""
+        """Returns its spans, also parted at a narrower gap where a column is known to start."""
         return _spans(self.words, self.size, at)
 
     @property
@@ -70,7 +74,7 @@ def is_item(text: str) -> bool:
 
 
 def mended(text: str) -> str:
-    """A hyphen that parts syllables goes; one in `--max-age` or `X-Request` stays."""
+    """Rejoins words broken at a line's end. The hyphen of `--max-age` or `X-Request` stays."""
 
     def joined(broken: re.Match[str]) -> str:
         is_word = broken[1].lstrip("(“\"'").isalpha() and broken[2].islower()
@@ -80,7 +84,7 @@ def mended(text: str) -> str:
 
 
 def read_lines(content: bytes) -> tuple[str, list[list[Line]], list[int]]:
-    """The title in the file's properties, each page's lines, and the numbers of scanned pages."""
+    """Returns a PDF's declared title, each page's lines, and the numbers of scanned pages."""
     with closing(_open(content)) as document:
         check_count(len(document), MAX_PAGES, "pages")
         pages, scanned = [], []
@@ -147,15 +151,11 @@ def _touch(first: _Word, second: _Word) -> bool:
 def _unstruck(words: list[_Word], marks: Marks) -> list[_Word]:
     """A stroke counts if it starts and ends with the words, as a rule or a chart's does not."""
     for stroke in marks.strokes_through(words[0].baseline, words[0].size):
-        under = [
-            it for it in words if stroke.left < (it.span.left + it.span.right) / 2 < stroke.right
-        ]
-        overhang = (
-            max(under[0].span.left - stroke.left, stroke.right - under[-1].span.right)
-            if under
-            else 0
-        )
-        if under and overhang < under[0].size:
+        under = [it for it in words if stroke.left < it.span.middle < stroke.right]
+        if not under:
+            continue
+        overhang = max(under[0].span.left - stroke.left, stroke.right - under[-1].span.right)
+        if overhang < under[0].size:
             words = [word for word in words if word not in under]
     return words
 
@@ -182,8 +182,7 @@ def _line(text: pdfium.PdfTextPage, words: list[_Word], marks: Marks, page_heigh
     size = median(word.size for word in words)
     linked: list[Span] = []
     for url, run in groupby(
-        words,
-        lambda it: marks.address_at((it.span.left + it.span.right) / 2, it.baseline + size / 4),
+        words, lambda it: marks.address_at(it.span.middle, it.baseline + size / 4)
     ):
         spans = [word.span for word in run]
         linked += [_linked(span, url) for span in _spans(spans, size)] if url else spans

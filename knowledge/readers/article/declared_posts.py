@@ -1,12 +1,10 @@
 """What a page's structured data declares to be a comment, a review or a forum's post."""
 
-import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from knowledge.readers.article.layout import Layout, holders
-from knowledge.readers.elements import Element
+from knowledge.readers.tree import Element, linked_data
 
 _THREADS = frozenset(("DiscussionForumPosting", "SocialMediaPosting"))
 _POSTS = frozenset(("Comment", "UserComments", "Review", "UserReview"))
@@ -19,7 +17,7 @@ _OPENING = 30
 
 
 def declared_posts(page: Layout) -> Iterator[Element]:
-    """By microdata, RDFa, microformats, ARIA or JSON-LD."""
+    """Yields what microdata, RDFa, microformats, ARIA or JSON-LD marks as a visitor's post."""
     authors = page.root.xpath(
         "//*[@itemprop='author'][not(contains(@itemtype, 'Organization'))]"
         "[not(ancestor::*[contains(@itemtype, 'FAQPage')])]"
@@ -56,15 +54,7 @@ def _terms(written: object) -> set[str]:
 
 
 def _linked_data_texts(root: Element) -> Iterator[str]:
-    things: list[dict[str, object]] = []
-
-    def note(thing: dict[str, object]) -> dict[str, object]:
-        things.append(thing)
-        return thing
-
-    for script in root.xpath("//script[@type='application/ld+json']"):
-        with suppress(ValueError, RecursionError):
-            json.loads(script.text or "", strict=False, object_hook=note)
+    things = linked_data(root)
     is_faq = any("FAQPage" in _terms(thing.get("@type")) for thing in things)
     for thing in things:
         types, author = _terms(thing.get("@type")), thing.get("author")

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 from lxml import etree
 
-from knowledge.readers.elements import Element, drop
-from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS
+from knowledge.readers.prose import one_line
+from knowledge.readers.tree import BLOCK_TAGS, HEADINGS, UNSHOWN_TAGS, Element, drop, outwards
 
 LEFT_OUT = "data-left-out"
 """On the empty element that stands where something was, it says what that was."""
@@ -22,7 +22,7 @@ _LONGEST_LABEL = 80
 
 
 class Layout:
-    """Describes the page as it was when this was made."""
+    """A page's blocks, title and running text, measured once: later changes don't show in it."""
 
     def __init__(self, root: Element, name: str = "") -> None:
         """`name` is the text of the page's `<title>`."""
@@ -36,7 +36,7 @@ class Layout:
         self.size: Counter[Element] = Counter()
         """How much text there is in each element."""
         pieces = self._pieces()
-        self.lines = {block: " ".join(" ".join(texts).split()) for block, texts in pieces.items()}
+        self.lines = {block: one_line(" ".join(texts)) for block, texts in pieces.items()}
         """Each block's own text, without that of the blocks in it."""
         self.sentences = [block for block in self.lines if self._is_prose(block)]
         """The blocks of running text."""
@@ -92,7 +92,7 @@ class Layout:
 
     def _title(self, name: str) -> Element | None:
         """A logo and a card may be an `h1` too, and the title may be an `h2`."""
-        named = " ".join(name.casefold().split())
+        named = one_line(name.casefold())
 
         def rank(heading: Element) -> tuple[bool, ...]:
             line = self.lines.get(heading, "").casefold().strip("¶# ")
@@ -115,7 +115,7 @@ def is_sentence(line: str) -> bool:
 
 
 def holders(parts: Iterable[Element]) -> set[Element]:
-    """The parts, and all that they lie in."""
+    """Returns the parts, and every element that they lie in."""
     found: set[Element] = set()
     for part in parts:
         for holder in outwards(part):
@@ -125,17 +125,12 @@ def holders(parts: Iterable[Element]) -> set[Element]:
     return found
 
 
-def outwards(part: Element) -> Iterator[Element]:
-    yield part
-    yield from part.iterancestors()
-
-
 def words_in(part: Element) -> str:
-    return " ".join(" ".join(map(str, part.itertext())).split())
+    return one_line(" ".join(map(str, part.itertext())))
 
 
 def names(part: Element, attributes: tuple[str, ...] = ("class", "id")) -> str:
-    """The words of its class and id: `commentList` and `comment_list` give `comment list`."""
+    """Returns the words of an element's class and id: `commentList` gives `comment list`."""
     return _words(" ".join(part.get(name, "")[:300] for name in attributes))
 
 

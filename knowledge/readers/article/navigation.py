@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.readers.article.layout import Layout, holders, is_main, names, outwards
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.article.layout import Layout, holders, is_main, names
+from knowledge.readers.tree import HEADINGS, Element, outwards
 
 # A button in a sentence is named by it, and one that unfolds an answer is its question.
 BUTTONS = (
@@ -29,19 +28,19 @@ _FEW_WORDS = 40
 
 
 def navigation(page: Layout) -> Iterator[Element]:
-    """What the markup calls so, unless it holds the article or stands among its paragraphs."""
+    """Yields what is marked as navigation, unless it holds the article or stands within it."""
     mains = holders(filter(is_main, page.place))
     flow = {block.getparent() for block in page.sentences if block.tag == "p"}
     marked = [part for part in page.place if part.attrib and _is_marked(page, part)]
     for part in dict.fromkeys([*page.root.xpath(_LANDMARKS), *marked]):
         if part in mains or part is page.root or _holds_article(page, part, bool(mains)):
             continue
-        if not (page.prose[part] and not page.is_links(part) and _is_in_text(page, part, flow)):
+        if not (page.prose[part] and not page.is_links(part) and _is_in_text(part, flow)):
             yield part
 
 
 def main_part(page: Layout) -> Element:
-    """The page's `main` or its one `article`, unless the text under its title lies elsewhere."""
+    """Returns the page's `main` or its one `article`, unless the text goes on elsewhere."""
     mains = [part for part in page.place if is_main(part) and page.size[part]]
     articles = [part for part in page.place if part.tag == "article" and page.size[part]]
     inner = [part for part in mains if part in page.around_title][-1:]
@@ -52,7 +51,7 @@ def main_part(page: Layout) -> Element:
 
 
 def bare_menus(root: Element) -> Iterator[Element]:
-    """On a page that marks nothing, a list of nothing but links into the site is a menu."""
+    """Yields lists of nothing but links into the site: the menus of a page that marks none."""
     for menu in root.xpath(
         "//ul[count(li) > 2][not(.//text()[normalize-space()][not(ancestor::a)])]"
     ):
@@ -90,7 +89,7 @@ def _holds_article(page: Layout, part: Element, has_main: bool) -> bool:
     return not has_main or any(map(is_main, outwards(part)))
 
 
-def _is_in_text(page: Layout, part: Element, flow: set[Element | None]) -> bool:
+def _is_in_text(part: Element, flow: set[Element | None]) -> bool:
     """Whether it is a note among the article's paragraphs."""
     parent = part.getparent()
     if parent is None or part.tag == "nav" or part.get("role") in _ROLES:

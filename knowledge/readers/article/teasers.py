@@ -6,9 +6,8 @@ from collections.abc import Container, Iterator
 from itertools import chain, islice, takewhile
 from statistics import fmean
 
-from knowledge.readers.article.layout import Layout, holders, is_sentence, names, outwards, words_in
-from knowledge.readers.elements import Element
-from knowledge.readers.tree import HEADINGS
+from knowledge.readers.article.layout import Layout, holders, is_sentence, names, words_in
+from knowledge.readers.tree import HEADINGS, Element, outwards
 
 _LEVELS = 6
 _LONGEST_CARD = 700
@@ -31,7 +30,7 @@ _RELATED = re.compile(
 
 
 def teasers(page: Layout, main: Element, own_addresses: list[str]) -> list[Element]:
-    """One that leads off the site stays, since its text is all that we have of that page."""
+    """Returns the teasers. One that leads off the site stays: it is all we have of that page."""
     hosts = {"", *(_parts(address)[0] for address in own_addresses)}
     links = [link for link in main.iter("a") if _leads_to_page(link, hosts)]
     if not links:

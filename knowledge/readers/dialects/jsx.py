@@ -7,7 +7,7 @@ from collections.abc import Callable
 from knowledge.readers import prose
 from knowledge.readers.appearance.icons import mark_named
 from knowledge.readers.dialects.containers import OPENER, titled
-from knowledge.readers.elements import HTML_TAGS
+from knowledge.readers.tree import HTML_TAGS
 
 ADMONITIONS = ("note", "tip", "info", "warning", "caution", "danger", "important")
 LOOKS_LIKE_MDX = re.compile(
@@ -78,7 +78,7 @@ def attributes(tag: str) -> dict[str, str]:
 
 
 def title_of(kind: str, given: dict[str, str]) -> str:
-    """The title of a component or a template's tag."""
+    """Returns the title of a component or a template's tag."""
     kinds = (kind.lower(), given.get("type"), given.get("style"))
     admonition = next((name for name in kinds if name in ADMONITIONS), "")
     title, url = next((given[key] for key in _TITLES if key in given), ""), address_in(given)
@@ -109,14 +109,14 @@ def _field(text: str, start: re.Match[str], end: int) -> tuple[str, int] | None:
         f"default: {given[it]}" for it in ("default", "defaultValue", "initialValue") if it in given
     ]
     label = prose.code_span(name) + f" ({html.escape(', '.join(facts), False)})" * bool(facts)
-    margin = _line_before(text, start.start())
+    margin = line_before(text, start.start())
     margin = "" if margin.strip() else margin
     if not tag.endswith("/>") and (space := _SPACE_BEFORE_TEXT.match(text, end, end + 200)):
         return f"{OPENER}\n{space[1] if chr(10) in space[0] else margin}{label}: ", space.end()
     return f"{OPENER}{label} {given.get('description', '')}\n{margin}", end
 
 
-def _line_before(text: str, position: int) -> str:
+def line_before(text: str, position: int) -> str:
     return text[max(0, position - 200) : position].rpartition("\n")[2]
 
 
@@ -165,7 +165,7 @@ class _Components:
             )
             drawn = " ".join(names).split() if "icon" in name.lower() else ()
             return mark_named(name, *drawn) or given.get("text", "") * (name == "Badge")
-        before = _line_before(self._text, start.start())
+        before = line_before(self._text, start.start())
         if before.strip() or closes or (empty and not name[:1].isupper()):
             return ""
         title = title_of(name, given)

@@ -12,10 +12,11 @@ from lxml import etree
 from knowledge.readers.appearance.colours import WHITE, colour
 from knowledge.readers.appearance.icons import in_font, mark_named
 from knowledge.readers.document import Document, outline
-from knowledge.readers.elements import Element, Renderer
+from knowledge.readers.elements import Renderer
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import check_office_file
 from knowledge.readers.prose import visible
+from knowledge.readers.tree import Element, outwards
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
@@ -122,11 +123,13 @@ class _Converter:
                 return etree.fromstring(relation.target_part.blob)
         return etree.Element("none")
 
-    def _property(self, element: Element, path: str, style_path: str = "pPr/pStyle") -> str | None:
-        found = self._setting(element, path, style_path)
+    def _property(self, element: Element, path: str) -> str | None:
+        found = self._setting(element, path)
         return None if found is None else found.get(f"{_W}val", "")
 
-    def _setting(self, element: Element, path: str, style_path: str) -> Element | None:
+    def _setting(
+        self, element: Element, path: str, style_path: str = "pPr/pStyle"
+    ) -> Element | None:
         """Set on the element, or inherited from its style."""
         found, style = _find(element, path), self._styles.get(_value(element, style_path) or "")
         for _ in range(10):
@@ -138,7 +141,7 @@ class _Converter:
     def _of_run(self, run: Element, path: str) -> Element | None:
         if (found := self._setting(run, f"rPr/{path}", "rPr/rStyle")) is not None:
             return found
-        return self._setting(next(run.iterancestors(f"{_W}p")), f"rPr/{path}", "pPr/pStyle")
+        return self._setting(next(run.iterancestors(f"{_W}p")), f"rPr/{path}")
 
     def _is_shown(self, run: Element) -> bool:
         effects = (self._of_run(run, effect) for effect in ("vanish", "strike", "dstrike"))
@@ -155,12 +158,12 @@ class _Converter:
         marker = self._of_run(run, "highlight")
         if marker is not None and marker.get(f"{_W}val") != "none":
             return colour(marker.get(f"{_W}val"))
-        for holder in (run, *run.iterancestors()):
+        for holder in outwards(run):
             match etree.QName(holder).localname:
                 case "r":
                     shading = self._of_run(holder, "shd")
                 case "p":
-                    shading = self._setting(holder, "pPr/shd", "pPr/pStyle")
+                    shading = self._setting(holder, "pPr/shd")
                 case "tc":
                     shading = _find(holder, "tcPr/shd")
                 case "tr":

@@ -9,15 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from lxml import etree
-
 from knowledge.errors import Unreadable
-from knowledge.readers import elements, prose
+from knowledge.readers import prose
 from knowledge.readers.article.version_notices import notice_links
 from knowledge.readers.dispatch import read_web_page
 from knowledge.readers.formats import html
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_FILE_BYTES, max_bytes
+from knowledge.readers.tree import Element, as_html, parse, text_line
 from knowledge.sources.http import ROBOT, Reply
 from knowledge.text.addresses import whole
 
@@ -63,7 +62,7 @@ class Content:
 
 
 def suffix_of(path: str, content_type: str) -> str:
-    """That of the reader for a reply; empty if it is no page."""
+    """Returns the file ending that picks a reply's reader; empty if the reply is no page."""
     if content_type in _VAGUE_TYPES:
         return next((end for end in (".pdf", ".md", ".txt") if path.lower().endswith(end)), "")
     return _SUFFIX_OF.get(content_type, "")
@@ -74,12 +73,12 @@ def size_limit(path: str, content_type: str) -> int:
 
 
 def may_be_page(url: str) -> bool:
-    """Spares asking for pictures and downloads, and for the source that a page was built from."""
+    """Returns False for the address of a picture, a download or a page's source text."""
     return not _NO_PAGE.match(mimetypes.guess_type(url.partition("?")[0])[0] or "")
 
 
 def listed_in(body: bytes) -> tuple[list[str], list[str]]:
-    """The pages and the further sitemaps in a sitemap or an `llms.txt`."""
+    """Returns the pages and the further sitemaps in a sitemap or an `llms.txt`."""
     if body.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
             body = zlib.decompressobj(wbits=31).decompress(body, MAX_FILE_BYTES)
@@ -110,7 +109,7 @@ def content_of(url: str, reply: Reply, suffix: str) -> Content:
 
 
 def forbids_indexing(reply: Reply) -> bool:
-    """Whether its headers do."""
+    """Returns whether the reply's headers say noindex."""
     return bool(_NO_INDEX.search(",".join(_header_rules(reply))))
 
 
@@ -125,14 +124,15 @@ def _header_rules(reply: Reply) -> list[str]:
 
 
 def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes) -> Content:
-    url, root = at.page, elements.parse(prose.decode_web_page(content, content_type))
+    url, root = at.page, parse(prose.decode_web_page(content, content_type))
     base = base_of(url, root)
     for tag in root.iter("meta"):
         value = tag.get("content", "")
         if tag.get("name", "").lower() in ("robots", ROBOT.lower()):
             rules.append(value.lower())
         at_once = re.fullmatch(r"(?i)\s*[01]\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)['\"]?\s*", value)
-        if at_once and tag.get("http-equiv", "").lower() == "refresh" and not _in_noscript(tag):
+        is_refresh = tag.get("http-equiv", "").lower() == "refresh"
+        if at_once and is_refresh and not tag.xpath("ancestor::noscript"):
             return Content(moved_to=whole(base, at_once[1]))
     said = ",".join(rules)
     links = [] if _NO_FOLLOW.search(said) else root.xpath("//a/@href", smart_strings=False)
@@ -141,7 +141,7 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
     notice = notice_links(root, url, base)
     page = html.without_surroundings(root)
     body = page.xpath("body")[0]
-    text = prose.one_line(elements.plain_text(body))
+    text = text_line(body)
     if len(text) < _LOGIN_TEXT and body.xpath(".//input[@type='password']"):
         return Content(left_out="it shows a login page")
     if _NO_INDEX.search(said):
@@ -153,7 +153,7 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
     make_links_whole(body, base)
     title = prose.one_line(body.xpath("string(.//h1)") or page.findtext("head/title") or "")
     return Content(
-        etree.tostring(page, method="html", encoding="unicode").encode(_KEPT_AS),
+        as_html(page).encode(_KEPT_AS),
         hashlib.sha256(f"{title}\n{text}".encode()).hexdigest(),
         title=title,
         canonical=whole(base, canonical) if canonical else "",
@@ -163,16 +163,12 @@ def _web_page(content_type: str, rules: list[str], content: bytes, at: Includes)
     )
 
 
-def base_of(url: str, root: elements.Element) -> str:
-    """What the page's links are relative to."""
+def base_of(url: str, root: Element) -> str:
+    """Returns what the page's links are relative to."""
     return whole(url, root.xpath("string(head/base/@href)", smart_strings=False))
 
 
-def make_links_whole(root: elements.Element, base: str) -> None:
-    """So that they work in a chat."""
+def make_links_whole(root: Element, base: str) -> None:
+    """Makes relative links absolute, so that they work in a chat."""
     for link in root.xpath(".//a[@href][not(starts-with(@href, '#'))]"):
         link.set("href", whole(base, link.get("href")))
-
-
-def _in_noscript(tag: elements.Element) -> bool:
-    return bool(tag.xpath("ancestor::noscript"))
