@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session
@@ -116,7 +117,9 @@ class Records:
         """For DBOS. On SQLite it gets a file of its own, since each file has one writer."""
         url = self.engine.url
         if self.shared:
-            return _open_postgres(url.render_as_string(hide_password=False), 5)
+            engine = _open_postgres(url.render_as_string(hide_password=False), 5)
+            event.listen(engine, "handle_error", _fail_to_connect)
+            return engine
         path = Path(url.database or "").with_name("queue.sqlite")
         engine = create_engine(url.set(database=str(path)), connect_args={"timeout": 20})
         # The queue is rebuilt from the records, so its commits need not wait for the disk.
@@ -208,6 +211,12 @@ def _open_sqlite(path: Path) -> Engine:
     event.listen(engine, "connect", partial(_set_up, pragmas))
     event.listen(engine, "begin", _begin_sqlite)
     return engine
+
+
+def _fail_to_connect(context: ExceptionContext) -> None:
+    """Raises an error that DBOS doesn't wait out, since its pauses would outlast the outage."""
+    if context.connection is None and not context.is_pre_ping:
+        raise RecordsError.caused_by(context.original_exception)
 
 
 def _set_up(statements: tuple[str, ...], driver: Any, _record: object) -> None:

@@ -45,13 +45,7 @@ class WorkQueue:
     ) -> None:
         self._engine, self._replica = engine, replica
         self._attend, self._give_way = attend, give_way
-        # Unlike DBOS itself, a client can fail in an outage, where it would pause for minutes.
-        self._client = DBOSClient(
-            system_database_engine=engine,
-            application_name=_NAME,
-            lazy=True,
-            retry_connection_errors=False,
-        )
+        self._client = DBOSClient(system_database_engine=engine, application_name=_NAME, lazy=True)
         self._log = LogOnce(logger, seconds=60)
         self._callers = ThreadPoolExecutor(2, "queue")
         self._woken: dict[str, float] = {}
@@ -123,7 +117,6 @@ class WorkQueue:
         return await self._call(partial(bare, status=status, name=_NAME, limit=10_000))
 
     def _launch(self) -> None:
-        self._engine.connect().close()  # A launch would wait out an outage.
         config = DBOSConfig(
             name=_NAME,
             system_database_url=self._engine.url.render_as_string(hide_password=False),
