@@ -1,4 +1,4 @@
-"""The SQLite databases in one archive. The queue and the index are derived, and left out."""
+"""Backs up and restores the SQLite databases. The queue and index are derived, and left out."""
 
 import json
 import shutil
@@ -37,7 +37,7 @@ class BackupError(Exception):
 
 
 def back_up(data: Path, archive: Path) -> list[str]:
-    """Safe while the databases are in use. Returns the names of those copied."""
+    """Writes the databases to an archive, even while they are in use. Returns their names."""
     recover_restore(data)
     names = [name for name in DATABASES if (data / name).is_file()]
     if RECORDS not in names:
@@ -58,7 +58,7 @@ def back_up(data: Path, archive: Path) -> list[str]:
 
 
 def restore(data: Path, archive: Path) -> Path | None:
-    """The caller holds the serve lock. Returns the folder that keeps what was replaced, if any."""
+    """Restores an archive under the serve lock. Returns the replaced databases' folder, if any."""
     with restore_folder(data) as scratch:
         before = set(replaced(data))
         _unpack(archive, scratch)
@@ -124,7 +124,7 @@ def _allow_for_later_work(session: Session) -> None:
     """The bot went on after the backup, and what it said then must not be said again."""
     # Catching up from these marks would answer again all that was asked since.
     session.execute(delete(Flag).where(Flag.name.startswith("heard:")))
-    session.execute(update(Job).values(details=""))
+    session.execute(update(Job).values(details="", author=""))
     untried = update(Outgoing).where(Outgoing.pending, Outgoing.unsure_since.is_(None))
     session.execute(untried.values(unsure_since=Outgoing.written_at))
     doubt = "It was restored from a backup, and may have been carried out since that was made."

@@ -12,7 +12,7 @@ def read_flag(session: Session, name: str) -> str:
 
 
 def set_flag(session: Session, name: str, value: str) -> bool:
-    """Whether that changed it. Of replicas that set the same value, one is told so."""
+    """Sets a flag, and returns whether it changed. Of replicas that race, one is told so."""
     insert_new(session, Flag, name=name, value="")
     flag = session.get_one(Flag, name, with_for_update=True, populate_existing=True)
     changed = flag.value != value

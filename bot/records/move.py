@@ -18,12 +18,12 @@ _ALIVE = timedelta(seconds=30)
 
 
 class CannotMove(RecordsError):
-    """Nothing in the records was changed."""
+    """The records can't be moved, and nothing in them was changed."""
 
 
 @contextmanager
 def copied_records(source: Records, target: Records) -> Iterator[dict[str, int]]:
-    """Gives each table's count of rows. They are committed if the block ends well."""
+    """Copies all tables and yields their counts of rows. It commits if the block ends well."""
     with source.transaction(writes=False) as old, target.transaction() as new:
         for setting in ("statement_timeout", "idle_in_transaction_session_timeout"):
             new.execute(text(f"SET LOCAL {setting} = 0"))

@@ -31,7 +31,7 @@ _GATHERING = timedelta(seconds=2)
 
 
 def note_deletion(session: Session) -> None:
-    """In the transaction that deletes, so that the scrubbing is owed even after a kill."""
+    """Queues a scrubbing. Call it in the transaction that deletes, so that it survives a kill."""
     if session.get_bind().dialect.name == "sqlite":
         owed = find_job(session, "scrub")
         add_job(session, "scrub", at=owed.due_at if owed else now() + _GATHERING)

@@ -1,4 +1,4 @@
-"""What a killed backup or restore leaves behind, and how the next command puts it right.
+"""Lets the next command finish or undo a backup or restore that was killed.
 
 A restore's folder is renamed as it passes each stage. Before `ready` it is thrown away, and from
 then on it is finished, so the databases are all old or all new.
@@ -25,7 +25,7 @@ _WAIT_SECONDS = 600
 
 
 def recover_restore(data: Path) -> None:
-    """Comes before a database in the folder is opened."""
+    """Finishes or undoes a killed restore. Call it before opening a database in the folder."""
     if any((data / stage).exists() for stage in (_READY, _MOVING_IN)):
         with _alone(data, _WAIT_SECONDS):
             pass
@@ -36,7 +36,7 @@ def recover_restore(data: Path) -> None:
 
 @contextmanager
 def backup_folder(data: Path, parent: Path) -> Iterator[Path]:
-    """A temporary folder in `parent`."""
+    """Yields a temporary folder in `parent`, which is removed even after a kill."""
     with _alone(data, _WAIT_SECONDS):
         folder = parent.resolve() / f"{_BACKUP_PREFIX}{uuid4().hex}"
         (data / _BACKUP_NOTE).write_bytes(os.fsencode(folder))
@@ -47,7 +47,7 @@ def backup_folder(data: Path, parent: Path) -> Iterator[Path]:
 
 @contextmanager
 def restore_folder(data: Path) -> Iterator[Path]:
-    """The databases that are put in it take the place of those in `data`, unless that raises."""
+    """Yields a folder whose databases then replace those in `data`, unless the block raises."""
     with _alone(data, _WAIT_SECONDS):
         folder = data / "restoring-now"
         folder.mkdir(mode=0o700)
@@ -57,7 +57,7 @@ def restore_folder(data: Path) -> Iterator[Path]:
 
 
 def replaced(data: Path) -> list[Path]:
-    """The folders in which restores kept the old databases."""
+    """Returns the folders in which restores kept the old databases."""
     return sorted(data.glob("replaced-*"))
 
 

@@ -18,11 +18,12 @@ from bot.desk.actions.proposals import attend_in, in_thread, move
 from bot.desk.replies.outbox import revise
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.jobs import drop_job
+from bot.records.personal import anonymise
 from bot.records.tables import Outgoing, Proposal, Turn, VoidedBecause
 
 
 def resting_on(session: Session, turn: Turn) -> list[Proposal]:
-    """The unfinished proposals that the model made with this message in view."""
+    """Returns the unfinished proposals that the model made with this message in view."""
     if not (turn.text or turn.files):
         return []
     return [
@@ -34,7 +35,7 @@ def resting_on(session: Session, turn: Turn) -> list[Proposal]:
 
 
 def void(session: Session, proposal: Proposal, why: VoidedBecause, *, tell: bool = True) -> None:
-    """Nothing more is called for it. The runner tells the customer, and ends one in doubt."""
+    """Stops a proposal from being called. The runner tells the customer, and ends one in doubt."""
     if proposal.state not in UNDER_WAY:
         return
     proposal.voided = why
@@ -46,7 +47,7 @@ def void(session: Session, proposal: Proposal, why: VoidedBecause, *, tell: bool
 
 
 def keep_fingerprint(proposal: Proposal, author: str) -> None:
-    """Comes before its arguments lose any words, so that a repeat is still pointed out."""
+    """Stores a digest of the request before it loses words, so that a repeat is still noticed."""
     if (proposal.unsure or proposal.state == "done") and not proposal.fingerprint:
         proposal.fingerprint = fingerprint(proposal, author)
 
@@ -54,7 +55,7 @@ def keep_fingerprint(proposal: Proposal, author: str) -> None:
 def erase_proposals(
     session: Session, turns: Sequence[Turn], why: VoidedBecause, *, tell: bool
 ) -> None:
-    """Comes before the turns are blanked. `tell` is whether their authors have to be told."""
+    """Erases the proposals of turns not yet blanked. `tell` is whether to tell their authors."""
     by_id = {turn.id: turn for turn in turns}
     theirs = select(Proposal).where(Proposal.turn_id.in_(by_id))
     for proposal in session.scalars(theirs.with_for_update()).all():
@@ -67,18 +68,13 @@ def erase_proposals(
 def erase_proposal(
     session: Session, proposal: Proposal, turn: Turn, why: VoidedBecause, *, tell: bool
 ) -> None:
-    """Its name, state and day stay. So do its card and its approver, if it may have been called."""
+    """Erases a proposal but for its name, state, day and card, and its approver if it was tried."""
     was_under_way = proposal.state in UNDER_WAY
     keep_fingerprint(proposal, turn.author)
     proposal.erased = True
-    proposal.thread_key = proposal.user = proposal.link = ""
-    proposal.customer_name = proposal.channel_name = ""
-    proposal.detail = proposal.result = proposal.reply = ""
-    proposal.arguments = {}
-    proposal.decided_at = proposal.told_at = None
-    proposal.proposed_at = proposal.proposed_at.replace(hour=0, minute=0, second=0, microsecond=0)
-    if why == "expired" or not (proposal.fingerprint or proposal.attempts):
-        proposal.decided_by = "staff" * bool(proposal.decided_by)
+    was_called = why != "expired" and (proposal.fingerprint or proposal.attempts)
+    approver = {"decided_by": proposal.decided_by} if was_called else {}
+    anonymise(proposal, fingerprint=proposal.fingerprint, **approver)
     if was_under_way:
         proposal.place = place_of(turn).key if tell and turn.platform != HTTP else ""
         void(session, proposal, why, tell=tell)

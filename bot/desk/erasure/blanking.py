@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Literal
-from uuid import uuid4
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -15,26 +14,17 @@ from bot.desk.customers import take_off_cards
 from bot.desk.drafts import redraw_draft
 from bot.desk.erasure.echoes import blank_context, blank_echoes
 from bot.desk.erasure.edited import answer_afresh
-from bot.desk.erasure.quotes import take_off_posts
+from bot.desk.erasure.quotes import ERASED, redraw_holders
 from bot.desk.handoffs.cards import ErasedBecause, refresh_card
 from bot.desk.handoffs.erased import erase_from_handoffs, erase_summaries
-from bot.desk.pages.cards import erase_from_pages
-from bot.desk.replies.outbox import revise
+from bot.desk.replies.outbox import take_back
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import keep_resolutions
 from bot.desk.turns.turns import find_turn, thread_key_of
 from bot.records.database import lock_for_transaction
+from bot.records.personal import anonymise, erase_rows_of
 from bot.records.scrubbing import note_deletion
-from bot.records.tables import (
-    Channel,
-    ContextMessage,
-    Conversation,
-    Event,
-    Offer,
-    Outgoing,
-    Turn,
-    Vote,
-)
+from bot.records.tables import Channel, ContextMessage, Conversation, Outgoing, Turn, Vote
 
 _ERASED_CARD = "This was erased, along with the message that it was about."
 
@@ -48,7 +38,7 @@ def blank(
     tell: bool,
     new_words: str,
 ) -> None:
-    """Blanks those turns and overheard messages, which the threads in `places` remembered."""
+    """Blanks those turns and context messages, which the threads in `places` remembered."""
     if why == "expired":  # What merely grew old is not worth rewriting the files every hour.
         session.execute(delete(ContextMessage).where(ContextMessage.place.in_(places)))
     else:
@@ -89,16 +79,16 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
     cards = erase_from_handoffs(session, turns, why)
     leads = {turn.merged_into for turn in turns} - {"", *ids}
     for turn in turns:
-        _anonymise(session, turn)
-    take_off_posts(session, ids, tell_staff=tell_staff)
+        states.erase(turn)
+    for vote in session.scalars(select(Vote).where(Vote.turn_id.in_(ids))).all():
+        anonymise(vote)  # It still counts, or erasing would make a wrong answer look right.
+    redraw_holders(session, ids, ERASED, tell_staff=tell_staff)
     for lead in sorted(leads) if tell_staff else ():
         if turn_left := find_turn(session, lead):
             redraw_draft(session, turn_left)
     for turn in turns:
         _drop_posts(session, turn, tell_staff)
-    session.execute(delete(Event).where(Event.turn_id.in_(ids)))
-    erase_from_pages(session, ids, tell_staff=tell_staff)
-    session.execute(delete(Offer).where(Offer.turn_id.in_(ids)))
+    erase_rows_of(session, ids)
     for thread_key in thread_keys:
         _tidy_thread_key(session, thread_key)
         if tell_staff:
@@ -112,18 +102,10 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
 def _drop_posts(session: Session, turn: Turn, tell_staff: bool) -> None:
     for outgoing in session.scalars(select(Outgoing).where(Outgoing.turn_id == turn.id)).all():
         # A card that merely grew old is left, unless it has yet to lose something, as a summary.
-        must_change = outgoing.is_card and (tell_staff or outgoing.pending)
-        if must_change and (outgoing.message_ids or outgoing.unsure_since):
-            revise(session, outgoing.key, _ERASED_CARD)
+        if outgoing.is_card and (tell_staff or outgoing.pending):
+            take_back(session, outgoing, _ERASED_CARD)
         else:
             session.delete(outgoing)
-
-
-def _anonymise(session: Session, turn: Turn) -> None:
-    for vote in session.scalars(select(Vote).where(Vote.turn_id == turn.id)).all():
-        vote.voter = uuid4().hex
-    states.erase(turn)
-    turn.edited_at = None
 
 
 def _tidy_thread_key(session: Session, thread_key: str) -> None:

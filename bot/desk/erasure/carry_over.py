@@ -1,6 +1,6 @@
-"""Keeps a restore from ending a wait, or from starting one again that has ended since the backup.
+"""Copies waiting conversations into a restored backup from the records that it replaced.
 
-A conversation that is waiting in the backup or in the replaced records is taken from the later.
+Otherwise a restore would end a customer's wait, or start one again that has ended since.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from bot.desk.customers import has_recalled
 from bot.desk.handoffs.cards import card_key, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.handoffs.tickets import ticket_key, ticket_subject
+from bot.desk.pages.cards import IS_OF_A_PAGE
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import WAITS
@@ -130,14 +131,14 @@ def _read(session: Session, conversations: set[str], went_on: bool) -> _Later:
     handoffs = session.scalars(select(Handoff).where(Handoff.turn_id.in_(ids))).all()
     is_theirs = Outgoing.turn_id.in_(ids) | Outgoing.key.in_({card_key(h.card) for h in handoffs})
     posts = select(Outgoing).where(~Outgoing.key.startswith("action")).order_by(Outgoing.number)
-    quotes_words = Outgoing.is_card | Outgoing.key.in_(select(Quote.post))
+    quotes_words = Outgoing.is_card | Outgoing.key.in_(select(Quote.holder))
     places = select(Conversation.place).where(Conversation.thread_key.in_(thread_keys))
     rows = [
         *handoffs,
         *session.scalars(select(Conversation).where(Conversation.thread_key.in_(thread_keys))),
         *session.scalars(select(ContextMessage).where(ContextMessage.place.in_(places))),
         *session.scalars(select(Vote).where(Vote.turn_id.in_(ids))),
-        *session.scalars(select(Quote).where(Quote.turn_id.in_(ids))),
+        *session.scalars(select(Quote).where(Quote.turn_id.in_(ids), ~IS_OF_A_PAGE)),
     ]
     return _Later(
         session.scalars(theirs).all(),

@@ -1,4 +1,4 @@
-"""The older databases that a restore, or a move to PostgreSQL, left in the data folder."""
+"""Opens the older databases that a restore, or a move to PostgreSQL, left in the data folder."""
 
 import asyncio
 import sqlite3
@@ -14,7 +14,7 @@ from bot.records.unfinished import MEMORY, RECORDS, recover_restore, replaced
 async def in_each_copy(
     data: Path, work: Callable[[Records, Memory], Awaitable[object]], *, has_moved: bool = False
 ) -> list[str]:
-    """The newest first. Returns the names of the folders whose databases can't be opened."""
+    """Does the work on each copy, newest first. Returns the folders that can't be opened."""
     unopened = []
     for folder in await asyncio.to_thread(_folders, data, has_moved):
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
@@ -16,15 +15,8 @@ from bot.desk.drafts import redraw_draft
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.turns import states
 from bot.desk.turns.turns import thread_key_of
-from bot.records.tables import (
-    ContextMessage,
-    Event,
-    Handoff,
-    Outgoing,
-    Proposal,
-    Turn,
-    VoidedBecause,
-)
+from bot.records.personal import clean_rows_of, cleaned
+from bot.records.tables import ContextMessage, Outgoing, Proposal, Turn, VoidedBecause
 
 Clean = Callable[[str], str]
 
@@ -32,7 +24,7 @@ Clean = Callable[[str], str]
 def blank_echoes(
     session: Session, sources: Sequence[Turn], old: str, new: str, why: VoidedBecause
 ) -> None:
-    """Of the words in `old` but not in `new`, which are one person's in the `sources`.
+    """Blanks the repeats of the words in `old` but not in `new`, one person's in `sources`.
 
     They were in view later in those threads, and in others through that person's memory.
     A word stays in a thread where another message has it too.
@@ -50,15 +42,14 @@ def blank_echoes(
         )
         clean = blanking(old, "\n".join([new, *others]))
         turns = session.scalars(since.where(Turn.thread_key == thread_key)).all()
-        for turn in turns:
-            if _clean_reply(session, turn, clean) and thread_key not in thread_keys:
+        for turn in _clean_turns(session, turns, clean, why):
+            if thread_key not in thread_keys:
                 states.amend(session, turn)
-        _clean_what_followed(session, {turn.id: turn for turn in turns}, clean, why)
         erase_summaries(session, Turn.thread_key == thread_key)
 
 
 def blank_context(session: Session, heard: ContextMessage, new: str, why: VoidedBecause) -> None:
-    """The same for a message that was only read as context. Its row is already deleted."""
+    """Blanks the repeats of a message that was read as context, once its row is deleted."""
     thread_key = thread_key_of(Place.from_key(heard.place))
     others = [
         *session.scalars(select(Turn.text).where(Turn.thread_key == thread_key)),
@@ -68,10 +59,7 @@ def blank_context(session: Session, heard: ContextMessage, new: str, why: Voided
     later = select(Turn).where(
         Turn.thread_key == thread_key, _answered_since(heard.heard_at), ~Turn.erased
     )
-    turns = session.scalars(later).all()
-    for turn in turns:
-        _clean_reply(session, turn, clean)
-    _clean_what_followed(session, {turn.id: turn for turn in turns}, clean, why)
+    _clean_turns(session, session.scalars(later).all(), clean, why)
 
 
 def _answered_since(moment: datetime | None) -> ColumnElement[bool]:
@@ -92,29 +80,19 @@ def _clean_reply(session: Session, turn: Turn, clean: Clean) -> bool:
     return True
 
 
-def _clean_what_followed(
-    session: Session, turns: dict[str, Turn], clean: Clean, why: VoidedBecause
-) -> None:
-    for event in session.scalars(select(Event).where(Event.turn_id.in_(turns))):
-        event.text = clean(event.text)
-    for handoff in session.scalars(select(Handoff).where(Handoff.turn_id.in_(turns))):
-        handoff.last_reply = clean(handoff.last_reply)  # It may be a suggestion that staff sent.
-    for post in session.scalars(select(Outgoing).where(Outgoing.turn_id.in_(turns))):
-        post.title = clean(post.title)
-    for proposal in session.scalars(select(Proposal).where(Proposal.turn_id.in_(turns))).all():
-        proposal.result, proposal.reply = clean(proposal.result), clean(proposal.reply)
-        proposal.detail = clean(proposal.detail)
-        if (arguments := _cleaned(proposal.arguments, clean)) != proposal.arguments:
-            keep_fingerprint(proposal, turns[proposal.turn_id].author)
-            proposal.arguments = arguments
-            if not proposal.voided:
-                void(session, proposal, why)
-            refresh_card(session, proposal)
-
-
-def _cleaned(value: Any, clean: Clean) -> Any:
-    if isinstance(value, dict):
-        return {name: _cleaned(part, clean) for name, part in value.items()}
-    if isinstance(value, list):
-        return [_cleaned(part, clean) for part in value]
-    return value if (cleaned := clean(str(value))) == str(value) else cleaned
+def _clean_turns(
+    session: Session, turns: Sequence[Turn], clean: Clean, why: VoidedBecause
+) -> list[Turn]:
+    """Cleans their replies and all that followed. Returns those whose reply has changed."""
+    changed = [turn for turn in turns if _clean_reply(session, turn, clean)]
+    authors = {turn.id: turn.author for turn in turns}
+    proposals = session.scalars(select(Proposal).where(Proposal.turn_id.in_(authors)))
+    altered = [each for each in proposals if cleaned(each.arguments, clean) != each.arguments]
+    for proposal in altered:
+        keep_fingerprint(proposal, authors[proposal.turn_id])
+    clean_rows_of(session, list(authors), clean)
+    for proposal in altered:
+        if not proposal.voided:
+            void(session, proposal, why)
+        refresh_card(session, proposal)
+    return changed

@@ -18,7 +18,7 @@ from bot.desk.chat.messages import Message
 from bot.desk.customers import take_off_cards
 from bot.desk.drafts import redraw_draft
 from bot.desk.erasure.echoes import blank_echoes
-from bot.desk.erasure.quotes import redraw_posts
+from bot.desk.erasure.quotes import EDITED, redraw_holders
 from bot.desk.handoffs.cards import refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.compose import ANSWERED, reply_key
@@ -41,10 +41,8 @@ def reword(
 
     `is_read_again` is whether the edit has a turn of its own, which is waiting for an answer.
     """
-    thread_keys, ids = (
-        sorted({turn.thread_key for turn in versions}),
-        {turn.id for turn in versions},
-    )
+    thread_keys = sorted({turn.thread_key for turn in versions})
+    ids = {turn.id for turn in versions}
     for thread_key in thread_keys:
         lock_for_transaction(session, thread_key)
     leads = [session.get_one(Turn, id) for id in sorted({t.merged_into or t.id for t in versions})]
@@ -66,7 +64,7 @@ def reword(
         note_deletion(session)
         blank_echoes(session, versions, old, new, "edited")
         take_off_cards(session, [message.author])
-        redraw_posts(session, sorted(ids))
+        redraw_holders(session, sorted(ids), EDITED)
     for lead in leads:
         redraw_draft(session, lead)
     for id in ids:
@@ -81,7 +79,7 @@ def reword(
 
 
 def answer_afresh(session: Session, thread_key: str) -> None:
-    """An answer that is being written rests on the thread as it was, so it must not be stored."""
+    """Has the thread's waiting turns answered anew, since an answer under way saw old words."""
     for turn in session.scalars(select(Turn).where(Turn.thread_key == thread_key, IS_QUEUED)):
         turn.revision += 1
 

@@ -4,12 +4,11 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
-from uuid import uuid4
 
-from sqlalchemy import ColumnElement, delete, false, func, select, update
+from sqlalchemy import ColumnElement, delete, false, func, select
 from sqlalchemy.orm import Session
 
 from agent.memory import Memory
@@ -29,20 +28,9 @@ from bot.desk.turns.resolutions import WAITS, keep_resolutions
 from bot.desk.turns.turns import place_of, thread_key_of, turn_id, versions_of
 from bot.records.database import Records, lock_for_transaction
 from bot.records.jobs import subjects
+from bot.records.personal import erase_person, erase_rows_before
 from bot.records.scrubbing import Scrubber, note_deletion
-from bot.records.tables import (
-    ContextMessage,
-    Conversation,
-    Event,
-    Handoff,
-    Outgoing,
-    Proposal,
-    Quote,
-    SavedAnswer,
-    Turn,
-    Vote,
-    now,
-)
+from bot.records.tables import ContextMessage, Outgoing, Turn, Vote, now
 
 _AT_A_TIME = 100
 _MOST_ROUNDS = 10_000
@@ -92,9 +80,10 @@ class Erasure:
     async def forget(
         self, user: str, request: str = "", *, by_themselves: bool = False, at: str = ""
     ) -> Erased:
-        """`user` is an id, bare or as a platform writes a mention. `request` is the action's id.
+        """Erases all that is stored about a person, given by their id or a mention of them.
 
-        `at` is when it was first done. A restore would take a later time for another request.
+        `request` is the id of the action that asked for it. `at` is when it was first done: a
+        restore would take a later time for another request.
         """
         at = at or now().isoformat()
         user = re.sub(r"^<?@!?|(\|.*)?>$", "", user.strip())
@@ -128,11 +117,11 @@ class Erasure:
         await self._in_copies(lambda copy: copy.withdraw_thread(place))
 
     async def erase_messages(self, turns: Sequence[str], context: Sequence[str] = ()) -> None:
-        """By the ids of their rows."""
+        """Erases turns and context messages by the ids of their rows."""
         await self._erase(Turn.id.in_(turns), ContextMessage.id.in_([*turns, *context]), "deleted")
 
     async def follow_edit(self, message: Message) -> None:
-        """Reaches where an edit's own transaction doesn't. The text is already masked."""
+        """Applies an edit, already masked, to other threads' context and the older databases."""
         await self.drop_context(message)
         await self._in_copies(lambda copy: copy.reword(message))
 
@@ -150,9 +139,9 @@ class Erasure:
         await self.drop_context(edited)
 
     async def expire(self, days: int) -> None:
-        oldest = timedelta(days=days)
-        await self._erase(Turn.sent_at < now() - oldest, false(), "expired", tell=True)
-        await self._records.write(_drop_old_posts, oldest)
+        before = now() - timedelta(days=days)
+        await self._erase(Turn.sent_at < before, false(), "expired", tell=True)
+        await self._records.write(_drop_old_rows, before)
         await self._scrubber.empty_logs()
         await self._in_copies(lambda copy: copy.expire(days))
 
@@ -275,21 +264,14 @@ def _forgotten(session: Session, request: str) -> None:
 def _unname(session: Session, user: str, at: str) -> int:
     lock_for_transaction(session, "forget")
     note_forgotten(session, user, at)
-    session.execute(update(Conversation).where(Conversation.asker == user).values(asker=""))
-    session.execute(update(Handoff).where(Handoff.claimed_by == user).values(claimed_by="staff"))
-    session.execute(update(Proposal).where(Proposal.decided_by == user).values(decided_by="staff"))
-    session.execute(update(Event).where(Event.actor == user).values(actor=""))
-    session.execute(update(SavedAnswer).where(SavedAnswer.saved_by == user).values(saved_by=""))
-    votes = session.scalars(select(Vote).where(Vote.voter == user)).all()
-    own = select(Turn.id).where(Turn.author == user, Turn.id.in_([v.turn_id for v in votes]))
+    voted_on = session.scalars(select(Vote.turn_id).where(Vote.voter == user)).all()
+    own = select(Turn.id).where(Turn.author == user, Turn.id.in_(voted_on))
     keep_resolutions(session, session.scalars(own).all())
-    for vote in votes:  # It still counts, or forgetting would make a wrong answer look right.
-        vote.voter = uuid4().hex
-    return len(votes)
+    erase_person(session, user)
+    return len(voted_on)
 
 
-def _drop_old_posts(session: Session, oldest: timedelta) -> None:
-    session.execute(delete(Outgoing).where(~Outgoing.pending, Outgoing.written_at < now() - oldest))
-    session.execute(delete(Quote).where(Quote.post.not_in(select(Outgoing.key))))
-    session.execute(delete(ContextMessage).where(ContextMessage.heard_at < now() - oldest))
-    drop_old_fingerprints(session, now() - oldest)
+def _drop_old_rows(session: Session, before: datetime) -> None:
+    session.execute(delete(Outgoing).where(~Outgoing.pending, Outgoing.written_at < before))
+    erase_rows_before(session, before)
+    drop_old_fingerprints(session, before)

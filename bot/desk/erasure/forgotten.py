@@ -1,4 +1,4 @@
-"""What was erased is still in Slack or Discord, and must not be read back from there."""
+"""Remembers who was forgotten, so that their messages aren't read back from Slack or Discord."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -20,7 +20,7 @@ def note_forgotten(session: Session, user: str, at: str) -> None:
 
 
 def is_erased(session: Session, message: Message) -> bool:
-    """Itself, or with all that its author had said."""
+    """Returns whether the message was erased, by itself or with all that its author had said."""
     when = read_flag(session, _flag(message.posted_for or message.author))
     if when and message.sent_at <= datetime.fromisoformat(when):
         return True
@@ -29,13 +29,13 @@ def is_erased(session: Session, message: Message) -> bool:
 
 
 def people_forgotten(session: Session) -> dict[str, str]:
-    """When each was forgotten, by a name that holds only a digest of their id."""
+    """Returns when each person was forgotten, by a digest of their id."""
     flags = select(Flag.name, Flag.value).where(Flag.name.startswith(_PREFIX))
     return dict(session.execute(flags).all())
 
 
 def forgotten_since(session: Session, user: str, elsewhere: Mapping[str, str]) -> str:
-    """When other records, whose `people_forgotten` is given, forgot them, if later than these."""
+    """Returns when another database's `people_forgotten` forgot them, if later than this one."""
     when = elsewhere.get(_flag(user), "")
     return when if when > read_flag(session, _flag(user)) else ""
 

@@ -1,57 +1,43 @@
-"""Takes erased words off the staff's posts that are about other messages too."""
+"""Redraws or blanks the staff's posts and drafts that hold erased or edited words."""
 
-from sqlalchemy import delete, select
+from collections.abc import Callable, Sequence
+
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.desk.gaps.follow_up import keep_offer
-from bot.desk.pages import cards as pages
-from bot.desk.replies.outbox import find_outgoing, revise
+from bot.desk.gaps.offers import redraw_offer
+from bot.desk.pages.cards import discard_draft, redraw_gap
+from bot.desk.replies.outbox import Card, find_outgoing, quoted_turns, revise, take_back
 from bot.desk.sync.lost_sources import lost_text
-from bot.records.tables import GapPage, PageTurn, Quote, SavedAnswer, Turn
+from bot.records.tables import Quote
 
-_ERASED = "This was erased, along with a message that it quoted."
+ERASED = "This was erased, along with a message that it drew on."
+EDITED = "This was erased: a message that it drew on was edited."
 
-
-def take_off_posts(session: Session, erased: list[str], *, tell_staff: bool) -> None:
-    """Comes once the turns are blank."""
-    posts = _quoting(session, erased)
-    session.execute(delete(Quote).where(Quote.turn_id.in_(erased)))
-    _redraw(session, posts if tell_staff else [])
-
-
-def redraw_posts(session: Session, edited: list[str]) -> None:
-    """Comes once the turns have their new words. A drafted page that drew on the old ones goes."""
-    _redraw(session, _quoting(session, edited))
-    links = select(PageTurn.page, PageTurn.role).where(PageTurn.turn_id.in_(edited))
-    for id, role in session.execute(links.distinct()).all():
-        page = session.get_one(GapPage, id, with_for_update=True)
-        saved = session.get(SavedAnswer, page.saved) if page.saved else None
-        if role == "drawn_on":
-            pages.drop_draft(
-                session, page, "This was erased: a message that it drew on was edited."
-            )
-        elif saved:
-            revise(session, pages.offer_key(page), *pages.offer_card(session, page, saved))
-        elif turns := pages.gap_turns(session, page):
-            revise(session, pages.gap_key(page), *pages.gap_card(session, page, turns))
-        else:  # Its gap has closed since.
-            revise(session, pages.gap_key(page), _ERASED)
+_REDRAW: dict[str, Callable[[Session, str], Card | None]] = {
+    "offer": redraw_offer,
+    "page_offer": redraw_offer,
+    "gap": redraw_gap,
+    "lost": lambda session, key: (lost_text(session, quoted_turns(session, key)), []),
+}
+"""By the start of a post's key. A post that has no entry, or nothing left to show, is blanked."""
 
 
-def _quoting(session: Session, ids: list[str]) -> list[str]:
-    return sorted(set(session.scalars(select(Quote.post).where(Quote.turn_id.in_(ids)))))
+def redraw_holders(
+    session: Session, changed: Sequence[str], why: str, *, tell_staff: bool = True
+) -> None:
+    """Updates all that quotes those turns, once they are blank or have their new words.
 
-
-def _redraw(session: Session, posts: list[str]) -> None:
-    for key in posts:
-        quoted = select(Turn).join(Quote, Quote.turn_id == Turn.id).where(Quote.post == key)
-        others = session.scalars(quoted.where(Turn.merged_into == "").order_by(Turn.id)).all()
-        kind, _, id = key.partition(":")
-        if kind == "offer":
-            keep_offer(session, id, others)
-        elif kind == "lost" and (text := lost_text(session, others)):
-            revise(session, key, text)
-        elif (post := find_outgoing(session, key)) and (post.message_ids or post.unsure_since):
-            revise(session, key, _ERASED)
-        elif post:
-            session.delete(post)
+    Without `tell_staff`, what is already in the staff channel stays as it is, except a draft.
+    """
+    holders = session.scalars(select(Quote.holder).where(Quote.turn_id.in_(changed)))
+    for holder in sorted(set(holders)):
+        kind, _, id = holder.partition(":")
+        if kind == "drawn_on":
+            discard_draft(session, id, why)
+        card = _REDRAW[kind](session, holder) if kind in _REDRAW else None
+        if (post := find_outgoing(session, holder)) and (tell_staff or post.pending):
+            if card and card[0]:
+                revise(session, holder, *card)
+            else:
+                take_back(session, post, why)

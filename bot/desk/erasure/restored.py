@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from sqlalchemy import delete, select, union
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.memory import Memory
@@ -21,28 +21,15 @@ from bot.desk.turns.turns import message_of
 from bot.records.backup import RESTORED
 from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
+from bot.records.personal import everyone
 from bot.records.scrubbing import note_deletion
-from bot.records.tables import (
-    ContextMessage,
-    Conversation,
-    Event,
-    Flag,
-    Handoff,
-    Proposal,
-    SavedAnswer,
-    Turn,
-    Vote,
-)
+from bot.records.tables import ContextMessage, Conversation, Flag, Turn
 
 _AT_A_TIME = 500
-_PEOPLE = union(
-    *map(select, (Turn.author, ContextMessage.author, Conversation.asker, Vote.voter, Event.actor)),
-    *map(select, (Handoff.claimed_by, Proposal.decided_by, SavedAnswer.saved_by)),
-)
 
 
 async def finish_restore(records: Records, memory: Memory, data: Path) -> list[str]:
-    """Does nothing unless a restore is unfinished. Returns a warning for each unreadable folder."""
+    """Finishes a restore, if one is unfinished. Returns a warning for each unreadable folder."""
     if not await records.read(read_flag, RESTORED):
         return []
     erasure = Erasure(records, memory)
@@ -100,7 +87,7 @@ def _customers(session: Session) -> list[Customer]:
 
 
 def _forgotten_since(session: Session, forgotten: dict[str, str]) -> dict[str, str]:
-    people = session.scalars(_PEOPLE).all() if forgotten else ()
+    people = everyone(session) if forgotten else ()
     return {who: when for who in people if (when := forgotten_since(session, who, forgotten))}
 
 

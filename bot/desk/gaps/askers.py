@@ -1,4 +1,4 @@
-"""Whose questions a new answer settles. Sharing a gap is not enough."""
+"""Works out whose questions a new answer settles, since sharing a gap is not enough."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ def is_news(turn: Turn, answer: Answer) -> bool:
 async def askers_answered(
     replayer: Replayer, turns: Sequence[Turn], sample_turn: Turn, answer: Answer
 ) -> dict[str, str]:
-    """The turns that the sample turn's answer is news to, each with its own answer's digest."""
+    """Returns the turns that the answer is news to, each with its own answer's digest."""
     quoted = {source.path for source in answer.sources}
     may_see: dict[str, bool] = {}
     own: dict[tuple[str, str], Answer | None] = {(sample_turn.text, sample_turn.channel): answer}
@@ -29,7 +29,7 @@ async def askers_answered(
         wording = turn.text, turn.channel
         if wording not in own and len(own) < _MOST_WORDINGS:
             if turn.channel not in may_see:
-                pages = await replayer.pages_as_seen_by(sample_turn, turn, _SEARCHED_PASSAGES)
+                pages = await replayer.pages(sample_turn, _SEARCHED_PASSAGES, reader=turn)
                 may_see[turn.channel] = quoted <= set(pages)
             if may_see[turn.channel]:
                 own[wording] = await _own_answer(replayer, turn, sample_turn, answer)

@@ -15,6 +15,7 @@ from bot.records.tables import Turn
 
 _LISTED = 10
 _EXAMPLES = 2
+_MOST_TURNS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Gap:
 
 
 def open_gaps(session: Session, where: Iterable[ColumnElement[bool]] = ()) -> list[Gap]:
-    """Most askers first, then the most often and the most recently asked."""
+    """Returns the open gaps: most askers first, then the most often and most recently asked."""
     query = select(Turn.sent_at, Turn.id, Turn.author, Turn.gap)
     grouped = defaultdict(list)
     for sent_at, id, author, gap in session.execute(query.where(Turn.gap_state == "open", *where)):
@@ -43,15 +44,21 @@ def open_gaps(session: Session, where: Iterable[ColumnElement[bool]] = ()) -> li
     return sorted(gaps, key=lambda gap: ranks[gap.id], reverse=True)
 
 
+def turns_in(session: Session, *gaps: str) -> Sequence[Turn]:
+    """Returns the latest open questions of those gaps, oldest first."""
+    query = select(Turn).where(Turn.gap_state == "open", Turn.gap.in_(set(gaps)))
+    return session.scalars(query.order_by(Turn.sent_at.desc()).limit(_MOST_TURNS)).all()[::-1]
+
+
 def examples(session: Session, gaps: Sequence[Gap], count: int) -> list[list[str]]:
-    """Each gap's first few wordings."""
+    """Returns each gap's first few wordings."""
     first = [_sample(gap, count) for gap in gaps]
     texts = questions_of(session, [id for ids in first for id in ids])
     return [list(dict.fromkeys(texts[id] for id in ids))[:count] for ids in first]
 
 
 def gaps_text(session: Session, post: str = "") -> str:
-    """`post` is the key of the post that will hold it, if any."""
+    """Lists the top gaps for staff. `post` is the key of the post that will hold it, if any."""
     gaps = open_gaps(session)[:_LISTED]
     if post:
         note_quoted(session, post, [id for gap in gaps for id in _sample(gap, _EXAMPLES)])

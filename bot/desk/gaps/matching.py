@@ -1,4 +1,4 @@
-"""Which of the open gaps a new question belongs to."""
+"""Finds which of the open gaps a new question belongs to."""
 
 import re
 from collections import defaultdict
@@ -35,7 +35,7 @@ class Matcher:
         self._vectors: LRUCache[str, Vectors] = LRUCache(2 * COMPARED_QUESTIONS)
 
     def matches(self, question: str, gaps: Gaps) -> list[str]:
-        """Several, if it shows that they are about one thing. Blocks."""
+        """Returns the question's gap, or several if it shows that they are one. Blocks."""
         named = self._sharing_a_name(question, gaps)
         likely = [text for texts in named.values() for text in texts]
         closeness = self._closeness(question, likely, gaps)

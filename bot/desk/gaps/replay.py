@@ -20,13 +20,6 @@ from knowledge.scope import Scope
 _EARLIER_TURNS = 2
 
 
-@dataclass(frozen=True)
-class _Asked:
-    text: str
-    earlier: list[str]
-    scope: Scope
-
-
 def answer_digest(answer: Answer) -> str:
     return digest(answer.text) if answer.outcome == "docs" else ""
 
@@ -39,36 +32,30 @@ class Replayer:
     _agent: Agent
 
     async def quotation(self, turn: Turn) -> Answer:
-        """Only the docs' words, so it carries nothing of one asker's to another."""
-        asked = await self._records.read(self._asked, turn)
-        scope = replace(asked.scope, web=False, tools=frozenset())
-        question = Question(turn.id, "", asked.text, scope, use_model=False, only_if_confident=True)
+        """Returns the docs' own words, which carry nothing of one asker's to another."""
+        text, _, scope = await self._records.read(self._asked, turn)
+        scope = replace(scope, web=False, tools=frozenset())
+        question = Question(turn.id, "", text, scope, use_model=False, only_if_confident=True)
         return await self._agent.answer(question)
 
-    async def pages(self, turn: Turn, limit: int) -> tuple[str, ...]:
-        asked = await self._records.read(self._asked, turn)
-        return await self._search(asked, limit)
-
-    async def pages_as_seen_by(self, turn: Turn, reader: Turn, limit: int) -> tuple[str, ...]:
-        asked = await self._records.read(self._asked, turn)
-        scope = await self._records.read(scope_of, self._policy, reader)
-        return await self._search(_Asked(asked.text, [], scope), limit)
-
-    async def _search(self, asked: _Asked, limit: int) -> tuple[str, ...]:
+    async def pages(self, turn: Turn, limit: int, reader: Turn | None = None) -> tuple[str, ...]:
+        """Returns the pages that the question finds, for its asker or as if `reader` had asked."""
+        text, earlier, scope = await self._records.read(self._asked, turn)
+        if reader:
+            earlier, scope = [], await self._records.read(scope_of, self._policy, reader)
         findings = await asyncio.to_thread(
-            self._knowledge.search,
-            asked.text,
-            scope=asked.scope,
-            earlier=asked.earlier,
-            limit=limit,
+            self._knowledge.search, text, scope=scope, earlier=earlier, limit=limit
         )
         return findings.pages
 
-    def _asked(self, session: Session, turn: Turn) -> _Asked:
+    def _asked(self, session: Session, turn: Turn) -> tuple[str, list[str], Scope]:
+        """The question, those before it in its thread, and what its asker may see."""
         before = select(Turn.text).where(
             Turn.thread_key == turn.thread_key, Turn.sent_at < turn.sent_at, Turn.text != ""
         )
         earlier = session.scalars(before.order_by(Turn.sent_at.desc()).limit(_EARLIER_TURNS)).all()
-        return _Asked(
-            question_of(session, turn), list(earlier)[::-1], scope_of(session, self._policy, turn)
+        return (
+            question_of(session, turn),
+            list(earlier)[::-1],
+            scope_of(session, self._policy, turn),
         )

@@ -10,11 +10,12 @@ from bot.desk.handoffs.handoffs import ask_for_summary, open_handoffs, set_silen
 from bot.desk.turns import states
 from bot.desk.turns.turns import merged_turns, place_of
 from bot.records.jobs import find_job
+from bot.records.personal import anonymise
 from bot.records.tables import Handoff, Outgoing, Turn, now
 
 
 def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBecause) -> set[str]:
-    """Comes before the turns are blanked. Returns the cards that have to be drawn again."""
+    """Takes turns out of hand-offs, before they are blanked. Returns the cards to redraw."""
     ids = [turn.id for turn in turns]
     thread_keys = {turn.thread_key for turn in turns}
     cards = set(session.scalars(select(Handoff.card).where(Handoff.thread_key.in_(thread_keys))))
@@ -23,15 +24,13 @@ def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBeca
         _pass_to_another_message(session, turn, ids)
         _watch_what_is_left(session, turn, ids)
     for handoff in session.scalars(select(Handoff).where(Handoff.turn_id.in_(ids))).all():
+        turn = session.get_one(Turn, handoff.turn_id)
+        kept = {"channel_name": "" if turn.direct else handoff.channel_name, "claimed_by": ""}
         if handoff.resolved_at is None:
-            handoff.erased_because, handoff.place = (
-                why,
-                place_of(session.get_one(Turn, handoff.turn_id)).key,
-            )
+            handoff.erased_because = why
             set_silent(session, handoff.thread_key, False)
-        else:
-            handoff.link = handoff.claimed_by = ""
-        handoff.thread_key = handoff.last_reply = handoff.customer_name = handoff.remembered = ""
+            kept.update(place=place_of(turn).key, link=handoff.link, claimed_by=handoff.claimed_by)
+        anonymise(handoff, **kept)
     shown = {card: on_card(session, card) for card in cards}
     for card, handoffs in shown.items():
         if handoffs:  # A post goes with its turn, so the card takes one that stays, or none.

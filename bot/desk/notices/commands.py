@@ -1,4 +1,4 @@
-"""Staff write one notice, which reaches everyone who is waiting, and later one all-clear."""
+"""The commands and buttons that send a notice to those waiting, and later its all-clear."""
 
 import re
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from datetime import timedelta
 from sqlalchemy import select, true
 from sqlalchemy.orm import Session
 
+from bot.desk.announcing import Announcer
 from bot.desk.channels.audience import default_audience
-from bot.desk.channels.modes import mode_now
 from bot.desk.chat.actions import Action, Field, Form, Note
 from bot.desk.chat.controls import Control
 from bot.desk.chat.logged_in import Platforms
@@ -19,13 +19,10 @@ from bot.desk.handoffs.handoffs import Handoffs, open_handoffs, reply_to
 from bot.desk.notices import notices
 from bot.desk.notices.notices import WrongNotice, live_notices, reaches, remove_notices
 from bot.desk.policy import Policy
-from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
 from bot.desk.turns import states
-from bot.desk.turns.history import note_event
 from bot.desk.turns.states import IS_WATCHED
-from bot.desk.turns.turns import HTTP, find_turn
-from bot.digest import digest
+from bot.desk.turns.turns import find_turn
 from bot.records.database import Records
 from bot.records.tables import Handoff, Notice, Turn, now
 
@@ -45,7 +42,7 @@ class Notices:
     _records: Records
     _policy: Policy
     _platforms: Platforms
-    _composer: Composer
+    _announcer: Announcer
     _triage: Triage
     _handoffs: Handoffs
 
@@ -104,13 +101,10 @@ class Notices:
             remove_notices(session, Notice.number.in_(outdated))
         reports = _outage_reports(session, channel)
         turns = (find_turn(session, id) for id in (*ids, *(report.turn_id for report in reports)))
-        told = self._reachable(
-            session, [t for t in turns if t and t.notice != notice.number and reaches(channel, t)]
-        )
+        untold = [t for t in turns if t and t.notice != notice.number and reaches(channel, t)]
+        told = self._announcer.tell(session, untold, "notice", notice.text, actor)
         for turn in told:
             turn.notice = notice.number
-            text = self._composer.phrase("notice", turn, text=notice.text)
-            self._tell(session, "notice", turn, text, actor)
         for report in reports:
             self._handoffs.claim(session, report, actor)
             report.first_reply_at = report.first_reply_at or now()
@@ -163,12 +157,10 @@ class Notices:
     ) -> Note:
         owed = Turn.notice.in_(numbers) | Turn.id.in_([report.turn_id for report in reports])
         turns = session.scalars(select(Turn).where(owed, ~Turn.erased).order_by(Turn.sent_at)).all()
-        told = self._reachable(session, turns)
+        told = self._announcer.tell(session, turns, "all_clear", words, actor)
         for turn in told:
             states.unwatch(turn)
             turn.resolution = turn.resolution if turn.outcome else "person"
-            text = f"{self._composer.phrase('all_clear', turn)}\n\n{words}".strip()
-            self._tell(session, "all_clear", turn, text, actor)
         for report in reports:
             report.first_reply_at = report.first_reply_at or now()
             self._handoffs.resolve(session, report, actor)
@@ -176,20 +168,6 @@ class Notices:
             refresh_card(session, card)
         remove_notices(session, Notice.number.in_(numbers))
         return Note(f"The all-clear is on its way to {counted(len(told), 'thread')}.")
-
-    def _reachable(self, session: Session, turns: Sequence[Turn]) -> list[Turn]:
-        """One for each thread."""
-        return [
-            turn
-            for turn in {turn.thread_key: turn for turn in turns}.values()
-            if turn.platform != HTTP
-            and mode_now(session, self._policy, turn.channel, direct=turn.direct) != "off"
-        ]
-
-    def _tell(self, session: Session, kind: str, turn: Turn, text: str, actor: str) -> None:
-        marked = self._composer.marked(turn, text, "staff_mark")
-        self._composer.tell(session, f"{kind}:{digest(turn.id, text)}", turn, marked)
-        note_event(session, turn.id, kind, actor, text)
 
 
 def _listed(session: Session) -> str:

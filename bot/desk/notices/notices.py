@@ -23,7 +23,7 @@ _MOST_CHARACTERS = 500
 
 
 class WrongNotice(Exception):
-    """The text tells staff what to change."""
+    """A notice can't be set as written. The text tells staff what to change."""
 
 
 def live_notices(session: Session) -> Sequence[Notice]:
@@ -32,7 +32,7 @@ def live_notices(session: Session) -> Sequence[Notice]:
 
 
 def reaches(channel: str, turn: Turn) -> bool:
-    """Whether a notice for that channel, or for all if it is empty, is for that turn's asker."""
+    """Returns whether a notice for that channel (empty for all) is for that turn's asker."""
     return not channel or channel in (turn.channel, turn.thread)
 
 
@@ -56,7 +56,7 @@ def life_and_text(written: str) -> tuple[timedelta, str]:
 
 
 def add_notice(session: Session, written: str, channel: str = "") -> Notice:
-    """`written` is the text, after its lifetime if it has one. Raises `WrongNotice`."""
+    """Stores a notice written like "2h Login is down", or raises `WrongNotice`."""
     life, text = life_and_text(written)
     if not text or not timedelta(0) < life <= _LONGEST_LIFE:
         raise WrongNotice(

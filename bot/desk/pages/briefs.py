@@ -1,4 +1,4 @@
-"""What the records hold for a page: the questions, and staff's replies to them."""
+"""Gathers what a page is drafted from: the questions, and staff's replies to them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _LATEST = 200
 
 
 def brief_for(session: Session, policy: Policy, topic: str, asked: Sequence[Turn] = ()) -> Brief:
-    """For a gap's questions, or for a topic, which any open gap may bear on.
+    """Returns the material for a page on a gap's questions, or on a topic from any open gap.
 
     Every exchange is marked private, since only its platform knows who can read a channel.
     """
@@ -51,7 +51,7 @@ def brief_for(session: Session, policy: Policy, topic: str, asked: Sequence[Turn
 
 
 def is_private(policy: Policy, channel: str) -> bool:
-    """What is said there may come from pages that the public can't see."""
+    """Returns whether what is said in a channel may come from pages that aren't public."""
     return bool(policy.scope(channel).granted) or policy.is_staff_channel(channel)
 
 
@@ -61,7 +61,7 @@ def note_spend(session: Session, policy: Policy, page: DraftedPage) -> None:
 
 
 def replies_to(session: Session, asked: Sequence[Turn]) -> dict[str, list[str]]:
-    """The latest, and those in the askers' threads, by the turn that they answer."""
+    """Returns staff's latest replies and those in the askers' threads, by the turn answered."""
     written = (
         select(Event.number, Event.text, Turn)
         .join(Turn, Turn.id == Event.turn_id)

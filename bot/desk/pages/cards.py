@@ -1,20 +1,26 @@
-"""A gap's card, the offer that follows a saved page, and what erasing a message does to them."""
+"""Draws a gap's card, and keeps track of the messages that it and its draft were made from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.markup import bullets, inline
 from bot.desk.chat.messages import Button
-from bot.desk.replies.outbox import find_outgoing, revise
+from bot.desk.gaps.gaps import turns_in
+from bot.desk.replies.outbox import (
+    Card,
+    drop_quotes,
+    find_outgoing,
+    note_quoted,
+    quoted_turns,
+    revise,
+)
 from bot.desk.turns.turns import questions_of
-from bot.records.database import insert_new
-from bot.records.tables import GapPage, PageTurn, SavedAnswer, Turn
+from bot.records.tables import GapPage, Quote, Turn
 
 _SHOWN = 5
-_MOST_TURNS = 1000
-_ERASED = "This was erased, along with a message that it drew on."
+
+IS_OF_A_PAGE = Quote.holder.regexp_match("^(gap|drawn_on|left_out):")
 
 
 def gap_key(page: GapPage) -> str:
@@ -25,101 +31,56 @@ def draft_key(page: GapPage) -> str:
     return f"page:{page.id}:{page.drafts}"
 
 
-def offer_key(page: GapPage) -> str:
-    return f"page_offer:{page.id}"
+def drawn_on(page: GapPage) -> str:
+    """Names the holder of the turns that the draft was written from."""
+    return f"drawn_on:{page.id}"
 
 
-def link(session: Session, page: GapPage, turn_ids: Iterable[str], role: str) -> None:
-    """With the later messages that were answered together with them."""
-    ids = list(turn_ids)
-    thread_keys = select(Turn.thread_key).where(Turn.id.in_(ids), ~Turn.erased)
-    merged = select(Turn.id).where(Turn.thread_key.in_(thread_keys), Turn.merged_into.in_(ids))
-    for id in [*ids, *session.scalars(merged)]:
-        insert_new(session, PageTurn, page=page.id, turn_id=id, role=role)
-
-
-def unlink(session: Session, page: GapPage) -> None:
-    session.execute(delete(PageTurn).where(PageTurn.page == page.id))
+def left_out(page: GapPage) -> str:
+    """Names the holder of the private turns whose replies staff may choose from."""
+    return f"left_out:{page.id}"
 
 
 def gap_turns(session: Session, page: GapPage) -> Sequence[Turn]:
-    """The gap as it is now, oldest first. It may have grown, or been merged with another."""
-    gaps = [turn.gap for turn in linked_turns(session, page, "asked") if turn.gap_state == "open"]
-    query = select(Turn).where(Turn.gap_state == "open", Turn.gap.in_(set(gaps)))
-    return session.scalars(query.order_by(Turn.sent_at.desc()).limit(_MOST_TURNS)).all()[::-1]
+    """Returns the gap's turns, oldest first. It may have grown, or been merged with another."""
+    asked = quoted_turns(session, gap_key(page))
+    return turns_in(session, *(turn.gap for turn in asked if turn.gap_state == "open"))
 
 
-def waiting_turns(session: Session, page: GapPage) -> list[Turn]:
-    return [turn for turn in linked_turns(session, page, "waiting") if turn.waiting]
-
-
-def one_a_thread(turns: Sequence[Turn]) -> list[Turn]:
-    return list({turn.thread_key: turn for turn in turns}.values())
-
-
-def gap_card(session: Session, page: GapPage, turns: Sequence[Turn]) -> tuple[str, list[Button]]:
-    link(session, page, (turn.id for turn in turns), "asked")
+def gap_card(session: Session, page: GapPage, turns: Sequence[Turn]) -> Card:
+    """Returns the card for those turns, and records that it quotes them."""
+    ids = [turn.id for turn in turns]
+    note_quoted(session, gap_key(page), ids)
     people = len({turn.author for turn in turns if turn.author != turn.id}) or 1
+    questions = list(dict.fromkeys(map(inline, questions_of(session, ids).values())))
     text = f"**Gap in the docs.** {people} {'person' if people == 1 else 'people'} asked:"
-    return f"{text}\n{_questions(session, turns)}", [Button("draft_page", page.id, "Draft a page")]
+    return f"{text}\n{bullets(questions, _SHOWN)}", [Button("draft_page", page.id, "Draft a page")]
 
 
-def offer_card(session: Session, page: GapPage, saved: SavedAnswer) -> tuple[str, list[Button]]:
-    turns = one_a_thread(waiting_turns(session, page))
-    text = f"**A gap is filled.** {len(turns)} waiting:\n{_questions(session, turns)}"
-    buttons = [
-        Button("send_page", page.id, "Send to those waiting"),
-        Button("dismiss_page", page.id, "Dismiss"),
-    ]
-    return f"{text}\n\n{saved.answer}", buttons
+def redraw_gap(session: Session, key: str) -> Card | None:
+    """Returns a gap's card as it now reads. If no question is left, it deletes the page."""
+    if (page := session.get(GapPage, key.removeprefix("gap:"), with_for_update=True)) is None:
+        return None
+    if turns := gap_turns(session, page):
+        return gap_card(session, page, turns)
+    delete_page(session, page, "This was erased, because its gap has no open question left.")
+    return None
 
 
-def close(session: Session, page: GapPage, offer_outcome: str) -> None:
-    revise(session, offer_key(page), offer_outcome)
-    unlink(session, page)
+def delete_page(session: Session, page: GapPage, why: str) -> None:
+    discard_draft(session, page.id, why)
+    drop_quotes(session, gap_key(page))
     session.delete(page)
 
 
-def erase_from_pages(session: Session, erased: Sequence[str], *, tell_staff: bool) -> None:
-    """Comes once the turns are blank. A draft that drew on one goes, and the cards are redrawn."""
-    theirs = delete(PageTurn).where(PageTurn.turn_id.in_(erased))
-    links = {tuple(row) for row in session.execute(theirs.returning(PageTurn.page, PageTurn.role))}
-    for id in sorted({page for page, _ in links}):
-        page = session.get_one(GapPage, id, with_for_update=True)
-        if (id, "drawn_on") in links:
-            drop_draft(session, page, _ERASED)
-        saved = session.get(SavedAnswer, page.saved) if page.saved else None
-        if saved and waiting_turns(session, page):
-            if tell_staff:
-                revise(session, offer_key(page), *offer_card(session, page, saved))
-        elif not page.saved and (turns := gap_turns(session, page)):
-            card = gap_card(session, page, turns)
-            if tell_staff:
-                revise(session, gap_key(page), *card)
-        else:
-            drop_draft(session, page, _ERASED)
-            if tell_staff and not page.saved:
-                revise(session, gap_key(page), _ERASED)
-            close(session, page, _ERASED)
-
-
-def drop_draft(session: Session, page: GapPage, why: str) -> None:
-    """Or what staff chose for one that is wanted. Its posted file goes too."""
+def discard_draft(session: Session, page_id: str, why: str) -> None:
+    """Discards a page's draft with its posted file, or what staff chose for one that is wanted."""
+    if (page := session.get(GapPage, page_id, with_for_update=True)) is None:
+        return
     page.title = page.body = ""
     if page.is_drafted:
         page.is_drafted = False
         revise(session, draft_key(page), why)
         if post := find_outgoing(session, draft_key(page)):
             post.file_name, post.file_text, post.drops_file = "", "", True
-    for role in ("drawn_on", "left_out"):
-        session.execute(delete(PageTurn).filter_by(page=page.id, role=role))
-
-
-def linked_turns(session: Session, page: GapPage, role: str) -> Sequence[Turn]:
-    linked = select(PageTurn.turn_id).filter_by(page=page.id, role=role)
-    return session.scalars(select(Turn).where(Turn.id.in_(linked)).order_by(Turn.sent_at)).all()
-
-
-def _questions(session: Session, turns: Sequence[Turn]) -> str:
-    texts = questions_of(session, [turn.id for turn in turns])
-    return bullets(list(dict.fromkeys(map(inline, texts.values()))), _SHOWN)
+    drop_quotes(session, drawn_on(page), left_out(page))

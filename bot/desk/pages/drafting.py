@@ -20,12 +20,12 @@ from bot.desk.gaps.grouping import GapGrouper
 from bot.desk.pages import cards
 from bot.desk.pages.briefs import brief_for, is_private, note_spend, replies_to
 from bot.desk.policy import Policy
-from bot.desk.replies.outbox import revise, say
+from bot.desk.replies.outbox import note_quoted, quoted_turns, revise, say
 from bot.desk.turns.turns import find_turn, place_of
 from bot.digest import digest
 from bot.records.database import Records, insert_new
 from bot.records.jobs import add_job, find_job, finish_job, is_current
-from bot.records.tables import GapPage, Job, PageTurn, Turn, now
+from bot.records.tables import GapPage, Job, Quote, Turn, now
 
 _PEOPLE_FOR_A_CARD = 3
 _CARDS_AT_A_TIME = 5
@@ -64,10 +64,10 @@ class PageDrafting:
         with_card = set(session.scalars(_with_a_card().where(Turn.gap.in_(gaps))))
         found = open_gaps(session, [Turn.gap.in_(set(gaps) - with_card)])
         for gap in found:
-            id = digest(gap.id, gap.turn_ids[-1])
+            id = digest(gap.id, *gap.turn_ids)
             if insert_new(session, GapPage, id=id):
                 page = session.get_one(GapPage, id)
-                cards.link(session, page, gap.turn_ids[-1:], "asked")
+                note_quoted(session, cards.gap_key(page), gap.turn_ids[-1:])
                 card = cards.gap_card(session, page, cards.gap_turns(session, page))
                 say(session, cards.gap_key(page), self._policy.staff_channel, *card, is_card=True)
 
@@ -75,7 +75,7 @@ class PageDrafting:
     def choice_form(self, session: Session, action: Action) -> Note | Form:
         if (page := session.get(GapPage, action.ref)) is None:
             return _GONE
-        left_out = cards.linked_turns(session, page, "left_out")
+        left_out = quoted_turns(session, cards.left_out(page))
         replies = replies_to(session, left_out)
         texts = dict.fromkeys(text for turn in left_out for text in replies.get(turn.id, ()))
         offered = "\n\n".join(texts)[:FIELD_CHARACTERS]
@@ -88,19 +88,19 @@ class PageDrafting:
     @Control("button", "draft_page")
     @Control("form", "draft_chosen")
     def want(self, session: Session, action: Action) -> Note:
-        """Only stores the wish and what staff chose for it, so that a restart finds it."""
+        """Queues the drafting of a page, and stores what staff chose for it."""
         page = session.get(GapPage, action.ref, with_for_update=True)
         if page is None or not (turns := cards.gap_turns(session, page)):
             return _GONE
         if find_job(session, "draft page", page.id):
             return Note("That page is being drafted already.")
         revise(session, cards.gap_key(page), *cards.gap_card(session, page, turns))
-        left_out = cards.linked_turns(session, page, "left_out")
-        cards.drop_draft(session, page, "A new draft replaces this one.")
+        left_out = quoted_turns(session, cards.left_out(page))
+        cards.discard_draft(session, page.id, "A new draft replaces this one.")
         page.title = mask_secrets(action.fields.get("topic", "")).strip()[:_TOPIC_CHARACTERS]
         page.body = mask_secrets(action.fields.get("replies", "")).strip()
         if page.body:
-            cards.link(session, page, (turn.id for turn in left_out), "drawn_on")
+            note_quoted(session, cards.drawn_on(page), [turn.id for turn in left_out])
         add_job(session, "draft page", page.id, key="pages")
         return Note("Drafting the page. It will be posted in the staff channel in a few minutes.")
 
@@ -162,13 +162,13 @@ class PageDrafting:
         finish_job(session, job)
         page.is_drafted, page.drafts = True, page.drafts + 1
         page.title, page.body = drafted.title, drafted.body
-        cards.link(session, page, drafted.drawn_from, "drawn_on")
+        note_quoted(session, cards.drawn_on(page), list(drafted.drawn_from))
         buttons = [
             Button("edit_page", page.id, "Edit and save"),
             Button("draft_page", page.id, "Draft again"),
         ]
         if left_out := [each.id for each in brief.asked if each.is_private]:
-            cards.link(session, page, left_out, "left_out")
+            note_quoted(session, cards.left_out(page), left_out)
             buttons.append(Button("choose_for_page", page.id, "Choose what to use"))
         say(
             session,
@@ -210,7 +210,7 @@ def _turns(session: Session, ids: list[str]) -> list[Turn]:
 
 
 def _with_a_card() -> Select[str]:
-    asked = select(PageTurn.turn_id).where(PageTurn.role == "asked")
+    asked = select(Quote.turn_id).where(Quote.holder.startswith("gap:"))
     return select(Turn.gap).where(Turn.id.in_(asked), Turn.gap_state == "open")
 
 

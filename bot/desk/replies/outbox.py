@@ -1,9 +1,9 @@
-"""Things to say, stored in the same transaction as their cause and posted afterwards."""
+"""Stores the bot's posts in the transaction that causes them, to be delivered afterwards."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Button, Place
@@ -11,13 +11,15 @@ from bot.desk.turns.turns import thread_key_of
 from bot.records.database import insert_new, wake
 from bot.records.tables import Outgoing, Quote, Turn, now
 
+Card = tuple[str, list[Button]]
+"""A post's text and buttons."""
 DM_WITH = "@"
 """Followed by a user's id, it stands for the channel of a DM that is opened on delivery."""
 
 
 @dataclass(frozen=True)
 class Condition:
-    """A text that speaks of another post, such as a card, goes out only once that is posted."""
+    """Holds a post back until another that it speaks of, such as a card, has been posted."""
 
     after: str = ""
     """That post's key."""
@@ -40,7 +42,7 @@ def say(
     file: tuple[str, str] = ("", ""),
     dm_with: str = "",
 ) -> None:
-    """Once for each key. With `dm_with`, it keeps its order in `place` but goes to that user."""
+    """Stores a post, once for each key. `dm_with` sends it to that user, in `place`'s order."""
     thread_key = thread_key_of(place)
     place = Place(place.platform, DM_WITH + dm_with) if dm_with else place
     insert_new(
@@ -63,12 +65,22 @@ def say(
     wake(session, thread_key)
 
 
-def note_quoted(session: Session, key: str, turn_ids: Sequence[str]) -> None:
-    """The post has those turns' questions in it, which erasing them has to take out."""
+def note_quoted(session: Session, holder: str, turn_ids: Sequence[str]) -> None:
+    """Records that a post or draft holds the words of those turns and of any merged in."""
     thread_keys = select(Turn.thread_key).where(Turn.id.in_(turn_ids), ~Turn.erased)
     parts = Turn.id.in_(turn_ids) | Turn.merged_into.in_(turn_ids)
     for id in session.scalars(select(Turn.id).where(Turn.thread_key.in_(thread_keys), parts)).all():
-        insert_new(session, Quote, post=key, turn_id=id)
+        insert_new(session, Quote, holder=holder, turn_id=id)
+
+
+def quoted_turns(session: Session, holder: str) -> Sequence[Turn]:
+    """Returns the turns whose words it holds, oldest first, without those that are erased."""
+    quoted = select(Turn).join(Quote, Quote.turn_id == Turn.id).where(Quote.holder == holder)
+    return session.scalars(quoted.where(~Turn.erased).order_by(Turn.sent_at)).all()
+
+
+def drop_quotes(session: Session, *holders: str) -> None:
+    session.execute(delete(Quote).where(Quote.holder.in_(holders)))
 
 
 def find_outgoing(session: Session, key: str) -> Outgoing | None:
@@ -87,8 +99,16 @@ def revise(session: Session, key: str, text: str, buttons: Sequence[Button] = ()
         wake(session, outgoing.thread_key)
 
 
+def take_back(session: Session, post: Outgoing, why: str) -> None:
+    """Replaces a post's text with the reason, or deletes the post if it never went out."""
+    if post.message_ids or post.unsure_since:
+        revise(session, post.key, why)
+    else:
+        session.delete(post)
+
+
 def said_in(session: Session, place: Place, message_id: str) -> Outgoing | None:
-    """What a message of the bot's was posted for."""
+    """Returns the post that one of the bot's messages belongs to."""
     recent = (
         select(Outgoing)
         .where(Outgoing.thread_key == thread_key_of(place))

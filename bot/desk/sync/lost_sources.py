@@ -28,7 +28,7 @@ async def check_sources(records: Records, policy: Policy, replayer: Replayer) ->
 
 
 def lost_sources_text(session: Session) -> str:
-    """Empty if every helpful answer still finds its source."""
+    """Lists the helpful answers that no longer find their source; empty if there are none."""
     return lost_text(session, [turn for turn in _helpful_turns(session) if turn.source_lost])
 
 

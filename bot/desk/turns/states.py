@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session, object_session
 from agent.types import Answer
 from bot.desk.turns.turns import HTTP
 from bot.records.jobs import add_job, drop_job, subjects
+from bot.records.personal import anonymise
 from bot.records.tables import DraftState, Turn
 
 IS_QUEUED = Turn.id.in_(subjects("answer"))
@@ -168,15 +169,14 @@ def unwatch(turn: Turn) -> None:
 
 
 def erase(turn: Turn) -> None:
-    """The id stays, a digest, so that a message delivered again is not answered again."""
+    """Leaves a turn its anonymous figures, and its id, so that it is never answered again."""
     finish(turn)
     drop_gap(turn)
     drop_job(_session(turn), "amend", turn.id)
     turn.erased, turn.source_lost, turn.notice = True, False, None
-    turn.thread_key = turn.thread = turn.message_id = turn.author = turn.merged_into = ""
-    turn.text = turn.reply = turn.body = turn.cache_key = turn.gap_baseline = turn.link = ""
-    turn.channel = "" if turn.direct else turn.channel
-    turn.files = []
-    turn.steps = [step | {"change": ""} for step in turn.steps]
-    turn.sources = [source for source in turn.sources if source["kind"] == "docs"]
-    turn.sent_at = turn.sent_at.replace(hour=0, minute=0, second=0, microsecond=0)
+    anonymise(
+        turn,
+        channel="" if turn.direct else turn.channel,
+        steps=[step | {"change": ""} for step in turn.steps],
+        sources=[source for source in turn.sources if source["kind"] == "docs"],
+    )

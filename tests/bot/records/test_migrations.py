@@ -2,13 +2,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from bot.records.database import Records, RecordsError
 from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Table
+from bot.records.migrations import alembic_config
+from bot.records.tables import GapPage, Job, Offer, Quote, Table
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -36,6 +38,36 @@ async def test_migrating_again_keeps_the_rows(records):
     await records.write(set_flag, "kept", "a\0b\ud800")
     records.migrate()
     assert await records.read(read_flag, "kept") == "ab?"
+
+
+@pytest.mark.slow
+def test_pages_offers_and_commands_that_were_waiting_are_kept(location):
+    command_of = '{{"name": "deskhand", "actor": "U1", "text": "{}"}}'.format
+    with closing(Records(location)) as records:
+        with records.transaction() as session:
+            command.upgrade(alembic_config(session.connection()), "0014")
+            for rows in (
+                "gap_pages (id, drafts, title, body, saved)"
+                " VALUES ('a', 1, '', '', NULL), ('b', 1, '', '', 7)",
+                "page_turns VALUES ('a', '1', 'asked'), ('a', '2', 'drawn_on'),"
+                " ('a', '3', 'left_out'), ('b', '4', 'waiting')",
+                "jobs (kind, subject, key, due_at, attempts, details)"
+                f" VALUES ('command', 'n', '', '2020-01-01', 0, '{command_of('notice x')}'),"
+                f" ('command', 'f', '', '2020-01-01', 0, '{command_of('forget')}')",
+            ):
+                session.execute(text(f"INSERT INTO {rows}"))
+        records.migrate()
+        with records.transaction() as session:
+            assert dict(session.execute(select(Quote.turn_id, Quote.holder)).all()) == {
+                "1": "gap:a",
+                "2": "drawn_on:a",
+                "3": "left_out:a",
+                "4": "page_offer:b",
+            }
+            assert session.scalars(select(GapPage.id)).all() == ["a"]
+            assert session.execute(select(Offer.id, Offer.saved)).all() == [("b", 7)]
+            authors = dict(session.execute(select(Job.subject, Job.author)).all())
+            assert authors == {"n": "U1", "f": ""}
 
 
 def test_a_newer_releases_database_is_refused(records):

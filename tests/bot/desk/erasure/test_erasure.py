@@ -125,7 +125,7 @@ def post_cards(session):
     page = [{"kind": "docs", "path": "a.md"}]
     turns = [asked(session, f"U{city}", city, sources=page, **gap) for city in ("Oslo", "Lima")]
     ids = [turn.id for turn in turns]
-    follow_ups = FollowUps(None, POLICY, Composer(Phrases()), None, None)
+    follow_ups = FollowUps(None, POLICY, None, None, None)
     follow_ups._offer(session, "g", turns[0], Answer("docs", "Yes."), ids)
     lost_sources._record(session, POLICY, dict.fromkeys(ids, True))
     set_flag(session, "digest", "2020-W01")
@@ -164,6 +164,7 @@ async def test_cards_from_before_quotes_were_noted_are_found(records, erasure):
         session.execute(text("DROP TABLE quotes"))
         with Operations.context(MigrationContext.configure(session.connection())):
             import_module("bot.records.migrations.versions.0008_erasure").upgrade()
+        session.execute(text("ALTER TABLE quotes RENAME post TO holder"))
 
     await records.write(post_cards)
     await records.write(migrate_again)

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from bot.app import App
+from bot.desk.announcing import Announcer
 from bot.desk.chat.messages import Place
 from bot.desk.gaps.follow_up import FollowUps
 from bot.desk.gaps.gaps import open_gaps
@@ -57,5 +58,6 @@ async def gaps(tmp_path, monkeypatch):
         async with app.open_memory() as memory, app.open_agent(knowledge, memory) as agent:
             replayer = Replayer(records, policy, knowledge, agent)
             composer = Composer(app.phrases)
-            follow_ups = FollowUps(records, policy, composer, replayer, Handoffs(policy, composer))
+            announcer = Announcer(policy, composer)
+            follow_ups = FollowUps(records, policy, announcer, replayer, Handoffs(policy, composer))
             yield Gaps(records, knowledge, GapGrouper(records, knowledge, replayer), follow_ups)
