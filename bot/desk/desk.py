@@ -11,6 +11,7 @@ from bot.desk.actions.decisions import Decisions
 from bot.desk.actions.proposals import Proposals
 from bot.desk.actions.runner import ActionRunner
 from bot.desk.alerts import Alerts
+from bot.desk.announcing import Announcer
 from bot.desk.answering.amend import Amendments
 from bot.desk.answering.chat import ChatQuestions
 from bot.desk.answering.context import ContextReader
@@ -144,8 +145,9 @@ class Desk:
         self._heartbeat = Heartbeat(records, replica)
 
         replayer = Replayer(records, policy, knowledge, agent)
+        announcer = Announcer(policy, composer)
         grouper = GapGrouper(records, knowledge, replayer)
-        follow_ups = FollowUps(records, policy, composer, replayer, handoffs)
+        follow_ups = FollowUps(records, policy, announcer, replayer, handoffs)
         on_change = (grouper.group_new, follow_ups.find_filled)
         self.indexing = DocsSync(records, policy, knowledge, replayer, on_change)
         self.feedback = Feedback(records, composer, memory)
@@ -153,7 +155,7 @@ class Desk:
             self.indexing,
             ChannelCommands(policy),
             ChannelNames(records, platforms),
-            Notices(records, policy, platforms, composer, triage, handoffs),
+            Notices(records, policy, platforms, announcer, triage, handoffs),
             GuidanceCommands(records, policy, platforms),
             HandoffActions(policy, handoffs),
             CustomerButtons(records, composer, reasons, handoffs),
@@ -165,7 +167,7 @@ class Desk:
             Amendments(records, agent, memory),
             grouper,
             PageDrafting(records, policy, platforms, agent, grouper),
-            PageSaving(policy, follow_ups),
+            PageSaving(policy),
             Stats(policy),
             Corrections(composer),
             SavedAnswers(),

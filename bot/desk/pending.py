@@ -18,7 +18,8 @@ _REMEMBERED = timedelta(days=1)
 def store_command(session: Session, action: Action, grace: float) -> None:
     """For `grace` seconds it is left to the process that took it."""
     stored = json.dumps(asdict(action) | {"place": action.place.key, "fields": dict(action.fields)})
-    _add(session, action.id, timedelta(seconds=grace), stored)
+    is_forget = "forget" in (action.name, *action.text.casefold().split()[:1])
+    _add(session, action.id, timedelta(seconds=grace), stored, "" if is_forget else action.actor)
 
 
 def mark_done(session: Session, id: str) -> bool:
@@ -32,10 +33,17 @@ def command_in(job: Job) -> Action:
     return Action(**fields | {"place": Place.from_key(fields["place"])})
 
 
-def _add(session: Session, id: str, wait: timedelta, details: str) -> bool:
+def _add(session: Session, id: str, wait: timedelta, details: str, author: str = "") -> bool:
     key, due_at = f"command:{id}", now() + wait
     if details:
         wake(session, key)
     return insert_new(
-        session, Job, kind="command", subject=id, key=key, due_at=due_at, details=details
+        session,
+        Job,
+        kind="command",
+        subject=id,
+        key=key,
+        due_at=due_at,
+        details=details,
+        author=author,
     )
