@@ -54,7 +54,7 @@ def _export_customer(
     import asyncio
 
     from agent.memory.customers import ONLY_THEM, Customer
-    from bot.desk.actions.proposals import export_proposals
+    from bot.records.personal import export_person
 
     async def remembered() -> list[dict[str, object]]:
         async with app.open_memory() as memory:
@@ -65,8 +65,8 @@ def _export_customer(
             ]
 
     with records.transaction(writes=False) as session:
-        actions = export_proposals(session, user)
-    stored = {"user": user, "remembered": asyncio.run(remembered()), "actions": actions}
+        recorded = export_person(session, user)
+    stored = {"user": user, "remembered": asyncio.run(remembered()), **recorded}
     path = folder / f"customer-{quote(user, safe='')[:200]}.json"
     folder.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)
