@@ -94,17 +94,6 @@ def _for_the_thread(proposal: Proposal, turn: Turn) -> str:
     return _TOLD_PRIVATELY if proposal.state in _DECIDED and not is_alone else proposal.reply
 
 
-def export_proposals(session: Session, author: str) -> list[dict[str, object]]:
-    theirs = select(Proposal).join(Turn, Turn.id == Proposal.turn_id).where(Turn.author == author)
-    return [
-        {
-            "proposed_at": proposal.proposed_at.isoformat(),
-            **{name: getattr(proposal, name) for name in ("action", "arguments", "state", "reply")},
-        }
-        for proposal in session.scalars(theirs.order_by(Proposal.proposed_at))
-    ]
-
-
 def refresh_open(session: Session, thread_key: str) -> None:
     for proposal in in_thread(session, thread_key, ("open",)):
         refresh_card(session, proposal)
