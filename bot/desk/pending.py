@@ -33,7 +33,7 @@ def command_in(job: Job) -> Action:
     return Action(**fields | {"place": Place.from_key(fields["place"])})
 
 
-def _add(session: Session, id: str, wait: timedelta, details: str, author: str = "") -> bool:
+def _add(session: Session, id: str, wait: timedelta, details: str, sender: str = "") -> bool:
     key, due_at = f"command:{id}", now() + wait
     if details:
         wake(session, key)
@@ -45,5 +45,5 @@ def _add(session: Session, id: str, wait: timedelta, details: str, author: str =
         key=key,
         due_at=due_at,
         details=details,
-        author=author,
+        sender=sender,
     )

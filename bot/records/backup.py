@@ -124,7 +124,7 @@ def _allow_for_later_work(session: Session) -> None:
     """The bot went on after the backup, and what it said then must not be said again."""
     # Catching up from these marks would answer again all that was asked since.
     session.execute(delete(Flag).where(Flag.name.startswith("heard:")))
-    session.execute(update(Job).values(details="", author=""))
+    session.execute(update(Job).values(details="", sender=""))
     untried = update(Outgoing).where(Outgoing.pending, Outgoing.unsure_since.is_(None))
     session.execute(untried.values(unsure_since=Outgoing.written_at))
     doubt = "It was restored from a backup, and may have been carried out since that was made."

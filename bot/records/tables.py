@@ -329,7 +329,7 @@ class Job(Table):
     attempts: Mapped[int] = mapped_column(default=0)
     details: Mapped[Notes[str]] = mapped_column(default="")
     """A form or command as JSON, since no other row has it."""
-    author: Mapped[Author] = mapped_column(default="", server_default="")
+    sender: Mapped[Author] = mapped_column(default="", server_default="")
     """Who sent that. Empty for a `forget`, so that no erasure can stop it."""
 
 

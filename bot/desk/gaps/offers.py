@@ -9,15 +9,7 @@ from bot.desk.announcing import one_a_thread
 from bot.desk.chat.markup import bullets, inline
 from bot.desk.chat.messages import Button
 from bot.desk.policy import Policy
-from bot.desk.replies.outbox import (
-    Card,
-    drop_quotes,
-    find_outgoing,
-    note_quoted,
-    quoted_turns,
-    revise,
-    say,
-)
+from bot.desk.replies import outbox
 from bot.desk.turns.turns import find_turn, question_of
 from bot.records.database import insert_new
 from bot.records.tables import Conversation, Offer, SavedAnswer, Turn
@@ -49,14 +41,14 @@ def post_offer(
     if insert_new(session, Offer, **columns):
         offer = session.get_one(Offer, columns["id"])
         key, card = offer_key(offer), offer_card(session, offer, turns, answer)
-        say(session, key, policy.staff_channel, *card, turn_id=offer.turn_id, is_card=True)
+        outbox.say(session, key, policy.staff_channel, *card, turn_id=offer.turn_id, is_card=True)
     return True
 
 
-def offer_card(session: Session, offer: Offer, turns: Sequence[Turn], answer: str) -> Card:
+def offer_card(session: Session, offer: Offer, turns: Sequence[Turn], answer: str) -> outbox.Card:
     """Returns the card for those of the turns that are waiting, and records that it quotes them."""
     waiting = [turn for turn in turns if turn.waiting]
-    note_quoted(session, offer_key(offer), [turn.id for turn in waiting])
+    outbox.note_quoted(session, offer_key(offer), [turn.id for turn in waiting])
     lines = [
         inline(question_of(session, turn))
         + " (a person has taken over there)" * session.get_one(Conversation, turn.thread_key).silent
@@ -70,26 +62,26 @@ def offer_card(session: Session, offer: Offer, turns: Sequence[Turn], answer: st
     ]
 
 
-def redraw_offer(session: Session, key: str) -> Card | None:
+def redraw_offer(session: Session, key: str) -> outbox.Card | None:
     """Returns an offer's card after a question on it changed. If nobody waits, it closes it."""
     if (offer := open_offer(session, key.partition(":")[2])) is None:
         return None
-    waiting = [turn for turn in quoted_turns(session, key) if turn.waiting]
+    waiting = [turn for turn in outbox.quoted_turns(session, key) if turn.waiting]
     if waiting and not offer.saved:  # The docs' answer isn't stored, so a press has to fetch it.
         offer.turn_id, offer.answer_digest = waiting[0].id, ""
-        if card := find_outgoing(session, key):
+        if card := outbox.find_outgoing(session, key):
             card.turn_id = offer.turn_id
         return offer_card(session, offer, waiting, _NOT_STORED)
     if waiting and (saved := session.get(SavedAnswer, offer.saved)):
         return offer_card(session, offer, waiting, saved.answer)
     offer.closed = True
-    drop_quotes(session, key)
+    outbox.drop_quotes(session, key)
     return None
 
 
 def close_offer(session: Session, offer: Offer, outcome: str, sent: str = "") -> str:
     """Puts the outcome in the card's place, and returns it."""
     offer.closed = True
-    drop_quotes(session, offer_key(offer))
-    revise(session, offer_key(offer), f"{outcome}:\n\n{sent}" if sent else outcome)
+    outbox.drop_quotes(session, offer_key(offer))
+    outbox.revise(session, offer_key(offer), f"{outcome}:\n\n{sent}" if sent else outcome)
     return outcome

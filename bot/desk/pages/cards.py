@@ -7,14 +7,7 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.markup import bullets, inline
 from bot.desk.chat.messages import Button
 from bot.desk.gaps.gaps import turns_in
-from bot.desk.replies.outbox import (
-    Card,
-    drop_quotes,
-    find_outgoing,
-    note_quoted,
-    quoted_turns,
-    revise,
-)
+from bot.desk.replies import outbox
 from bot.desk.turns.turns import questions_of
 from bot.records.tables import GapPage, Quote, Turn
 
@@ -43,21 +36,21 @@ def left_out(page: GapPage) -> str:
 
 def gap_turns(session: Session, page: GapPage) -> Sequence[Turn]:
     """Returns the gap's turns, oldest first. It may have grown, or been merged with another."""
-    asked = quoted_turns(session, gap_key(page))
+    asked = outbox.quoted_turns(session, gap_key(page))
     return turns_in(session, *(turn.gap for turn in asked if turn.gap_state == "open"))
 
 
-def gap_card(session: Session, page: GapPage, turns: Sequence[Turn]) -> Card:
+def gap_card(session: Session, page: GapPage, turns: Sequence[Turn]) -> outbox.Card:
     """Returns the card for those turns, and records that it quotes them."""
     ids = [turn.id for turn in turns]
-    note_quoted(session, gap_key(page), ids)
+    outbox.note_quoted(session, gap_key(page), ids)
     people = len({turn.author for turn in turns if turn.author != turn.id}) or 1
     questions = list(dict.fromkeys(map(inline, questions_of(session, ids).values())))
     text = f"**Gap in the docs.** {people} {'person' if people == 1 else 'people'} asked:"
     return f"{text}\n{bullets(questions, _SHOWN)}", [Button("draft_page", page.id, "Draft a page")]
 
 
-def redraw_gap(session: Session, key: str) -> Card | None:
+def redraw_gap(session: Session, key: str) -> outbox.Card | None:
     """Returns a gap's card as it now reads. If no question is left, it deletes the page."""
     if (page := session.get(GapPage, key.removeprefix("gap:"), with_for_update=True)) is None:
         return None
@@ -69,7 +62,7 @@ def redraw_gap(session: Session, key: str) -> Card | None:
 
 def delete_page(session: Session, page: GapPage, why: str) -> None:
     discard_draft(session, page.id, why)
-    drop_quotes(session, gap_key(page))
+    outbox.drop_quotes(session, gap_key(page))
     session.delete(page)
 
 
@@ -80,7 +73,7 @@ def discard_draft(session: Session, page_id: str, why: str) -> None:
     page.title = page.body = ""
     if page.is_drafted:
         page.is_drafted = False
-        revise(session, draft_key(page), why)
-        if post := find_outgoing(session, draft_key(page)):
+        outbox.revise(session, draft_key(page), why)
+        if post := outbox.find_outgoing(session, draft_key(page)):
             post.file_name, post.file_text, post.drops_file = "", "", True
-    drop_quotes(session, drawn_on(page), left_out(page))
+    outbox.drop_quotes(session, drawn_on(page), left_out(page))

@@ -66,8 +66,8 @@ def test_pages_offers_and_commands_that_were_waiting_are_kept(location):
             }
             assert session.scalars(select(GapPage.id)).all() == ["a"]
             assert session.execute(select(Offer.id, Offer.saved)).all() == [("b", 7)]
-            authors = dict(session.execute(select(Job.subject, Job.author)).all())
-            assert authors == {"n": "U1", "f": ""}
+            senders = dict(session.execute(select(Job.subject, Job.sender)).all())
+            assert senders == {"n": "U1", "f": ""}
 
 
 def test_a_newer_releases_database_is_refused(records):

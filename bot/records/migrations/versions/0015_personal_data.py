@@ -1,4 +1,4 @@
-"""One table of copied words, one of offers, and the author of each waiting form or command."""
+"""One table of copied words, one of offers, and the sender of each waiting form or command."""
 
 import json
 
@@ -26,10 +26,10 @@ def upgrade() -> None:
     )
     op.execute("DELETE FROM gap_pages WHERE saved IS NOT NULL")
     op.drop_column("gap_pages", "saved")
-    op.add_column("jobs", sa.Column("author", sa.Text(), nullable=False, server_default=""))
+    op.add_column("jobs", sa.Column("sender", sa.Text(), nullable=False, server_default=""))
     waiting = sa.text("SELECT number, details FROM jobs WHERE details != ''")
     for number, details in op.get_bind().execute(waiting).all():
         action = json.loads(details)
         if "forget" not in (action["name"], *action["text"].casefold().split()[:1]):
-            signed = sa.text("UPDATE jobs SET author = :author WHERE number = :number")
-            op.execute(signed.bindparams(author=action["actor"], number=number))
+            signed = sa.text("UPDATE jobs SET sender = :sender WHERE number = :number")
+            op.execute(signed.bindparams(sender=action["actor"], number=number))
