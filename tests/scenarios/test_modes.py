@@ -109,9 +109,8 @@ def test_pause_stops_a_channel_or_everything(office, chat):
     office.settle(chat)
     office.command(chat, here, "/deskhand pause all")
     unheard = Customer(chat, elsewhere).say(REFUND, mention=True)
-    wait_until(
-        lambda: office.query("SELECT 1 FROM turns WHERE message_id = ?", unheard.id), "storing"
-    )
+    read = "SELECT 1 FROM turns, jobs WHERE message_id = ? AND subject = id AND kind = 'unanswered'"
+    wait_until(lambda: office.query(read, unheard.id), "it to be left for staff")
     office.command(chat, here, "/deskhand resume all")
     office.settle(chat)
     assert chat.posts(here) == chat.posts(elsewhere) == []

@@ -53,9 +53,9 @@ def _export_customer(
 ) -> None:
     from agent.memory import Memory
     from agent.memory.customers import ONLY_THEM, Customer
-    from bot.desk.actions.proposals import export_proposals
     from bot.desk.turns.turns import HTTP
     from bot.platforms import PLATFORMS
+    from bot.records.personal import export_person
 
     async def remembered(memory: Memory) -> list[dict[str, object]]:
         return [
@@ -65,8 +65,8 @@ def _export_customer(
         ]
 
     with records.transaction(writes=False) as session:
-        actions = export_proposals(session, user)
-    stored = {"user": user, "remembered": app.with_memory(remembered), "actions": actions}
+        recorded = export_person(session, user)
+    stored = {"user": user, "remembered": app.with_memory(remembered), **recorded}
     path = folder / f"customer-{quote(user, safe='')[:200]}.json"
     folder.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)
