@@ -8,9 +8,10 @@ from urllib.parse import quote
 
 import typer
 
-from bot.cli.console import counted, show_result
+from bot.cli.console import show_result
 from bot.cli.failures import WrongCall
 from bot.cli.options import Docs, Json, checked_text, load_app, stored_records
+from bot.desk.chat.markup import counted
 
 if TYPE_CHECKING:
     from bot.app import App
