@@ -36,10 +36,6 @@ def show_result(as_json: bool, fields: Mapping[str, object], text: str) -> None:
         show(text)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from threading import Event
 
 from bot.app import App, blaming_config
-from bot.cli.console import counted, progress_bar
+from bot.cli.console import progress_bar
 from bot.cli.failures import explain_expected
+from bot.desk.chat.markup import counted
 from bot.desk.chat.platform import Check, Platform, attempt
 from bot.platforms import PLATFORMS, title_of
 from bot.settings.environment import read_env_file

@@ -13,9 +13,10 @@ from uuid import uuid4
 import typer
 
 from bot.cli.commands.index import searchable
-from bot.cli.console import counted, show, show_result, tell
+from bot.cli.console import show, show_result, tell
 from bot.cli.failures import WrongCall
 from bot.cli.options import AsChannel, Docs, Json, checked_text, load_app, scope_of
+from bot.desk.chat.markup import counted
 
 if TYPE_CHECKING:
     from agent.agent import Agent

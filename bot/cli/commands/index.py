@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.console import counted, logs_as_warnings, progress_bar, show_result, tell, warn
+from bot.cli.console import logs_as_warnings, progress_bar, show_result, tell, warn
 from bot.cli.failures import Failed, WrongCall
 from bot.cli.options import Docs, Json, load_app
+from bot.desk.chat.markup import counted
 
 if TYPE_CHECKING:
     from bot.app import App

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.commands.ask import with_agent
-from bot.cli.console import counted, show_result, tell, warn
+from bot.cli.console import show_result, tell, warn
 from bot.cli.failures import WrongCall
 from bot.cli.options import Docs, Json, check_writable, checked_text, load_app
+from bot.desk.chat.markup import counted
 
 if TYPE_CHECKING:
     from agent.agent import Agent
