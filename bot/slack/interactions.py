@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -13,7 +13,7 @@ import aiohttp
 from bot.background import Background, describe
 from bot.desk.chat.actions import Action, Form, Note
 from bot.desk.chat.messages import Place
-from bot.desk.chat.platform import Refused, Unreachable, retry_unreachable
+from bot.desk.chat.platform import DeskEvents, Refused, Unreachable, retry_unreachable
 from bot.slack.api import Payload, SlackApi
 from bot.slack.components import message_blocks, modal, pressed, submitted_values
 from bot.slack.reading import (
@@ -52,17 +52,17 @@ class Interactions:
         self._background = Background(most=1000)
 
     async def respond(
-        self, act: Callable[[Action], Awaitable[Note | Form]], request: Request, *, in_ack: bool
-    ) -> Payload | None:
+        self, desk: DeskEvents, request: Request, *, in_ack: bool = False
+    ) -> Payload | str:
         """Starts the action, and returns in time to acknowledge: if `in_ack`, with a ready note."""
         if self._background.full:
             raise Unreachable("Too many Slack commands are still running.")
-        acting = self._background.start(act(request.action))
+        acting = self._background.start(desk.act(request.action))
         await asyncio.wait([acting], timeout=PATIENCE_SECONDS)
         ready = acting.result() if in_ack and acting.done() else None
         shown = _private(ready)[:1] if isinstance(ready, Note) else []
         self._background.start(self._follow_up(acting, request, len(shown)))
-        return shown[0] if shown else None
+        return shown[0] if shown else ""
 
     async def close(self) -> None:
         await self._background.finish(2)

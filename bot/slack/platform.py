@@ -11,7 +11,7 @@ from bot.slack import doctor, login
 from bot.slack.api import SlackApi
 from bot.slack.connection import SocketMode, dispatch_signed, plain_reply
 from bot.slack.directory import Directory
-from bot.slack.events import Events
+from bot.slack.events import build_app
 from bot.slack.history import History
 from bot.slack.interactions import Interactions
 from bot.slack.members import Members
@@ -63,8 +63,7 @@ class SlackPlatform:
         self._api.identity = identity
 
     async def listen(self, desk_events: DeskEvents) -> None:
-        events = Events(desk_events, self._api.identity, self._interactions, self._history)
-        self._app = events.build_app(self._api)
+        self._app = build_app(self._api, desk_events, self._interactions, self._history)
         try:
             if self._api.app_token:
                 self._socket = SocketMode(self._api, self._app)
