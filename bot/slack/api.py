@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -81,6 +82,16 @@ def _failure(
     if status >= 500 or code in _PASSING or code in ("http_200", "http_408"):
         return Unreachable(f"Slack failed on {method} ({code}).")
     return Rejected(method, code, str(fields.get("needed", "")))
+
+
+@contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    """Suppresses a refusal that has one of these codes."""
+    try:
+        yield
+    except Rejected as error:
+        if error.code not in codes:
+            raise
 
 
 def sdk_logger() -> logging.Logger:

@@ -6,7 +6,7 @@ from async_lru import alru_cache
 
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Refused, Unreachable
-from bot.slack.api import Payload, Rejected, SlackApi
+from bot.slack.api import Payload, SlackApi, ignoring
 from bot.slack.reading import PLATFORM
 
 # Other companies read a Slack Connect channel, though Slack calls it public.
@@ -37,14 +37,11 @@ class Directory:
         return True
 
     async def dm_with(self, user: str) -> Place:
-        try:
+        with ignoring("missing_scope"):
             opened = await self._api.call("conversations.open", users=user)
-        except Rejected as error:
-            if error.code != "missing_scope":
-                raise
-            # Slack takes a post to a user's id, though it can't be found or edited there.
-            return Place(PLATFORM, user)
-        return Place(PLATFORM, opened["channel"]["id"])
+            return Place(PLATFORM, opened["channel"]["id"])
+        # Slack takes a post to a user's id, though it can't be found or edited there.
+        return Place(PLATFORM, user)
 
     async def list_dms(self) -> list[str]:
         dms: list[Payload] = []

@@ -9,7 +9,7 @@ from yarl import URL
 
 from bot.desk.chat.messages import File, Message, Place
 from bot.desk.chat.platform import Refused, Unreachable, check_size
-from bot.slack.api import ADD_SCOPES, Payload, Rejected, SlackApi
+from bot.slack.api import ADD_SCOPES, Payload, Rejected, SlackApi, ignoring
 from bot.slack.reading import read_message
 
 _FILE_HOSTS = ("https://files.slack.com", "https://files.slack-gov.com")
@@ -28,12 +28,9 @@ class History:
         if place.thread:
             arguments["ts"] = place.thread
         method = "conversations.replies" if place.thread else "conversations.history"
-        try:
+        with ignoring("thread_not_found"):
             async for raw in self._api.pages(method, "messages", **arguments):
                 yield raw
-        except Rejected as error:
-            if error.code != "thread_not_found":
-                raise
 
     async def read_thread(self, message: Message, limit: int) -> list[Message]:
         if not message.place.thread or message.starts_thread or limit < 1:

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from bot.desk.chat.messages import Message, Place, Post
 from bot.desk.chat.platform import Refused, Unreachable
 from bot.slack import rendering
-from bot.slack.api import Payload, Rejected, SlackApi
+from bot.slack.api import Payload, Rejected, SlackApi, ignoring
 from bot.slack.components import message_blocks
 from bot.slack.history import History
 from bot.slack.members import Members
@@ -79,11 +79,8 @@ class Posting:
         await self._write("chat.update", post, "", channel=place.channel, ts=message_id)
 
     async def delete(self, place: Place, message_id: str) -> None:
-        try:
+        with ignoring("message_not_found"):
             await self._api.call("chat.delete", channel=place.channel, ts=message_id)
-        except Rejected as error:
-            if error.code != "message_not_found":
-                raise
 
     async def link(self, place: Place, message_id: str) -> str:
         if place.channel.startswith("D"):
@@ -122,11 +119,8 @@ class Posting:
         )
         for raw in found["messages"] or ():
             if raw.get("ts") == message_id and (file := _payload(raw).get("file")):
-                try:
+                with ignoring("file_deleted", "file_not_found"):
                     await self._api.call("files.delete", file=file)
-                except Rejected as error:
-                    if error.code not in ("file_deleted", "file_not_found"):
-                        raise
 
     async def _write(self, method: str, post: Post, key: str, **arguments: object) -> str:
         pings = post.ping_staff or post.ping_group
