@@ -8,7 +8,7 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import aiohttp
 from slack_bolt.async_app import AsyncApp
@@ -16,9 +16,10 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
 from bot.background import Background
-from bot.desk.chat.platform import HttpReply, Unreachable
+from bot.desk.chat.platform import DeskEvents, HttpReply, Unreachable
 from bot.slack.api import Payload, SlackApi
 from bot.slack.login import socket_url
+from bot.slack.reading import PLATFORM
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +45,7 @@ class SocketMode:
     def online(self) -> bool:
         return any(not socket.closed for socket in self._sockets)
 
-    async def run(self, connected: Callable[[], None], refreshed: Callable[[], None]) -> None:
+    async def run(self, desk: DeskEvents) -> None:
         pause = 0.0
         try:
             while True:
@@ -64,7 +65,7 @@ class SocketMode:
                 self._readers.start(self._serve(socket, spent))
                 log.info("Connected to Slack")
                 if not overlaps:  # While the old socket is open, nothing is missed.
-                    (refreshed if announced else connected)()
+                    (desk.refreshed if announced else desk.connected)(PLATFORM)
                 await spent.wait()
                 if time.monotonic() - opened > _STEADY_SECONDS:
                     pause = 0.0

@@ -20,7 +20,7 @@ async def run_checks(api: SlackApi, members: Members, staff_channel: str) -> lis
     ]
     trials = {"Slack events": try_events(api)}
     if members.staff_group:
-        trials["Slack staff group"] = try_group(members, members.staff_group)
+        trials["Slack staff group"] = members.check_group(members.staff_group)
     if staff_channel:
         trials["Slack staff channel"] = _try_channel(api, staff_channel)
     return checks + [await attempt(subject, trial) for subject, trial in trials.items()]
@@ -30,10 +30,6 @@ def _check_scopes(missing: frozenset[str] | None) -> Check:
     if missing:
         return Check("Slack scopes", missing <= OPTIONAL_SCOPES, scopes_remedy(missing))
     return Check("Slack scopes", True, "not reported" if missing is None else "all granted")
-
-
-async def try_group(members: Members, group: str) -> str:
-    return f"members: {len(await members.list_group(group))}"
 
 
 async def _try_channel(api: SlackApi, channel: str) -> str:

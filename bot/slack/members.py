@@ -65,14 +65,17 @@ class Members:
                 self._log.warning(str(error))
         return ""
 
-    async def list_group(self, group: str) -> frozenset[str]:
+    async def check_group(self, group: str) -> str:
+        return f"members: {len(await self._list_group(group))}"
+
+    async def _list_group(self, group: str) -> frozenset[str]:
         group_id = await self._group_ids(group)
         reply = await self._api.call("usergroups.users.list", usergroup=group_id)
         return frozenset(reply["users"] or ())
 
     async def _read_group(self, group: str) -> frozenset[str]:
         try:
-            return await self.list_group(group)
+            return await self._list_group(group)
         except Refused as error:
             self._log.warning(str(error))
             return frozenset()

@@ -48,6 +48,7 @@ class SlackPlatform:
         self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
         self.dm_with, self.list_dms = directory.dm_with, directory.list_dms
         self.render, self.show_working = render, posting.show_working
+        self.check_group = members.check_group
 
     @property
     def online(self) -> bool:
@@ -67,9 +68,7 @@ class SlackPlatform:
         try:
             if self._api.app_token:
                 self._socket = SocketMode(self._api, self._app)
-                await self._socket.run(
-                    lambda: desk_events.connected(PLATFORM), lambda: desk_events.refreshed(PLATFORM)
-                )
+                await self._socket.run(desk_events)
             else:
                 desk_events.connected(PLATFORM)
                 await asyncio.Event().wait()
@@ -87,6 +86,3 @@ class SlackPlatform:
 
     async def check(self, staff_channel: str) -> list[Check]:
         return await doctor.run_checks(self._api, self._members, staff_channel)
-
-    async def check_group(self, group: str) -> str:
-        return await doctor.try_group(self._members, group)

@@ -104,7 +104,7 @@ def reply_place(raw: Payload, channel: str) -> Place:
 
 
 def to_markdown(mrkdwn: str, bot_user: str, *, bare_ids: bool = False) -> str:
-    pieces = _CODE.split(_without_bot(mrkdwn, bot_user))
+    pieces = _CODE.split(_mention(bot_user).sub("", mrkdwn))
     for index, piece in enumerate(pieces):
         if index % 2 == 0:
             piece = _STRESS.sub(r"\1\1\2\1\1", piece)
@@ -192,10 +192,6 @@ def _line_break(neighbour: str) -> str:
 
 def _mention(user: str) -> re.Pattern[str]:
     return re.compile(rf"<@{re.escape(user)}(?:\|[^<>]*)?>[,:，：]? ?")
-
-
-def _without_bot(text: str, bot_user: str) -> str:
-    return _mention(bot_user).sub("", text)
 
 
 def _is_direct(raw: Payload, channel: str) -> bool:
