@@ -54,10 +54,7 @@ class Rejected(Refused):
         )
         self.status = status
         self.code = code
-
-    @property
-    def gone(self) -> bool:
-        return self.status == 404
+        self.gone = status == 404
 
 
 class DiscordApi:

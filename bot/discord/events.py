@@ -79,7 +79,7 @@ class Events:
     def _on_thread_deletion(self, event: Payload) -> None:
         thread_id = str(event["id"])
         if thread := self._directory.known(thread_id) or self._directory.note_channel(event):
-            self.start(self._deliver(self._withdraw_thread, thread))
+            self.start(self._deliver(partial(self._desk_events.withdraw_thread, thread.place())))
         self._directory.drop_channel(thread_id)
 
     async def _receive(self, event: Payload, channel: Channel) -> None:
@@ -91,9 +91,6 @@ class Events:
     async def _withdraw(self, message_id: str, channel: Channel) -> None:
         await self._desk_events.withdraw(PLATFORM, channel.place().channel, message_id)
 
-    async def _withdraw_thread(self, thread: Channel) -> None:
-        await self._desk_events.withdraw_thread(thread.place())
-
     def _in_order(self, event: Payload, delivery: Delivery) -> None:
         channel_id = str(event["channel_id"])
         channel = self._directory.known(channel_id)
@@ -102,7 +99,7 @@ class Events:
         if channel_id in self._held:
             self._held[channel_id].append(delivery)
         elif channel:
-            self.start(self._deliver(delivery, channel))
+            self.start(self._deliver(partial(delivery, channel)))
         elif not self.background.full:
             # It may be a thread, and what its readers may see depends on the parent.
             self._held[channel_id] = [delivery]
@@ -122,13 +119,13 @@ class Events:
             self._note_miss(f"channel {channel_id} could not be looked up")
             return
         for delivery in held:
-            self.start(self._deliver(delivery, channel))
+            self.start(self._deliver(partial(delivery, channel)))
 
-    async def _deliver(self, delivery: Delivery, channel: Channel) -> None:
+    async def _deliver(self, delivery: Callable[[], Awaitable[None]]) -> None:
         """Discord never sends an event again, so one that can't be stored is tried again here."""
         for pause in _PAUSES:
             try:
-                await delivery(channel)
+                await delivery()
             except Exception as error:  # noqa: BLE001 - whatever the desk's storage raises
                 self._log.warning(f"A Discord event waits to be stored ({type(error).__name__})")
                 await asyncio.sleep(pause)

@@ -3,10 +3,11 @@
 import re
 
 from bot.desk.chat.grid import grid_of
+from bot.desk.chat.markup import shorten
 from bot.desk.chat.splitting import Block, read_blocks, split_markdown
 
 PART_CHARACTERS = 2000 - len("<@&18446744073709551615>\n")  # Leaves room for the staff ping.
-_TITLE_CHARACTERS = 90
+_TITLE_CHARACTERS = 91
 _WIDEST_GRID = 60
 _INVISIBLE = "\u200b"
 
@@ -27,9 +28,7 @@ def render(markdown: str) -> list[str]:
 
 def thread_name(title: str) -> str:
     name = _defuse(" ".join("".join(c if c.isprintable() else " " for c in title).split()))
-    if len(name) > _TITLE_CHARACTERS:
-        name = name[:_TITLE_CHARACTERS].rstrip() + "…"
-    return name or "Question"
+    return shorten(name, _TITLE_CHARACTERS) or "Question"
 
 
 def _defuse(text: str) -> str:
