@@ -1,7 +1,6 @@
 """`/insights` and its CSV."""
 
 import asyncio
-from dataclasses import replace
 from datetime import date
 from itertools import chain
 from typing import Annotated, Literal
@@ -41,12 +40,9 @@ class Filters(BaseModel):
     conversation: str = Field("", max_length=100, description="An answer's id, for its thread.")
 
     def selection(self) -> Selection:
-        since, until = self.since or None, self.until or None
+        others = self.model_dump(exclude={"since", "until"})
         try:
-            chosen = Selection.of(since, until, self.channel, self.find, self.page)
-            return replace(
-                chosen, only=self.only, gaps_page=self.gaps_page, conversation=self.conversation
-            )
+            return Selection.of(self.since or None, self.until or None, **others)
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
 

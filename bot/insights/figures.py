@@ -41,12 +41,6 @@ class ModelUse:
     output_tokens: int = 0
     cost: float = 0.0
 
-    def add(self, calls: int, input_tokens: int, output_tokens: int, cost: float) -> None:
-        self.calls += calls
-        self.input_tokens += input_tokens
-        self.output_tokens += output_tokens
-        self.cost += cost
-
 
 @dataclass
 class Figures:
@@ -106,7 +100,11 @@ def count_figures(session: Session, where: Where) -> Figures:
             figures.ratings[rating] += count
             milliseconds += map(int, times.split())
         if calls:
-            figures.models[model].add(calls, read, written, cost)
+            use = figures.models[model]
+            use.calls += calls
+            use.input_tokens += read
+            use.output_tokens += written
+            use.cost += cost
     figures.median_seconds = median(milliseconds) / 1000 if milliseconds else 0
     return figures
 

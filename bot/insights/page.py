@@ -37,13 +37,6 @@ ANSWERS_SAVED = 2000
 _EXAMPLES = 3
 _MOST_CHANNELS = 500
 _AROUND_A_TURN = 100
-_SECTIONS: dict[str, Callable[[Session, figures.Where], object]] = {
-    "failing": figures.failing_steps,
-    "cited": figures.page_use,
-    "handoffs": figures.handoff_figures,
-    "actions": action_figures,
-}
-"""What reads each section, by the name that its template uses."""
 
 
 class NoSuchQuestion(LookupError):
@@ -120,17 +113,10 @@ def _read(records: Records, work: Callable[[Session, *Ts], T], *args: *Ts) -> T:
 
 def _overview(records: Records, selection: Selection, size: int) -> dict[str, object]:
     """Reads the overview's sections side by side, since the database does most of the work."""
-    where = selection.counted
+    parts = (_totals, _breakdowns, _gaps, _waiting)
     with ThreadPoolExecutor(2, "insights") as readers:
-        counting = readers.submit(_read, records, _totals, selection, size)
-        sections = {
-            name: readers.submit(_read, records, read, where) for name, read in _SECTIONS.items()
-        }
-        lists = [
-            readers.submit(_read, records, read, selection, size) for read in (_gaps, _waiting)
-        ]
-    values = {name: value for part in (counting, *lists) for name, value in part.result().items()}
-    return values | {name: section.result() for name, section in sections.items()}
+        read = readers.map(lambda part: _read(records, part, selection, size), parts)
+        return {name: value for values in read for name, value in values.items()}
 
 
 def _totals(session: Session, selection: Selection, size: int) -> dict[str, object]:
@@ -145,6 +131,15 @@ def _totals(session: Session, selection: Selection, size: int) -> dict[str, obje
         "channels": _choices(session, selection, totals),
         "sync": last_sync(session),
         **_answers(session, selection, size, None if selection.find else totals.outcomes.total()),
+    }
+
+
+def _breakdowns(session: Session, selection: Selection, size: int) -> dict[str, object]:
+    return {
+        "failing": figures.failing_steps(session, selection.counted),
+        "cited": figures.page_use(session, selection.counted),
+        "handoffs": figures.handoff_figures(session, selection.counted),
+        "actions": action_figures(session, selection.counted),
     }
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Self
+from typing import Any, Self
 
 from sqlalchemy import ColumnElement, case
 
@@ -48,7 +48,7 @@ class Selection:
         until: date | None,
         channel: str = "",
         find: str = "",
-        page: int = 1,
+        **others: Any,
     ) -> Self:
         """Makes a selection from a user's filters. Raises a `ValueError` that is fit to show."""
         if since and until and since > until:
@@ -58,7 +58,7 @@ class Selection:
         since = since or until - timedelta(days=_USUAL_DAYS - 1)
         channel = channel.strip().removeprefix("'")  # As the CSV has a Discord id.
         channel = channel.lower() if channel.lower() in PLACE_NAMES else channel.upper()
-        return cls(since, until, channel, find.strip(), page)
+        return cls(since, until, channel, find.strip(), **others)
 
     @property
     def days(self) -> int:
