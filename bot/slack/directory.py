@@ -19,22 +19,16 @@ class Directory:
         self._channels = alru_cache(1000, ttl=60)(self._read_channel)
 
     async def name_of_channel(self, channel: str) -> str:
-        with suppress(Unreachable):
-            return str((await self._channels(channel)).get("name") or "")
-        return ""
+        return str((await self._details(channel)).get("name") or "")
 
     async def visibility(self, channel: str, thread: str = "") -> str:
-        with suppress(Unreachable):
-            known = await self._channels(channel)
-            if known.get("is_private") is False and not any(map(known.get, _SHARED)):
-                return ""
-        return channel
+        known = await self._details(channel)
+        is_public = known.get("is_private") is False and not any(map(known.get, _SHARED))
+        return "" if is_public else channel
 
     async def is_shared(self, channel: str) -> bool:
-        with suppress(Unreachable):
-            known = await self._channels(channel)
-            return not known or any(map(known.get, _SHARED))
-        return True
+        known = await self._details(channel)
+        return not known or any(map(known.get, _SHARED))
 
     async def dm_with(self, user: str) -> Place:
         with ignoring("missing_scope"):
@@ -52,6 +46,12 @@ class Directory:
         # `updated` is in milliseconds, `created` in seconds.
         dms.sort(key=lambda dm: dm.get("updated") or 1000 * dm.get("created", 0), reverse=True)
         return [dm["id"] for dm in dms if not dm.get("is_user_deleted")]
+
+    async def _details(self, channel: str) -> Payload:
+        """Nothing if Slack won't tell, or can't for now. Only the former is cached."""
+        with suppress(Unreachable):
+            return await self._channels(channel)
+        return {}
 
     async def _read_channel(self, channel: str) -> Payload:
         try:
