@@ -223,16 +223,14 @@ class App:
 
         lock = FileLock(self.data_folder() / "serve.lock", thread_local=False)
         try:
-            lock.acquire(blocking=False)
+            held = lock.acquire(blocking=False)
         except Timeout:
             raise DataInUse(
                 f"{self.settings.deskhand_data} is in use by another deskhand. Stop that one "
                 "first, or set DESKHAND_DATA to another folder."
             ) from None
-        try:
+        with held:
             yield
-        finally:
-            lock.release()
 
     def _refuse_lost_config(self, records: Records) -> None:
         """A forgotten mount or another working directory must not publish private pages."""

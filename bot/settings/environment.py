@@ -171,7 +171,7 @@ def read_environment() -> dict[str, str]:
     The proxy and certificate settings take effect here, for the whole process.
     """
     from_file = read_env_file()
-    export_network_settings(os.environ, from_file)
+    export_network_settings(from_file)
     sources = (from_file, os.environ)
     return {name: text.strip() for s in sources for name, text in s.items() if text.strip()}
 

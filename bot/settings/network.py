@@ -10,12 +10,12 @@ _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-def export_network_settings(environment: Mapping[str, str], from_file: Mapping[str, str]) -> None:
+def export_network_settings(from_file: Mapping[str, str]) -> None:
     """Checks and exports them. Call it before aiohttp is imported, which loads the certificates."""
 
     def setting(name: str) -> str:
         spellings = (name.lower(), name)  # In the order that libraries prefer.
-        written = (source.get(n, "") for source in (environment, from_file) for n in spellings)
+        written = (source.get(n, "") for source in (os.environ, from_file) for n in spellings)
         return next(filter(None, map(str.strip, written)), "")
 
     values = {name: setting(name) for name in (*_PROXIES, "NO_PROXY", *_CERTIFICATES)}

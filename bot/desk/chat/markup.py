@@ -2,8 +2,6 @@
 
 import re
 
-_INLINE_CHARACTERS = 120
-
 _GIF = re.compile(
     r"^https://(?:[\w-]+\.)*(?:tenor\.com|giphy\.com|klipy\.com)/\S+ *$", re.MULTILINE
 )
@@ -13,7 +11,7 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
-def inline(text: str, limit: int = _INLINE_CHARACTERS) -> str:
+def inline(text: str, limit: int = 120) -> str:
     """Quotes a text as inline code, on one line and cut to the limit."""
     one_line = " ".join(text.replace("`", "'").split())
     return f"`{shorten(one_line, limit) or '(no text)'}`"
