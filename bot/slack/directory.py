@@ -6,7 +6,7 @@ from async_lru import alru_cache
 
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Refused, Unreachable
-from bot.slack.api import Payload, Rejected, SlackApi
+from bot.slack.api import Payload, SlackApi, ignoring
 from bot.slack.reading import PLATFORM
 
 # Other companies read a Slack Connect channel, though Slack calls it public.
@@ -19,32 +19,23 @@ class Directory:
         self._channels = alru_cache(1000, ttl=60)(self._read_channel)
 
     async def name_of_channel(self, channel: str) -> str:
-        with suppress(Unreachable):
-            return str((await self._channels(channel)).get("name") or "")
-        return ""
+        return str((await self._details(channel)).get("name") or "")
 
     async def visibility(self, channel: str, thread: str = "") -> str:
-        with suppress(Unreachable):
-            known = await self._channels(channel)
-            if known.get("is_private") is False and not any(map(known.get, _SHARED)):
-                return ""
-        return channel
+        known = await self._details(channel)
+        is_public = known.get("is_private") is False and not any(map(known.get, _SHARED))
+        return "" if is_public else channel
 
     async def is_shared(self, channel: str) -> bool:
-        with suppress(Unreachable):
-            known = await self._channels(channel)
-            return not known or any(map(known.get, _SHARED))
-        return True
+        known = await self._details(channel)
+        return not known or any(map(known.get, _SHARED))
 
     async def dm_with(self, user: str) -> Place:
-        try:
+        with ignoring("missing_scope"):
             opened = await self._api.call("conversations.open", users=user)
-        except Rejected as error:
-            if error.code != "missing_scope":
-                raise
-            # Slack takes a post to a user's id, though it can't be found or edited there.
-            return Place(PLATFORM, user)
-        return Place(PLATFORM, opened["channel"]["id"])
+            return Place(PLATFORM, opened["channel"]["id"])
+        # Slack takes a post to a user's id, though it can't be found or edited there.
+        return Place(PLATFORM, user)
 
     async def list_dms(self) -> list[str]:
         dms: list[Payload] = []
@@ -55,6 +46,12 @@ class Directory:
         # `updated` is in milliseconds, `created` in seconds.
         dms.sort(key=lambda dm: dm.get("updated") or 1000 * dm.get("created", 0), reverse=True)
         return [dm["id"] for dm in dms if not dm.get("is_user_deleted")]
+
+    async def _details(self, channel: str) -> Payload:
+        """Nothing if Slack won't tell, or can't for now. Only the former is cached."""
+        with suppress(Unreachable):
+            return await self._channels(channel)
+        return {}
 
     async def _read_channel(self, channel: str) -> Payload:
         try:

@@ -11,7 +11,7 @@ from bot.slack import doctor, login
 from bot.slack.api import SlackApi
 from bot.slack.connection import SocketMode, dispatch_signed, plain_reply
 from bot.slack.directory import Directory
-from bot.slack.events import Events
+from bot.slack.events import build_app
 from bot.slack.history import History
 from bot.slack.interactions import Interactions
 from bot.slack.members import Members
@@ -48,6 +48,7 @@ class SlackPlatform:
         self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
         self.dm_with, self.list_dms = directory.dm_with, directory.list_dms
         self.render, self.show_working = render, posting.show_working
+        self.check_group = members.check_group
 
     @property
     def online(self) -> bool:
@@ -63,14 +64,11 @@ class SlackPlatform:
         self._api.identity = identity
 
     async def listen(self, desk_events: DeskEvents) -> None:
-        events = Events(desk_events, self._api.identity, self._interactions, self._history)
-        self._app = events.build_app(self._api)
+        self._app = build_app(self._api, desk_events, self._interactions, self._history)
         try:
             if self._api.app_token:
                 self._socket = SocketMode(self._api, self._app)
-                await self._socket.run(
-                    lambda: desk_events.connected(PLATFORM), lambda: desk_events.refreshed(PLATFORM)
-                )
+                await self._socket.run(desk_events)
             else:
                 desk_events.connected(PLATFORM)
                 await asyncio.Event().wait()
@@ -88,6 +86,3 @@ class SlackPlatform:
 
     async def check(self, staff_channel: str) -> list[Check]:
         return await doctor.run_checks(self._api, self._members, staff_channel)
-
-    async def check_group(self, group: str) -> str:
-        return await doctor.try_group(self._members, group)
