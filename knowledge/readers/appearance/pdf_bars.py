@@ -1,7 +1,6 @@
 """Finds a PDF's words that were blacked out, or whited out, and left in the file."""
 
 import ctypes
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +13,8 @@ from knowledge.readers.appearance.pdf_marks import (
     THICKEST_LINE,
     Box,
     annotated,
-    bounds,
     draw_mode,
     fill_colour,
-    objects_on,
 )
 
 _PIXELS_A_POINT, _MOST_PIXELS_A_SIDE = 2, 2_400
@@ -35,10 +32,10 @@ class Bars:
         self._order: dict[int, int] = {}
         """Of each text object, by its address."""
         bars = [(*box, _LAST, -1) for box in annotated(page)]
-        for order, (drawn, matrix) in enumerate(_painted(objects_on(page), pdfium.PdfMatrix())):
-            if raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_TEXT:
-                self._order[_address(drawn)] = order
-            elif box := _filled_box(drawn, matrix):
+        for order, drawn in enumerate(page.get_objects(max_depth=_DEEPEST_FORM + 1)):
+            if drawn.type == raw.FPDF_PAGEOBJ_TEXT:
+                self._order[_address(drawn.raw)] = order
+            elif box := _filled_box(drawn):
                 bars.append((*box, order, fill_colour(drawn)))
         self._bars = np.array(bars, dtype=float).reshape(-1, 6)
         """Each as its four edges, its place in the order of painting, and its colour."""
@@ -91,22 +88,12 @@ def _meeting(
     return bars[((bars[:, :2] < (right, top)) & (bars[:, 2:4] > (left, bottom))).all(axis=1)]
 
 
-def _painted(
-    objects: Iterable[Any], matrix: pdfium.PdfMatrix, depth: int = _DEEPEST_FORM
-) -> Iterator[tuple[Any, pdfium.PdfMatrix]]:
-    """Yields objects and their parts in the order of painting, each with its form's place."""
-    for drawn in objects:
-        yield drawn, matrix
-        if depth and raw.FPDFPageObj_GetType(drawn) == raw.FPDF_PAGEOBJ_FORM:
-            raw.FPDFPageObj_GetMatrix(drawn, own := raw.FS_MATRIX())
-            count = raw.FPDFFormObj_CountObjects(drawn)
-            parts = (raw.FPDFFormObj_GetObject(drawn, index) for index in range(count))
-            yield from _painted(parts, pdfium.PdfMatrix.from_raw(own).multiply(matrix), depth - 1)
-
-
-def _filled_box(drawn: Any, matrix: pdfium.PdfMatrix) -> Box | None:
-    if not draw_mode(drawn)[0] or not (box := bounds(drawn)):
+def _filled_box(drawn: pdfium.PdfObject) -> Box | None:
+    if not draw_mode(drawn)[0]:
         return None
+    box, matrix = Box(*drawn.get_bounds()), pdfium.PdfMatrix()
+    while drawn := drawn.container:  # Within a form, places count from the form's own.
+        matrix = matrix.multiply(drawn.get_matrix())
     box = Box(*matrix.on_rect(*box))
     return box if min(box.right - box.left, box.top - box.bottom) > THICKEST_LINE else None
 

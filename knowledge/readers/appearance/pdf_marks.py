@@ -43,17 +43,6 @@ class Marks:
         return [stroke for height in heights for stroke in self._strokes.get(height, ())]
 
 
-def objects_on(page: pdfium.PdfPage) -> Iterator[Any]:
-    """Yields a page's text, paths, pictures and forms, as PDFium's own handles."""
-    for index in range(raw.FPDFPage_CountObjects(page.raw)):
-        yield raw.FPDFPage_GetObject(page.raw, index)
-
-
-def bounds(drawn: Any) -> Box | None:
-    edges = [ctypes.c_float() for _ in range(4)]
-    return Box(*(it.value for it in edges)) if raw.FPDFPageObj_GetBounds(drawn, *edges) else None
-
-
 def _annotations(page: pdfium.PdfPage) -> Iterator[tuple[Any, int]]:
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         note = raw.FPDFPage_GetAnnot(page.raw, index)
@@ -67,8 +56,8 @@ def _box(area: Any) -> Box:
 
 def _strokes(page: pdfium.PdfPage) -> Iterator[Box]:
     """Yields the thin lines that are drawn, then those that a reviewer added in a PDF viewer."""
-    paths = (it for it in objects_on(page) if raw.FPDFPageObj_GetType(it) == raw.FPDF_PAGEOBJ_PATH)
-    for box in filter(None, map(bounds, paths)):
+    for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1):
+        box = Box(*path.get_bounds())
         if box.top - box.bottom <= THICKEST_LINE < box.right - box.left:
             yield box
     corners = raw.FS_QUADPOINTSF()
@@ -110,8 +99,8 @@ class Backdrop:
     @cached_property
     def _painted(self) -> list[Box]:
         """Where anything but text, thin outlines and white is drawn, the largest first."""
-        paint = filter(None, map(bounds, filter(_is_paint, objects_on(self._page))))
-        boxes = [*annotated(self._page), *paint]
+        paint = filter(_is_paint, self._page.get_objects(max_depth=1))
+        boxes = [*annotated(self._page), *(Box(*it.get_bounds()) for it in paint)]
         return sorted(boxes, key=lambda it: (it.left - it.right) * (it.top - it.bottom))
 
 
@@ -140,18 +129,17 @@ def _is_picture(drawn: pdfium.PdfObject) -> bool:
     return bool(is_intricate or drawn.type == raw.FPDF_PAGEOBJ_IMAGE)
 
 
-def _is_paint(drawn: Any) -> bool:
-    if (kind := raw.FPDFPageObj_GetType(drawn)) != raw.FPDF_PAGEOBJ_PATH:
-        return bool(kind != raw.FPDF_PAGEOBJ_TEXT)
+def _is_paint(drawn: pdfium.PdfObject) -> bool:
+    if drawn.type != raw.FPDF_PAGEOBJ_PATH:
+        return bool(drawn.type != raw.FPDF_PAGEOBJ_TEXT)
     filled, stroked = draw_mode(drawn)
-    width, scale = ctypes.c_float(), raw.FS_MATRIX()
+    width, scale = ctypes.c_float(), drawn.get_matrix()
     raw.FPDFPageObj_GetStrokeWidth(drawn, width)
-    raw.FPDFPageObj_GetMatrix(drawn, scale)
     is_broad = width.value * max(map(abs, (scale.a, scale.b, scale.c, scale.d))) > THICKEST_LINE
     return bool((filled and fill_colour(drawn) != _WHITE) or (stroked and is_broad))
 
 
-def draw_mode(drawn: Any) -> tuple[bool, bool]:
+def draw_mode(drawn: pdfium.PdfObject) -> tuple[bool, bool]:
     """Returns whether a path is filled, and whether its outline is drawn."""
     filled, stroked = ctypes.c_int(), ctypes.c_int()
     raw.FPDFPath_GetDrawMode(drawn, filled, stroked)

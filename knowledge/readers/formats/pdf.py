@@ -65,9 +65,8 @@ def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
     for number, page in enumerate(pages, 1):
         kept.append([])
         for line in page:
-            if (line.in_margin or (line is page[-1] and line.text == str(number))) and len(
-                line.spans
-            ) < 3:
+            is_page_number = line is page[-1] and line.text == str(number)
+            if (line.in_margin or is_page_number) and len(line.spans) < 3:
                 shape = re.sub(rf"\b{number}\b", "#", line.text)
                 if shape in seen or re.fullmatch(r"(?i)(?:page )?#(?: (?:of|/) \d+)?", shape):
                     continue
@@ -98,13 +97,11 @@ def _blocks(
         if not first.in_margin or first.size in levels:
             last = above = None  # A page's header or footer doesn't end a table.
         if (first.size in levels or first.bold) and _could_be_heading(text):
-            blocks.append(
-                Heading(levels.get(first.size, len(levels) + 2), prose.one_line(text), anchor)
-            )
+            level = levels.get(first.size, len(levels) + 2)
+            blocks.append(Heading(level, prose.one_line(text), anchor))
         elif text:
-            text = prose.paragraph(
-                prose.literal(BULLET.sub("- ", text, 1) if BULLET.match(text) else text)
-            )
+            text = BULLET.sub("- ", text, 1) if BULLET.match(text) else text
+            text = prose.paragraph(prose.literal(text))
             before = blocks[-1] if len(blocks) > after_table else ""
             if isinstance(before, str) and is_item(text) and is_item(before):
                 blocks[-1] = f"{before}\n{text}"
