@@ -1,6 +1,6 @@
 """What every reader gives, and the outline that gathers its sections."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 
 from knowledge.pages import Section
@@ -27,7 +27,7 @@ class FrontMatter:
 class Document:
     title: str
     sections: tuple[Section, ...]
-    front: FrontMatter = field(default_factory=FrontMatter)
+    front: FrontMatter = FrontMatter()
     omitted: str = ""
     """What was left out that its owner may expect to be read, and why."""
 
@@ -53,7 +53,7 @@ NO_TITLE = Heading(1, "")
 
 
 def outline(
-    blocks: list[Block], front: FrontMatter | None = None, spare_title: str = ""
+    blocks: list[Block], front: FrontMatter | None = None, spare_title: str = "", omitted: str = ""
 ) -> Document:
     """Gathers blocks into sections, titled by the front matter, top heading or spare title."""
     front = front or FrontMatter()
@@ -62,7 +62,7 @@ def outline(
     if top and top.text.casefold() == title.casefold():
         blocks = [block for block in blocks if block is not top]
     sections = _sections(blocks or ([top.text] if top else []))
-    return Document(title[:MAX_HEADING], sections, front)
+    return Document(title[:MAX_HEADING], sections, front, omitted)
 
 
 def without_stubs(document: Document) -> Document:

@@ -98,10 +98,6 @@ class Gate:
         more = "; and others" * (len(self.left_out) > _MOST_REASONS)
         return listed and f"drafts, internal or not known to be public: {listed}{more}"
 
-    @property
-    def omitted(self) -> str:
-        return self.summary and f"read in part. Left out as {self.summary}"
-
     def reasons(self, articles: Sequence[Fields], *, is_export: bool, is_titled: bool) -> list[str]:
         """Returns for each article the field that withholds it, or an empty string.
 

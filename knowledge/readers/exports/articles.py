@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from knowledge.errors import Unpublished
 from knowledge.readers import prose, tables
@@ -54,7 +53,8 @@ def export_document(blocks: list[Block], gate: Gate) -> Document:
     """Makes a document of an export's blocks. Raises `Unpublished` if the gate left nothing."""
     if gate.left_out and not blocks:
         raise Unpublished(f"all of it is left out as {gate.summary}")
-    return replace(outline([NO_TITLE, *blocks], FrontMatter(due=gate.due)), omitted=gate.omitted)
+    omitted = gate.summary and f"read in part. Left out as {gate.summary}"
+    return outline([NO_TITLE, *blocks], FrontMatter(due=gate.due), omitted=omitted)
 
 
 def article_blocks(tree: object, gate: Gate) -> list[Block]:

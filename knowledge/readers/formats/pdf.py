@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 from itertools import groupby
 
 from knowledge.errors import Unreadable
@@ -46,8 +45,8 @@ def read(content: bytes, includes: Includes) -> Document:
     if not any(isinstance(block, str) for block in blocks):
         blocks += [block.text for block in blocks if isinstance(block, Heading)]
     title = prose.one_line(prose.visible(title))
-    document = outline(blocks, spare_title="" if _MADE_UP_TITLE.search(title) else title)
-    return replace(document, omitted=_note_on(scanned)) if scanned else document
+    title = "" if _MADE_UP_TITLE.search(title) else title
+    return outline(blocks, spare_title=title, omitted=_note_on(scanned) if scanned else "")
 
 
 def _note_on(scanned: list[int]) -> str:

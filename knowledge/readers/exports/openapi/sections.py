@@ -1,7 +1,6 @@
 """A section for each operation, and for each schema that no operation spells out."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from knowledge.readers import prose
 from knowledge.readers.document import NO_TITLE, Block, Document, Heading, outline
@@ -64,7 +63,7 @@ class _Api:
             for block in part:
                 blocks.append(block)
                 size += len(str(block))
-        return replace(outline(blocks), omitted=omitted)
+        return outline(blocks, omitted=omitted)
 
     def _parts(self) -> Iterator[Iterator[Block]]:
         """Each is written only when its turn comes."""
