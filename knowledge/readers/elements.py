@@ -48,7 +48,8 @@ def drop_hidden(root: Element, *, is_unstyled: bool = False) -> None:
     unmask_emails(root)
     hidden.widen(root)
     write_icons(root)
-    for element in hidden.hidden_in(root):
+    marked = root.xpath(".//*[@hidden or @style or @class or @aria-hidden]")
+    for element in list(filter(hidden.is_hidden, marked)):
         drop(element)
     etree.strip_elements(root, *UNSHOWN_TAGS, *_STRUCK_TAGS, with_tail=False)
     drop_line_numbers(root)

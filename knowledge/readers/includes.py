@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import PurePosixPath
 
 from knowledge.errors import Unreadable
 from knowledge.readers.front_matter import split_front_matter
@@ -86,7 +85,7 @@ class Includes:
 def _published_text(path: str, content: bytes) -> str:
     try:
         text = decode(content)
-        if PurePosixPath(path).suffix.lower() in (".yaml", ".yml"):
+        if path.lower().endswith((".yaml", ".yml")):
             return text
         front, body = split_front_matter(text)
     except Unreadable:

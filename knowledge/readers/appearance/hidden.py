@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache, partial
 
 from knowledge.readers.tree import Element, outwards, short_text
 
@@ -37,11 +38,6 @@ _CLASSES = re.compile(r"(?:\s*+\.[\w-]++\s*+(?:,|$))++")
 _NAME = re.compile(r"[\w-]+")
 _DISPLAY = re.compile(r"(?<![\w-])display\s*:\s*([\w-]+)\s*(!important)?")
 _MARKS = tuple("✓✔✅☑✗✘✕✖❌")
-
-
-def hidden_in(root: Element) -> list[Element]:
-    marked = root.xpath(".//*[@hidden or @style or @class or @aria-hidden]")
-    return list(filter(is_hidden, marked))
 
 
 def is_hidden(element: Element, *, to_the_eye: bool = False) -> bool:
@@ -111,21 +107,17 @@ def hide_by_style_sheet(root: Element, scripts: list[str]) -> None:
 
 def widen(root: Element) -> None:
     """Shows what is hidden on phones alone, and hides what only they show."""
-    styled = _displays_when_wide(root)
-    displays: dict[str, tuple[bool, str]] = {}
+    display_of = cache(partial(_display, styled=_displays_when_wide(root)))
     for element in root.xpath(".//*[@class]"):
         classes = element.get("class")
-        if classes not in displays:
-            displays[classes] = _display(classes, styled)
-        is_important, display = displays[classes]
+        is_important, display = display_of(classes)
         if display in ("hidden", "none", "sr-only"):
             element.set("hidden", "")
         elif is_important and is_folded(element):
             show(element)
         elif display:
-            remove_classes(
-                element, FOR_SCREEN_READERS if display == "not-sr-only" else _UNDISPLAYED
-            )
+            undone = FOR_SCREEN_READERS if display == "not-sr-only" else _UNDISPLAYED
+            remove_classes(element, undone)
             if element.get("class").split() != classes.split():
                 element.attrib.pop("aria-hidden", None)  # Its twin for phones is read out instead.
 

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from functools import cache, partial
 
 import yaml
 
@@ -39,11 +40,7 @@ _OF_SITE = {
     "": (
         ("mkdocs.yml", "extra."),
         ("docs.json", "variables."),
-        *(
-            (f"{name}.{kind}", "params.")
-            for name in ("hugo", "config")
-            for kind in ("toml", "yaml")
-        ),
+        *((file, "params.") for file in ("hugo.toml", "hugo.yaml", "config.toml", "config.yaml")),
     ),
 }
 _LONGEST_VALUE = 2_000
@@ -55,7 +52,7 @@ class Variables:
     def __init__(self, fields: Mapping[str, object], includes: Includes) -> None:
         self._fields = fields
         self._includes = includes
-        self._files: dict[str, object] = {}
+        self._settings = cache(partial(settings_in, includes=includes))
         self.defined: dict[str, object] = {}
         """By the page's own text, or handed to a snippet. None for a value that can't be told."""
 
@@ -100,11 +97,6 @@ class Variables:
             prefix = next(prefix for prefix in _OF_SITE if name.startswith(prefix))
             places = [(file, at + name.removeprefix(prefix)) for file, at in _OF_SITE[prefix]]
         return _first(value_at(self._settings(file), at) for file, at in places)
-
-    def _settings(self, file: str) -> object:
-        if file not in self._files:
-            self._files[file] = settings_in(file, self._includes)
-        return self._files[file]
 
 
 def settings_in(file: str, includes: Includes) -> object:

@@ -2,8 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePosixPath
 
 import yaml
 
@@ -11,7 +11,7 @@ from knowledge.errors import Unpublished, Unreadable
 from knowledge.readers.document import Document
 from knowledge.readers.exports.access import Gate
 from knowledge.readers.exports.articles import article_blocks, export_document
-from knowledge.readers.exports.openapi.sections import api_document, is_api
+from knowledge.readers.exports.openapi.sections import api_document
 from knowledge.readers.front_matter import YAML_LOADER
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import decode
@@ -25,7 +25,7 @@ def read(content: bytes, includes: Includes) -> Document:
     if _LOCK_FILE.search(includes.page):
         raise Unpublished(_NO_KNOWLEDGE)
     tree = parse(decode(content), includes.page)
-    if isinstance(tree, dict) and is_api(tree):
+    if isinstance(tree, dict) and "info" in tree and ("openapi" in tree or "swagger" in tree):
         return api_document(tree, partial(_included, includes))
     gate = Gate()
     if not (blocks := article_blocks(tree, gate)) and not gate.left_out:
@@ -36,12 +36,10 @@ def read(content: bytes, includes: Includes) -> Document:
 def parse(text: str, name: str) -> object:
     """Parses JSON or YAML. Several values in one file, as in JSON Lines, give a list."""
     try:
-        is_yaml = PurePosixPath(name).suffix.lower() in (".yaml", ".yml")
-        values = (
-            list(yaml.load_all(text.replace("\xa0", " "), YAML_LOADER))
-            if is_yaml
-            else _json_values(text)
-        )
+        if name.lower().endswith((".yaml", ".yml")):
+            values = list(yaml.load_all(text.replace("\xa0", " "), YAML_LOADER))
+        else:
+            values = list(_json_values(text))
     except json.JSONDecodeError as error:
         raise Unreadable(f"line {error.lineno} is not valid JSON ({error.msg}); mend it") from error
     except yaml.MarkedYAMLError as error:
@@ -50,15 +48,13 @@ def parse(text: str, name: str) -> object:
     return values[0] if len(values) == 1 else values
 
 
-def _json_values(text: str) -> list[object]:
+def _json_values(text: str) -> Iterator[object]:
     # A price of 1.50 stays as typed.
     decoder = json.JSONDecoder(parse_float=str, strict=False)
-    values: list[object] = []
     end = 0
     while start := re.compile(r"\S").search(text, end):
         value, end = decoder.raw_decode(text, start.start())
-        values.append(value)
-    return values
+        yield value
 
 
 def _included(includes: Includes, path: str) -> object:

@@ -134,14 +134,9 @@ class Schemas:
                 needed = name in listed(parent.schema.get("required"))
                 if found := self._forms(given if isinstance(given, dict) else {}):
                     owners[name].append(label)
-                    forms[name] += [
-                        replace(
-                            it,
-                            label=_joined(label, it.label * (len(found) > 1)),
-                            is_required=needed,
-                        )
-                        for it in found
-                    ]
+                    for it in found:
+                        both = _joined(label, it.label * (len(found) > 1))
+                        forms[name].append(replace(it, label=both, is_required=needed))
         return {
             name: (
                 forms[name][:_MOST_FORMS],
@@ -304,18 +299,14 @@ class Schemas:
     def _merged(self, first: _Form, second: _Form) -> _Form:
         schema = first.schema | second.schema
         mine, theirs = (self._tree.node(it.schema.get("properties")) for it in (first, second))
-        if mine and theirs:
+        if mine:
             schema["properties"] = mine | theirs
             for name in mine.keys() & theirs:
                 both = [mine[name], theirs[name]]
                 hidden = (it for it in both if is_hidden(self._tree.node(it)))
                 schema["properties"][name] = next(hidden, {"allOf": both})
-        elif mine:
-            schema["properties"] = mine
-        schema["required"] = [
-            *listed(first.schema.get("required")),
-            *listed(second.schema.get("required")),
-        ]
+        needed = listed(first.schema.get("required"))
+        schema["required"] = needed + listed(second.schema.get("required"))
         label = _joined(first.label, second.label)
         note = " ".join(filter(None, (first.note, second.note)))
         return _Form(schema, label, note, references=first.references | second.references)

@@ -17,6 +17,7 @@ from knowledge.readers.exports.openapi.tree import (
     shown,
 )
 from knowledge.readers.limits import MAX_TEXT_BYTES
+from knowledge.readers.markup import field_blocks
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _ADDRESSES = {
@@ -31,10 +32,6 @@ _ABRIDGED = (
     "read in part: it is so large that some operations lack their examples, nested fields and "
     "responses' fields; split it"
 )
-
-
-def is_api(tree: object) -> bool:
-    return isinstance(tree, dict) and "info" in tree and ("openapi" in tree or "swagger" in tree)
 
 
 def api_document(spec: Node, load: Callable[[str], object]) -> Document:
@@ -116,7 +113,8 @@ class _Api:
         more = self._tree.node(node.get("externalDocs"))
         url = line(more.get("url"))
         link = [f"{self._tree.about(more).rstrip('.:') or 'More'}: {url}"] if url else []
-        return [*self._tree.description(node, level), *link]
+        text = node.get("description")
+        return [*field_blocks(text, level), *link] if isinstance(text, str) else [*link]
 
     def _servers(self, owner: Node) -> Iterator[str]:
         for server in self._tree.nodes(owner.get("servers")):
@@ -154,11 +152,9 @@ class _Api:
             yield Heading(3, f"Callback {callback}: {summary}".removesuffix(": "))
         else:
             yield Heading(2, f"{summary} ({call})" if summary else call)
-        badges = [
-            line(it.get("name") or it.get("label"))
-            for it in self._tree.nodes(given.get("x-badges"))
-        ]
-        marks = ["deprecated"] * is_true(given.get("deprecated")) + badges
+        badges = self._tree.nodes(given.get("x-badges"))
+        marks = ["deprecated"] * is_true(given.get("deprecated"))
+        marks += [line(it.get("name") or it.get("label")) for it in badges]
         yield prose.code_span(call) + "".join(f" ({mark})" for mark in marks)
         yield from self._servers(given if "servers" in given else item)
         yield from self._about(item, 2) + self._about(given, 2)

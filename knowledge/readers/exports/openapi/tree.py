@@ -3,12 +3,12 @@
 import json
 import posixpath
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
 from knowledge.readers import prose
-from knowledge.readers.document import Block
-from knowledge.readers.markup import field_blocks, field_line
+from knowledge.readers.markup import field_line
 
 Node = dict[str, Any]
 
@@ -23,7 +23,7 @@ class Tree:
         """`load` gives the tree of another file, by its path from this one."""
         self._load = load
         self._files: dict[str, object] = {"": spec}
-        self._lines: dict[str, str] = {}
+        self._line_of = cache(field_line)  # A shared schema recurs in many operations.
 
     def references_in(self, parts: list[Node]) -> set[str]:
         """Returns the references in these parts, and those that they lead to."""
@@ -35,16 +35,8 @@ class Tree:
             waiting += map(self._target, new)
         return found
 
-    def description(self, node: Node, level: int) -> list[Block]:
-        text = node.get("description")
-        return field_blocks(text, level) if isinstance(text, str) else []
-
     def about(self, node: Node) -> str:
-        if not isinstance(text := node.get("description"), str):
-            return ""
-        if text not in self._lines:  # A shared schema recurs in many operations.
-            self._lines[text] = field_line(text)
-        return self._lines[text]
+        return self._line_of(text) if isinstance(text := node.get("description"), str) else ""
 
     def nodes(self, items: object) -> list[Node]:
         return [node for node in map(self.node, listed(items)) if not is_hidden(node)]
