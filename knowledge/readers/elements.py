@@ -168,11 +168,8 @@ class Renderer:
             # A picture that links somewhere, and is no badge or thumbnail, is a button.
             url = "".join(element.xpath("parent::a[not(normalize-space())]/@href"))
             is_button = prose.is_address(url) and not _PICTURE.search(url)
-            return (
-                label
-                if is_button and not re.search("badge|shields", element.get("src", ""))
-                else ""
-            )
+            is_badge = re.search("badge|shields", element.get("src", ""))
+            return label if is_button and not is_badge else ""
         if tag in _CODE_TAGS:
             code = text_line(element)
             return prose.code_span(code) if code else ""
@@ -184,11 +181,8 @@ class Renderer:
 
 def _marked(element: Element, text: str) -> str:
     if mark := _MARKS.get(str(element.tag)):
-        return (
-            text
-            if mark[0] in (text[0], text[-1]) or mark in text or _BREAK in text
-            else f"{mark}{text}{mark}"
-        )
+        would_clash = mark[0] in (text[0], text[-1]) or mark in text or _BREAK in text
+        return text if would_clash else f"{mark}{text}{mark}"
     if element.tag == "a":
         return prose.link(text, element.get("href"))
     if element.tag == "sup" and text.isdigit():

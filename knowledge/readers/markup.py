@@ -25,6 +25,7 @@ _VOID_TAGS = frozenset(("br", "hr", "img", "wbr", "li", "p", "td", "th", "tr"))
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*+)[^<>]*+>")
 _CLOSING_TAG = re.compile(r"</([^\s<>]++)\s*>")
 _HTML_BLOCK = re.compile(r"\s*<(?:p|div|h[1-6]|ul|ol|table|section|article|html|body)[\s>]", re.I)
+_ANY_HTML = re.compile(r"(?i)</(?:p|div|li|a|b|strong|span|em|del|s|ac:[\w-]+)>|<br ?/?>|<!--")
 _EXPLICIT_ID = re.compile(r"\{:?\s*(?:\.[\w-]+\s+)*+#([^\s{}]++)[^{}]*+\}$")
 _NOT_IN_SLUG = re.compile(r"[^\w -]")
 
@@ -84,9 +85,7 @@ def field_line(text: str) -> str:
 
 
 def holds_html(text: str) -> bool:
-    return bool(
-        re.search(r"(?i)</(?:p|div|li|a|b|strong|span|em|del|s|ac:[\w-]+)>|<br ?/?>|<!--", text)
-    )
+    return bool(_ANY_HTML.search(text))
 
 
 def html_blocks(page: str, *, keep_lines: bool = False) -> list[Block]:
@@ -118,9 +117,8 @@ def _anchored(blocks: list[Block]) -> list[Block]:
         if not isinstance(block, Heading):
             continue
         if explicit := _EXPLICIT_ID.search(block.text):
-            blocks[index] = Heading(
-                block.level, block.text[: explicit.start()].rstrip(), explicit[1]
-            )
+            text = block.text[: explicit.start()].rstrip()
+            blocks[index] = Heading(block.level, text, explicit[1])
         elif not block.anchor:
             slug = _NOT_IN_SLUG.sub("", block.text.lower()).replace(" ", "-")
             blocks[index] = replace(block, anchor=f"{slug}-{seen[slug]}" if seen[slug] else slug)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 
 from knowledge.readers.document import Block
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, MAX_TEXT_BYTES, check_count, check_size
@@ -38,12 +38,8 @@ def named_rows(names: Sequence[str], rows: Iterable[Row]) -> list[str]:
 
 def _joined(cells: list[str]) -> str:
     """A cell that ends in a colon is the label of the next."""
-    return (
-        "".join(
-            cell + (" " if cell.rstrip("*").endswith((":", "：")) else "; ") for cell in cells[:-1]
-        )
-        + cells[-1]
-    )
+    ends = [" " if cell.rstrip("*").endswith((":", "：")) else "; " for cell in cells[:-1]]
+    return "".join(cell + end for cell, end in zip_longest(cells, ends, fillvalue=""))
 
 
 def grid(
@@ -83,21 +79,17 @@ def _header(body: list[Row]) -> list[Row]:
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     """An empty column parts two tables, unless both sides start on the same row."""
-    filled: dict[int, set[int]] = {}
+    tops: dict[int, int] = {}  # The first row in which each column is filled.
     for number, row in enumerate(rows):
         for column in (column for column, cell in enumerate(row) if cell):
-            filled.setdefault(column, set()).add(number)
+            tops.setdefault(column, number)
     starts = [0]
-    for left, right in pairwise(sorted(filled)):
-        is_wide = left - 1 in filled and right + 1 in filled
-        if right > left + 1 and is_wide and min(filled[right]) not in _tops(filled, left):
+    for left, right in pairwise(sorted(tops)):
+        is_apart = right > left + 1 and left - 1 in tops and right + 1 in tops
+        if is_apart and all(tops[column] != tops[right] for column in tops if column <= left):
             starts.append(right)
     bands = pairwise([*starts, MAX_COLUMNS])
     return [list(_trimmed(row[start:end] for row in rows)) for start, end in bands]
-
-
-def _tops(filled: dict[int, set[int]], last: int) -> set[int]:
-    return {min(numbers) for column, numbers in filled.items() if column <= last}
 
 
 def _trimmed(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
@@ -113,14 +105,9 @@ def _trimmed(rows: Iterable[Sequence[str]]) -> Iterator[Row]:
 
 
 def _tables(rows: Iterable[Row]) -> list[list[Row]]:
-    runs: list[list[Row]] = [[]]
-    for row in rows:
-        if row:
-            runs[-1].append(row)
-        elif runs[-1]:
-            runs.append([])
+    runs = (list(run) for is_filled, run in groupby(rows, bool) if is_filled)
     tables: list[list[Row]] = []
-    for run in filter(None, runs):
+    for run in runs:
         if tables and not _starts_table(run, tables[-1]):
             tables[-1] += run
         else:

@@ -21,10 +21,8 @@ def colour(written: str | None) -> str:
 
 def theme_colours(theme: bytes | None) -> dict[str, str]:
     """Returns an Office theme's colours, by names such as `lt1` and `accent2`."""
-    slots = etree.fromstring(theme or b"<none/>").iterfind(".//{*}clrScheme/*/*")
+    colours = etree.fromstring(theme or b"<none/>").iterfind(".//{*}clrScheme/*/*")
     return {
-        etree.QName(next(slot.iterancestors())).localname: colour(
-            slot.get("lastClr") or slot.get("val")
-        )
-        for slot in slots
+        etree.QName(it.getparent()).localname: colour(it.get("lastClr") or it.get("val"))
+        for it in colours
     }

@@ -2,10 +2,8 @@
 
 import re
 
-from lxml import etree
-
 from knowledge.readers.appearance.colours import WHITE, colour
-from knowledge.readers.tree import outwards
+from knowledge.readers.tree import Element, outwards
 
 _COLOURED = "//*[@color or contains(translate(@style, 'COLR', 'colr'), 'color')]"
 # Each can put something else behind the text, or draw its outline.
@@ -15,7 +13,7 @@ _EFFECTS = re.compile(
 _SEE_THROUGH = ("", "transparent", "none")
 
 
-def drop_blended_text(root: etree._Element, *, is_unstyled: bool) -> None:
+def drop_blended_text(root: Element, *, is_unstyled: bool) -> None:
     """Blanks text in its background's colour. With `is_unstyled`, the page counts as white."""
     for element in {inner for outer in root.xpath(_COLOURED) for inner in outer.iter("*")}:
         if _blends_in(element, is_unstyled):
@@ -24,7 +22,7 @@ def drop_blended_text(root: etree._Element, *, is_unstyled: bool) -> None:
                 child.tail = child.tail and " "
 
 
-def _blends_in(element: etree._Element, is_unstyled: bool) -> bool:
+def _blends_in(element: Element, is_unstyled: bool) -> bool:
     ink = paper = ""
     for holder in outwards(element):
         written = holder.get("style", "").lower().replace("!important", "")

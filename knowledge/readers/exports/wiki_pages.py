@@ -1,10 +1,9 @@
 """The frame that Confluence, Notion and Google Docs put around a page that they export as HTML."""
 
-from lxml import etree
-
 from knowledge.errors import Unpublished
 from knowledge.readers.exports.notion import is_bookkeeping
 from knowledge.readers.publication import is_withheld, keyed
+from knowledge.readers.tree import Element
 
 _CONFLUENCE = ".//div[@id='main-header']//*[@id='title-text']"
 _FRAME = (
@@ -21,7 +20,7 @@ _GOOGLE_COMMENTS = (
 )
 
 
-def frame_of(root: etree._Element) -> list[etree._Element]:
+def frame_of(root: Element) -> list[Element]:
     """Returns the bylines, comments and lists of attachments. Raises `Unpublished` for a draft."""
     if titles := root.xpath(_CONFLUENCE):
         titles[0].text = (titles[0].text or "").split(" : ", 1)[-1]  # After the space's name.
@@ -33,7 +32,7 @@ def frame_of(root: etree._Element) -> list[etree._Element]:
     return [*for_staff, *root.xpath(_NOTION_COMMENTS), *root.xpath(_GOOGLE_COMMENTS)]
 
 
-def _text(row: etree._Element, cell: str) -> str:
+def _text(row: Element, cell: str) -> str:
     if row.xpath(f"{cell}//*[contains(@class, 'checkbox')]"):
         return "yes" if row.xpath(f"{cell}//*[contains(@class, 'checkbox-on')]") else "no"
     return str(row.xpath(f"normalize-space({cell})"))
