@@ -1,7 +1,5 @@
 """Fills in the answers that an accordion draws only on a click, from the page's FAQPage data."""
 
-from collections.abc import Iterator
-
 from knowledge.readers.prose import one_line, visible
 from knowledge.readers.tree import Element, has_text, linked_data, parse, short_text
 
@@ -10,7 +8,7 @@ _DATA = "//script[@type='application/ld+json'][contains(., 'FAQPage')]"
 
 def fill_in_answers(root: Element) -> None:
     """Puts each answer under its question, if the page shows the question and no answer."""
-    answers = dict(_answers(linked_data(root))) if root.xpath(_DATA) else {}
+    answers = _answers(root) if root.xpath(_DATA) else {}
     for control in root.xpath("//*[self::button or @aria-expanded]") if answers else ():
         question = short_text(control, 300)
         if question not in answers:
@@ -25,8 +23,10 @@ def fill_in_answers(root: Element) -> None:
                 title.addnext(body)
 
 
-def _answers(things: list[dict[str, object]]) -> Iterator[tuple[str, str]]:
-    for thing in things:
+def _answers(root: Element) -> dict[str, str]:
+    answers = {}
+    for thing in linked_data(root):
         match thing:
             case {"name": str(question), "acceptedAnswer": {"text": str(answer)}}:
-                yield one_line(question), answer
+                answers[one_line(question)] = answer
+    return answers

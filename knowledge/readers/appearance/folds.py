@@ -67,9 +67,8 @@ def unfold(root: Element) -> None:
 
 
 def _panels_named_by(control: Element, by_id: dict[str, Element]) -> list[Element]:
-    is_toggle = control.xpath("@aria-expanded | @aria-controls") or _SHOWS.search(
-        f"{looks(control)} {click_handler(control)}"
-    )
+    hints = f"{looks(control)} {click_handler(control)}"
+    is_toggle = control.xpath("@aria-expanded | @aria-controls") or _SHOWS.search(hints)
     if not is_toggle or re.search("modal|dismiss|haspopup", looks(control)):
         return []
     named = [by_id[name] for name in sorted(targets(control)) if name in by_id]
@@ -93,9 +92,8 @@ def _open_under_titles(root: Element, clicked: set[str], is_scripted: bool) -> N
     for title, panel in pairs:
         if title in opened or not hidden.is_in_sight(title):
             continue
-        is_repeated = kinds[_kind(title), _kind(panel)] > 1 and all(
-            map(first_class, (title, panel))
-        )
+        has_classes = bool(first_class(title) and first_class(panel))
+        is_repeated = has_classes and kinds[_kind(title), _kind(panel)] > 1
         is_handled = any(f".{name}" in clicked for name in title.get("class", "").split())
         if _is_declared(title, panel) or (
             is_scripted and _is_opened_by(title, panel, is_hinted=is_repeated or is_handled)

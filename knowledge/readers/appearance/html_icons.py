@@ -68,7 +68,9 @@ def _keep_if_needed(spoken: Element) -> None:
     words = short_text(spoken, _LONGEST)
     if not words or hidden.is_folded(spoken) or spoken.xpath("(. | ..)[@role='status']"):
         return
-    twin = next(filter(_is_unspoken, _neighbours(spoken)), None)
+    # Its list item's first counts too, as in an icon, "Phone" and "not included".
+    near = [spoken.getprevious(), spoken.getnext(), *spoken.xpath("ancestor::li[1]/*[1]")]
+    twin = next((it for it in near if it is not None and _is_unspoken(it)), None)
     if twin is None:
         if any(short_text(it, _LONGEST) == words for it in spoken.xpath(f"ancestor::*[{_CELL}]")):
             write(spoken, words)
@@ -77,12 +79,6 @@ def _keep_if_needed(spoken: Element) -> None:
         is_label = not has_text(twin) and _opens_item(spoken, words) and words[-1].isalnum()
         drop(twin)
         write(spoken, f" {words}{':' * is_label} ")
-
-
-def _neighbours(spoken: Element) -> list[Element]:
-    """Those beside it, and its list item's first, as in an icon, "Phone" and "not included"."""
-    near = [spoken.getprevious(), spoken.getnext(), *spoken.xpath("ancestor::li[1]/*[1]")]
-    return [element for element in near if element is not None]
 
 
 def _is_unspoken(element: Element) -> bool:

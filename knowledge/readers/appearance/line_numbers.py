@@ -124,11 +124,8 @@ def _words(column: Element) -> list[str]:
 
 
 def _counts_up(words: list[str]) -> bool:
-    return (
-        bool(words)
-        and all(map(str.isdecimal, words))
-        and all(int(after) - int(before) == 1 for before, after in pairwise(words))
-    )
+    steps = (int(after) - int(before) for before, after in pairwise(words))
+    return "".join(words).isdecimal() and all(step == 1 for step in steps)
 
 
 def _count_lines(code: Element) -> int:

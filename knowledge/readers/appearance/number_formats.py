@@ -86,9 +86,8 @@ def _part(moment: datetime, codes: list[str], index: int) -> str:
         name = moment.strftime("%B" if code[0] == "m" else "%A")
         return name[:3] if len(code) == 3 else name
     # An m after hours or before seconds is minutes, and else the month.
-    is_minute = "h" in "".join(codes[index - 1 : index]) or "s" in "".join(
-        codes[index + 1 : index + 2]
-    )
+    before, after = "".join(codes[index - 1 : index]), "".join(codes[index + 1 : index + 2])
+    is_minute = "h" in before or "s" in after
     hour = (moment.hour - 1) % 12 + 1 if "am/pm" in codes or "a/p" in codes else moment.hour
     numbers = {"d": moment.day, "h": hour, "s": moment.second}
     return f"{numbers.get(code[0], moment.minute if is_minute else moment.month):0{len(code)}}"

@@ -8,15 +8,7 @@ from itertools import chain, groupby, islice, tee
 from lxml import etree
 
 from knowledge.readers.appearance import hidden
-from knowledge.readers.tree import (
-    HEADINGS,
-    Element,
-    drop,
-    has_text,
-    looks,
-    short_text,
-    targets,
-)
+from knowledge.readers.tree import HEADINGS, Element, drop, has_text, looks, short_text, targets
 
 _MAYBE_TABS = (
     "/descendant::*[self::button or self::label or self::option or @role='tab' or @onclick"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from knowledge.readers.article.layout import Layout, holders, is_main, names
+from knowledge.readers.article.layout import Layout, holders, is_main, names, words_in
 from knowledge.readers.tree import HEADINGS, Element, outwards
 
 # A button in a sentence is named by it, and one that unfolds an answer is its question.
@@ -94,7 +94,7 @@ def _is_in_text(part: Element, flow: set[Element | None]) -> bool:
     parent = part.getparent()
     if parent is None or part.tag == "nav" or part.get("role") in _ROLES:
         return False
-    if "©" in "".join(map(str, part.itertext())):
+    if "©" in words_in(part):
         return False
     if parent.tag == "body":
         after = part.getnext()
@@ -109,9 +109,8 @@ def _is_marked(page: Layout, part: Element) -> bool:
     if part.tag not in ("div", "ul", "ol", "aside", "a", "p", "table", "td"):
         return False
     classes = part.get("class", "").split()
-    if not (
-        found := next(filter(None, map(_NAMES.fullmatch, [*classes, part.get("id", "")])), None)
-    ):
+    found = next(filter(None, map(_NAMES.fullmatch, [*classes, part.get("id", "")])), None)
+    if not found:
         return False
     if found[1] and page.size[part] > _FEW_WORDS and page.linked[part] < page.size[part] / 10:
         return False  # A menu without links is a restaurant's, or a program's.

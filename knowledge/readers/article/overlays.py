@@ -69,9 +69,8 @@ def overlays(page: Layout) -> Iterator[Element]:
             is_over = (is_named and part in clickable) or (is_short and not is_policy)
         else:
             is_top = part.xpath("parent::body | parent::main") and not is_policy
-            is_over = is_named and bool(
-                is_asked or _BANNER.search(name) or (is_top and part in clickable)
-            )
+            is_banner = is_asked or _BANNER.search(name) or (is_top and part in clickable)
+            is_over = is_named and bool(is_banner)
         if is_over:
             yield part
 

@@ -90,11 +90,8 @@ def _cards(page: Layout, links: list[Element]) -> Iterator[Element]:
         if len(texts) > 2 or any(page.place[t] < page.place[title] for t in texts if t is not card):
             continue
         is_title = title in outwards(link) or link in outwards(title)
-        if (
-            words_in(link) == page.lines.get(title, words_in(title))
-            if is_title
-            else _continues(page, card, title, link)
-        ):
+        is_whole_title = is_title and words_in(link) == page.lines.get(title, words_in(title))
+        if is_whole_title or (not is_title and _continues(page, card, title, link)):
             yield card
 
 
@@ -195,13 +192,9 @@ def _item_opened_by(page: Layout, link: Element) -> Element | None:
 
 def _summary_after(item: Element, items: Container[Element]) -> list[Element]:
     """For an entry that has no element of its own."""
-    after = item.getnext()
     is_title = item.tag == "dt" or item.tag in HEADINGS
-    return (
-        [after]
-        if is_title and after is not None and after.tag in ("dd", "p") and after not in items
-        else []
-    )
+    after = item.xpath("following-sibling::*[1][self::dd or self::p]") if is_title else []
+    return [summary for summary in after if summary not in items]
 
 
 def _word_count(link: Element) -> int:

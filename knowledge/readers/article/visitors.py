@@ -129,16 +129,13 @@ class _Posts:
         ]
         with_posts = holders(outer for part in named for outer in islice(part.iterancestors(), 1))
         for part in named:
+            classes = names(part, ("class",))
             has_sign = part in self._signed or part in self._with_form
             if not _LIST_NAME.search(self._name(part)):
-                is_one = re.search(rf"\b(?:{_POST})$", names(part, ("class",)))
+                is_one = re.search(rf"\b(?:{_POST})$", classes)
                 is_numbered = re.search(r"\d$", part.get("id", ""))
                 is_posts = bool(is_one and (is_numbered or _opens_with_name(part)))
-            elif (
-                part[:1]
-                and part[0].tag in HEADINGS
-                and not _LIST_NAME.search(names(part, ("class",)))
-            ):
+            elif part[:1] and part[0].tag in HEADINGS and not _LIST_NAME.search(classes):
                 is_posts = has_sign or part in with_posts or any(map(_opens_with_name, part[1:2]))
             else:
                 is_posts = True

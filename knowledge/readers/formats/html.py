@@ -8,7 +8,7 @@ from knowledge.errors import Unpublished
 from knowledge.readers import elements, prose
 from knowledge.readers.appearance import hidden
 from knowledge.readers.appearance.folds import unfold
-from knowledge.readers.article.layout import LEFT_OUT, Layout, leave_out
+from knowledge.readers.article.layout import LEFT_OUT, Layout, is_main, leave_out
 from knowledge.readers.article.navigation import BUTTONS, bare_menus, main_part, navigation
 from knowledge.readers.article.overlays import overlays
 from knowledge.readers.article.teasers import OWN_ADDRESSES, teasers
@@ -27,10 +27,7 @@ _LARGE_MENUS = (
     "/descendant::*[self::nav or @role='navigation'][not(ancestor::nav)][descendant::a[20]]"
     "[not(.//h1 | .//main | .//article)]"
 )
-_ONLY = {
-    "posts": BY_VISITORS,
-    "teasers": "it only lists other pages",
-}
+_ONLY = {"posts": BY_VISITORS, "teasers": "it only lists other pages"}
 
 
 def read(content: bytes, includes: Includes) -> Document:
@@ -77,7 +74,7 @@ def without_surroundings(root: Element) -> Element:
     if main.xpath("ancestor-or-self::*[contains(@itemtype, 'FAQPage')]"):
         body.set("itemtype", "FAQPage")  # Or its signed answers would seem to be visitors'.
     etree.SubElement(body, "main").append(main)
-    if main.tag == "main" or main.get("role") == "main":
+    if is_main(main):
         main.tag = "div"
         main.attrib.clear()
     return page
