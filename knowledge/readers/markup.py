@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from knowledge.errors import Unreadable
 from knowledge.readers import elements
-from knowledge.readers.dialects.commonmark import to_commonmark
+from knowledge.readers.dialects.commonmark import Rewriting
 from knowledge.readers.dialects.confluence import is_storage_format, storage_as_html
 from knowledge.readers.dialects.variables import Variables
 from knowledge.readers.document import Block, Heading
@@ -52,7 +52,7 @@ def markdown_blocks(
     """Reads Markdown of any dialect. `fields` are those of the page's front matter."""
     is_mdx = includes.page.lower().endswith(".mdx")
     variables = Variables(fields or {}, includes)
-    return commonmark_blocks(to_commonmark(text, includes, variables, mdx=is_mdx))
+    return commonmark_blocks(Rewriting(includes, variables, is_mdx).to_commonmark(text))
 
 
 def commonmark_blocks(text: str) -> list[Block]:

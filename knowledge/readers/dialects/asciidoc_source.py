@@ -13,6 +13,7 @@ _ENTRY = re.compile(r":(!?)([\w-]+)(!?):(?:[ \t]+(.*))?")
 _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::([\w,+-]*)\[(.*)\]")
 _COMPARISON = re.compile(r"([^=!<>]*)(==|!=)([^=]*)")
 _INCLUDE = re.compile(r"include::([^\[]+)\[(.*)\]")
+_OPTION = re.compile(r'\b(\w+)=("[^"]*"|[^,]*)')
 _REFERENCE = re.compile(r"(?<!\\)\{([\w-]+)\}")
 _FILLED_BLOCK = re.compile(r"""subs=["']?[^\]"']*(?<![\w-])(?:attributes|normal|a)\b""")
 _TAG = re.compile(r"\b(tag|end)::([\w-]+)\[\]")
@@ -105,20 +106,15 @@ class Source:
         return (all(known) if "+" in names else any(known)) == (kind == "ifdef")
 
     def _included(self, target: str, options: str, offset: int) -> Iterator[str]:
-        given = {
-            name: value.strip('"')
-            for name, value in re.findall(r'\b(\w+)=("[^"]*"|[^,]*)', options)
-        }
+        given = {name: value.strip('"') for name, value in _OPTION.findall(options)}
         component = self._values.get("page-component-name", "")
-        with self._includes.opened(
-            resource_path(target, self._includes.current, component)
-        ) as text:
+        path = resource_path(target, self._includes.current, component)
+        with self._includes.opened(path) as text:
             if "lines" in given:
                 text = numbered_lines(text, given["lines"].replace("..-1", ":").replace("..", ":"))
             text = _tagged(text, re.findall(r"[!\w*-]+", given.get("tag") or given.get("tags", "")))
-            deeper = (
-                int(shift) if re.fullmatch(r"\+?\d", shift := given.get("leveloffset", "")) else 0
-            )
+            shift = given.get("leveloffset", "")
+            deeper = int(shift) if re.fullmatch(r"\+?\d", shift) else 0
             yield from self.lines(text.strip("\n"), offset + deeper)
 
 

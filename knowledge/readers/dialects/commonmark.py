@@ -37,6 +37,8 @@ _TEMPLATE_TAG = re.compile(
     r"(?:\{\{[<%]|\{%-?)\s*(?P<name>/?[\w-]++|#)(?P<rest>[^{}]{0,1000}?)(?:[>%]\}\}|-?%\})"
 )
 _TEMPLATE_CODE = re.compile(r"(?:\{\{[<%]|\{%) *(?:/|end)?highlight\b *(\w*)[^{}\n]*\}\}?")
+# Docusaurus unwraps these before it parses, and a tag may open in one and close in another.
+_MDX_FENCE = re.compile(r"(?ms)^(`{3,})mdx-code-block\n(.*?)(?:^\1[ \t]*$|\Z)")
 _CLUTTER = re.compile(
     r"""^[ \t]*(?:\[TOC\]|\[\[toc\]\]|\[(?://|comment)\]:\ .*|\{:[^{}\n]*\}|\([\w-]+\)=)[ \t]*$
     | ^[*+-]\ TOC\n\{:toc\} | ^\*\[[^\]\n]+\]:.*
@@ -56,18 +58,8 @@ _DUNDER = re.compile(r"(?<![\w/.])__(?:init|main|name|all|file)__(?:\.py)?(?!\w)
 _DEEPEST = 12
 
 
-def to_commonmark(
-    text: str, includes: Includes, variables: Variables, *, mdx: bool, depth: int = 0
-) -> str:
-    if depth > _DEEPEST:
-        return ""
-    if not mdx and not _ANY_DIALECT.search(f"\n{text}"):
-        return text
-    return _Rewriting(includes, variables, mdx, depth).apply(text)
-
-
-class _Rewriting:
-    def __init__(self, includes: Includes, variables: Variables, mdx: bool, depth: int) -> None:
+class Rewriting:
+    def __init__(self, includes: Includes, variables: Variables, mdx: bool, depth: int = 0) -> None:
         self._variables = variables
         self._includes = includes
         self._mdx = mdx
@@ -75,8 +67,12 @@ class _Rewriting:
         self._shield = ProtectedCode()
         self._raw = ""
 
-    def apply(self, text: str) -> str:
-        text = _TEMPLATE_CODE.sub(r"```\1", _without_mdx_fences(text))
+    def to_commonmark(self, text: str) -> str:
+        if self._depth > _DEEPEST:
+            return ""
+        if not self._mdx and not _ANY_DIALECT.search(f"\n{text}"):
+            return text
+        text = _TEMPLATE_CODE.sub(r"```\1", _MDX_FENCE.sub(r"\2", text))
         self._variables.learn(text)
         text = self._variables.fill_anywhere(text)
         self._raw = raw_parts(text)
@@ -86,11 +82,10 @@ class _Rewriting:
         text = _STRUCK.sub("", _CHANGE.sub(lambda it: it[it.lastindex or 0], text))
         text = self._variables.fill_prose(text, mdx=self._mdx)
         text = expand_snippets(text, self._includes, self._included)
-        text = resolve_wiki_links(
-            _CLUTTER.sub("", _ICON.sub(_icon, text)), self._includes, self._included
-        )
+        text = _CLUTTER.sub("", _ICON.sub(_icon, text))
+        text = resolve_wiki_links(text, self._includes, self._included)
         text = _TEMPLATE_TAG.sub(_template_tag, _COMMENTED_ID.sub(r"{\1}", text))
-        text = _ROLE.sub(lambda role: self._role(role[1], role[2]), text)
+        text = _ROLE.sub(self._role, text)
         text = _DUNDER.sub(r"`\g<0>`", text)
         if self._mdx:
             text = strip_jsx(text, self._partial)
@@ -98,9 +93,8 @@ class _Rewriting:
         return self._shield.uncover(unwrap_containers(text)).replace(OPENER, "")
 
     def _inner(self, text: str) -> str:
-        return to_commonmark(
-            text, self._includes, self._variables, mdx=self._mdx, depth=self._depth + 1
-        )
+        inner = Rewriting(self._includes, self._variables, self._mdx, self._depth + 1)
+        return inner.to_commonmark(text)
 
     def _included(self, text: str, given: dict[str, str] | None = None) -> str:
         """`given` are the values that the page hands to the snippet."""
@@ -114,8 +108,8 @@ class _Rewriting:
         with self._includes.opened(target, from_top=not target.startswith(".")) as text:
             return self._included(text, given)
 
-    def _role(self, name: str, mark: str) -> str:
-        label, is_code = role_label(name, self._shield.uncover(mark).strip("`"))
+    def _role(self, role: re.Match[str]) -> str:
+        label, is_code = role_label(role[1], self._shield.uncover(role[2]).strip("`"))
         return self._shield.span(prose.code_span(label) if is_code else label)
 
     def _code_block(self, info: str, code: str) -> str:
@@ -140,13 +134,6 @@ class _Rewriting:
         if name in CODE_DIRECTIVES:
             return prose.code_block(re.sub(r"\A(?::[\w-]+:.*\n)+", "", body), argument)
         return self._inner(f":::{name} {argument}\n{body}") if is_shown(name, argument) else ""
-
-
-def _without_mdx_fences(text: str) -> str:
-    """Docusaurus unwraps these before it parses, and a tag may open in one and close in another."""
-    if "mdx-code-block" not in text:
-        return text
-    return re.sub(r"(?ms)^(`{3,})mdx-code-block\n(.*?)(?:^\1[ \t]*$|\Z)", r"\2", text)
 
 
 def _icon(code: re.Match[str]) -> str:

@@ -74,10 +74,8 @@ def _macro(macro: Element) -> None:
     if body is None:
         # A status, a Jira issue, or the page whose text would stand here.
         page = given.get("", "") * name.endswith("include")
-        url = given.get("url", "")
-        macro.text = (
-            title or given.get("key") or given.get("text") or (page and f"See {page}.") or url
-        )
+        own = title or given.get("key") or given.get("text")
+        macro.text = own or (f"See {page}." if page else given.get("url", ""))
         return
     if label := title or name.capitalize() * (name in _LABELLED):
         etree.SubElement(etree.SubElement(macro, "p"), "b").text = label

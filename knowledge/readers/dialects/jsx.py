@@ -29,12 +29,15 @@ _ATTRIBUTE = re.compile(
 )
 _FIELD = re.compile(r"[A-Z]\w*Field|Param(?:eter)?|Property")
 _FIELD_NAMES = ("name", "body", "query", "path", "header")
+_FIELD_FLAGS = ("required", "optional", "deprecated")
+_FIELD_DEFAULTS = ("default", "defaultValue", "initialValue")
 _SPACE_BEFORE_TEXT = re.compile(r"\s*?([ \t]*+)(?=[^\W\d]|[\[\x02])")
 _TAB_LABEL = re.compile(r"""\{[^{}]*\blabel: *['"]([^'"]*)[^{}]*\}""")
 _TAB_VALUE = re.compile(r"""\bvalue: *['"]([^'"]*)""")
 _HIDDEN = re.compile(r"""\shidden(?![\w-]|=\{false)|display: *['"]?none|line-through""")
 _LITERAL = re.compile("""\\{(?:'([^'\n]*)'|"([^"\n]*)"|(\x02\\d+\x03))\\}""")
 _TITLES = ("title", "label", "header", "summary", "name", "path", "caption")
+_ICON_NAMES = ("icon", "name", "type", "className", "aria-label")
 _KEPT = ("href", "id", "class", "src", "alt", "aria-label", "colspan", "rowspan")
 _LONGEST_TAG = 5000
 _MOST_UNCLOSED = 500
@@ -54,16 +57,13 @@ def strip_jsx(text: str, partial: Partial) -> str:
         is_tag = start[2] is not None
         end = _end(text, start.end(), is_tag=is_tag)
         unclosed += not end
+        ends_line = text[end : end + 1] in "\n"
         if end and is_tag and not start[1] and (field := _field(text, start, end)):
             parts.append(field[0])
             end = field[1]
         elif end and is_tag:
             parts.append(components.rewrite(start, end))
-        elif (
-            end
-            and text[end : end + 1] in "\n"
-            and not _LITERAL.fullmatch(text, start.end() - 1, end)
-        ):
+        elif end and ends_line and not _LITERAL.fullmatch(text, start.end() - 1, end):
             pass  # An expression on lines of its own: only a build could say what it shows.
         else:
             end = start.end()
@@ -100,14 +100,8 @@ def _field(text: str, start: re.Match[str], end: int) -> tuple[str, int] | None:
         return None
     flags = _ATTRIBUTE.sub("", tag).replace("/", " ").strip(">").split()
     facts = [given["type"]] if "type" in given else []
-    facts += [
-        it
-        for it in ("required", "optional", "deprecated")
-        if it in flags or given.get(it) == "true"
-    ]
-    facts += [
-        f"default: {given[it]}" for it in ("default", "defaultValue", "initialValue") if it in given
-    ]
+    facts += [it for it in _FIELD_FLAGS if it in flags or given.get(it) == "true"]
+    facts += [f"default: {given[it]}" for it in _FIELD_DEFAULTS if it in given]
     label = prose.code_span(name) + f" ({html.escape(', '.join(facts), False)})" * bool(facts)
     margin = line_before(text, start.start())
     margin = "" if margin.strip() else margin
@@ -160,9 +154,7 @@ class _Components:
         if name.endswith(("Link", "Button")) and not empty:
             return "</a>" if closes else f'<a href="{html.escape(address_in(given))}">'
         if not closes and ("icon" in name.lower() or (empty and "title" not in given)):
-            names = (
-                given.get(key, "") for key in ("icon", "name", "type", "className", "aria-label")
-            )
+            names = (given.get(key, "") for key in _ICON_NAMES)
             drawn = " ".join(names).split() if "icon" in name.lower() else ()
             return mark_named(name, *drawn) or given.get("text", "") * (name == "Badge")
         before = line_before(self._text, start.start())

@@ -80,9 +80,8 @@ class ProtectedCode:
         if not closing:
             return opening[0], opening.end()
         indent = r"[ \t>]" if ">" in prefix else r"[ \t]"
-        code = re.sub(
-            rf"\n{indent}{{0,{len(prefix)}}}", "\n", text[opening.end() : closing.start()]
-        )
+        indented = text[opening.end() : closing.start()]
+        code = re.sub(rf"\n{indent}{{0,{len(prefix)}}}", "\n", indented)
         return prefix + self.block(rewrite(opening["info"].strip(), code[1:])), closing.end()
 
     def _inline(self, text: str, opening: re.Match[str]) -> tuple[str, int]:

@@ -21,13 +21,8 @@ _OPENING_FIELDS = re.compile(r"\s*((?::[\w-]+:(?: .*)?(?:\n|\Z))+)")
 _LEFT_TO_DOCUTILS = frozenset(
     "csv-table image list-table parsed-literal replace table unicode".split()
 )
-_ADMONITIONS = {
-    **{
-        name: name.capitalize()
-        for name in "attention caution danger error hint important note tip warning".split()
-    },
-    "seealso": "See also",
-}
+_NOTES = "attention caution danger error hint important note tip warning".split()
+_ADMONITIONS = {name: name.capitalize() for name in _NOTES} | {"seealso": "See also"}
 _VERSION_NOTES = {
     "versionadded": "Added in version",
     "versionchanged": "Changed in version",

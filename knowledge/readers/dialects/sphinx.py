@@ -54,8 +54,7 @@ def included_part(text: str, options: Mapping[str, str]) -> str:
     first, last = (options.get(f"{edge}-line", "") for edge in ("start", "end"))
     text = "\n".join(text.split("\n")[int(first or 0) : int(last) if last else None])
     start, end = options.get("start-at", ""), options.get("end-at", "")
-    text = between(
-        text, start or options.get("start-after", ""), end or options.get("end-before", "")
-    )
+    after, before = options.get("start-after", ""), options.get("end-before", "")
+    text = between(text, start or after, end or before)
     text = start + text + end if text else ""
     return numbered_lines(text, options["lines"]) if "lines" in options else text

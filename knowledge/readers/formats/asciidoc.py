@@ -16,6 +16,7 @@ from knowledge.readers.limits import MAX_COLUMNS, check_count
 from knowledge.readers.markup import commonmark_blocks
 
 _HEADING = re.compile(r"(={1,9}|#{1,6}) +(\S.*)")
+_AUTHOR = re.compile(r"<\S+@\S+>$|^(?:[A-Z][\w.]+ ?){2,3}$")
 _ID = re.compile(r"\[(?:\[|#|id=\"?)([\w:-]+)")
 _STYLE = re.compile(r"\[[^\[\]]*\]|\[\[[^\[\]]*\]\]")
 _ITEM = re.compile(r"\s*+(\*{1,5}|-|\.{1,5}|\d{1,3}\.|<\d+>) +(\S.*)")
@@ -109,11 +110,7 @@ class _Converter:
         return ""
 
     def _heading(self, level: int, text: str, style: str) -> str:
-        if (
-            level == 1
-            and self._lines
-            and re.search(r"<\S+@\S+>$|^(?:[A-Z][\w.]+ ?){2,3}$", self._lines[0][:200])
-        ):
+        if level == 1 and self._lines and _AUTHOR.search(self._lines[0][:200]):
             self._until("")  # The author and the revision.
         title = inline(text)
         # Asciidoctor's own anchor for "Factory reset" is `_factory_reset`.
