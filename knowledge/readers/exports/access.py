@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from knowledge.readers.front_matter import day_of
 from knowledge.readers.prose import one_line
-from knowledge.readers.publication import NO, NOT_PUBLIC, YES, Fields, is_withheld, key
+from knowledge.readers.publication import NO, NOT_PUBLIC, YES, Fields, is_withheld, key, keyed
 
 # Each pattern is matched against a field's `key`.
 _OWNER = (
@@ -25,8 +25,6 @@ def _field(names: str, ending: str = _LABEL) -> re.Pattern[str]:
 
 
 _flag = partial(_field, ending="(?:flag|article)?")
-
-
 _STATUS = _field(
     "(?:publish|published|publication|workflow|lifecycle|moderation|editorial|current)"
     "(?:status|state|stage)|status|state|workflow|lifecycle"
@@ -229,7 +227,7 @@ def _flattened(article: Fields) -> Iterator[tuple[str, str]]:
 
 def _value(given: object, depth: int = 0) -> str:
     if isinstance(given, Mapping):
-        fields = {key(name): it for name, it in given.items()}
+        fields = keyed(given)
         given = next((fields[name] for name in _NAMES_IN_VALUE if name in fields), None)
     if isinstance(given, list) and not depth:
         return ", ".join(_value(item, 1) or "limited" for item in given[:20])

@@ -65,8 +65,8 @@ def article_blocks(tree: object, gate: Gate) -> list[Block]:
 def front_matter_blocks(given: Mapping[str, object], body: str) -> tuple[list[Block], list[Block]]:
     """Returns what a layout shows above the page's own text, and what it shows below."""
     fields = keyed(given)
-    texts = dict.fromkeys(_text(fields, (name,)) for name in _OPENINGS)
-    known = prose.one_line(f"{body[:5000]} {_text(fields, ('title',))}") if any(texts) else ""
+    texts = dict.fromkeys(_text(fields, name) for name in _OPENINGS)
+    known = prose.one_line(f"{body[:5000]} {_text(fields, 'title')}") if any(texts) else ""
     opening = [text for text in texts if prose.one_line(text).rstrip(".") not in known]
     finder = _Finder(Gate(), in_front_matter=True)
     nested = finder.blocks(finder.below(fields, 0, ""))
@@ -168,7 +168,7 @@ class _Finder:
     def blocks(self, articles: Iterator[tuple[Fields, str]]) -> list[Block]:
         blocks: list[Block] = []
         for article, own in list(articles):  # A closed folder may be listed after its articles.
-            above = (self._closed.get(name, {}).get(_text(article, (name,))) for name in article)
+            above = (self._closed.get(name, {}).get(_text(article, name)) for name in article)
             if why := own or next(filter(None, above), ""):
                 self._gate.left_out[why] += 1
             else:
@@ -191,7 +191,7 @@ class _Finder:
         )
         for at, (mapping, record) in enumerate(zip(mappings, records, strict=True)):
             why = above or reasons[at]
-            if why and kind and (name := _text(record, ("id",))):
+            if why and kind and (name := _text(record, "id")):
                 field = kind.replace("ies", "y").removesuffix("s") + "id"
                 self._closed.setdefault(field, {})[name] = why
             if at in articles:
@@ -230,22 +230,19 @@ def _articles(records: list[Fields], *, in_front_matter: bool) -> set[int]:
         at
         for at, it in enumerate(records)
         if _is_article(it, described=described)
-        or (in_front_matter and _text(it, _TITLES) and _text(it, _FACTS[:-1]))
+        or (in_front_matter and _text(it, *_TITLES) and _text(it, *_FACTS[:-1]))
     }
     if found and not in_front_matter:  # One among them may lack its title.
-        found |= {
-            at
-            for at, it in enumerate(records)
-            if _body(it, described=False) and not _text(it, _TITLES)
-        }
+        untitled = (at for at, it in enumerate(records) if not _text(it, *_TITLES))
+        found |= {at for at in untitled if _body(records[at], described=False)}
     return found
 
 
 def _is_article(fields: Fields, *, described: bool) -> bool:
     if "name" in fields and "body" in fields and "title" not in fields:
         # Else a request, or a form.
-        return holds_html(_text(fields, ("body",))) or is_called_published(fields)
-    return bool(_text(fields, _TITLES) and _body(fields, described=described))
+        return holds_html(_text(fields, "body")) or is_called_published(fields)
+    return bool(_text(fields, *_TITLES) and _body(fields, described=described))
 
 
 def _has_described_body(fields: Fields) -> bool:
@@ -253,7 +250,7 @@ def _has_described_body(fields: Fields) -> bool:
         return False
     if "folderid" in fields or "descriptiontext" in fields:  # Freshdesk's.
         return True
-    text = _text(fields, _DESCRIPTIONS)
+    text = _text(fields, *_DESCRIPTIONS)
     is_managed = is_called_published(fields) and not _ONLY_IN_EXPORTS.isdisjoint(fields)
     return bool(text and statuses(fields)) and (holds_html(text) or is_managed)
 
@@ -267,31 +264,26 @@ def _is_export(records: list[Fields]) -> bool:
 
 def _is_titled(records: list[Fields]) -> bool:
     """A list of things has names instead."""
-    return any(
-        _text(it, (*_QUESTIONS, *_HEADLINES, "shortdescription")) for it in records[:_SAMPLE]
-    )
+    titles = (*_QUESTIONS, *_HEADLINES, "shortdescription")
+    return any(_text(it, *titles) for it in records[:_SAMPLE])
 
 
 def _rendered(article: Fields) -> list[Block]:
-    url = _text(article, _ADDRESSES)
-    heading = Heading(2, field_line(_text(article, _TITLES)).replace("**", ""))
-    blocks = field_blocks(_body(article, described=True), 2)
+    url = _text(article, *_ADDRESSES)
+    heading = Heading(2, field_line(_text(article, *_TITLES)).replace("**", ""))
+    blocks = [heading, *field_blocks(_body(article, described=True), 2)]
     for name in _FACTS:
-        if fact := _text(article, (name,)):
-            blocks += field_blocks(f"{name.capitalize()}: {fact}", 2) * (
-                name != "link" or prose.is_address(fact)
-            )
-    if not _PAGE_ADDRESS.match(url):
-        return [heading, *blocks]
-    cited = [Heading(it.level, it.text, url) if isinstance(it, Heading) else it for it in blocks]
-    return [Heading(2, heading.text, url), *cited]
+        if (fact := _text(article, name)) and (name != "link" or prose.is_address(fact)):
+            blocks += field_blocks(f"{name.capitalize()}: {fact}", 2)
+    anchor = url if _PAGE_ADDRESS.match(url) else ""
+    return [Heading(it.level, it.text, anchor) if isinstance(it, Heading) else it for it in blocks]
 
 
 def _body(fields: Fields, *, described: bool) -> str:
-    return _text(fields, _BODIES + _DESCRIPTIONS * described)
+    return _text(fields, *_BODIES, *(_DESCRIPTIONS if described else ()))
 
 
-def _text(fields: Fields, names: tuple[str, ...]) -> str:
+def _text(fields: Fields, *names: str) -> str:
     """Of the first of these fields that has any."""
     for name in names:
         value = fields.get(name)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import docx
+from docx.oxml.ns import qn
 from lxml import etree
 
 from knowledge.readers.appearance.colours import WHITE, colour
@@ -19,7 +20,6 @@ from knowledge.readers.prose import visible
 from knowledge.readers.tree import Element, outwards
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 # A fallback repeats its text box for older programs.
 _UNSHOWN = (f"{_W}del", f"{_W}moveFrom", "{*}Fallback")
 _CHARACTERS = {f"{_W}tab": " ", f"{_W}noBreakHyphen": "-", f"{_W}br": "\n", f"{_W}cr": "\n"}
@@ -66,7 +66,7 @@ def _page_colour(word: Any) -> str:
 
 def _text(part: Element, run: Element) -> str:
     if part.tag == f"{_W}t":
-        fonts = run.find(f"{_W}rPr/{_W}rFonts")
+        fonts = _find(run, "rPr/rFonts")
         return in_font(part.text or "", None if fonts is None else fonts.get(f"{_W}ascii"))
     if part.tag == f"{_W}sym":
         symbol = chr(int(part.get(f"{_W}char", "20"), 16))
@@ -192,9 +192,8 @@ class _Converter:
         if not text.strip() or style.startswith("toc "):
             return
         named = re.fullmatch(r"heading ?([1-9])", style)
-        level = int(
-            self._property(paragraph, "pPr/outlineLvl") or (int(named[1]) - 1 if named else 9)
-        )
+        by_name = int(named[1]) - 1 if named else 9
+        level = int(self._property(paragraph, "pPr/outlineLvl") or by_name)
         if style == "title" or level < 9:
             # Under a title, Word's first heading level is the second.
             has_title = parent.find("h1[@class]") is not None
@@ -203,9 +202,9 @@ class _Converter:
                 content.set("class", "title")
             parent.append(content)
         elif _CODE_STYLE.search(style):
-            code = parent[-1] if len(parent) and parent[-1].tag == "pre" else None
-            code = etree.SubElement(parent, "pre") if code is None else code
-            etree.SubElement(code, "span").text = f"{text}\n"
+            if not len(parent) or parent[-1].tag != "pre":
+                etree.SubElement(parent, "pre")
+            etree.SubElement(parent[-1], "span").text = f"{text}\n"
         else:
             self._list_item(paragraph, parent).append(content)
 
@@ -234,7 +233,7 @@ class _Converter:
             elif part.tag == f"{_W}instrText" and self._fields:
                 self._fields[-1] += part.text or ""
         link = next(run.iterancestors(f"{_W}hyperlink", f"{_W}fldSimple"), run)
-        if (relation := self._relations.get(link.get(_RELATION))) and relation.is_external:
+        if (relation := self._relations.get(link.get(qn("r:id")))) and relation.is_external:
             fragment = link.get(f"{_W}anchor")
             return str(relation.target_ref) + (f"#{fragment}" if fragment else "")
         field = _LINK_FIELD.match(link.get(f"{_W}instr") or "".join(self._fields[-1:]))

@@ -35,9 +35,8 @@ def read(content: bytes, includes: Includes) -> Document:
         if not isinstance(part, str):
             rendered[texts[-1]] = part
     marked = markdown_blocks(split_fields("\n\n".join(texts))[1], includes, fields)
-    return outline(
-        [it for mark in marked for it in rendered.get(mark, [mark])], front_matter(fields)
-    )
+    blocks = [it for mark in marked for it in rendered.get(mark, [mark])]
+    return outline(blocks, front_matter(fields))
 
 
 def _parts(cell: dict[str, Any], language: str) -> Iterator[str | list[Block]]:
@@ -69,12 +68,8 @@ def _output(output: dict[str, Any]) -> str | list[Block]:
         return ""
     text = _text(output.get("text") or forms.get("text/plain"))
     if forms and _STAND_IN.fullmatch(text.strip()):
-        data = forms.get("application/json")
-        text = (
-            json.dumps(data, indent=1, ensure_ascii=False)
-            if data
-            else _text(forms.get("text/latex"))
-        )
+        data, latex = forms.get("application/json"), forms.get("text/latex")
+        text = json.dumps(data, indent=1, ensure_ascii=False) if data else _text(latex)
     return prose.code_block(_cut(text, _LONGEST_OUTPUT)) if text.strip() else ""
 
 

@@ -73,6 +73,7 @@ def _texts(shape: Any) -> list[Block]:
         return []
     paragraphs = [paragraph for paragraph in shape.text_frame.paragraphs if _paragraph(paragraph)]
     is_body = shape.is_placeholder and shape.placeholder_format.type in _BULLETED
+    url = _address(shape.element.xpath("./*/p:cNvPr"), shape.part)
     lines: list[str] = []
     step = 0
     for paragraph in paragraphs:
@@ -81,9 +82,7 @@ def _texts(shape: Any) -> list[Block]:
             step += 1
             marker = f"{step}. "
         indent = "   " * paragraph.level if marker and lines else ""
-        text = prose.link(
-            _paragraph(paragraph), _address(shape.element.xpath("./*/p:cNvPr"), shape.part)
-        )
+        text = prose.link(_paragraph(paragraph), url)
         lines.append(indent + marker + prose.paragraph(prose.literal(text)))
     return ["\n".join(lines)] if lines else []
 
@@ -96,9 +95,8 @@ def _paragraph(paragraph: Any) -> str:
     runs = paragraph._p.xpath("(a:r | a:fld | a:br)[not(a:rPr/@strike != 'noStrike')]")
     linked = groupby(runs, lambda run: _address(run.findall("{*}rPr"), paragraph.part))
     text = _line("".join(prose.link("".join(map(_run, alike)), url) for url, alike in linked))
-    font, bullet = (
-        "".join(paragraph._p.xpath(f"a:pPr/a:{it}")) for it in ("buFont/@typeface", "buChar/@char")
-    )
+    font = paragraph._p.xpath("string(a:pPr/a:buFont/@typeface)")
+    bullet = paragraph._p.xpath("string(a:pPr/a:buChar/@char)")
     return f"{mark} {text}" if text and (mark := in_font(bullet, font)) in (TICK, CROSS) else text
 
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 from lxml import etree
 from openpyxl import load_workbook
 from openpyxl.cell.rich_text import CellRichText
-from openpyxl.packaging.relationship import get_dependents
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet.cell_range import CellRange
 
@@ -82,9 +82,8 @@ class _Layout:
                 self.hidden_rows.add(int(tag.get("r", 0)))
             if cells_with_values := tag.findall("*[@r]/*/.."):
                 filled += 1
-                self.width = max(
-                    self.width, coordinate_to_tuple(cells_with_values[-1].attrib["r"])[1]
-                )
+                _, column = coordinate_to_tuple(cells_with_values[-1].attrib["r"])
+                self.width = max(self.width, column)
             elif tag.find("*/*") is not None:  # Cells need not name their place.
                 filled += 1
                 self.width = max(self.width, len(tag))
@@ -145,9 +144,7 @@ def _rows(sheet: Any, colours: _Colours) -> Iterator[Row]:
     for number, cells in enumerate(sheet.iter_rows(max_col=layout.width), 1):
         check_count(number, _EXCEL_ROWS, "rows")
         row = {
-            column: _text(
-                cell, layout.texts.get((number, column)), layout.links.get((number, column))
-            )
+            column: _text(cell, (number, column), layout)
             for column, cell in enumerate(cells, 1)
             if (number, column) in layout.texts
             or (cell.value is not None and (layout.is_recoloured or not colours.blends_in(cell)))
@@ -164,20 +161,18 @@ def _rows(sheet: Any, colours: _Colours) -> Iterator[Row]:
 
 
 def _addresses(sheet: Any) -> dict[str, str]:
-    archive, path = (
-        sheet.parent._archive,
-        "/_rels/".join(sheet._worksheet_path.rsplit("/", 1)) + ".rels",
-    )
+    archive, path = sheet.parent._archive, get_rels_path(sheet._worksheet_path)
     if path not in archive.namelist():
         return {}
     return {relation.id: relation.Target for relation in get_dependents(archive, path)}
 
 
-def _text(cell: Any, known: str | None, url: str | None) -> str:
+def _text(cell: Any, place: tuple[int, int], layout: _Layout) -> str:
+    known = layout.texts.get(place)
     value, font = cell.value if known is None else known, cell.font
     if isinstance(value, CellRichText):
         value = "".join(str(run) for run in value if isinstance(run, str) or not run.font.strike)
     elif font and font.strike and known is None:
         return ""
     text = visible(shown(value, cell.number_format or "")).replace("_x000D_", "")
-    return link(in_font(text, font and font.name), url)
+    return link(in_font(text, font and font.name), layout.links.get(place))
