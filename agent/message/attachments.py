@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from charset_normalizer import from_bytes
-
 from agent.message.masking import mask_secrets
 from agent.types import Attachment
 from knowledge.errors import Unreadable
-from knowledge.readers import elements
+from knowledge.readers import elements, prose
 from knowledge.readers.tree import BLOCK_TAGS, parse, plain_text
 
 MOST_ATTACHMENTS = 5
@@ -61,7 +59,10 @@ def _text(file: Attachment) -> str:
     if file.media_type.startswith("message/rfc822") or name.endswith(".eml"):
         text = _mail(file.content)
     if not text and _TEXT_TYPE.match(file.media_type):
-        text = str(from_bytes(file.content).best() or "")
+        try:
+            text = prose.decode(file.content, encodings=None)  # A console may write any.
+        except Unreadable:
+            return ""
         # Slack delivers an e-mail as a web page, named by its subject. A customer's page is code.
         if file.media_type.startswith("text/html") and not name.endswith((".html", ".htm")):
             text = _as_seen(text)

@@ -26,12 +26,14 @@ _BACKTICKS = re.compile("`+")
 _FULL_LINE = 55
 
 
-def decode(content: bytes) -> str:
-    content = re.sub(_TERMINAL_CODE.encode(), b"", content)  # Many of them look like binary data.
+def decode(content: bytes, encodings: list[str] | None = _ENCODINGS) -> str:
+    """Decodes text in the likeliest of the encodings, or of all with None. Raises `Unreadable`."""
+    if b"\x1b$" not in content:  # ISO 2022 shifts between alphabets with codes that look the same.
+        content = re.sub(_TERMINAL_CODE.encode(), b"", content)  # Many look like binary data.
     if content.count(b"\0") == 1 and not content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         content = content.replace(b"\0", b"")  # In a short file, a stray one passes for UTF-16.
     guess = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+        content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False
     )
     if not guess["encoding"]:
         raise Unreadable("binary data, not text; save it as UTF-8 text")
