@@ -1,11 +1,11 @@
 """Works out a template's simple expressions. Jinja parses them, and nothing is run."""
 
-import operator
 import re
 from collections.abc import Callable
 from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.compiler import operators
 
 Lookup = Callable[[str], object]
 """The value of a dotted name; None if it isn't known."""
@@ -24,14 +24,6 @@ _SPELLINGS = {
 }
 _TOKEN = re.compile(r"""("[^"]*"|'[^']*')|[=!]==|<>|&&|\|\||!(?!=)|\$""")
 _CONTAINS = re.compile(r"""(?<![\w.])([\w.]++) +contains +("[^"]*"|'[^']*'|[\w.]+)""")
-_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "lt": operator.lt,
-    "lteq": operator.le,
-    "gt": operator.gt,
-    "gteq": operator.ge,
-}
 
 
 def value_of(expression: str, lookup: Lookup) -> object:
@@ -105,7 +97,7 @@ def _compared(sign: str, left: Any, right: Any) -> bool | None:
         left, right = _typed(left), _typed(right)
         if isinstance(left, str) or isinstance(right, str):
             return None
-    return _COMPARISONS[sign](left, right)
+    return bool(_JINJA.call_test(operators[sign], left, [right]))
 
 
 def _typed(value: object) -> object:
