@@ -191,10 +191,7 @@ def _marked(element: Element, text: str) -> str:
 
 
 def _paragraphs(run: list[str]) -> list[str]:
-    text = "".join(run)
-    if not text or text.isspace():
-        return []
-    text = "\n".join(map(prose.unwrap, text.split(_BREAK)))
+    text = "\n".join(map(prose.unwrap, "".join(run).split(_BREAK)))
     return [prose.paragraph(part.strip()) for part in text.split("\n\n") if part.strip()]
 
 

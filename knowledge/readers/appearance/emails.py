@@ -13,8 +13,7 @@ _JOOMLA_PARTS = re.compile(r"\baddy([0-9a-f]+) = (?:addy\1 \+ )?((?:'[^']*+'(?: 
 
 def unmask_emails(root: Element) -> None:
     for link in root.xpath(f".//a[contains(@href, '{_LINK}')]"):
-        address = _deciphered(link.attrib.pop("href").partition("#")[2])
-        if address:
+        if address := _deciphered(link.attrib.pop("href").partition("#")[2]):
             link.set("href", f"mailto:{address}")
     for mask in root.xpath(".//*[@data-cfemail]"):
         if address := _deciphered(mask.get("data-cfemail", "")):

@@ -80,9 +80,8 @@ def _open_under_titles(root: Element, clicked: set[str], is_scripted: bool) -> N
     """Most accordions name no panel: a script opens whatever follows the title."""
     pairs = []
     for panel in root.xpath(_MAYBE_FOLDED):
-        if (hidden.is_folded(panel) or panel.tag == "nav") and has_text(panel):
-            if _NO_ANSWER.search(looks(panel)):
-                continue
+        is_closed = hidden.is_folded(panel) or panel.tag == "nav"
+        if is_closed and has_text(panel) and not _NO_ANSWER.search(looks(panel)):
             if _SHOWN_IN_STATE.search(panel.get("class", "")) or (is_scripted and _is_rest(panel)):
                 hidden.show(panel)
             elif (title := _title_of(panel)) is not None:

@@ -48,12 +48,11 @@ def _table_as_code(table: Element) -> None:
 
 
 def _drop_column_beside(code: Element) -> None:
-    lines = 0
     for holder in (code, *islice(code.iterancestors(), 3)):
         for column in (holder.getprevious(), holder.getnext()):
             if column is None or not _counts_up(numbers := _words(column)):
                 continue
-            lines = lines or _count_lines(code)
+            lines = _count_lines(code)
             is_named = any(_GUTTER.search(looks(part)) for part in islice(column.iter(), 4))
             # Or it might be a step's number, or what the code prints.
             is_placed = column.getnext() is holder and column.xpath(

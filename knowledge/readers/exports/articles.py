@@ -142,13 +142,10 @@ def _stage_column(keys: list[str], records: list[Fields]) -> str:
 
 def _why_unreleased(names: tables.Row, keys: list[str], row: tables.Row, stage: str) -> str:
     # The first column is what a row is about: a table may explain the status "Draft".
-    cells = [] if not keys or _explains_statuses(keys) else zip(names, keys, row, strict=False)
-    found = (
-        reason(name, cell)
-        for name, field, cell in [*cells][1:]
-        if is_unreleased(field, cell) and (field, key(cell)) != (stage, "draft")
-    )
-    return next(found, "")
+    for name, field, cell in list(zip(names, keys, row, strict=False))[1:]:
+        if is_unreleased(field, cell) and (field, key(cell)) != (stage, "draft"):
+            return "" if _explains_statuses(keys) else reason(name, cell)
+    return ""
 
 
 def _cell(text: str) -> str:

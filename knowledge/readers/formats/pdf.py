@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import chain, groupby
 
 from knowledge.errors import Unreadable
 from knowledge.readers import prose, tables
@@ -27,7 +27,7 @@ def read(content: bytes, includes: Includes) -> Document:
     title, pages, scanned = read_lines(content)
     pages = _without_running_lines(pages)
     sizes: Counter[float] = Counter()
-    for line in (line for page in pages for line in page):
+    for line in chain(*pages):
         sizes[line.size] += len(line.text)
     if not sizes:
         raise Unreadable("scanned, or empty: it has no text layer; run it through OCR")

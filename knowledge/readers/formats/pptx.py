@@ -23,10 +23,9 @@ _BULLETED = (PP_PLACEHOLDER.BODY, PP_PLACEHOLDER.OBJECT)
 def read(content: bytes, includes: Includes) -> Document:
     check_office_file(content)
     deck = Presentation(io.BytesIO(content))
-    slides = deck.slides
-    check_count(len(slides), MAX_PAGES, "slides")
+    check_count(len(deck.slides), MAX_PAGES, "slides")
     blocks: list[Block] = []
-    for number, slide in enumerate(slides, 1):
+    for number, slide in enumerate(deck.slides, 1):
         if slide.element.get("show") in ("0", "false"):
             continue
         drop_blended_runs(slide)
@@ -64,9 +63,8 @@ def _shown(shapes: Iterable[Any]) -> Iterator[Any]:
 
 def _texts(shape: Any) -> list[Block]:
     if getattr(shape, "has_table", False):
-        return tables.grid(
-            [_frame(cell.text_frame) for cell in row.cells] for row in shape.table.rows
-        )
+        rows = shape.table.rows
+        return tables.grid([_frame(cell.text_frame) for cell in row.cells] for row in rows)
     if getattr(shape, "has_chart", False):
         return [*_chart(shape.chart)]
     if not shape.has_text_frame:

@@ -33,7 +33,7 @@ _TAGS = {
     **dict.fromkeys(("list_item", "field", "option_list_item"), "li"),
     **dict.fromkeys(("title", "rubric", "term", "field_name"), "dt"),
     "literal": "code",
-    **{name: name for name in ("table", "thead", "tbody", "strong")},
+    **{name: name for name in ("table", "tgroup", "thead", "tbody", "strong")},
     "enumerated_list": "ol",
     "emphasis": "em",
     "superscript": "sup",
@@ -74,9 +74,8 @@ def _shared_substitutions(text: str, includes: Includes) -> str:
     if not used:
         return ""
     with includes.opened("/conf.py") as settings:
-        return "".join(
-            f"\n\n{line}" for line, name in _DEFINITION.findall(settings) if name in used
-        )
+        defined = _DEFINITION.findall(settings)
+    return "".join(f"\n\n{line}" for line, name in defined if name in used)
 
 
 def _convert(node: nodes.Node, parent: Element, level: int) -> None:
@@ -104,8 +103,6 @@ def _element(node: nodes.Element, parent: Element, level: int) -> Element:
         return etree.SubElement(parent, f"h{min(level, 6)}", id=node.parent["ids"][-1])
     if isinstance(node, nodes.title) and isinstance(node.parent, nodes.table):
         return etree.SubElement(parent, "caption")
-    if isinstance(node, nodes.tgroup):
-        return etree.SubElement(parent, "tgroup")
     is_inline = isinstance(node, nodes.Inline)
     tag = _TAGS.get(node.tagname or "", "span" if is_inline else "div")
     attributes = {
