@@ -1,5 +1,6 @@
 import pytest
 
+from agent.message.attachments import read_attachments
 from agent.message.masking import MASK
 from agent.types import Attachment, Remark
 from tests.agent.test_graph import PRO
@@ -107,6 +108,19 @@ async def test_the_error_in_the_middle_of_a_long_log_is_found(start, model, enco
     assert answer.retrieved[0] == "errors.md"
     assert "10:01 ERROR ERR_CONN_42" in model.sent()
     assert len(str(model.requests[0])) < 12_000
+
+
+@pytest.mark.parametrize(
+    ("written", "encoding", "read"),
+    [
+        ("\x1b[31merror\x1b[0m x", "ascii", "error x"),
+        ("Ошибка: не удалось подключиться к серверу.", "cp866", "Ошибка"),
+        ("エラー：データベースに接続できませんでした。\nE42", "iso2022_jp", "でした。\nE42"),
+    ],
+)
+def test_a_consoles_log_is_read_in_its_encoding_without_colours(written, encoding, read):
+    log = Attachment("a.log", "text/plain", written.encode(encoding))
+    assert read in read_attachments([log], can_see=False).text
 
 
 async def test_an_attached_web_page_is_read_as_code(start, model):
