@@ -35,9 +35,12 @@ def decode(content: bytes, encodings: list[str] | None = _ENCODINGS) -> str:
     guess = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=encodings, compat_names=False
     )
-    if not guess["encoding"]:
+    encoding = guess["encoding"]
+    text = visible(content.decode(encoding, errors="replace")) if encoding else ""
+    # With no byte order mark, any zeros pass for UTF-16. Real text has a space, digit or line end.
+    if not encoding or (encoding.startswith("utf-16-") and not re.search("[\n -~]", text)):
         raise Unreadable("binary data, not text; save it as UTF-8 text")
-    return visible(content.decode(guess["encoding"], errors="replace"))
+    return text
 
 
 def decode_web_page(content: bytes, content_type: str = "") -> str:
