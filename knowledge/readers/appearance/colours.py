@@ -23,6 +23,6 @@ def theme_colours(theme: bytes | None) -> dict[str, str]:
     """Returns an Office theme's colours, by names such as `lt1` and `accent2`."""
     colours = etree.fromstring(theme or b"<none/>").iterfind(".//{*}clrScheme/*/*")
     return {
-        etree.QName(it.getparent()).localname: colour(it.get("lastClr") or it.get("val"))
+        etree.QName(it.xpath("..")[0]).localname: colour(it.get("lastClr") or it.get("val"))
         for it in colours
     }

@@ -10,7 +10,7 @@ from typing import IO, Any
 from lxml import etree
 from openpyxl import load_workbook
 from openpyxl.cell.rich_text import CellRichText
-from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.packaging.relationship import get_dependents
 from openpyxl.utils.cell import coordinate_to_tuple
 from openpyxl.worksheet.cell_range import CellRange
 
@@ -161,7 +161,8 @@ def _rows(sheet: Any, colours: _Colours) -> Iterator[Row]:
 
 
 def _addresses(sheet: Any) -> dict[str, str]:
-    archive, path = sheet.parent._archive, get_rels_path(sheet._worksheet_path)
+    archive = sheet.parent._archive
+    path = "/_rels/".join(sheet._worksheet_path.rsplit("/", 1)) + ".rels"
     if path not in archive.namelist():
         return {}
     return {relation.id: relation.Target for relation in get_dependents(archive, path)}
