@@ -48,7 +48,8 @@ def drop_hidden(root: Element, *, is_unstyled: bool = False) -> None:
     unmask_emails(root)
     hidden.widen(root)
     write_icons(root)
-    for element in hidden.hidden_in(root):
+    marked = root.xpath(".//*[@hidden or @style or @class or @aria-hidden]")
+    for element in list(filter(hidden.is_hidden, marked)):
         drop(element)
     etree.strip_elements(root, *UNSHOWN_TAGS, *_STRUCK_TAGS, with_tail=False)
     drop_line_numbers(root)
@@ -167,11 +168,8 @@ class Renderer:
             # A picture that links somewhere, and is no badge or thumbnail, is a button.
             url = "".join(element.xpath("parent::a[not(normalize-space())]/@href"))
             is_button = prose.is_address(url) and not _PICTURE.search(url)
-            return (
-                label
-                if is_button and not re.search("badge|shields", element.get("src", ""))
-                else ""
-            )
+            is_badge = re.search("badge|shields", element.get("src", ""))
+            return label if is_button and not is_badge else ""
         if tag in _CODE_TAGS:
             code = text_line(element)
             return prose.code_span(code) if code else ""
@@ -183,11 +181,8 @@ class Renderer:
 
 def _marked(element: Element, text: str) -> str:
     if mark := _MARKS.get(str(element.tag)):
-        return (
-            text
-            if mark[0] in (text[0], text[-1]) or mark in text or _BREAK in text
-            else f"{mark}{text}{mark}"
-        )
+        would_clash = mark[0] in (text[0], text[-1]) or mark in text or _BREAK in text
+        return text if would_clash else f"{mark}{text}{mark}"
     if element.tag == "a":
         return prose.link(text, element.get("href"))
     if element.tag == "sup" and text.isdigit():
@@ -196,10 +191,7 @@ def _marked(element: Element, text: str) -> str:
 
 
 def _paragraphs(run: list[str]) -> list[str]:
-    text = "".join(run)
-    if not text or text.isspace():
-        return []
-    text = "\n".join(map(prose.unwrap, text.split(_BREAK)))
+    text = "\n".join(map(prose.unwrap, "".join(run).split(_BREAK)))
     return [prose.paragraph(part.strip()) for part in text.split("\n\n") if part.strip()]
 
 

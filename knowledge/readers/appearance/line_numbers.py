@@ -48,12 +48,11 @@ def _table_as_code(table: Element) -> None:
 
 
 def _drop_column_beside(code: Element) -> None:
-    lines = 0
     for holder in (code, *islice(code.iterancestors(), 3)):
         for column in (holder.getprevious(), holder.getnext()):
             if column is None or not _counts_up(numbers := _words(column)):
                 continue
-            lines = lines or _count_lines(code)
+            lines = _count_lines(code)
             is_named = any(_GUTTER.search(looks(part)) for part in islice(column.iter(), 4))
             # Or it might be a step's number, or what the code prints.
             is_placed = column.getnext() is holder and column.xpath(
@@ -124,11 +123,8 @@ def _words(column: Element) -> list[str]:
 
 
 def _counts_up(words: list[str]) -> bool:
-    return (
-        bool(words)
-        and all(map(str.isdecimal, words))
-        and all(int(after) - int(before) == 1 for before, after in pairwise(words))
-    )
+    steps = (int(after) - int(before) for before, after in pairwise(words))
+    return "".join(words).isdecimal() and all(step == 1 for step in steps)
 
 
 def _count_lines(code: Element) -> int:

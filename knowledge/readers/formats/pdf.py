@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from knowledge.errors import Unreadable
 from knowledge.readers import prose, tables
@@ -28,7 +27,7 @@ def read(content: bytes, includes: Includes) -> Document:
     title, pages, scanned = read_lines(content)
     pages = _without_running_lines(pages)
     sizes: Counter[float] = Counter()
-    for line in (line for page in pages for line in page):
+    for line in chain(*pages):
         sizes[line.size] += len(line.text)
     if not sizes:
         raise Unreadable("scanned, or empty: it has no text layer; run it through OCR")
@@ -46,8 +45,8 @@ def read(content: bytes, includes: Includes) -> Document:
     if not any(isinstance(block, str) for block in blocks):
         blocks += [block.text for block in blocks if isinstance(block, Heading)]
     title = prose.one_line(prose.visible(title))
-    document = outline(blocks, spare_title="" if _MADE_UP_TITLE.search(title) else title)
-    return replace(document, omitted=_note_on(scanned)) if scanned else document
+    title = "" if _MADE_UP_TITLE.search(title) else title
+    return outline(blocks, spare_title=title, omitted=_note_on(scanned) if scanned else "")
 
 
 def _note_on(scanned: list[int]) -> str:
@@ -65,9 +64,8 @@ def _without_running_lines(pages: list[list[Line]]) -> list[list[Line]]:
     for number, page in enumerate(pages, 1):
         kept.append([])
         for line in page:
-            if (line.in_margin or (line is page[-1] and line.text == str(number))) and len(
-                line.spans
-            ) < 3:
+            is_page_number = line is page[-1] and line.text == str(number)
+            if (line.in_margin or is_page_number) and len(line.spans) < 3:
                 shape = re.sub(rf"\b{number}\b", "#", line.text)
                 if shape in seen or re.fullmatch(r"(?i)(?:page )?#(?: (?:of|/) \d+)?", shape):
                     continue
@@ -98,13 +96,11 @@ def _blocks(
         if not first.in_margin or first.size in levels:
             last = above = None  # A page's header or footer doesn't end a table.
         if (first.size in levels or first.bold) and _could_be_heading(text):
-            blocks.append(
-                Heading(levels.get(first.size, len(levels) + 2), prose.one_line(text), anchor)
-            )
+            level = levels.get(first.size, len(levels) + 2)
+            blocks.append(Heading(level, prose.one_line(text), anchor))
         elif text:
-            text = prose.paragraph(
-                prose.literal(BULLET.sub("- ", text, 1) if BULLET.match(text) else text)
-            )
+            text = BULLET.sub("- ", text, 1) if BULLET.match(text) else text
+            text = prose.paragraph(prose.literal(text))
             before = blocks[-1] if len(blocks) > after_table else ""
             if isinstance(before, str) and is_item(text) and is_item(before):
                 blocks[-1] = f"{before}\n{text}"

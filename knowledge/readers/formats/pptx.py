@@ -23,10 +23,9 @@ _BULLETED = (PP_PLACEHOLDER.BODY, PP_PLACEHOLDER.OBJECT)
 def read(content: bytes, includes: Includes) -> Document:
     check_office_file(content)
     deck = Presentation(io.BytesIO(content))
-    slides = deck.slides
-    check_count(len(slides), MAX_PAGES, "slides")
+    check_count(len(deck.slides), MAX_PAGES, "slides")
     blocks: list[Block] = []
-    for number, slide in enumerate(slides, 1):
+    for number, slide in enumerate(deck.slides, 1):
         if slide.element.get("show") in ("0", "false"):
             continue
         drop_blended_runs(slide)
@@ -64,15 +63,15 @@ def _shown(shapes: Iterable[Any]) -> Iterator[Any]:
 
 def _texts(shape: Any) -> list[Block]:
     if getattr(shape, "has_table", False):
-        return tables.grid(
-            [_frame(cell.text_frame) for cell in row.cells] for row in shape.table.rows
-        )
+        rows = shape.table.rows
+        return tables.grid([_frame(cell.text_frame) for cell in row.cells] for row in rows)
     if getattr(shape, "has_chart", False):
         return [*_chart(shape.chart)]
     if not shape.has_text_frame:
         return []
     paragraphs = [paragraph for paragraph in shape.text_frame.paragraphs if _paragraph(paragraph)]
     is_body = shape.is_placeholder and shape.placeholder_format.type in _BULLETED
+    url = _address(shape.element.xpath("./*/p:cNvPr"), shape.part)
     lines: list[str] = []
     step = 0
     for paragraph in paragraphs:
@@ -81,9 +80,7 @@ def _texts(shape: Any) -> list[Block]:
             step += 1
             marker = f"{step}. "
         indent = "   " * paragraph.level if marker and lines else ""
-        text = prose.link(
-            _paragraph(paragraph), _address(shape.element.xpath("./*/p:cNvPr"), shape.part)
-        )
+        text = prose.link(_paragraph(paragraph), url)
         lines.append(indent + marker + prose.paragraph(prose.literal(text)))
     return ["\n".join(lines)] if lines else []
 
@@ -96,9 +93,8 @@ def _paragraph(paragraph: Any) -> str:
     runs = paragraph._p.xpath("(a:r | a:fld | a:br)[not(a:rPr/@strike != 'noStrike')]")
     linked = groupby(runs, lambda run: _address(run.findall("{*}rPr"), paragraph.part))
     text = _line("".join(prose.link("".join(map(_run, alike)), url) for url, alike in linked))
-    font, bullet = (
-        "".join(paragraph._p.xpath(f"a:pPr/a:{it}")) for it in ("buFont/@typeface", "buChar/@char")
-    )
+    font = paragraph._p.xpath("string(a:pPr/a:buFont/@typeface)")
+    bullet = paragraph._p.xpath("string(a:pPr/a:buChar/@char)")
     return f"{mark} {text}" if text and (mark := in_font(bullet, font)) in (TICK, CROSS) else text
 
 
