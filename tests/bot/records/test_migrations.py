@@ -1,16 +1,21 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime, timedelta
+from functools import partial
 
 import pytest
 from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import select, text
+from sqlalchemy import MetaData, select, text
+from sqlalchemy import Table as StoredTable
 
 from bot.records.database import Records, RecordsError
 from bot.records.flags import read_flag, set_flag
 from bot.records.migrations import alembic_config
-from bot.records.tables import GapPage, Job, Offer, Quote, Table
+from bot.records.tables import GapPage, Job, Offer, Quote, Table, Turn
+
+THEN = datetime(2026, 1, 1)  # noqa: DTZ001
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -88,3 +93,55 @@ def test_replicas_that_start_together_migrate_in_turn(postgres):
 
     with ThreadPoolExecutor(3) as replicas:
         assert sorted(replicas.map(start, range(3))) == [False, False, True]
+
+
+def insert_dull(session, name, **values):
+    """Into the table as it is in the database, with empty values for whatever is not given."""
+    table = StoredTable(name, MetaData(), autoload_with=session.connection())
+    needed = (c for c in table.columns if not (c.nullable or c.server_default or c.primary_key))
+    empty = {datetime: THEN, str: "", bool: False, int: 0, float: 0.0}
+    dull = {column.name: empty.get(column.type.python_type, []) for column in needed}
+    session.execute(table.insert().values(dull | values))
+
+
+@pytest.mark.slow
+def test_each_form_of_the_second_releases_later_work_becomes_a_job(location):
+    later, ticket = THEN + timedelta(days=1), {"ticket_due_at": THEN, "ticket_attempts": 2}
+    with closing(Records(location)) as records:
+        with records.transaction() as session:
+            command.upgrade(alembic_config(session.connection()), "0008")
+            add = partial(insert_dull, session)
+            add("turns", id="asked", lane="thread", todo="answer", attempts=3)
+            add("turns", id="changed", lane="thread", todo="amend", reply="Whole.")
+            add("turns", id="missed", needs_staff_at=later, gap_state="new")
+            add("promised", id="open", action='{"name": "send_reply", "actor": "U1", "text": ""}')
+            add("promised", id="done")
+            add("handoffs", id="h", **ticket)
+            add("handoffs", id="over", resolved_at=THEN)
+            add("events", number=5, handoff_id="h", **ticket)
+            add("proposals", id="p", due_at=later)
+            add("gap_pages", id="wanted", state="wanted", wanted_at=THEN, attempts=1)
+            add("gap_pages", id="drafted", state="drafted")
+            add("marks", name="unscrubbed", value="yes")
+        records.migrate()
+        with records.transaction() as session:
+            jobs = session.scalars(select(Job).order_by(Job.number)).all()
+            assert session.scalars(select(GapPage.id).where(GapPage.is_drafted)).all() == [
+                "drafted"
+            ]
+            assert session.get(Turn, "changed").body == "Whole."
+    assert {(job.kind, job.subject, job.key, job.attempts) for job in jobs} == {
+        ("answer", "asked", "thread", 3),
+        ("amend", "changed", "thread", 0),
+        ("unanswered", "missed", "unanswered", 0),
+        ("group gap", "missed", "gaps", 0),
+        ("command", "open", "command:open", 0),
+        ("reminder", "h", "reminders", 0),
+        ("ticket", "h", "ticket:h", 2),
+        ("ticket", "h-5", "ticket:h", 2),
+        ("action", "p", "action:p", 0),
+        ("draft page", "wanted", "pages", 1),
+        ("scrub", "", "scrub:", 0),
+    }
+    assert [job.subject for job in jobs if job.kind == "ticket"] == ["h", "h-5"]
+    assert [job.subject for job in jobs if job.due_at.date() == later.date()] == ["missed", "p"]
