@@ -95,7 +95,7 @@ def test_replicas_that_start_together_migrate_in_turn(postgres):
         assert sorted(replicas.map(start, range(3))) == [False, False, True]
 
 
-def insert_dull(session, name, **values):
+def insert_dull(session, name, /, **values):
     """Into the table as it is in the database, with empty values for whatever is not given."""
     table = StoredTable(name, MetaData(), autoload_with=session.connection())
     needed = (c for c in table.columns if not (c.nullable or c.server_default or c.primary_key))
