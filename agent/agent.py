@@ -10,6 +10,7 @@ from contextlib import (
     contextmanager,
 )
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
 
@@ -137,11 +138,8 @@ class Agent:
     async def amend(self, thread: str, question_id: str, text: str | None) -> None:
         """Replaces the remembered reply to a question, or with None removes it."""
         async with self._in_use.setdefault(thread, asyncio.Lock()):
-            lines = (await self._remembering.aget_state(_run(thread))).values.get("lines", [])
-            if (changed := State(lines=amended(lines, question_id, text)))["lines"] != lines:
-                with tracing_context(enabled=False):
-                    await self._remembering.aupdate_state(_run(thread), changed, "reply")
-                await self._resources.memory.keep_latest(thread, scrub=True)
+            change = partial(amended, question_id=question_id, text=text)
+            await self._resources.memory.rewrite(thread, change)
 
     @contextmanager
     def _running(

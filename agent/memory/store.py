@@ -48,7 +48,8 @@ class Memory:
         new["channel_values"] = {**new["channel_values"], "lines": lines}
         new["channel_versions"] = {**new["channel_versions"], "lines": version}
         await self.checkpointer.aput(saved.config, new, saved.metadata, {"lines": version})
-        await self.keep_latest(thread, scrub=True)
+        await self.keep_latest(thread)
+        await self._database.scrub()
         return True
 
     async def copy_to(self, other: "Memory") -> dict[str, int]:
@@ -58,10 +59,8 @@ class Memory:
     async def evict(self, cache_key: str) -> None:
         await self._database.run("DELETE FROM cached_answers WHERE key = ?", (cache_key,))
 
-    async def keep_latest(self, thread: str, *, scrub: bool = False) -> None:
+    async def keep_latest(self, thread: str) -> None:
         await self._database.keep_latest(thread)
-        if scrub:
-            await self._database.scrub()
 
     async def cached(self, cache_key: str) -> dict[str, Any] | None:
         stored = await self._database.run(
