@@ -2,20 +2,15 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import (
-    AbstractAsyncContextManager,
-    AsyncExitStack,
-    asynccontextmanager,
-    contextmanager,
-)
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
 
+import langsmith
 from langchain_core.runnables import RunnableConfig
-from langsmith import tracing_context
 
 from agent.config import AgentConfig, ModelConfig
 from agent.graph import build_graph
@@ -45,6 +40,8 @@ MOST_STEPS = 27
 
 class Agent:
     def __init__(self, resources: Resources) -> None:
+        # Customers' text goes to no tracing service, whatever the environment says.
+        langsmith.configure(enabled=False)
         self._resources = resources
         graph = build_graph()
         self._remembering = graph.compile(resources.memory.checkpointer)
@@ -77,26 +74,25 @@ class Agent:
         self, question: Question, on_step: Callable[[Step], None] | None = None
     ) -> Answer:
         """Answers one turn of a thread. Turns must not overlap. Raises only storage errors."""
-        with self._running(question, on_step) as run:
-            if not (thread := question.thread):
-                state = await self._forgetful.ainvoke(State(), _run(""), context=run)
-            else:
-                async with self._in_use.setdefault(thread, asyncio.Lock()):
-                    state = await self._remembering.ainvoke(
-                        State(), _run(thread), context=run, durability="exit"
-                    )
-                    await self._resources.memory.keep_latest(thread)
-            return _answer(cast(State, state), run)
+        run = self._run(question, on_step)
+        if not (thread := question.thread):
+            state = await self._forgetful.ainvoke(State(), _config(""), context=run)
+        else:
+            async with self._in_use.setdefault(thread, asyncio.Lock()):
+                state = await self._remembering.ainvoke(
+                    State(), _config(thread), context=run, durability="exit"
+                )
+                await self._resources.memory.keep_latest(thread)
+        return _answer(cast(State, state), run)
 
     async def word_result(self, question: Question, action: str, result: str) -> Answer:
         """Puts an action's result into words for the customer who asked for it."""
-        with self._running(question) as run:
-            return _answer(await word_result(run, action, result), run)
+        run = self._run(question)
+        return _answer(await word_result(run, action, result), run)
 
     async def summarise(self, question: Question) -> Summary:
         """Sums up a conversation for staff. Empty without a model, or if it fails."""
-        with self._running(question) as run:
-            return await summarise(run)
+        return await summarise(self._run(question))
 
     async def need_of(
         self,
@@ -109,15 +105,13 @@ class Agent:
         """Asks the model what it needs. `earlier` marks this author's posts. Never raises."""
         if not (model := self._resources.model):
             return Opinion()
-        with tracing_context(enabled=False):
-            return await ask_need(model, text, earlier, examples, after_a_reply)
+        return await ask_need(model, text, earlier, examples, after_a_reply)
 
     async def facts_in(self, message: str) -> Stated:
         """Returns what a customer says about themselves; nothing without a model. Never raises."""
         if not (model := self._resources.model):
             return Stated({})
-        with tracing_context(enabled=False):
-            return await ask_facts(model, message, self._resources.config.turn_seconds)
+        return await ask_facts(model, message, self._resources.config.turn_seconds)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
         """Drafts a help page, or only an outline if there is no model or it fails."""
@@ -132,8 +126,7 @@ class Agent:
             run = Drafting(
                 brief, resources.knowledge, resources.config, resources.web, model, meter
             )
-            with tracing_context(enabled=False):
-                return await draft_page(run)
+            return await draft_page(run)
 
     async def amend(self, thread: str, question_id: str, text: str | None) -> None:
         """Replaces the remembered reply to a question, or with None removes it."""
@@ -141,14 +134,8 @@ class Agent:
             change = partial(amended, question_id=question_id, text=text)
             await self._resources.memory.rewrite(thread, change)
 
-    @contextmanager
-    def _running(
-        self, question: Question, on_step: Callable[[Step], None] | None = None
-    ) -> Iterator[Run]:
-        meter = Meter(self._resources.config.turn_seconds)
-        # Customers' text goes to no tracing service, whatever the environment says.
-        with tracing_context(enabled=False):
-            yield Run(question, self._resources, meter, on_step)
+    def _run(self, question: Question, on_step: Callable[[Step], None] | None = None) -> Run:
+        return Run(question, self._resources, Meter(self._resources.config.turn_seconds), on_step)
 
 
 @asynccontextmanager
@@ -177,7 +164,7 @@ def _chat_model(config: ModelConfig, name: str) -> "ChatModel":
     return ChatModel(config, name)
 
 
-def _run(thread: str) -> RunnableConfig:
+def _config(thread: str) -> RunnableConfig:
     return {"configurable": {"thread_id": thread}, "recursion_limit": MOST_STEPS}
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import aclosing, closing
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import langsmith
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
-from langsmith import tracing_context
 
 from agent.config import AgentConfig, ModelConfig
 from agent.model.budget import Completion, Meter, ModelFailed
@@ -70,12 +70,12 @@ async def check_model(config: AgentConfig, toolbox: Toolbox) -> list[Finding]:
     names = [one.name for one in config.lookups] + [one.name for one in config.mcp_servers]
     scope = Scope(tools=frozenset([*names, *(action.name for action in config.actions)]))
     tools = await toolbox.granted(Question("", "", "", scope=scope), [trial])
-    with tracing_context(enabled=False):
-        async with aclosing(ChatModel(config.model, config.model.name)) as model:
-            findings = await _try_model(model, config.model, tools)
-        if config.polish and (name := config.model.polish_name):
-            async with aclosing(ChatModel(config.model, name)) as model:
-                findings.append(await _try_reviewer(model, name))
+    langsmith.configure(enabled=False)
+    async with aclosing(ChatModel(config.model, config.model.name)) as model:
+        findings = await _try_model(model, config.model, tools)
+    if config.polish and (name := config.model.polish_name):
+        async with aclosing(ChatModel(config.model, name)) as model:
+            findings.append(await _try_reviewer(model, name))
     return findings
 
 
