@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
 
@@ -18,7 +19,6 @@ from agent.handoff import Summary, summarise
 from agent.memory import Memory
 from agent.memory.thread import amended
 from agent.message.facts import Stated, ask_facts
-from agent.message.needs import Opinion, ask_need
 from agent.model.budget import Meter
 from agent.pages.graph import CALL_SECONDS, PAGE_SECONDS, draft_page
 from agent.pages.state import Drafting
@@ -27,7 +27,7 @@ from agent.phrases import Phrases
 from agent.prompts import prompts_hash
 from agent.results import word_result
 from agent.state import Resources, Run, State
-from agent.tools.toolbox import Toolbox, open_toolbox
+from agent.tools.toolbox import open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
 from knowledge.knowledge_base import KnowledgeBase
@@ -42,7 +42,8 @@ class Agent:
     def __init__(self, resources: Resources) -> None:
         # Customers' text goes to no tracing service, whatever the environment says.
         langsmith.configure(enabled=False)
-        self._resources = resources
+        self.resources = resources
+        self.toolbox = resources.toolbox
         graph = build_graph()
         self._remembering = graph.compile(resources.memory.checkpointer)
         self._forgetful = graph.compile()
@@ -50,25 +51,17 @@ class Agent:
         self._in_use: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
-    def resources(self) -> Resources:
-        return self._resources
-
-    @property
     def model_down(self) -> bool:
-        return self._resources.model is not None and self._resources.model.down
+        return self.resources.model is not None and self.resources.model.down
 
     @property
     def model_refuses_tools(self) -> bool | None:
         """Whether the model's server refuses tools; None until it has been offered some."""
-        return self._resources.model.refuses_tools if self._resources.model else None
-
-    @property
-    def toolbox(self) -> Toolbox:
-        return self._resources.toolbox
+        return self.resources.model.refuses_tools if self.resources.model else None
 
     def cpu_slot(self, asked_at: float) -> AbstractAsyncContextManager[None]:
         """Waits for a turn at the processor, which older questions get first."""
-        return self._resources.computing.hold(asked_at)
+        return self.resources.computing.hold(asked_at)
 
     async def answer(
         self, question: Question, on_step: Callable[[Step], None] | None = None
@@ -82,7 +75,7 @@ class Agent:
                 state = await self._remembering.ainvoke(
                     State(), _config(thread), context=run, durability="exit"
                 )
-                await self._resources.memory.keep_latest(thread)
+                await self.resources.memory.keep_latest(thread)
         return _answer(cast(State, state), run)
 
     async def word_result(self, question: Question, action: str, result: str) -> Answer:
@@ -94,34 +87,20 @@ class Agent:
         """Sums up a conversation for staff. Empty without a model, or if it fails."""
         return await summarise(self._run(question))
 
-    async def need_of(
-        self,
-        text: str,
-        earlier: Sequence[tuple[bool, str]],
-        examples: Mapping[str, Sequence[str]],
-        *,
-        after_a_reply: bool = False,
-    ) -> Opinion:
-        """Asks the model what it needs. `earlier` marks this author's posts. Never raises."""
-        if not (model := self._resources.model):
-            return Opinion()
-        return await ask_need(model, text, earlier, examples, after_a_reply)
-
     async def facts_in(self, message: str) -> Stated:
         """Returns what a customer says about themselves; nothing without a model. Never raises."""
-        if not (model := self._resources.model):
+        if not (model := self.resources.model):
             return Stated({})
-        return await ask_facts(model, message, self._resources.config.turn_seconds)
+        return await ask_facts(model, message, self.resources.config.turn_seconds)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
         """Drafts a help page, or only an outline if there is no model or it fails."""
-        resources, model = self._resources, None
+        resources, model = self.resources, None
         async with AsyncExitStack() as stack:
             if (config := resources.config.model) and brief.use_model:
                 # A client of its own: a slow page must not have the model taken for down.
                 patient = replace(config, seconds=max(config.seconds, CALL_SECONDS))
-                model = await asyncio.to_thread(_chat_model, patient, config.name)
-                stack.push_async_callback(model.aclose)
+                model = await _open_model(stack, patient, config.name)
             meter = Meter(PAGE_SECONDS)
             run = Drafting(
                 brief, resources.knowledge, resources.config, resources.web, model, meter
@@ -132,10 +111,10 @@ class Agent:
         """Replaces the remembered reply to a question, or with None removes it."""
         async with self._in_use.setdefault(thread, asyncio.Lock()):
             change = partial(amended, question_id=question_id, text=text)
-            await self._resources.memory.rewrite(thread, change)
+            await self.resources.memory.rewrite(thread, change)
 
     def _run(self, question: Question, on_step: Callable[[Step], None] | None = None) -> Run:
-        return Run(question, self._resources, Meter(self._resources.config.turn_seconds), on_step)
+        return Run(question, self.resources, Meter(self.resources.config.turn_seconds), on_step)
 
 
 @asynccontextmanager
@@ -150,18 +129,17 @@ async def open_agent(
             stack.callback(web.close)
         model = polisher = None
         if config.model:
-            model = polisher = await asyncio.to_thread(_chat_model, config.model, config.model.name)
-            stack.push_async_callback(model.aclose)
+            model = polisher = await _open_model(stack, config.model, config.model.name)
             if config.polish and (name := config.model.polish_name):
-                polisher = await asyncio.to_thread(_chat_model, config.model, name)
-                stack.push_async_callback(polisher.aclose)
+                polisher = await _open_model(stack, config.model, name)
         yield Agent(Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher))
 
 
-def _chat_model(config: ModelConfig, name: str) -> "ChatModel":
-    from agent.model.client import ChatModel
-
-    return ChatModel(config, name)
+async def _open_model(stack: AsyncExitStack, config: ModelConfig, name: str) -> "ChatModel":
+    client = await asyncio.to_thread(import_module, "agent.model.client")
+    model: ChatModel = await asyncio.to_thread(client.ChatModel, config, name)
+    stack.push_async_callback(model.aclose)
+    return model
 
 
 def _config(thread: str) -> RunnableConfig:

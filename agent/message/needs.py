@@ -65,6 +65,7 @@ async def ask_need(
     examples: Mapping[str, Sequence[str]],
     after_a_reply: bool,
 ) -> Opinion:
+    """Asks the model what it needs. `earlier` marks this author's posts. Never raises."""
     labels = NEEDS | REACTIONS if after_a_reply else NEEDS
     posts = await asyncio.to_thread(_posts, text, earlier)
     messages = [SystemMessage(_rules(labels, examples)), HumanMessage(posts)]

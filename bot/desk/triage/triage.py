@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from agent.agent import Agent
 from agent.message.intents import is_greeting
+from agent.message.needs import Opinion, ask_need
 from bot.desk.chat.markup import inline
 from bot.desk.policy import Policy
 from bot.desk.triage.conversation import AMID_TALK, Said, context_log_odds
@@ -87,7 +88,7 @@ class Triage:
     def __init__(
         self, knowledge: KnowledgeBase, agent: Agent, policy: Policy, cache_folder: Path
     ) -> None:
-        self._agent = agent
+        self._chat_model = agent.resources.model
         self._policy = policy
         self._models = TriageModels(knowledge, policy.examples, cache_folder)
 
@@ -111,12 +112,11 @@ class Triage:
         taken = Taken()
         if after_a_reply:
             taken = await self._with_model(lambda model: how_taken(prose(text), model, thanks))
-        if not (use_model and (verdict.is_doubtful or taken.is_doubtful)):
-            return _reacting(_need(verdict.label, verdict.topic), taken.reaction, thanks)
-        earlier = [] if addressed else [(said.same_author, said.text) for said in before]
-        opinion = await self._agent.need_of(
-            text, earlier, self._policy.examples, after_a_reply=after_a_reply
-        )
+        opinion = Opinion()
+        if use_model and self._chat_model and (verdict.is_doubtful or taken.is_doubtful):
+            earlier = [] if addressed else [(said.same_author, said.text) for said in before]
+            examples = self._policy.examples
+            opinion = await ask_need(self._chat_model, text, earlier, examples, after_a_reply)
         label, said = verdict.label, opinion.label.removesuffix("_alone")
         # A rejection says nothing against a wish for a person, and a sure verdict stands.
         if verdict.is_doubtful and said and (said != "rejected" or (addressed and label in URGENT)):

@@ -5,6 +5,7 @@ from langchain_core.messages import HumanMessage
 
 from agent.config import AgentConfig, ModelConfig
 from agent.health import check_model
+from agent.message.needs import ask_need
 from agent.model.budget import Meter, ModelFailed
 from agent.model.client import ChatModel
 from agent.tools.toolbox import Toolbox
@@ -176,7 +177,7 @@ async def test_twelve_questions_a_minute_fit_a_small_quota_on_azure(start):
             server.script(DRAFT, "OK")
             assert (await ask(f"{PRO} ({number})")).text.startswith(DRAFT[:20])
         server.script("answer")
-        assert (await ask.agent.need_of(PRO, (), {})).label == "answer"
+        assert (await ask_need(ask.agent.resources.model, PRO, (), {}, False)).label == "answer"
     assert len(server.refused) == 2, "only the two lessons of its dialect"
     assert server.requests[-1]["max_completion_tokens"] < 600
 
