@@ -4,10 +4,10 @@ import logging
 import threading
 import uuid
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +34,7 @@ class TriageModel:
     """The classifiers for one embedder, known by its `mark`: its vectors of a few sentences."""
 
     _lessons: Sequence[Examples]
-    _learn: Callable[[Examples], Classifier]
+    _folder: Path
     mark: Vectors
     knowledge: KnowledgeBase | None
     """None to read by spelling alone."""
@@ -55,12 +55,13 @@ class TriageModel:
     def wishes(self) -> Classifier:
         return self._classifier(2)
 
-    def _classifier(self, lesson: int) -> Classifier:
+    def _classifier(self, number: int) -> Classifier:
         """Loads or fits a classifier at its first use, since fitting takes seconds."""
         with self._learning:
-            if lesson not in self._classifiers:
-                self._classifiers[lesson] = self._learn(self._lessons[lesson])
-            return self._classifiers[lesson]
+            if number not in self._classifiers:
+                lesson = self._lessons[number]
+                self._classifiers[number] = self._load(lesson) or self._fit(lesson)
+            return self._classifiers[number]
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         if not self.knowledge:
@@ -82,9 +83,34 @@ class TriageModel:
         """Returns each other's closeness to the nearest text: 0 if unrelated, 1 if the same."""
         vectors = self.embed([*texts, *others])
         cosines = (vectors[len(texts) :] @ vectors[: len(texts)].T).max(axis=1)
-        unrelated = (self.mark @ self.mark.T)[np.triu_indices(len(self.mark), 1)].mean()
-        floor = min(max(float(unrelated), 0.0), 0.95)
+        floor = self.knowledge.unrelated_cosine() if self.knowledge else 0.0
         return np.asarray((cosines - floor) / (1 - floor), np.float32)
+
+    def _load(self, lesson: Examples) -> Classifier | None:
+        # A remote embedder's last digits vary, so its mark can't be part of the file's name.
+        for path in self._folder.glob(f"{_name(lesson)}-*.npz"):
+            damaged = (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile)
+            with suppress(*damaged), path.open("rb") as file, np.load(file) as saved:
+                if _same(self.mark, saved["mark"]):
+                    return Classifier(*(saved[name] for name in Classifier._fields))
+        return None
+
+    def _fit(self, lesson: Examples) -> Classifier:
+        texts, labels = zip(*lesson, strict=True)
+        if not self.knowledge:
+            return classifier.fit(texts, self.embed(texts), labels)
+        starts = range(0, len(texts), _TEXTS_A_CALL)
+        parts = [self.knowledge.embed(texts[start : start + _TEXTS_A_CALL]) for start in starts]
+        if not _same(self.mark, self.knowledge.embed(UNRELATED)):
+            raise KnowledgeError("The index has just changed its embedder.")
+        fitted = classifier.fit(texts, np.vstack(parts), labels)
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with (self._folder / f"{_name(lesson)}-{uuid.uuid4().hex[:8]}.npz").open("wb") as file:
+                np.savez(file, allow_pickle=False, mark=self.mark, **fitted._asdict())
+        except OSError as error:
+            logger.warning("The triage classifier will be fitted again at each start: %s", error)
+        return fitted
 
 
 class TriageModels:
@@ -107,47 +133,17 @@ class TriageModels:
             if not self._model or generation != self._generation:
                 mark = self._knowledge.embed(UNRELATED)
                 if not self._model or not _same(mark, self._model.mark):
-                    learn = partial(self._learn, mark=mark)
-                    self._model = TriageModel(lessons(self._own), learn, mark, self._knowledge)
+                    self._model = self._model_of(mark, self._knowledge)
                 self._generation = generation
             return self._model
 
     @cached_property
     def by_spelling(self) -> TriageModel:
         """A model that needs no embedder, for while a remote one is down."""
-        return TriageModel(lessons(self._own), _fit_by_spelling, np.zeros((2, 1), np.float32), None)
+        return self._model_of(np.zeros((2, 1), np.float32), None)
 
-    def _learn(self, lesson: Examples, mark: Vectors) -> Classifier:
-        return self._load(lesson, mark) or self._fit(lesson, mark)
-
-    def _load(self, lesson: Examples, mark: Vectors) -> Classifier | None:
-        # A remote embedder's last digits vary, so its mark can't be part of the file's name.
-        for path in self._folder.glob(f"{_name(lesson)}-*.npz"):
-            damaged = (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile)
-            with suppress(*damaged), path.open("rb") as file, np.load(file) as saved:
-                if _same(mark, saved["mark"]):
-                    return Classifier(*(saved[name] for name in Classifier._fields))
-        return None
-
-    def _fit(self, lesson: Examples, mark: Vectors) -> Classifier:
-        texts, labels = zip(*lesson, strict=True)
-        starts = range(0, len(texts), _TEXTS_A_CALL)
-        parts = [self._knowledge.embed(texts[start : start + _TEXTS_A_CALL]) for start in starts]
-        if not _same(mark, self._knowledge.embed(UNRELATED)):
-            raise KnowledgeError("The index has just changed its embedder.")
-        fitted = classifier.fit(texts, np.vstack(parts), labels)
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with (self._folder / f"{_name(lesson)}-{uuid.uuid4().hex[:8]}.npz").open("wb") as file:
-                np.savez(file, allow_pickle=False, mark=mark, **fitted._asdict())
-        except OSError as error:
-            logger.warning("The triage classifier will be fitted again at each start: %s", error)
-        return fitted
-
-
-def _fit_by_spelling(lesson: Examples) -> Classifier:
-    texts, labels = zip(*lesson, strict=True)
-    return classifier.fit(texts, np.zeros((len(texts), 1), np.float32), labels)
+    def _model_of(self, mark: Vectors, knowledge: KnowledgeBase | None) -> TriageModel:
+        return TriageModel(lessons(self._own), self._folder, mark, knowledge)
 
 
 def _name(lesson: Examples) -> str:
