@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +21,6 @@ _END_SENTENCES = 20
 _CLOSER_LOOKS = 2
 _OUT_OF_CONTEXT = 0.45
 """A sentence alone can alarm where the message doesn't, so it counts for less."""
-_TALK = 1.5
 
 
 @dataclass(frozen=True)
@@ -71,19 +69,6 @@ def read(words: str, model: TriageModel) -> Reading:
         asks=float(asks[0] + asks.max()) / 2,
         is_general_outage=is_general and worst["outage"] > max(worst["answer"], worst["nothing"]),
     )
-
-
-def closeness(reading: Reading, posts: Sequence[str], model: TriageModel) -> float:
-    """Returns how close the message is to the closest of the posts, from 0 to 1."""
-    openings = [opening(prose(post)) for post in posts]
-    return float(model.closeness(reading.pieces[:1], openings).max(initial=0))
-
-
-def reply_strength(reading: Reading, posts: Sequence[str], model: TriageModel) -> float:
-    """Returns how surely a post replies to it, from 0 to 1. Another request is no reply."""
-    openings = [opening(prose(post)) for post in posts]
-    is_talk = -model.needs.judge(openings, model.embed(openings)).odds[:, NOTHING] < _TALK
-    return float((model.closeness(reading.pieces[:1], openings) * is_talk).max(initial=0))
 
 
 def _staff(chances: Vectors) -> Vectors:

@@ -25,7 +25,7 @@ from bot.desk.triage.reactions import (
     may_be_thanks,
     thanks_in,
 )
-from bot.desk.triage.reading import Reading, closeness, opening, prose, read, reply_strength
+from bot.desk.triage.reading import Reading, opening, prose, read
 from bot.desk.triage.topics import named_topic
 from knowledge.errors import KnowledgeError
 from knowledge.knowledge_base import KnowledgeBase
@@ -220,10 +220,7 @@ class Triage:
         topics = self._policy.handoff_topics
         topic = named_topic(words, topics) or _closest(reading.pieces, topics, _RAISES_TOPIC, model)
         is_doubtful = _DOUBTFUL_STAFF[0] < reading.staff < _DOUBTFUL_STAFF[1]
-        close = partial(closeness, reading, model=model)
-        replied = partial(reply_strength, reading, model=model)
-        thanked = partial(thanks_in, model=model)
-        lean = 0.0 if addressed else context_log_odds(words, before, close, replied, thanked)
+        lean = 0.0 if addressed else context_log_odds(words, before, model)
         is_talk = not addressed and (lean < AMID_TALK or reading.asks < 0)
         if reading.staff >= (_NEEDS_STAFF_IF_TALK if is_talk else _NEEDS_STAFF):
             return _Verdict(reading.label, topic, is_doubtful or not _is_legible(words, model))
