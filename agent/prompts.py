@@ -147,7 +147,7 @@ def review(verdict: Verdict) -> str:
             for n, each in verdict.objections
             if each.is_fault == is_fault and (is_fault or n not in verdict.advice)
         )
-        listed = [f"- {each.cause}: {each.what[:120]}" for each in found][:MOST_OBJECTIONS]
+        listed = [f"- {each}" for each in found][:MOST_OBJECTIONS]
         lines += [heading, *listed] if listed else []
     objections = _OUR_TAGS.sub("‹", "".join(f"{line}\n" for line in lines))
     return REVIEW.format(draft=tagged("draft", verdict.draft.written), objections=objections)

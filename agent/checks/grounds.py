@@ -16,6 +16,9 @@ class Objection:
     is_fault: bool = False
     """No review overrules a fault. Anything else is a doubt."""
 
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [self.cause, self.what[:120]]))
+
 
 @dataclass(frozen=True)
 class Grounds:

@@ -63,14 +63,10 @@ def _judge(draft: Draft, grounds: Grounds) -> Verdict:
     return replace(verdict, objections=tuple(objections), used=verdict.used if stated else ())
 
 
-def describe(objection: Objection) -> str:
-    return ": ".join(filter(None, [objection.cause, objection.what[:120]]))
-
-
 def _marked(verdict: Verdict, fails: Callable[[Objection], bool]) -> str:
     text = ""
     for n, piece in enumerate(verdict.pieces):
-        if why := [describe(each) for at, each in verdict.objections if at == n and fails(each)]:
+        if why := [str(each) for at, each in verdict.objections if at == n and fails(each)]:
             said, mark = piece.rstrip(), open_mark("; ".join(why))
             after = piece[len(said) :]
             if said.startswith("#") or FENCED_CODE.match(said):

@@ -12,18 +12,18 @@ from agent.model.budget import ModelFailed
 from agent.model.output import Draft
 from agent.nodes.polish import APPROVAL
 from agent.pages import markdown, prompts
-from agent.pages.checks import check_page, describe
+from agent.pages.checks import check_page
 from agent.pages.markdown import open_mark
 from agent.pages.research import sources_of
 from agent.pages.state import Context, Drafting, PageState
 from agent.pages.types import DraftedPage
+from agent.prompts import MOST_OBJECTIONS
 
 MOST_SENT_BACK = 2
 """With the plan, that makes the seven calls that a meter allows."""
 LONGEST_PAGE = 6000
 """What is sure to fit the form in which staff edit it."""
 _TITLE_CHARACTERS = 150
-_MOST_OBJECTIONS = 8
 _NEAREST = 2
 _WRAPPED = re.compile(r"\A```(?:markdown|md)\n(.*)\n```\Z", re.DOTALL)
 
@@ -62,7 +62,7 @@ async def review(state: PageState, runtime: Context) -> Command[Literal["write",
     asking = prompts.assignment(state["questions"], sources_of(state), state["draft"].text)
     found = [objection for section in state["checked"] for objection in section.objections]
     found.sort(key=lambda objection: not objection.is_fault)
-    doubts = list(dict.fromkeys(f"- {describe(each)}" for each in found))[:_MOST_OBJECTIONS]
+    doubts = list(dict.fromkeys(f"- {each}" for each in found))[:MOST_OBJECTIONS]
     lines = [
         asking,
         *([prompts.CHECKED, *doubts] if doubts else []),
@@ -78,7 +78,7 @@ async def review(state: PageState, runtime: Context) -> Command[Literal["write",
     said = without(state["details"], reply.text).splitlines()
     objections = [line.strip("-* ")[:300] for line in said if line.strip("-* ")]
     goto: Literal["write", "finish"] = "write" if state["sent_back"] < MOST_SENT_BACK else "finish"
-    return Command(update=PageState(objections=objections[:_MOST_OBJECTIONS]), goto=goto)
+    return Command(update=PageState(objections=objections[:MOST_OBJECTIONS]), goto=goto)
 
 
 async def finish(state: PageState) -> PageState:
