@@ -88,7 +88,7 @@ class Triage:
     def __init__(
         self, knowledge: KnowledgeBase, agent: Agent, policy: Policy, cache_folder: Path
     ) -> None:
-        self._chat_model = agent.resources.model
+        self._agent = agent
         self._policy = policy
         self._models = TriageModels(knowledge, policy.examples, cache_folder)
 
@@ -113,10 +113,10 @@ class Triage:
         if after_a_reply:
             taken = await self._with_model(lambda model: how_taken(prose(text), model, thanks))
         opinion = Opinion()
-        if use_model and self._chat_model and (verdict.is_doubtful or taken.is_doubtful):
+        is_doubtful = verdict.is_doubtful or taken.is_doubtful
+        if use_model and is_doubtful and (chat := self._agent.resources.model):
             earlier = [] if addressed else [(said.same_author, said.text) for said in before]
-            examples = self._policy.examples
-            opinion = await ask_need(self._chat_model, text, earlier, examples, after_a_reply)
+            opinion = await ask_need(chat, text, earlier, self._policy.examples, after_a_reply)
         label, said = verdict.label, opinion.label.removesuffix("_alone")
         # A rejection says nothing against a wish for a person, and a sure verdict stands.
         if verdict.is_doubtful and said and (said != "rejected" or (addressed and label in URGENT)):
