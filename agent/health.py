@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from agent.tools.mcp_servers import McpConnection
 
 TRIAL_TOOL = "get_test_word"
+_TRIAL_WORD = "marmalade"
 # A word is at least a token. A long turn takes about this many, and Ollama starts with 4,096.
 CONTEXT_WORDS = 6000
 _NO_DEADLINE = math.inf
@@ -63,7 +64,7 @@ async def check_model(config: AgentConfig, toolbox: Toolbox) -> list[Finding]:
     from agent.model.client import ChatModel
 
     async def word(_: Mapping[str, Any]) -> Result:
-        return Result("marmalade")
+        return Result(_TRIAL_WORD)
 
     parameters = text_parameters({"language": "The word's language"})
     trial = Tool(TRIAL_TOOL, "Gives the test word.", parameters, word)
@@ -110,21 +111,16 @@ async def _try_model(
         elif not first.calls:
             finding = Finding("Model", True, f"{found}, but did not call a tool when asked to.")
         else:
-            messages += [first.message, *await _results(first, tools[TRIAL_TOOL])]
+            messages.append(first.message)
+            for call in first.calls:
+                result = _TRIAL_WORD if call["name"] == TRIAL_TOOL else "Not run."
+                messages.append(ToolMessage(result, tool_call_id=call["id"]))
             if not (await _ask(model, messages, meter, offered)).took_tools:
                 raise ModelFailed("it calls a tool, but its server then refuses the result")
             finding = Finding("Model", True, f"{found}, calls a tool and takes its result.")
     except ModelFailed as failure:
         return [Finding("Model", False, str(failure))]
     return [finding, *(await _try_context(model, short) if config.base_url else ())]
-
-
-async def _results(completion: Completion, trial: Tool) -> list[BaseMessage]:
-    word = (await trial.run({})).text
-    return [
-        ToolMessage(word if call["name"] == trial.name else "Not run.", tool_call_id=call["id"])
-        for call in completion.calls
-    ]
 
 
 async def _try_context(model: "ChatModel", short: int) -> list[Finding]:

@@ -26,9 +26,8 @@ def _read(*path: str) -> dict[str, Any]:
 
 def reply_language(text: str, usual: str = "en") -> str:
     """Returns a message's language. A very short one goes by the phrases with its words."""
-    if (language := greeting_language(text) or language_of(text, usual)) != usual or len(
-        text
-    ) > _SHORT_MESSAGE:
+    language = greeting_language(text) or language_of(text, usual)
+    if language != usual or len(text) > _SHORT_MESSAGE:
         return language
     words = set(tokens(text))
     shared = Counter({code: len(words & known) for code, known in _vocabularies().items()})

@@ -10,7 +10,7 @@ from agent.evidence import Evidence
 from agent.memory import thread
 from agent.nodes.read import is_thanks
 from agent.prompts import prompts_hash
-from agent.state import Run, State
+from agent.state import Reading, Run, State
 from agent.types import Answer
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Findings
@@ -43,7 +43,7 @@ async def retrieve(state: State, run: Run) -> State:
         return found | State(next="unsure")
     if not run.model(state):
         return found | State(next="passages")
-    key = _cache_key(state | found, run, findings)
+    key = _cache_key(reading, findings, run)
     if key and (kept := await run.resources.memory.cached(key)):
         reply = Answer("docs", kept["body"], tuple(Citation(**cited) for cited in kept["sources"]))
         return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
@@ -93,9 +93,9 @@ def _named_as_contact(findings: Findings, knowledge: KnowledgeBase) -> tuple[Evi
     return (Evidence.from_passage(found[closeness.argmax() // 2]),) if is_close else ()
 
 
-def _cache_key(state: State, run: Run, findings: Findings) -> str:
+def _cache_key(reading: Reading, findings: Findings, run: Run) -> str:
     """Empty unless this is a first question that a model would answer alike for anyone."""
-    question, reading, config = run.question, state["reading"], run.resources.config
+    question, config = run.question, run.resources.config
     is_first = not reading.history and reading.asked is reading.said and not question.attachments
     if not (is_first and question.use_cache) or question.remembered or question.is_handed_off:
         return ""

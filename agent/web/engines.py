@@ -78,7 +78,7 @@ class WebSearch:
             logging.getLogger(talkative).setLevel(logging.ERROR)
         return utilities.DuckDuckGoSearchAPIWrapper(time=None, backend=_DDGS_ENGINES)
 
-    async def _pages(self, query: str) -> list[tuple[str, str, str]]:
+    async def _pages(self, query: str) -> list[list[str]]:
         fields = ("title", "link", "snippet")
         if self._config.engine == "searxng":
             # LangChain's wrapper fails when it is given a session, and its own knows no proxy.
@@ -94,8 +94,7 @@ class WebSearch:
         else:
             loop = asyncio.get_running_loop()
             results = await loop.run_in_executor(self._threads, self._wrapper.results, query, 10)
-        pages = ([str(result.get(field) or "") for field in fields] for result in results)
-        return [(title, url, snippet) for title, url, snippet in pages]
+        return [[str(result.get(field) or "") for field in fields] for result in results]
 
     def _session(self) -> aiohttp.ClientSession:
         return open_session(aiohttp.ClientTimeout(self._config.seconds), raise_for_status=True)
