@@ -83,7 +83,8 @@ class TriageModel:
         """Returns each other's closeness to the nearest text: 0 if unrelated, 1 if the same."""
         vectors = self.embed([*texts, *others])
         cosines = (vectors[len(texts) :] @ vectors[: len(texts)].T).max(axis=1)
-        floor = self.knowledge.unrelated_cosine() if self.knowledge else 0.0
+        unrelated = (self.mark @ self.mark.T)[np.triu_indices(len(self.mark), 1)].mean()
+        floor = min(max(float(unrelated), 0.0), 0.95)
         return np.asarray((cosines - floor) / (1 - floor), np.float32)
 
     def _load(self, lesson: Examples) -> Classifier | None:
