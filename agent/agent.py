@@ -2,19 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import (
-    AbstractAsyncContextManager,
-    AsyncExitStack,
-    asynccontextmanager,
-    contextmanager,
-)
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
 
+import langsmith
 from langchain_core.runnables import RunnableConfig
-from langsmith import tracing_context
 
 from agent.config import AgentConfig, ModelConfig
 from agent.graph import build_graph
@@ -22,7 +19,6 @@ from agent.handoff import Summary, summarise
 from agent.memory import Memory
 from agent.memory.thread import amended
 from agent.message.facts import Stated, ask_facts
-from agent.message.needs import Opinion, ask_need
 from agent.model.budget import Meter
 from agent.pages.graph import CALL_SECONDS, PAGE_SECONDS, draft_page
 from agent.pages.state import Drafting
@@ -31,7 +27,7 @@ from agent.phrases import Phrases
 from agent.prompts import prompts_hash
 from agent.results import word_result
 from agent.state import Resources, Run, State
-from agent.tools.toolbox import Toolbox, open_toolbox
+from agent.tools.toolbox import open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
 from knowledge.knowledge_base import KnowledgeBase
@@ -44,7 +40,10 @@ MOST_STEPS = 27
 
 class Agent:
     def __init__(self, resources: Resources) -> None:
-        self._resources = resources
+        # Customers' text goes to no tracing service, whatever the environment says.
+        langsmith.configure(enabled=False)
+        self.resources = resources
+        self.toolbox = resources.toolbox
         graph = build_graph()
         self._remembering = graph.compile(resources.memory.checkpointer)
         self._forgetful = graph.compile()
@@ -52,105 +51,70 @@ class Agent:
         self._in_use: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @property
-    def resources(self) -> Resources:
-        return self._resources
-
-    @property
     def model_down(self) -> bool:
-        return self._resources.model is not None and self._resources.model.down
+        return self.resources.model is not None and self.resources.model.down
 
     @property
     def model_refuses_tools(self) -> bool | None:
         """Whether the model's server refuses tools; None until it has been offered some."""
-        return self._resources.model.refuses_tools if self._resources.model else None
-
-    @property
-    def toolbox(self) -> Toolbox:
-        return self._resources.toolbox
+        return self.resources.model.refuses_tools if self.resources.model else None
 
     def cpu_slot(self, asked_at: float) -> AbstractAsyncContextManager[None]:
         """Waits for a turn at the processor, which older questions get first."""
-        return self._resources.computing.hold(asked_at)
+        return self.resources.computing.hold(asked_at)
 
     async def answer(
         self, question: Question, on_step: Callable[[Step], None] | None = None
     ) -> Answer:
         """Answers one turn of a thread. Turns must not overlap. Raises only storage errors."""
-        with self._running(question, on_step) as run:
-            if not (thread := question.thread):
-                state = await self._forgetful.ainvoke(State(), _run(""), context=run)
-            else:
-                async with self._in_use.setdefault(thread, asyncio.Lock()):
-                    state = await self._remembering.ainvoke(
-                        State(), _run(thread), context=run, durability="exit"
-                    )
-                    await self._resources.memory.keep_latest(thread)
-            return _answer(cast(State, state), run)
+        run = self._run(question, on_step)
+        if not (thread := question.thread):
+            state = await self._forgetful.ainvoke(State(), _config(""), context=run)
+        else:
+            async with self._in_use.setdefault(thread, asyncio.Lock()):
+                state = await self._remembering.ainvoke(
+                    State(), _config(thread), context=run, durability="exit"
+                )
+                await self.resources.memory.keep_latest(thread)
+        return _answer(cast(State, state), run)
 
     async def word_result(self, question: Question, action: str, result: str) -> Answer:
         """Puts an action's result into words for the customer who asked for it."""
-        with self._running(question) as run:
-            return _answer(await word_result(run, action, result), run)
+        run = self._run(question)
+        return _answer(await word_result(run, action, result), run)
 
     async def summarise(self, question: Question) -> Summary:
         """Sums up a conversation for staff. Empty without a model, or if it fails."""
-        with self._running(question) as run:
-            return await summarise(run)
-
-    async def need_of(
-        self,
-        text: str,
-        earlier: Sequence[tuple[bool, str]],
-        examples: Mapping[str, Sequence[str]],
-        *,
-        after_a_reply: bool = False,
-    ) -> Opinion:
-        """Asks the model what it needs. `earlier` marks this author's posts. Never raises."""
-        if not (model := self._resources.model):
-            return Opinion()
-        with tracing_context(enabled=False):
-            return await ask_need(model, text, earlier, examples, after_a_reply)
+        return await summarise(self._run(question))
 
     async def facts_in(self, message: str) -> Stated:
         """Returns what a customer says about themselves; nothing without a model. Never raises."""
-        if not (model := self._resources.model):
+        if not (model := self.resources.model):
             return Stated({})
-        with tracing_context(enabled=False):
-            return await ask_facts(model, message, self._resources.config.turn_seconds)
+        return await ask_facts(model, message, self.resources.config.turn_seconds)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
         """Drafts a help page, or only an outline if there is no model or it fails."""
-        resources, model = self._resources, None
+        resources, model = self.resources, None
         async with AsyncExitStack() as stack:
             if (config := resources.config.model) and brief.use_model:
                 # A client of its own: a slow page must not have the model taken for down.
                 patient = replace(config, seconds=max(config.seconds, CALL_SECONDS))
-                model = await asyncio.to_thread(_chat_model, patient, config.name)
-                stack.push_async_callback(model.aclose)
+                model = await _open_model(stack, patient, config.name)
             meter = Meter(PAGE_SECONDS)
             run = Drafting(
                 brief, resources.knowledge, resources.config, resources.web, model, meter
             )
-            with tracing_context(enabled=False):
-                return await draft_page(run)
+            return await draft_page(run)
 
     async def amend(self, thread: str, question_id: str, text: str | None) -> None:
         """Replaces the remembered reply to a question, or with None removes it."""
         async with self._in_use.setdefault(thread, asyncio.Lock()):
-            lines = (await self._remembering.aget_state(_run(thread))).values.get("lines", [])
-            if (changed := State(lines=amended(lines, question_id, text)))["lines"] != lines:
-                with tracing_context(enabled=False):
-                    await self._remembering.aupdate_state(_run(thread), changed, "reply")
-                await self._resources.memory.keep_latest(thread, scrub=True)
+            change = partial(amended, question_id=question_id, text=text)
+            await self.resources.memory.rewrite(thread, change)
 
-    @contextmanager
-    def _running(
-        self, question: Question, on_step: Callable[[Step], None] | None = None
-    ) -> Iterator[Run]:
-        meter = Meter(self._resources.config.turn_seconds)
-        # Customers' text goes to no tracing service, whatever the environment says.
-        with tracing_context(enabled=False):
-            yield Run(question, self._resources, meter, on_step)
+    def _run(self, question: Question, on_step: Callable[[Step], None] | None = None) -> Run:
+        return Run(question, self.resources, Meter(self.resources.config.turn_seconds), on_step)
 
 
 @asynccontextmanager
@@ -165,21 +129,20 @@ async def open_agent(
             stack.callback(web.close)
         model = polisher = None
         if config.model:
-            model = polisher = await asyncio.to_thread(_chat_model, config.model, config.model.name)
-            stack.push_async_callback(model.aclose)
+            model = polisher = await _open_model(stack, config.model, config.model.name)
             if config.polish and (name := config.model.polish_name):
-                polisher = await asyncio.to_thread(_chat_model, config.model, name)
-                stack.push_async_callback(polisher.aclose)
+                polisher = await _open_model(stack, config.model, name)
         yield Agent(Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher))
 
 
-def _chat_model(config: ModelConfig, name: str) -> "ChatModel":
-    from agent.model.client import ChatModel
+async def _open_model(stack: AsyncExitStack, config: ModelConfig, name: str) -> "ChatModel":
+    client = await asyncio.to_thread(import_module, "agent.model.client")
+    model: ChatModel = await asyncio.to_thread(client.ChatModel, config, name)
+    stack.push_async_callback(model.aclose)
+    return model
 
-    return ChatModel(config, name)
 
-
-def _run(thread: str) -> RunnableConfig:
+def _config(thread: str) -> RunnableConfig:
     return {"configurable": {"thread_id": thread}, "recursion_limit": MOST_STEPS}
 
 

@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from agent.agent import Agent
 from agent.message.intents import is_greeting
+from agent.message.needs import Opinion, ask_need
 from bot.desk.chat.markup import inline
 from bot.desk.policy import Policy
 from bot.desk.triage.conversation import AMID_TALK, Said, context_log_odds
@@ -24,7 +25,7 @@ from bot.desk.triage.reactions import (
     may_be_thanks,
     thanks_in,
 )
-from bot.desk.triage.reading import Reading, closeness, opening, prose, read, reply_strength
+from bot.desk.triage.reading import Reading, opening, prose, read
 from bot.desk.triage.topics import named_topic
 from knowledge.errors import KnowledgeError
 from knowledge.knowledge_base import KnowledgeBase
@@ -111,12 +112,11 @@ class Triage:
         taken = Taken()
         if after_a_reply:
             taken = await self._with_model(lambda model: how_taken(prose(text), model, thanks))
-        if not (use_model and (verdict.is_doubtful or taken.is_doubtful)):
-            return _reacting(_need(verdict.label, verdict.topic), taken.reaction, thanks)
-        earlier = [] if addressed else [(said.same_author, said.text) for said in before]
-        opinion = await self._agent.need_of(
-            text, earlier, self._policy.examples, after_a_reply=after_a_reply
-        )
+        opinion = Opinion()
+        is_doubtful = verdict.is_doubtful or taken.is_doubtful
+        if use_model and is_doubtful and (chat := self._agent.resources.model):
+            earlier = [] if addressed else [(said.same_author, said.text) for said in before]
+            opinion = await ask_need(chat, text, earlier, self._policy.examples, after_a_reply)
         label, said = verdict.label, opinion.label.removesuffix("_alone")
         # A rejection says nothing against a wish for a person, and a sure verdict stands.
         if verdict.is_doubtful and said and (said != "rejected" or (addressed and label in URGENT)):
@@ -220,10 +220,7 @@ class Triage:
         topics = self._policy.handoff_topics
         topic = named_topic(words, topics) or _closest(reading.pieces, topics, _RAISES_TOPIC, model)
         is_doubtful = _DOUBTFUL_STAFF[0] < reading.staff < _DOUBTFUL_STAFF[1]
-        close = partial(closeness, reading, model=model)
-        replied = partial(reply_strength, reading, model=model)
-        thanked = partial(thanks_in, model=model)
-        lean = 0.0 if addressed else context_log_odds(words, before, close, replied, thanked)
+        lean = 0.0 if addressed else context_log_odds(words, before, model)
         is_talk = not addressed and (lean < AMID_TALK or reading.asks < 0)
         if reading.staff >= (_NEEDS_STAFF_IF_TALK if is_talk else _NEEDS_STAFF):
             return _Verdict(reading.label, topic, is_doubtful or not _is_legible(words, model))
