@@ -181,15 +181,14 @@ class KnowledgeBase:
         """Picks the sentences, steps, rows or code that answer, unless they were just sent."""
         if not findings.passages or findings.is_split or not (header := self._header):
             return None
-        keywords = Keywords(header.stemming)
-        asked = parse_query(question, earlier, keywords, header.language)
+        asked = parse_query(question, earlier, Keywords(header.stemming), header.language)
         if findings.gist:
-            asked = with_gist(asked, findings.gist, keywords)
+            asked = with_gist(asked, findings.gist)
         languages = (asked.language, language_of(findings.passages[0].text, header.language))
         found = self._surroundings(findings.passages[:2], scope)
         with self._searching:
             reranker = self._encoders.reranker(header, languages)
-            return quote(asked, found, keywords, reranker, replied) if found else None
+            return quote(asked, found, reranker, replied) if found else None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Returns a vector of length one for each text."""

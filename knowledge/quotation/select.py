@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from knowledge.quotation.tabs import named_tab
 from knowledge.results import Passage, Quotation
 from knowledge.search.continuation import resolves
 from knowledge.search.query import ParsedQuery, subject_words
-from knowledge.text.keywords import Keywords, without_links
+from knowledge.text.keywords import without_links
 
 if TYPE_CHECKING:
     from knowledge.encoders.bert import Reranker
@@ -39,7 +39,6 @@ AFTER = 2
 def quote(
     question: ParsedQuery,
     found: Sequence[Surroundings],
-    keywords: Keywords,
     reranker: "Reranker | None",
     replied: str = "",
 ) -> Quotation | None:
@@ -52,44 +51,41 @@ def quote(
         if second.found.path == passage.path and resolves(*headings):
             return _remedy(second, question.follows_up * replied)
     around = found[0]
-    place, tab = named_tab(question, around, keywords) or (around.place, "")
+    place, tab = named_tab(question, around) or (around.place, "")
     passage = around.passages[place]
     text, matched = _section(replace(around, found=passage, place=place))
     outline = Outline(text)
     numbers = [n for n, part in enumerate(outline.parts) if part.end - 1 in matched]
     numbers = outline.under(tab) or numbers or list(range(len(outline.parts)))
-    scores = _scores(question, passage, outline, numbers, keywords, reranker)
-    chosen = _choose(outline, scores, set(keywords.question(question.with_context)), keywords)
+    scores = _scores(question, passage, outline, numbers, reranker)
+    chosen = _choose(question, outline, scores)
     said = {number for number in chosen if _was_said(outline.texts[number], replied)}
     if question.follows_up and outline.length(said) >= REPEAT * outline.length(chosen):
-        chosen = _further(question, outline, chosen, keywords, replied)
+        chosen = _further(question, outline, chosen, replied)
     if not chosen:
         return None
     text = outline.quoted(chosen)
     if found[1:] and not question.follows_up:
-        text += _beside_a_near_miss(question, passage, found[1].found, keywords, reranker)
+        text += _beside_a_near_miss(question, passage, found[1].found, reranker)
     return Quotation(text, passage)
 
 
 def _beside_a_near_miss(
-    question: ParsedQuery,
-    first: Passage,
-    second: Passage,
-    keywords: Keywords,
-    reranker: "Reranker | None",
+    question: ParsedQuery, first: Passage, second: Passage, reranker: "Reranker | None"
 ) -> str:
     """A FAQ's entry for another question can outrank the answer by repeating the asker's words.
     So the page's next best section is quoted too, if it has all of those words."""
     entry, other = (passage.heading.rpartition(" > ")[2] for passage in (first, second))
     if first.path != second.path or other in ("", entry) or not entry.endswith(("?", "？")):
         return ""
-    own, held = subject_words(entry, keywords), keywords.question(f"{other} {second.text}")
+    own = subject_words(entry, question.keywords)
+    held = question.keywords.question(f"{other} {second.text}")
     is_theirs = len(own.keys() & question.words.keys()) >= ECHO * len(own)
     if is_theirs or any(forms.isdisjoint(held) for forms in question.terms.values()):
         return ""
     outline = Outline(second.text)
-    scores = _scores(question, second, outline, list(range(len(outline.parts))), keywords, reranker)
-    chosen = outline.framed(max(scores, key=lambda number: scores[number])) if scores else set()
+    scores = _scores(question, second, outline, range(len(outline.parts)), reranker)
+    chosen = outline.framed(max(scores, key=scores.__getitem__)) if scores else set()
     fits = 0 < outline.length(chosen) <= LENGTH
     return f"\n\n**{other}**\n\n{outline.quoted(chosen)}" if fits else ""
 
@@ -125,11 +121,10 @@ def _scores(
     question: ParsedQuery,
     passage: Passage,
     outline: Outline,
-    numbers: list[int],
-    keywords: Keywords,
+    numbers: Iterable[int],
     reranker: "Reranker | None",
 ) -> dict[int, float]:
-    wanted = question.words
+    wanted, keywords = question.words, question.keywords
     if question.follows_up:
         wanted = dict.fromkeys(subject_words(question.context[0], keywords), CONTEXT) | wanted
     heading = keywords.question(f"{passage.title} {passage.heading}")
@@ -159,12 +154,11 @@ def _scores(
     return scores
 
 
-def _choose(
-    outline: Outline, scores: dict[int, float], asked: set[int], keywords: Keywords
-) -> set[int]:
+def _choose(question: ParsedQuery, outline: Outline, scores: dict[int, float]) -> set[int]:
     best, *others = sorted(scores, key=lambda number: -scores[number])
     chosen = outline.framed(best)
-    words = keywords.question(outline.texts[best]).keys()
+    asked = question.keywords.question(question.with_context).keys()
+    words = question.keywords.question(outline.texts[best]).keys()
     # Of an error that the docs show in full, people paste only a part.
     size = min(len(words), len(asked)) if outline.shape(best) == "code" else len(words)
     is_echo = len(words & asked) >= ECHO * size and outline.shape(best) != "row"
@@ -213,11 +207,10 @@ def _grown(outline: Outline, best: int, chosen: set[int]) -> set[int]:
     return chosen
 
 
-def _further(
-    question: ParsedQuery, outline: Outline, said: set[int], keywords: Keywords, replied: str
-) -> set[int]:
+def _further(question: ParsedQuery, outline: Outline, said: set[int], replied: str) -> set[int]:
     """For a follow-up that leads to the last quotation: what comes after the part that the turn
     before it matched, unless that very part is asked about."""
+    keywords = question.keywords
     earlier = subject_words(question.context[0], keywords).keys()
     words = {number: keywords.question(outline.texts[number]).keys() for number in sorted(said)}
     matched = max(words, key=lambda number: len(words[number] & earlier))

@@ -5,17 +5,14 @@ from collections import Counter
 from knowledge.quotation.spans import excerpts
 from knowledge.quotation.surroundings import Surroundings
 from knowledge.search.query import ParsedQuery, subject_words
-from knowledge.text.keywords import Keywords
 
 LONGEST_NAME = 4
 """In subject words. A longer bold line is a question or a remark."""
 
 
-def named_tab(
-    question: ParsedQuery, around: Surroundings, keywords: Keywords
-) -> tuple[int, str] | None:
+def named_tab(question: ParsedQuery, around: Surroundings) -> tuple[int, str] | None:
     """Returns the tab's place and label. Only a word that tells the tabs apart counts."""
-    found = around.found
+    found, keywords = around.found, question.keywords
     nearest_last = sorted(around.section(), key=lambda place: -abs(place - around.place))
     places = {
         passage.text[part.start : part.end].strip(): place

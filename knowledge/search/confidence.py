@@ -11,7 +11,6 @@ from knowledge.search.candidates import Candidate, Gatherer
 from knowledge.search.idf import UNSEEN
 from knowledge.search.query import ParsedQuery, subject_words
 from knowledge.search.ranking import Ranked
-from knowledge.text.keywords import Keywords
 from knowledge.text.language import UNSPACED_LANGUAGES
 
 CONSIDERED = 5
@@ -87,7 +86,6 @@ class Weigher:
     meaning: Vectors
     """The question's or, if it has one, its gist's."""
     rarity: Mapping[int, float]
-    keywords: Keywords
     embedder: Embedder
     gatherer: Gatherer
 
@@ -95,7 +93,7 @@ class Weigher:
         first, best = ranked[0].candidate, ranked[:CONSIDERED]
         cosines = _page_cosines(ranked, follows_up)
         on_page = self.gatherer.page_terms(first)
-        in_heading = self._coverage(self.keywords.question(first.text.partition("\n")[0]))
+        in_heading = self._coverage(self._terms(first.text.partition("\n")[0]))
         signals = {
             "bias": 1.0,
             "closeness": max(cosines[item.candidate.entry.twin] for item in best),
@@ -125,7 +123,7 @@ class Weigher:
         unseen, weights = self.rarity[UNSEEN], self.question.words
         seen = (term for term in self.question.terms if self.rarity[term] < unseen * weights[term])
         signals["detail"] = math.log1p(sum(self.rarity[term] for term in seen))
-        title = self.keywords.question(first.entry.title).keys()
+        title = self._terms(first.entry.title)
         signals["title"] = len(title & self.question.words.keys()) / max(len(title), 1)
         missing = self.question.missing_from(on_page)
         closer, shift = self._effect_of(missing, first)
@@ -142,12 +140,13 @@ class Weigher:
         return Signals("reranked", signals | {"relevance": max(read)}, has_the_subject)
 
     def _of_gist(self) -> "Weigher":
-        words = subject_words(gist := self.question.gist, self.keywords)
+        words = subject_words(gist := self.question.gist, self.question.keywords)
         terms = {term: forms for term, forms in self.question.terms.items() if term in words}
         return replace(self, question=replace(self.question, text=gist, terms=terms))
 
     def coverage_by(self, items: Sequence[Ranked]) -> float:
-        return self._coverage(self.keywords.passage("\n".join(i.candidate.text for i in items)))
+        text = "\n".join(item.candidate.text for item in items)
+        return self._coverage(self.question.keywords.passage(text))
 
     def _coverage(self, held: Collection[int]) -> float:
         """The share of the question's subject words among these terms, rare words counting most."""
@@ -183,8 +182,8 @@ class Weigher:
         cosines = vectors[: len(asked)] @ vectors[len(asked) :].T
         return self.gatherer.above_floor(float(cosines.max())) >= SIBLINGS
 
-    def _terms(self, word: str) -> set[int]:
-        return set(self.keywords.question(word))
+    def _terms(self, text: str) -> set[int]:
+        return set(self.question.keywords.question(text))
 
     def _has_the_code(self, best: Sequence[Ranked]) -> bool | None:
         if not self.question.codes or len(self.question.terms) > SHORT_QUESTION:
@@ -192,7 +191,7 @@ class Weigher:
         return any(self.question.share_of_codes_in(item.candidate.text) for item in best)
 
     def _lacks_the_name(self, on_page: Collection[int]) -> bool:
-        names = self.keywords.question(" ".join(self.question.names)).keys()
+        names = self._terms(" ".join(self.question.names))
         is_short = len(self.question.terms) <= VERY_SHORT_QUESTION
         return is_short and bool(names & self.question.missing_from(on_page))
 

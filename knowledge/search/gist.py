@@ -10,7 +10,6 @@ from knowledge.index.writer import PAGES
 from knowledge.search.query import ParsedQuery, subject_words, with_synonyms
 from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store, Terms
 from knowledge.text.follow_ups import is_follow_up
-from knowledge.text.keywords import Keywords
 from knowledge.text.sentences import sentences
 from knowledge.text.vague import is_vague
 
@@ -31,14 +30,12 @@ _ASKING = re.compile(
 )
 
 
-def focused(
-    question: ParsedQuery, keywords: Keywords, store: Store, visible: Filter
-) -> ParsedQuery:
+def focused(question: ParsedQuery, store: Store, visible: Filter) -> ParsedQuery:
     """Weighs each word as its sentences, and puts the weightiest sentence first: the models read
     only a text's beginning. A message stays as it is if it is short, or nothing in it asks."""
     said = list(dict.fromkeys(sentences(question.text)))
     del said[SENTENCES_AT_EACH_END:-SENTENCES_AT_EACH_END]
-    words = {sentence: terms for sentence in said if (terms := subject_words(sentence, keywords))}
+    words = {text: terms for text in said if (terms := subject_words(text, question.keywords))}
     asking = [sentence for sentence in words if _asks(sentence, words[sentence], question.text)]
     asking = asking or [sentence for sentence in words if question.share_of_codes_in(sentence)]
     if len(words) < FEWEST_SENTENCES or not asking:
@@ -64,17 +61,17 @@ def focused(
     gist = max(asking, key=shares.__getitem__)
     codes = tuple(code for code in question.codes if code in gist)
     question = replace(question, gist=gist, codes=codes)
-    return _led_by(gist, question, {term: weights[term] for term in kept}, keywords)
+    return _led_by(gist, question, {term: weights[term] for term in kept})
 
 
-def with_gist(question: ParsedQuery, gist: str, keywords: Keywords) -> ParsedQuery:
+def with_gist(question: ParsedQuery, gist: str) -> ParsedQuery:
     """Weighs the gist's words most, for quoting. The rest may name the asker's plan or system."""
-    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | subject_words(gist, keywords)
-    return _led_by(gist, question, weights, keywords)
+    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | subject_words(gist, question.keywords)
+    return _led_by(gist, question, weights)
 
 
-def _led_by(gist: str, question: ParsedQuery, weights: Terms, keywords: Keywords) -> ParsedQuery:
-    terms = with_synonyms(weights, keywords)
+def _led_by(gist: str, question: ParsedQuery, weights: Terms) -> ParsedQuery:
+    terms = with_synonyms(weights, question.keywords)
     return replace(question, text=f"{gist}\n{question.text}", terms=terms, weights=weights)
 
 

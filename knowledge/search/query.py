@@ -61,6 +61,8 @@ _ABOUT_AN_ERROR = re.compile(r"\b(?:errors?|status|http|means?)\b|错误|报错|
 class ParsedQuery:
     text: str
     language: str
+    keywords: Keywords
+    """What made its terms, and so makes those of any text that it is compared with."""
     terms: dict[int, frozenset[int]]
     """Each subject word, with the terms that may stand for it."""
     codes: tuple[str, ...]
@@ -78,6 +80,14 @@ class ParsedQuery:
     def words(self) -> Terms:
         own = {term: self.weights.get(term, 1.0) for term in self.terms}
         return {other: SYNONYM_WEIGHT * own[t] for t in own for other in self.terms[t]} | own
+
+    @property
+    def thread_words(self) -> Terms:
+        words: Terms = {}
+        for age, turn in enumerate(self.context):
+            weight = OLDER_TURN if age else 1.0
+            words = dict.fromkeys(subject_words(turn, self.keywords), weight) | words
+        return words
 
     @property
     def with_context(self) -> str:
@@ -112,19 +122,12 @@ def parse_query(text: str, earlier: Sequence[str], keywords: Keywords, usual: st
         words += subject_words(context[0], keywords)
     terms = with_synonyms(words, keywords)
     language = language_of(text, language_of(" ".join(turns), usual))
-    return ParsedQuery(text, language, terms, _codes(text), context, follows_up)
+    return ParsedQuery(text, language, keywords, terms, _codes(text), context, follows_up)
 
 
 def with_synonyms(words: Iterable[int], keywords: Keywords) -> dict[int, frozenset[int]]:
     rows = [frozenset(keywords.question(row.replace("-", "0x0"))) for row in _SYNONYMS]
     return {word: next((row for row in rows if word in row), frozenset([word])) for word in words}
-
-
-def thread_words(question: ParsedQuery, keywords: Keywords) -> Terms:
-    words: Terms = {}
-    for age, turn in enumerate(question.context):
-        words = dict.fromkeys(subject_words(turn, keywords), OLDER_TURN if age else 1.0) | words
-    return words
 
 
 def subject_words(text: str, keywords: Keywords) -> Terms:

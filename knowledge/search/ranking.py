@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from knowledge.search.candidates import Candidate
 from knowledge.search.query import ParsedQuery, subject_words
-from knowledge.text.keywords import Keywords
 from knowledge.text.language import UNSPACED_LANGUAGES
 
 # Fitted by benchmarks/calibration.py.
@@ -55,10 +54,7 @@ class Ranked:
 
 
 def fuse(
-    candidates: Sequence[Candidate],
-    question: ParsedQuery,
-    rarity: Mapping[int, float],
-    keywords: Keywords,
+    candidates: Sequence[Candidate], question: ParsedQuery, rarity: Mapping[int, float]
 ) -> list[Ranked]:
     """Ranks the candidates by a weighted sum of their signals.
 
@@ -82,7 +78,7 @@ def fuse(
         signals = {
             "meaning": meaning * own.cosine,
             "words": own.words / asked,
-            "heading": _heading_match(candidate, question, rarity, keywords),
+            "heading": _heading_match(candidate, question, rarity),
             "page_meaning": meaning * own.page_cosine,
             "page_words": own.page_words / asked,
             # A long page's own vector and words are a blur, but its passages add up.
@@ -90,7 +86,7 @@ def fuse(
             "thread": in_thread**2,  # A page that shares a word or two with it gains little.
         }
         score = sum(WEIGHTS[name] * signal for name, signal in signals.items())
-        score += CODES * question.share_of_codes_in(candidate.text) if question.codes else 0
+        score += CODES * question.share_of_codes_in(candidate.text)
         if _CHANGELOG.search(candidate.entry.path) and not about_changes:
             score -= CHANGELOG
         ranked.append(Ranked(candidate, score, signals))
@@ -98,14 +94,13 @@ def fuse(
 
 
 def _heading_match(
-    candidate: Candidate, question: ParsedQuery, rarity: Mapping[int, float], keywords: Keywords
+    candidate: Candidate, question: ParsedQuery, rarity: Mapping[int, float]
 ) -> float:
     """One if the question and the heading have the same words, and soon little if they don't.
     A question with no more than the title's words asks for the page's opening."""
     asked = question.terms.keys()
-    heading, title = (
-        subject_words(text, keywords).keys() for text in (candidate.heading, candidate.entry.title)
-    )
+    heading = subject_words(candidate.heading, question.keywords).keys()
+    title = subject_words(candidate.entry.title, question.keywords).keys()
     if asked and asked <= title and asked != heading:
         return len(asked) / len(title) * candidate.opens_page
     if not (shared := heading & asked):

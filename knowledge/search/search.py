@@ -17,7 +17,7 @@ from knowledge.search.editions import (
 )
 from knowledge.search.gist import focused
 from knowledge.search.idf import Idf
-from knowledge.search.query import ParsedQuery, parse_query, thread_words
+from knowledge.search.query import ParsedQuery, parse_query
 from knowledge.search.ranking import Ranked, blend, fuse, shortlist, spread
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Header
@@ -39,9 +39,6 @@ class Search:
     _encoders: Encoders
     _rarity: Idf
 
-    def __post_init__(self) -> None:
-        self._keywords = Keywords(self._header.stemming)
-
     def find(self, query: str, earlier: Sequence[str], limit: int, links: Links) -> Findings:
         question = self.read(query, earlier)
         ranked, signals = self.rank(question, limit)
@@ -62,27 +59,28 @@ class Search:
         return Findings(tuple(passages), pages, signals.confidence, question.gist, split)
 
     def read(self, query: str, earlier: Sequence[str]) -> ParsedQuery:
-        question = parse_query(query, earlier, self._keywords, self._header.language)
-        return focused(question, self._keywords, self._store, self._visible)
+        keywords = Keywords(self._header.stemming)
+        question = parse_query(query, earlier, keywords, self._header.language)
+        return focused(question, self._store, self._visible)
 
     def rank(self, question: ParsedQuery, limit: int) -> tuple[list[Ranked], Signals | None]:
-        keywords, header = self._keywords, self._header
+        header = self._header
         prefer = Preference(question, header.language, versions_named(question.text))
         floor = self._encoders.unrelated_cosine(header)
         embedder = self._encoders.embedder(header)
         texts = [question.text, question.gist or question.with_context]
         meanings = embedder.questions(list(dict.fromkeys(texts)))
         own = Probe(meanings[0].tolist(), question.words)
-        context = Probe(meanings[1:].ravel().tolist(), thread_words(question, keywords))
+        context = Probe(meanings[1:].ravel().tolist(), question.thread_words)
         gatherer = Gatherer(self._store, self._visible, own, context, floor, limit, header.passages)
         if not (candidates := without_snippets(gather_editions(gatherer, prefer))):
             return [], None
         rarity = self._rarity.of(question.terms, self._store, header, self._visible)
         rarity |= {term: rarity[term] * weight for term, weight in question.weights.items()}
         weigher = Weigher(
-            question, meanings[-1 if question.gist else 0], rarity, keywords, embedder, gatherer
+            question, meanings[-1 if question.gist else 0], rarity, embedder, gatherer
         )
-        ranked = one_edition_each(fuse(candidates, question, rarity, keywords), prefer)
+        ranked = one_edition_each(fuse(candidates, question, rarity), prefer)
         if question.follows_up and question.terms and _changes_subject(ranked, weigher):
             question = replace(question, follows_up=False)
         ranked = self._reranked(question, ranked)

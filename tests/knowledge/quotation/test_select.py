@@ -29,7 +29,7 @@ def quoted(question, *texts, earlier=(), replied=""):
     passages = [Passage("docs", "page.md", "Page", "", None, text, 1.0) for text in texts]
     found = Surroundings(passages[0], 0, dict(enumerate(passages)), whole_page=True)
     asked = parse_query(question, earlier, keywords, "en")
-    quotation = quote(asked, [found], keywords, None, replied)
+    quotation = quote(asked, [found], None, replied)
     return quotation and quotation.text
 
 
@@ -107,7 +107,7 @@ def test_an_entry_for_another_question_is_not_quoted_alone():
     keywords = Keywords("en")
 
     def text(question):
-        return quote(parse_query(question, (), keywords, "en"), found, keywords, None).text
+        return quote(parse_query(question, (), keywords, "en"), found, None).text
 
     assert text("Can I buy a gift card?").endswith("**Ways to buy**\n\nA gift card costs $5.")
     assert text("Why was my gift card declined?") == passages[0].text
