@@ -36,6 +36,8 @@ from knowledge.scope import Scope
 from knowledge.search import confidence, ranking
 from knowledge.search.idf import Idf
 from knowledge.search.search import Search
+from knowledge.search.view import View
+from knowledge.sources.published_addresses import Links
 
 HERE = Path(__file__).parent
 # Within each set, the questions that the docs answer weigh a little more than all the others.
@@ -113,7 +115,8 @@ def collect(config: KnowledgeConfig, cases: Cases) -> list[Sample]:
         for kind, case in cases:
             scope = Scope(hidden=tuple(case["sources"]) if kind == "hidden" else ())
             earlier = [t["content"] for t in case.get("history", ()) if t["role"] == "user"]
-            search = Search(store, read_header(store), visible(scope, Filters()), encoders, rarity)
+            view = View(store, read_header(store), visible(scope, Filters()), Links(config))
+            search = Search(view, encoders, rarity)
             ranked, signals = search.rank(search.read(case["question"], earlier), 5)
             assert signals
             rows = np.array([[item.signals[name] for name in ranking.WEIGHTS] for item in ranked])

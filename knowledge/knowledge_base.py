@@ -21,7 +21,7 @@ from knowledge.index.writer import PAGES, read_header
 from knowledge.locations import docs_sources, index_name, open_versions, rules_to_match
 from knowledge.pages import PageSource, SourceKind
 from knowledge.quotation.select import quote
-from knowledge.quotation.surroundings import Surroundings, surroundings
+from knowledge.quotation.surroundings import surroundings
 from knowledge.quotation.whole import whole_docs
 from knowledge.quotation.widening import widen
 from knowledge.results import Filters, Findings, Passage, Quotation
@@ -30,11 +30,12 @@ from knowledge.search.gist import with_gist
 from knowledge.search.idf import Idf
 from knowledge.search.query import parse_query
 from knowledge.search.search import NOTHING, Search
+from knowledge.search.view import View
 from knowledge.sources.configured import fetch_all
 from knowledge.sources.kinds import Fetch, Progress
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Header, digest
-from knowledge.stores.store import PAGE_WORDS, Filter, IndexDamaged, Query, Store, StoreFailed
+from knowledge.stores.store import PAGE_WORDS, IndexDamaged, Query, Store, StoreFailed
 from knowledge.sync.privacy import Ledger, Privacy
 from knowledge.sync.report import SyncReport
 from knowledge.sync.source_sync import SyncStopped
@@ -151,23 +152,19 @@ class KnowledgeBase:
     ) -> Findings:
         """Finds the best passages. `earlier` holds the thread's user turns, oldest first."""
 
-        def find(store: Store, header: Header, within: Filter) -> Findings:
-            search = Search(store, header, within, self._encoders, self._rarity)
-            return search.find(query, earlier, min(limit, MAX_LIMIT), self._links)
+        def find(view: View) -> Findings:
+            search = Search(view, self._encoders, self._rarity)
+            return search.find(query, earlier, min(limit, MAX_LIMIT))
 
         return (query.strip() and self._read(find, scope, filters)) or NOTHING
 
     def whole(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Returns every section that this audience may read, or none if they exceed `tokens`."""
-
-        def read(store: Store, _: Header, within: Filter) -> tuple[Passage, ...]:
-            return whole_docs(store, within, self._links, tokens)
-
-        return self._read(read, scope) or ()
+        return self._read(partial(whole_docs, tokens=tokens), scope) or ()
 
     def widen(self, findings: Findings, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Grows the findings to whole sections or short pages, in about this many tokens."""
-        return widen(self._surroundings(findings.passages, scope), tokens)
+        return widen(self._read(partial(surroundings, findings.passages), scope) or [], tokens)
 
     def quote(
         self,
@@ -185,7 +182,7 @@ class KnowledgeBase:
         if findings.gist:
             asked = with_gist(asked, findings.gist)
         languages = (asked.language, language_of(findings.passages[0].text, header.language))
-        found = self._surroundings(findings.passages[:2], scope)
+        found = self._read(partial(surroundings, findings.passages[:2]), scope)
         with self._searching:
             reranker = self._encoders.reranker(header, languages)
             return quote(asked, found, reranker, replied) if found else None
@@ -220,10 +217,7 @@ class KnowledgeBase:
                 self._syncing.release()
 
     def _read(
-        self,
-        work: Callable[[Store, Header, Filter], T],
-        scope: Scope,
-        filters: Filters = _EVERYTHING,
+        self, work: Callable[[View], T], scope: Scope, filters: Filters = _EVERYTHING
     ) -> T | None:
         """Runs `work` on the part of the index that the scope allows. None with no index."""
 
@@ -234,7 +228,7 @@ class KnowledgeBase:
             # Until the next sync, the index has pages of a source whose rules left with it.
             dropped = header.sources.keys() - {"", *(source.name for source in self._docs)}
             within = visible(replace(scope, hidden=(*scope.hidden, *sorted(dropped))), filters)
-            return work(store, header, within)
+            return work(View(store, header, within, self._links))
 
         with self._searching:
             with suppress(StoreFailed):  # A rebuilt index may have been swapped in just now.
@@ -244,12 +238,6 @@ class KnowledgeBase:
             except IndexDamaged:
                 self._sync.damaged = True
                 raise
-
-    def _surroundings(self, passages: Sequence[Passage], scope: Scope) -> list[Surroundings]:
-        def read(store: Store, _: Header, within: Filter) -> list[Surroundings]:
-            return surroundings(passages, store, within, self._links)
-
-        return self._read(read, scope) or []
 
     def _look(self) -> tuple[Store | None, Header | None]:
         """Finds the current store and its header, which another replica may have changed. An

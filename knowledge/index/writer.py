@@ -55,6 +55,13 @@ def chunk_in(payload: dict[str, Any]) -> Chunk:
         raise IndexDamaged("The index is damaged: a passage has lost its text.") from error
 
 
+def chunks_of(store: Store, entry: Entry, places: Iterable[int]) -> dict[int, Chunk]:
+    """Reads the passages at these places in a page, as far as the store has them."""
+    ids = {entry.passage_id(place): place for place in places}
+    found = {point.id: chunk_in(point.payload) for point in store.fetch([*ids])} if ids else {}
+    return {place: found[key] for key, place in ids.items() if key in found}
+
+
 def read_header(store: Store) -> Header:
     found = store.fetch([HEADER_ID])
     return restore(Header, found[0].payload if found else {})
@@ -164,11 +171,8 @@ class Index:
 
     def stored_page(self, entry: Entry) -> PreparedPage | None:
         """Reads a page back from the store. Returns None if a passage is missing."""
-        ids = entry.passage_ids()
-        chunks = {point.id: chunk_in(point.payload) for point in self._store.fetch(ids)}
-        return (
-            PreparedPage(entry, [chunks[key] for key in ids]) if len(chunks) == len(ids) else None
-        )
+        chunks = list(chunks_of(self._store, entry, range(entry.passages)).values())
+        return PreparedPage(entry, chunks) if len(chunks) == entry.passages else None
 
     def _note_sources(self, sources: dict[str, float]) -> None:
         if sources != self.header.sources:

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from knowledge.index.chunking import Chunk
-from knowledge.index.visibility import narrowed
-from knowledge.index.writer import PAGES, PASSAGES, in_context
+from knowledge.index.writer import PASSAGES, in_context
 from knowledge.results import Passage
-from knowledge.search.candidates import chunks_by_id, passage_of
-from knowledge.sources.published_addresses import Links
-from knowledge.stores.manifest import Entry, digest, restore
-from knowledge.stores.store import Filter, Store, one_of
+from knowledge.search.view import View
+from knowledge.stores.manifest import Entry, digest
+from knowledge.stores.store import one_of
 
 REACH = 16
 """Passages read on either side, so that a huge page costs no more than a long one."""
@@ -41,35 +39,28 @@ class Surroundings:
         return list(range(first, last + 1))
 
 
-def surroundings(
-    passages: Sequence[Passage], store: Store, visible: Filter, links: Links
-) -> list[Surroundings]:
+def surroundings(passages: Sequence[Passage], view: View) -> list[Surroundings]:
     """Fetches each passage's neighbours. Skips one whose page is gone or hidden."""
     if not passages:
         return []
     ids = sorted({digest(passage.kind, passage.path) for passage in passages})
-    pages = store.scroll(narrowed(visible, PAGES, one_of("page", ids)))
-    entries = {point.id: restore(Entry, point.payload) for point in pages}
+    entries = {entry.id: entry for entry in view.entries(one_of("page", ids))}
     return [
-        _around(passage, entry, store, links)
+        _around(passage, entry, view)
         for passage in passages
         if (entry := entries.get(digest(passage.kind, passage.path)))
     ]
 
 
-def _around(found: Passage, entry: Entry, store: Store, links: Links) -> Surroundings:
-    text = in_context(
-        "" if entry.untitled else entry.title, Chunk((found.heading,), "", found.text)
-    )
+def _around(found: Passage, entry: Entry, view: View) -> Surroundings:
+    title = "" if entry.untitled else entry.title
+    text = in_context(title, Chunk((found.heading,), "", found.text))
     wanted = [one_of("digest", [digest(text)]), one_of("page", [entry.id]), PASSAGES]
-    same = {point.id for point in store.scroll({"must": wanted})}
+    same = {point.id for point in view.store.scroll({"must": wanted})}
     ids = entry.passage_ids()
     place = next((place for place, key in enumerate(ids) if key in same), None)
     if place is None:  # The page was edited since the search.
         return Surroundings(found, -1, {-1: found}, whole_page=False)
     near = range(max(place - REACH, 0), min(place + REACH + 1, len(ids)))
-    chunks = chunks_by_id(store, [ids[n] for n in near])
-    passages = {
-        n: passage_of(entry, chunks[ids[n]], links, found.score) for n in near if ids[n] in chunks
-    }
+    passages = view.passages(entry, near, found.score)
     return Surroundings(found, place, passages | {place: found}, len(passages) == len(ids))

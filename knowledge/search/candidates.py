@@ -6,9 +6,8 @@ from functools import cached_property
 
 from knowledge.index.chunking import Chunk
 from knowledge.index.visibility import corpus, narrowed
-from knowledge.index.writer import PAGES, PASSAGES, chunk_in, in_context
-from knowledge.results import Passage
-from knowledge.sources.published_addresses import Links
+from knowledge.index.writer import PAGES, PASSAGES, chunk_in, chunks_of, in_context
+from knowledge.search.view import View
 from knowledge.stores.manifest import Entry, restore
 from knowledge.stores.store import (
     MEANING,
@@ -71,10 +70,10 @@ class Candidate:
 
     def following(self, store: Store, most: int) -> list[Chunk]:
         """Returns the next passages of the same version of its page, so as visible as it is."""
-        ids = self.entry.passage_ids()
-        ids = ids[ids.index(self.id) + 1 :][:most]
-        found = chunks_by_id(store, ids)
-        return [found[key] for key in ids] if len(found) == len(ids) else []
+        after = self.entry.passage_ids().index(self.id) + 1
+        places = range(after, self.entry.passages)[:most]
+        found = chunks_of(store, self.entry, places)
+        return list(found.values()) if len(found) == len(places) else []
 
 
 @dataclass(frozen=True)
@@ -84,16 +83,13 @@ class Gatherer:
     Every query and count of rarity carries the filter, so a hidden page doesn't move a score.
     """
 
-    _store: Store
-    _visible: Filter
+    view: View
     _own: Probe
     _context: Probe
     floor: float
     """The cosine of unrelated texts, which becomes zero."""
     least: int
     """The fewest passages to find."""
-    passages: int
-    """In the whole index."""
 
     def gather(self, without_pages: Sequence[str] = ()) -> list[Candidate]:
         """Returns the candidates. Looks again if a sync replaced a page meanwhile."""
@@ -105,10 +101,6 @@ class Gatherer:
             earlier = unsettled
         return candidates
 
-    def twins(self, keys: Sequence[str]) -> list[Entry]:
-        found = self._store.scroll(narrowed(self._visible, one_of("twin", keys), PAGES))
-        return [restore(Entry, point.payload) for point in found]
-
     def cosine(self, candidate: Candidate, meaning: list[float]) -> float:
         query = Query(MEANING, meaning, self._only([candidate.id]), 1)
         return self.above_floor(self._scores([query])[0].get(candidate.id, 0.0))
@@ -117,17 +109,17 @@ class Gatherer:
         """Returns all the terms of its page; none if the page has no word of the question."""
         within = self._only([candidate.entry.id])
         query = Query(PAGE_WORDS, self._own.words, within, 1, with_vector=True)
-        return next((point.vectors[PAGE_WORDS] for point in self._store.query([query])[0]), {})
+        return next((point.vectors[PAGE_WORDS] for point in self.view.store.query([query])[0]), {})
 
     def _attempt(self, without_pages: Sequence[str]) -> tuple[list[Candidate], set[str]]:
         excluded = [one_of("page", without_pages)] if without_pages else []
-        ids, passages = self._nearest_passages(narrowed(self._visible, without=excluded))
+        ids, passages = self._nearest_passages(narrowed(self.view.visible, without=excluded))
         if not passages:
             return [], ids
         chunks = {point.id: chunk_in(point.payload) for point in passages}
         page_ids = sorted(set(map(_page_of, passages)))
         own, context = (self._matches(p, passages, page_ids) for p in (self._own, self._context))
-        entries = {p.id: restore(Entry, p.payload) for p in self._store.fetch(page_ids)}
+        entries = {p.id: restore(Entry, p.payload) for p in self.view.store.fetch(page_ids)}
         candidates = []
         for point in sorted(passages, key=lambda point: point.id):
             entry = entries.get(point.payload["page"])
@@ -138,7 +130,7 @@ class Gatherer:
 
     def _nearest_passages(self, allowed: Filter) -> tuple[set[str], list[Point]]:
         """Their ids, and those of them that are still there when they are read."""
-        own, context, among = self._own, self._context, corpus(self._visible, PASSAGES)
+        own, context, among = self._own, self._context, corpus(self.view.visible, PASSAGES)
         within, nearest = narrowed(allowed, PASSAGES), max(NEAREST, self.least)
         together = context.words and context.words | own.words
         queries = [
@@ -149,7 +141,7 @@ class Gatherer:
         passages: list[Point] = []
         fresh = ids
         while fresh:
-            passages += self._store.fetch(sorted(fresh))
+            passages += self.view.store.fetch(sorted(fresh))
             # One long page can fill every place: ask for others until there is a choice.
             if len(pages := {_page_of(point) for point in passages}) >= FEWEST_PAGES:
                 break
@@ -160,7 +152,7 @@ class Gatherer:
 
     def _closest(self, meaning: list[float], allowed: Filter, limit: int) -> Query:
         """Asks for the passages closest in meaning; in large docs, of the closest pages alone."""
-        if self.passages > MANY_PASSAGES:
+        if self.view.header.passages > MANY_PASSAGES:
             query = Query(
                 PAGE_MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit)
             )
@@ -174,9 +166,9 @@ class Gatherer:
             ([p.id for p in passages], MEANING, WORDS, PASSAGES),
             (pages, PAGE_MEANING, PAGE_WORDS, PAGES),
         ):
-            within = self._only(ids)
+            within, among = self._only(ids), corpus(self.view.visible, role)
             queries.append(Query(meaning, probe.meaning, within, len(ids)))
-            queries.append(Query(using, probe.words, within, len(ids), corpus(self._visible, role)))
+            queries.append(Query(using, probe.words, within, len(ids), among))
         cosines, words, page_cosines, page_words = self._scores(queries)
         return {
             point.id: Match(
@@ -189,32 +181,15 @@ class Gatherer:
         }
 
     def _only(self, ids: list[str]) -> Filter:
-        return narrowed(self._visible, {"has_id": ids})
+        return narrowed(self.view.visible, {"has_id": ids})
 
     def _scores(self, queries: list[Query]) -> list[dict[str, float]]:
         asked = [query for query in queries if query.vector]
-        found = iter(self._store.query(asked) if asked else ())
+        found = iter(self.view.store.query(asked) if asked else ())
         return [{p.id: p.score for p in next(found)} if q.vector else {} for q in queries]
 
     def above_floor(self, cosine: float) -> float:
         return (cosine - self.floor) / (1 - self.floor)
-
-
-def passage_of(entry: Entry, chunk: Chunk, links: Links, score: float = 0.0) -> Passage:
-    return Passage(
-        kind=entry.kind,
-        path=entry.path,
-        title=entry.title,
-        heading=" > ".join(chunk.headings),
-        url=links.to(entry, chunk.anchor),
-        text=chunk.text,
-        score=round(score, 4),
-        includes=tuple(entry.includes),
-    )
-
-
-def chunks_by_id(store: Store, ids: Sequence[str]) -> dict[str, Chunk]:
-    return {point.id: chunk_in(point.payload) for point in store.fetch(ids)} if ids else {}
 
 
 def _page_of(passage: Point) -> str:

@@ -9,6 +9,7 @@ from knowledge.search.candidates import Candidate, Gatherer
 from knowledge.search.query import ParsedQuery
 from knowledge.search.ranking import Ranked, best_first
 from knowledge.stores.manifest import Entry
+from knowledge.stores.store import one_of
 
 # With less than this share of another version's closeness in meaning, a page is silent on the
 # question, as it is on a feature that was removed. Shared words prove nothing: pages get reworded.
@@ -36,7 +37,7 @@ def gather_editions(gatherer: Gatherer, prefer: Preference) -> list[Candidate]:
     """Gathers candidates, and again from the preferred editions if others crowd them out."""
     candidates = gatherer.gather()
     keys = sorted({candidate.entry.twin for candidate in candidates})
-    editions = gatherer.twins(keys) if keys else []
+    editions = gatherer.view.entries(one_of("twin", keys)) if keys else []
     page = _pages_of(editions)
     best = {page[entry.id]: prefer(entry) for entry in sorted(editions, key=prefer)}
     others = [entry.id for entry in editions if prefer(entry) < best[page[entry.id]]]

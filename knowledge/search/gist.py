@@ -8,7 +8,8 @@ from dataclasses import replace
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PAGES
 from knowledge.search.query import ParsedQuery, subject_words, with_synonyms
-from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store, Terms
+from knowledge.search.view import View
+from knowledge.stores.store import PAGE_WORDS, Query, Terms
 from knowledge.text.follow_ups import is_follow_up
 from knowledge.text.sentences import sentences
 from knowledge.text.vague import is_vague
@@ -30,7 +31,7 @@ _ASKING = re.compile(
 )
 
 
-def focused(question: ParsedQuery, store: Store, visible: Filter) -> ParsedQuery:
+def focused(question: ParsedQuery, view: View) -> ParsedQuery:
     """Weighs each word as its sentences, and puts the weightiest sentence first: the models read
     only a text's beginning. A message stays as it is if it is short, or nothing in it asks."""
     said = list(dict.fromkeys(sentences(question.text)))
@@ -40,8 +41,8 @@ def focused(question: ParsedQuery, store: Store, visible: Filter) -> ParsedQuery
     asking = asking or [sentence for sentence in words if question.share_of_codes_in(sentence)]
     if len(words) < FEWEST_SENTENCES or not asking:
         return question
-    within, among = narrowed(visible, PAGES), corpus(visible, PAGES)
-    found = store.query([Query(PAGE_WORDS, terms, within, 1, among) for terms in words.values()])
+    within, among = narrowed(view.visible, PAGES), corpus(view.visible, PAGES)
+    found = view.store.query([Query(PAGE_WORDS, its, within, 1, among) for its in words.values()])
     matches = {
         sentence: sum(page.score for page in best) / (len(terms) + 1)
         for (sentence, terms), best in zip(words.items(), found, strict=True)

@@ -8,8 +8,9 @@ from cachetools import LRUCache
 
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PASSAGES
-from knowledge.stores.manifest import Header, digest
-from knowledge.stores.store import WORDS, Filter, Query, Store
+from knowledge.search.view import View
+from knowledge.stores.manifest import digest
+from knowledge.stores.store import WORDS, Query
 
 REMEMBERED = 20_000
 UNSEEN = -1
@@ -21,21 +22,19 @@ class Idf:
         self._known: LRUCache[tuple[str, int], float] = LRUCache(REMEMBERED)
         self._lock = threading.Lock()
 
-    def of(
-        self, terms: Collection[int], store: Store, header: Header, visible: Filter
-    ) -> dict[int, float]:
+    def of(self, terms: Collection[int], view: View) -> dict[int, float]:
         """Returns each term's inverse document frequency, as BM25 has it, and that of `UNSEEN`."""
-        view = digest(header.generation, visible)
+        key = digest(view.header.generation, view.visible)
         with self._lock:
-            found = {t: self._known[view, t] for t in (*terms, UNSEEN) if (view, t) in self._known}
-        within, among = narrowed(visible, PASSAGES), corpus(visible, PASSAGES)
+            found = {t: self._known[key, t] for t in (*terms, UNSEEN) if (key, t) in self._known}
+        within, among = narrowed(view.visible, PASSAGES), corpus(view.visible, PASSAGES)
         if UNSEEN not in found:
-            found[UNSEEN] = math.log(2 * store.count(among) + 2)
+            found[UNSEEN] = math.log(2 * view.store.count(among) + 2)
         missing = [term for term in terms if term not in found]
         queries = [Query(WORDS, {t: 1.0}, within, 1, among, with_vector=True) for t in missing]
-        for term, best in zip(missing, store.query(queries), strict=True):
+        for term, best in zip(missing, view.store.query(queries), strict=True):
             # Qdrant doesn't tell the frequency, but a one-term score is it times the weight.
             found[term] = best[0].score / best[0].vectors[WORDS][term] if best else found[UNSEEN]
         with self._lock:
-            self._known.update(((view, term), rarity) for term, rarity in found.items())
+            self._known.update(((key, term), rarity) for term, rarity in found.items())
         return found

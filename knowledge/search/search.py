@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from knowledge.encoders.choice import Encoders
 from knowledge.index.editions import versions_named
 from knowledge.results import Findings
-from knowledge.search.candidates import Gatherer, Probe, passage_of
+from knowledge.search.candidates import Gatherer, Probe
 from knowledge.search.confidence import CONSIDERED, Signals, Weigher, is_split
 from knowledge.search.continuation import LOOK_AHEAD, sequel_of
 from knowledge.search.editions import (
@@ -19,9 +19,7 @@ from knowledge.search.gist import focused
 from knowledge.search.idf import Idf
 from knowledge.search.query import ParsedQuery, parse_query
 from knowledge.search.ranking import Ranked, blend, fuse, shortlist, spread
-from knowledge.sources.published_addresses import Links
-from knowledge.stores.manifest import Header
-from knowledge.stores.store import Filter, Store
+from knowledge.search.view import View
 from knowledge.text.keywords import Keywords
 
 NOTHING = Findings((), (), 0.0)
@@ -29,17 +27,15 @@ SAME_SUBJECT = 0.4
 MAX_PAGES = 10
 
 
-@dataclass
+@dataclass(frozen=True)
 class Search:
     """Searches one index, as one audience sees it."""
 
-    _store: Store
-    _header: Header
-    _visible: Filter
+    _view: View
     _encoders: Encoders
     _rarity: Idf
 
-    def find(self, query: str, earlier: Sequence[str], limit: int, links: Links) -> Findings:
+    def find(self, query: str, earlier: Sequence[str], limit: int) -> Findings:
         question = self.read(query, earlier)
         ranked, signals = self.rank(question, limit)
         if not signals:
@@ -47,11 +43,12 @@ class Search:
         split = bool(question.gist) and is_split(ranked)
         ranked = spread(ranked)
         passages = [
-            passage_of(r.candidate.entry, r.candidate.chunk, links, r.score) for r in ranked[:limit]
+            self._view.passage(r.candidate.entry, r.candidate.chunk, r.score)
+            for r in ranked[:limit]
         ]
         best = ranked[0].candidate
-        if sequel := sequel_of(best.chunk, best.following(self._store, LOOK_AHEAD)):
-            second = passage_of(best.entry, sequel, links, ranked[0].score)
+        if sequel := sequel_of(best.chunk, best.following(self._view.store, LOOK_AHEAD)):
+            second = self._view.passage(best.entry, sequel, ranked[0].score)
             rest = [p for p in passages[1:] if replace(p, score=second.score) != second]
             passages = [*passages[:1], second, *rest][:limit]
         pages = tuple(dict.fromkeys(item.candidate.entry.path for item in ranked))
@@ -59,12 +56,12 @@ class Search:
         return Findings(tuple(passages), pages, signals.confidence, question.gist, split)
 
     def read(self, query: str, earlier: Sequence[str]) -> ParsedQuery:
-        keywords = Keywords(self._header.stemming)
-        question = parse_query(query, earlier, keywords, self._header.language)
-        return focused(question, self._store, self._visible)
+        keywords = Keywords(self._view.header.stemming)
+        question = parse_query(query, earlier, keywords, self._view.header.language)
+        return focused(question, self._view)
 
     def rank(self, question: ParsedQuery, limit: int) -> tuple[list[Ranked], Signals | None]:
-        header = self._header
+        header = self._view.header
         prefer = Preference(question, header.language, versions_named(question.text))
         floor = self._encoders.unrelated_cosine(header)
         embedder = self._encoders.embedder(header)
@@ -72,10 +69,10 @@ class Search:
         meanings = embedder.questions(list(dict.fromkeys(texts)))
         own = Probe(meanings[0].tolist(), question.words)
         context = Probe(meanings[1:].ravel().tolist(), question.thread_words)
-        gatherer = Gatherer(self._store, self._visible, own, context, floor, limit, header.passages)
+        gatherer = Gatherer(self._view, own, context, floor, limit)
         if not (candidates := without_snippets(gather_editions(gatherer, prefer))):
             return [], None
-        rarity = self._rarity.of(question.terms, self._store, header, self._visible)
+        rarity = self._rarity.of(question.terms, self._view)
         rarity |= {term: rarity[term] * weight for term, weight in question.weights.items()}
         weigher = Weigher(
             question, meanings[-1 if question.gist else 0], rarity, embedder, gatherer
@@ -89,7 +86,7 @@ class Search:
     def _reranked(self, question: ParsedQuery, ranked: list[Ranked]) -> list[Ranked]:
         chosen = [item.candidate for item in shortlist(ranked)]
         languages = (question.language, chosen[0].entry.language)
-        if not (reranker := self._encoders.reranker(self._header, languages)):
+        if not (reranker := self._encoders.reranker(self._view.header, languages)):
             return ranked
         scores = reranker.scores(question.with_context, [candidate.text for candidate in chosen])
         if len(question.terms) == 1:
