@@ -15,17 +15,7 @@ KEYWORDS_VERSION = 1
 PASSAGE_TERMS = 100
 PAGE_TERMS = 500
 
-_STEMMED = {
-    "de": "german",
-    "es": "spanish",
-    "fr": "french",
-    "it": "italian",
-    "nl": "dutch",
-    "pt": "portuguese",
-    "ru": "russian",
-    "sv": "swedish",
-    "tr": "turkish",
-}
+_STEMMED = ("de", "es", "fr", "it", "nl", "pt", "ru", "sv", "tr")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _IDENTIFIER = re.compile(r"(?<![\w-])(?:--[a-z][\w-]*|[a-z0-9]++(?:[_.-][a-z0-9]++)+)", re.A | re.I)
 _LINK_TARGET = re.compile(r"\]\([^\s)]{1,2000}\)")
@@ -34,7 +24,7 @@ _LINK_TARGET = re.compile(r"\]\([^\s)]{1,2000}\)")
 class Keywords:
     def __init__(self, language: str) -> None:
         def model(length: int) -> Bm25:
-            stemmed = _STEMMED.get(language, "english")
+            stemmed = language if language in _STEMMED else "en"
             return Bm25(Bm25Config(avg_len=length, tokenizer=TokenizerType.Word, language=stemmed))
 
         self._passages = model(PASSAGE_TERMS)
