@@ -4,19 +4,17 @@ from contextlib import suppress
 from threading import Event
 
 from knowledge.config import KnowledgeConfig
+from knowledge.encoders.choice import Encoders, languages_of
+from knowledge.encoders.preparation import prepare
+from knowledge.errors import DocsNotFound, SourceUnavailable
+from knowledge.locations import docs_sources
+from knowledge.pages import Listed
+from knowledge.sources.configured import fetch_all
+from knowledge.sources.kinds import Fetch
 
 
 def fetch_models(config: KnowledgeConfig) -> list[str]:
     """Downloads and prepares the local models that these docs need. Returns their names."""
-    from knowledge.encoders.choice import Encoders
-    from knowledge.encoders.preparation import prepare
-    from knowledge.errors import DocsNotFound, SourceUnavailable
-    from knowledge.locations import docs_sources
-    from knowledge.sources.configured import fetch_all
-    from knowledge.sources.kinds import Fetch
-    from knowledge.sync.privacy import Listed
-    from knowledge.sync.sync import languages_of
-
     sources = docs_sources(config)
     fetch_all(sources, Fetch(Event()))
     listed: Listed = []
@@ -24,7 +22,7 @@ def fetch_models(config: KnowledgeConfig) -> list[str]:
         # An image is often built before its docs are mounted.
         with suppress(SourceUnavailable, DocsNotFound):
             listed.append((source, source.scan()))
-    languages = languages_of(listed)
+    languages = languages_of(listed, Event())
     encoders = Encoders(config)
     header = encoders.header_for("", languages)
     names = ["" if header.remote else header.embedder, encoders.reranker_name(languages)]

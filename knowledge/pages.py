@@ -86,6 +86,9 @@ class PageSource(Protocol):
         """Reads one page. Raises `Unreadable` or `Unpublished`."""
 
 
+Listed = list[tuple[PageSource, Listing]]
+
+
 def folded(path: str) -> str:
     """Returns a path in the form for comparing: in lower case, without outer slashes."""
     return unicodedata.normalize("NFC", path.casefold()).strip("/")

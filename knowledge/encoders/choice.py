@@ -10,7 +10,7 @@ from knowledge.config import KnowledgeConfig
 from knowledge.encoders.embedder import Embedder
 from knowledge.encoders.preparation import identify, prepare
 from knowledge.errors import KnowledgeError, Unpublished, Unreadable
-from knowledge.pages import Listing, PageSource
+from knowledge.pages import Listed
 from knowledge.stores.manifest import Header
 from knowledge.text.language import language_of
 
@@ -34,23 +34,22 @@ UNRELATED = (
 )
 
 
-def sample_languages(
-    source: PageSource, listing: Listing, stop: threading.Event | None = None
-) -> dict[str, int]:
-    paths = sorted(listing.stamps)
-    size = min(len(paths), SAMPLED_PAGES)
+def languages_of(docs: Listed, stop: threading.Event) -> dict[str, int]:
+    """Estimates the number of pages in each language, from a sample of each source."""
     languages: Counter[str] = Counter()
-    for number in range(size):
-        if stop and stop.is_set():
-            break
-        with suppress(Unreadable, Unpublished):
-            page = source.read(paths[number * len(paths) // size])
-            languages[language_of("\n".join(section.text for section in page.sections))] += 1
+    for source, listing in docs:
+        paths = sorted(listing.stamps)
+        size = min(len(paths), SAMPLED_PAGES)
+        sample: Counter[str] = Counter()
+        for number in range(size):
+            if stop.is_set():
+                break
+            with suppress(Unreadable, Unpublished):
+                page = source.read(paths[number * len(paths) // size])
+                sample[language_of("\n".join(section.text for section in page.sections))] += 1
+        for language, count in sample.items():
+            languages[language] += round(count * len(paths) / sample.total())
     return languages
-
-
-def suitable_embedder(languages: Mapping[str, int]) -> str:
-    return ENGLISH if english_share(languages) > 1 - NOTABLE_SHARE else MULTILINGUAL
 
 
 def english_share(languages: Mapping[str, int]) -> float:
@@ -66,7 +65,8 @@ class Encoders:
         self._loaded: dict[object, Any] = {}
 
     def header_for(self, recipe: str, languages: Mapping[str, int]) -> Header:
-        name = self._config.embedder or suitable_embedder(languages)
+        suitable = ENGLISH if english_share(languages) > 1 - NOTABLE_SHARE else MULTILINGUAL
+        name = self._config.embedder or suitable
         return Header(
             recipe=recipe,
             embedder=name,

@@ -18,13 +18,11 @@ from typing import Protocol
 from knowledge.config import KnowledgeConfig, PrivateRule
 from knowledge.errors import RuleUnmatched, Unpublished, Unreadable
 from knowledge.index.writer import Index
-from knowledge.pages import Listing, Page, PageSource, Skipped, folded, lies_in, source_of
+from knowledge.pages import Listed, Listing, Page, PageSource, Skipped, folded, lies_in, source_of
 from knowledge.readers import why_unread
 from knowledge.stores.manifest import Entry
 from knowledge.sync.likeness import Likeness, sample_of
 from knowledge.sync.source_sync import full_stamp
-
-Listed = list[tuple[PageSource, Listing]]
 
 _IN_DOUBT = "/*"
 """Added to a rule's path, it is the origin of pages held only because the rule matches nothing."""

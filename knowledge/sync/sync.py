@@ -7,21 +7,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from knowledge.encoders.choice import (
-    ENGLISH,
-    NOTABLE_SHARE,
-    Encoders,
-    english_share,
-    sample_languages,
-)
+from knowledge.encoders.choice import ENGLISH, NOTABLE_SHARE, Encoders, english_share, languages_of
 from knowledge.errors import DocsNotFound, SourceUnavailable
 from knowledge.index.chunking import CHUNKER_VERSION
 from knowledge.index.writer import Index, PreparedPage, read_header, write_header
-from knowledge.pages import PageSource, Skipped, SourceKind
+from knowledge.pages import Listed, PageSource, Skipped, SourceKind
 from knowledge.sources.kinds import Progress
 from knowledge.stores.manifest import LAYOUT_VERSION, Entry, Header
 from knowledge.stores.store import IndexDamaged, IndexVersions
-from knowledge.sync.privacy import Listed, Privacy
+from knowledge.sync.privacy import Privacy
 from knowledge.sync.report import SourceReport, SyncReport
 from knowledge.sync.source_sync import Sightings, SourceSync, SyncStopped, unlisted
 from knowledge.text.keywords import KEYWORDS_VERSION
@@ -137,9 +131,8 @@ class Sync:
         return not all(listing.stamps.items() <= known.items() for _, listing in docs)
 
     def _create(self, docs: Listed, languages: Mapping[str, int], old: Index | None) -> Index:
-        header = self._encoders.header_for(
-            self._recipe, languages or languages_of(docs, self._stop)
-        )
+        languages = languages or languages_of(docs, self._stop)
+        header = self._encoders.header_for(self._recipe, languages)
         if self._stop.is_set():
             raise SyncStopped
         store = self._versions.create(self._encoders.embedder(header).passages(["size"]).shape[1])
@@ -173,16 +166,6 @@ class Sync:
         if total:
             progress(total, total)
         return sync.embedded
-
-
-def languages_of(docs: Listed, stop: threading.Event | None = None) -> dict[str, int]:
-    """Estimates the number of pages in each language, from a sample of each source."""
-    languages: Counter[str] = Counter()
-    for source, listing in docs:
-        sample = sample_languages(source, listing, stop)
-        for language, count in sample.items():
-            languages[language] += round(count * len(listing.stamps) / sum(sample.values()))
-    return languages
 
 
 def _scan(
