@@ -55,10 +55,6 @@ class Options:
         return bool(_OVER_SSH.match(location.strip())) or may_hold_token(location)
 
 
-def open_source(config: SourceConfig, copy: Path) -> "GitSource":
-    return GitSource(config, copy)
-
-
 class GitSource(FolderSource):
     seconds = 0.0
 
@@ -163,6 +159,9 @@ class GitSource(FolderSource):
         return " ".join(re.sub(r"(?<=://)\S*@", "", complaint).split())[:400].rstrip(".")
 
 
+open_source = GitSource
+
+
 def _client(url: str, user: str | None, password: str | None) -> tuple[GitClient, str]:
     config = StackedConfig.default()
     ssh = "ssh"
@@ -217,12 +216,8 @@ def _check_out(repository: Repo, commit: Commit, tree: Path) -> None:
     files, links = {}, {}
     for name, mode, blob in iter_tree_contents(repository.object_store, commit.tree):
         path = tree / os.fsdecode(name or b"")
-        if (
-            blob
-            and mode
-            and path.is_relative_to(tree)
-            and ".." not in path.parts[len(tree.parts) :]
-        ):
+        is_inside = path.is_relative_to(tree) and ".." not in path.parts[len(tree.parts) :]
+        if blob and mode and is_inside:
             if stat.S_ISREG(mode):
                 files[path] = blob
             elif stat.S_ISLNK(mode):

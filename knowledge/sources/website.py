@@ -33,20 +33,13 @@ class Options:
         return bool(self.header) or may_hold_token(location)
 
 
-def open_source(config: SourceConfig, copy: Path) -> "WebsiteSource":
-    options = Options(**config.options)
-    return WebsiteSource(config.location, options, copy, has_host_alone=config.has_host_alone)
-
-
 class WebsiteSource(CopiedSource):
-    def __init__(
-        self, address: str, options: Options, folder: Path, *, has_host_alone: bool = False
-    ) -> None:
-        """With `has_host_alone`, no other source decides who may read the pages beside its own."""
+    def __init__(self, config: SourceConfig, folder: Path) -> None:
         super().__init__(folder)
-        self._address = address
-        self._options = options
-        self._may_widen = has_host_alone and not options.signs_in(address)
+        self._address = config.location
+        self._options = Options(**config.options)
+        # Only if no other source decides who may read the pages beside its own.
+        self._may_widen = config.has_host_alone and not self._options.signs_in(self._address)
 
     def fetch(self, call: Fetch) -> None:
         talk_to(call.stop, partial(self._check, call))
@@ -86,6 +79,9 @@ class WebsiteSource(CopiedSource):
         crawl = Crawl(site, login, known, self, self._options.max_pages, call.progress)
         await crawl.run(host)
         return crawl
+
+
+open_source = WebsiteSource
 
 
 def _is_single_page(before: Addresses, crawl: Crawl) -> bool:

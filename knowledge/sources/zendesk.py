@@ -58,15 +58,11 @@ class Options:
         return bool(self.token or self.client_id)
 
 
-def open_source(config: SourceConfig, copy: Path) -> "ZendeskSource":
-    return ZendeskSource(URL(config.location), Options(**config.options), copy)
-
-
 class ZendeskSource(CopiedSource):
-    def __init__(self, address: URL, options: Options, folder: Path) -> None:
+    def __init__(self, config: SourceConfig, folder: Path) -> None:
         super().__init__(folder)
-        self._address = address
-        self._options = options
+        self._address = URL(config.location)
+        self._options = Options(**config.options)
 
     def fetch(self, call: Fetch) -> None:
         try:
@@ -205,6 +201,9 @@ class ZendeskSource(CopiedSource):
 
     def _unavailable(self, cause: str) -> SourceUnavailable:
         return SourceUnavailable(f"The help centre {self._address} can't be read: {cause}.")
+
+
+open_source = ZendeskSource
 
 
 def _limits_above(article: Json, sections: Mapping[object, Json]) -> Json:

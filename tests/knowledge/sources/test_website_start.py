@@ -4,11 +4,12 @@ import threading
 
 import pytest
 
+from knowledge.config import SourceConfig
 from knowledge.errors import SourceUnavailable
 from knowledge.readers.includes import Includes
 from knowledge.sources.crawler.section import section_of
 from knowledge.sources.kinds import Fetch
-from knowledge.sources.website import Options, WebsiteSource
+from knowledge.sources.website import WebsiteSource
 from tests.fakes.website import FakeWebsite, page, redirect, status
 
 HOST = "http://127.0.0.1"
@@ -70,9 +71,10 @@ def site():
 @pytest.fixture
 def checked(site, tmp_path):
     def check(start="/docs/intro", has_host_alone=True, **options):
-        source = WebsiteSource(
-            site.url + start, Options(**options), tmp_path, has_host_alone=has_host_alone
+        config = SourceConfig(
+            "website", site.url + start, options=options, has_host_alone=has_host_alone
         )
+        source = WebsiteSource(config, tmp_path)
         source.fetch(Fetch(threading.Event()))
         return source
 
