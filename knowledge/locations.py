@@ -80,12 +80,9 @@ def _identity(source: SourceConfig) -> str:
         return digest(str(Path(source.location).resolve()))[-12:]
     if source.kind == "git":
         part = source.options.get("branch", ""), source.options.get("folder", "")
-        return digest(_without_token(source.location), *part)[-12:]
+        without_token = re.sub(r"//[^/]*@", "//", source.location)
+        return digest(without_token, *part)[-12:]
     return digest(source.kind, source.location.rstrip("/"))[-12:]
-
-
-def _without_token(url: str) -> str:
-    return re.sub(r"//[^/]*@", "//", url)
 
 
 def _has_host_alone(source: SourceConfig, config: KnowledgeConfig) -> bool:

@@ -77,8 +77,6 @@ class ConfiguredSource:
                 listing = replace(listing, warnings=(f"{self._failure} Its pages stay {kept}.",))
         else:
             raise self._failure or SourceUnavailable("Its pages are still being fetched.")
-        if not self._prefix and not self._ceded:
-            return listing
         ceded = set(filter(self._path_elsewhere, listing.stamps))
         shadowed = [
             Skipped(path, f"its folder has the name of the source {name}; rename one of them")

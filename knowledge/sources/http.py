@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Coroutine, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,7 +58,10 @@ class Host:
             while (wait := self._not_before - time.monotonic()) > 0:  # noqa: ASYNC110
                 await asyncio.sleep(wait)
             self._not_before = time.monotonic() + self.pause
-            reply = await self._ask(url, limit_of, headers, post)
+            request = self._session.request(
+                "POST" if post else "GET", url, headers=headers, json=post, allow_redirects=False
+            )
+            reply = await self._reply_to(request, limit_of)
             told = reply.headers.get("Retry-After")
             if reply.status != 429 and not (reply.status == 503 and told):
                 return reply
@@ -67,17 +71,13 @@ class Host:
                 self._not_before = max(self._not_before, time.monotonic() + wait)
         raise RequestFailed(f"too many requests (HTTP {reply.status})")
 
-    async def _ask(
+    async def _reply_to(
         self,
-        url: URL,
+        request: AbstractAsyncContextManager[aiohttp.ClientResponse],
         limit_of: Callable[[str], int],
-        headers: Mapping[str, str],
-        post: Mapping[str, object] | None,
     ) -> Reply:
         try:
-            async with self._session.request(
-                "POST" if post else "GET", url, headers=headers, json=post, allow_redirects=False
-            ) as response:
+            async with request as response:
                 body = bytearray()
                 limit = limit_of(response.content_type) if response.status in (200, 201) else 0
                 while limit and (part := await response.content.read(MB)):
