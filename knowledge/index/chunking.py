@@ -12,6 +12,7 @@ CHUNKER_VERSION = 6
 
 _FENCE = re.compile(r"( *(?:(?:[-*+]|\d+[.)]) +)*)(`{3,}(?![^\n]*`)|~{3,})")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)]) +")
+_BEFORE_ITEM = re.compile(rf"\n(?={_ITEM.pattern})")
 _TABLE_HEAD = re.compile(r"[^\n|]*\|.*\n[ |:]*-[ |:-]*\n")
 _SEAMS: tuple[Callable[[str], list[str]], ...] = (
     re.compile(r"(?<=\n)").split,
@@ -90,7 +91,8 @@ def _split_block(block: str, size: int, depth: int) -> list[str]:
     if len(block) <= size:
         return [block]
     if _ITEM.match(block) and depth < 6:
-        parts = (part for item in _items(block) for part in _split_item(item, size, depth))
+        items = map(str.rstrip, _BEFORE_ITEM.split(block))
+        parts = (part for item in items for part in _split_item(item, size, depth))
         return _pack(parts, "\n", size)
     if opening := _FENCE.match(block):
         first, _, code = block.partition("\n")
@@ -100,15 +102,6 @@ def _split_block(block: str, size: int, depth: int) -> list[str]:
     if head := _TABLE_HEAD.match(block):
         return _framed(head[0], block[head.end() :], "", size) or _cut(block, size)
     return [part.strip() for part in _cut(block, size)]
-
-
-def _items(block: str) -> list[str]:
-    items: list[list[str]] = []
-    for line in block.split("\n"):
-        if _ITEM.match(line):
-            items.append([])
-        items[-1].append(line)
-    return ["\n".join(item).rstrip() for item in items]
 
 
 def _split_item(item: str, size: int, depth: int) -> list[str]:
