@@ -12,8 +12,8 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
-from typing import Protocol
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 from knowledge.config import KnowledgeConfig, PrivateRule
 from knowledge.errors import RuleUnmatched, Unpublished, Unreadable
@@ -38,8 +38,7 @@ class Ledger(Protocol):
     def write(self, name: str, text: str) -> None: ...
 
 
-@dataclass(frozen=True)
-class _Private:
+class _Private(NamedTuple):
     """A private page, as last seen."""
 
     through: str
@@ -57,9 +56,8 @@ class _Docs:
         self.owners = {path: source for source, listing in docs for path in listing.stamps}
         self.present = {*self.owners, *(f.path for _, listing in docs for f in listing.skipped)}
         self._stamps = {path: at for _, listing in docs for path, at in listing.stamps.items()}
-        self._entries = (
-            {e.path: e for e in index.entries.values() if e.kind == "docs"} if index else {}
-        )
+        entries = index.entries.values() if index else ()
+        self._entries = {entry.path: entry for entry in entries if entry.kind == "docs"}
 
     def changed(self, path: str) -> bool:
         entry, stamp = self._entries.get(path), self._stamps[path]
@@ -217,11 +215,8 @@ class Privacy:
         likeness = Likeness({path: page.sample for path, page in self._private.items()}, vanished)
         for path in changed:
             texts = docs.texts(path)
-            if (
-                old := likeness.moved_over(texts)
-                if path in known
-                else likeness.original_of(path, texts)
-            ):
+            old = likeness.moved_over(texts) if path in known else likeness.original_of(path, texts)
+            if old:
                 self._held[path] = self._private[old].through
         origins = {at: origin for path, origin in self._held.items() for at in _folders(path)}
         for path in filter(self._is_open, (known & docs.present) - self._held.keys()):
@@ -279,8 +274,7 @@ class Privacy:
         return not self._rule_of(path) and not any(lies_in(path, at) for at in self._released)
 
     def _save(self) -> None:
-        private = {path: astuple(page) for path, page in self._private.items()}
-        pages = {"known": sorted(self._known), "private": private, "held": self._held}
+        pages = {"known": sorted(self._known), "private": self._private, "held": self._held}
         text = json.dumps({"rules": self._checked, **pages})
         if self._ledger and text != self._stored:
             self._ledger.write(_LEDGER, text)

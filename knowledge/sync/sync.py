@@ -1,5 +1,6 @@
 """One whole sync: which sources can be trusted now, whether to rebuild, and what to report."""
 
+import itertools
 import logging
 import threading
 from collections import Counter
@@ -147,14 +148,12 @@ class Sync:
         embedder = partial(self._encoders.embedder, index.header)
         sync = SourceSync(index, embedder, self._chunk_size, self._sightings, self._stop)
         stale = [sync.stale(source, listing) for source, listing in listed]
-        total, done = sum(map(len, stale)), 0
+        total, done = sum(map(len, stale)), itertools.count()
 
         def counting(paths: list[str]) -> Iterator[str]:
-            nonlocal done
             for path in paths:
-                progress(done, total)
+                progress(next(done), total)
                 yield path
-                done += 1
 
         for (source, listing), paths in zip(listed, stale, strict=True):
             if paths and source.kind == "docs":
