@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from knowledge.errors import KnowledgeError
 
@@ -47,7 +47,7 @@ def prepare(name: str, models: Path) -> Path:
                     _convert(name, source.resolve(), folder)
                 finally:
                     shutil.rmtree(scratch, ignore_errors=True)
-    except (OSError, Timeout, subprocess.TimeoutExpired) as error:
+    except (OSError, subprocess.TimeoutExpired) as error:
         raise KnowledgeError(f"Can't prepare the model {name} in {models}: {error}") from error
     return folder
 

@@ -20,14 +20,13 @@ class RemoteEmbedder:
         self._client = OpenAI(base_url=url, api_key=api_key or "none", timeout=TIMEOUT_SECONDS)
         self._model = model
 
-    def questions(self, texts: Sequence[str]) -> Vectors:
-        return self.passages(texts)
-
     def passages(self, texts: Sequence[str]) -> Vectors:
         rows: list[list[float]] = []
         for start in range(0, len(texts), TEXTS_A_CALL):
             rows += self._call(texts[start : start + TEXTS_A_CALL])
         return unit(np.array(rows, np.float32))
+
+    questions = passages
 
     def _call(self, texts: Sequence[str]) -> list[list[float]]:
         try:

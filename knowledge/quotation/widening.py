@@ -31,9 +31,8 @@ def widen(found: Sequence[Surroundings], tokens: int) -> tuple[Passage, ...]:
             taken[spot] = around.passages[place]
             left -= cost
     pages = list(dict.fromkeys(_spot(around, 0)[:2] for around in found))
-    return sections(
-        {at: taken[at] for at in sorted(taken, key=lambda at: (pages.index(at[:2]), at))}
-    )
+    in_order = sorted(taken, key=lambda at: (pages.index(at[:2]), at))
+    return sections({at: taken[at] for at in in_order})
 
 
 def sections(passages: Mapping[Spot, Passage]) -> tuple[Passage, ...]:

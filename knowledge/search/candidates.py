@@ -153,9 +153,8 @@ class Gatherer:
     def _closest(self, meaning: list[float], allowed: Filter, limit: int) -> Query:
         """Asks for the passages closest in meaning; in large docs, of the closest pages alone."""
         if self.view.header.passages > MANY_PASSAGES:
-            query = Query(
-                PAGE_MEANING, meaning, narrowed(allowed, PAGES), max(NEAREST_PAGES, limit)
-            )
+            most = max(NEAREST_PAGES, limit)
+            query = Query(PAGE_MEANING, meaning, narrowed(allowed, PAGES), most)
             if pages := self._scores([query])[0]:
                 allowed = narrowed(allowed, one_of("page", sorted(pages)))
         return Query(MEANING, meaning, narrowed(allowed, PASSAGES), limit)

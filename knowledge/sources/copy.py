@@ -144,11 +144,8 @@ class CopiedSource:
             return old.template
         scattered = sorted(files, key=lambda path: zlib.crc32(path.encode()))[:SAMPLED_PAGES]
         sample = {}
-        for path in files.keys() & {
-            *scattered,
-            min(files, key=len, default=""),
-            *old.template.values(),
-        }:
+        shortest = min(files, key=len, default="")
+        for path in files.keys() & {*scattered, shortest, *old.template.values()}:
             with suppress(OSError):
                 sample[path] = (self._files / files[path]).read_bytes()
         return template_of(sample, old.template)

@@ -29,12 +29,9 @@ class IgnoreRules:
 
     def allows(self, path: str, *, included: bool = False) -> bool:
         """Returns whether a file and every folder above it may be read."""
-        spellings = {path}
         file, inside = split_archive(self._top / self._base, path)
-        if inside:
-            spellings |= {
-                f"{file}/{name}" for name in self._packed(self._base + file).names.get(inside, ())
-            }
+        others = self._packed(self._base + file).names.get(inside, ()) if inside else ()
+        spellings = {path, *(f"{file}/{name}" for name in others)}
         return all(
             self.allows_entry(
                 "/".join(names[:depth]), name, is_folder=depth < len(names) - 1, included=included
@@ -61,9 +58,8 @@ class IgnoreRules:
         if folder not in self._specs:
             above = self._specs_of(posixpath.dirname(folder)) if folder else []
             spec = self._load(posixpath.join(folder, IGNORE_FILE))
-            self._specs[folder] = (
-                [(f"{folder}/" if folder else "", spec), *above] if spec else above
-            )
+            own = [(f"{folder}/" if folder else "", spec)] if spec else []
+            self._specs[folder] = own + above
         return self._specs[folder]
 
     def _packed(self, file: str) -> Packed:
@@ -75,12 +71,9 @@ class IgnoreRules:
     def _load(self, path: str) -> GitIgnoreSpec | None:
         try:
             file, inside = split_archive(self._top, path)
-            if inside:
-                content = self._packed(file).ignore_files.get(inside)
-            else:
-                content = (
-                    (self._top / path).read_bytes() if os.path.lexists(self._top / path) else None
-                )
+            content = self._packed(file).ignore_files.get(inside) if inside else None
+            if not inside and os.path.lexists(self._top / path):
+                content = (self._top / path).read_bytes()
             if not content:
                 return None
             lines = decode(content).lower().split("\n")

@@ -31,9 +31,8 @@ class Links:
     def to(self, entry: Entry, anchor: str) -> str | None:
         if not any(map(self._is_private, (entry.path, *entry.includes))):
             return page_url(self._docs_url, entry.route, anchor)
-        return page_url(
-            "", "" if entry.route.startswith(self._public_sites) else entry.route, anchor
-        )
+        own = "" if entry.route.startswith(self._public_sites) else entry.route
+        return page_url("", own, anchor)
 
     def _is_private(self, path: str) -> bool:
         return any(lies_in(path, rule) for rule in self._private)

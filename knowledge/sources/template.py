@@ -69,9 +69,7 @@ def without_template(content: bytes, path: str, template: Template) -> bytes:
     ]
     for box in boxes:
         drop(box)
-    if not boxes:
-        return content
-    return as_html(page.root).encode("utf-8-sig")
+    return as_html(page.root).encode("utf-8-sig") if boxes else content
 
 
 def _layout(content: bytes) -> Layout:

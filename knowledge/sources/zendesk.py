@@ -127,10 +127,8 @@ class ZendeskSource(CopiedSource):
             return await self._every(host, locale, "articles", {})
         if shown := await self._every(host, locale, "articles", {}, empty_on=(401, 403, 404)):
             return shown
-        sections = {
-            it["id"]: it
-            for it in await self._every(host, locale, "sections", login, empty_on=(404,))
-        }
+        listed = await self._every(host, locale, "sections", login, empty_on=(404,))
+        sections = {section["id"]: section for section in listed}
         articles = await self._every(host, locale, "articles", login)
         return [article | _limits_above(article, sections) for article in articles]
 
@@ -166,9 +164,8 @@ class ZendeskSource(CopiedSource):
         except Unreadable as reason:
             return Copied(url, failure=str(reason))
         make_links_whole(root, url)
-        return Copied(
-            url, self.keep(etree.tostring(root, method="html", encoding="utf-8"), ".html")
-        )
+        content = etree.tostring(root, method="html", encoding="utf-8")
+        return Copied(url, self.keep(content, ".html"))
 
     async def _get(
         self,

@@ -87,10 +87,8 @@ class Site:
         folders = ["/".join(parts[:end]) + "/" for end in range(max(len(parts) - 1, 3), 2, -1)]
         for written in hrefs:
             climbs, href = _split_climb(written)
-            if climbs is None:
-                yield self._joined(page, href)
-            else:
-                yield self._joined(folders[climbs if climbs < len(folders) else -1], href)
+            base = page if climbs is None else folders[min(climbs, len(folders) - 1)]
+            yield self._joined(base, href)
 
     def _join(self, base: str, href: str) -> str:
         try:
