@@ -3,7 +3,7 @@
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -45,21 +45,24 @@ class EdgeStore:
         self._lock = threading.Lock()
         self._closed = False
         with self._call(IndexDamaged if dimensions is None else StoreFailed):
-            self._shard = (
-                _create(folder, dimensions) if dimensions else edge.EdgeShard.load(str(folder))
-            )
+            self._shard = _create(folder, dimensions) if dimensions else _load(folder)
             self._touched: int = self._shard.info().points_count
         self._release_memory()
 
     def upsert(self, points: Sequence[Point]) -> None:
-        self._update([*map(_edge_point, points)], edge.UpdateOperation.upsert_points)
+        for start in range(0, len(points), POINTS_A_WRITE):
+            batch = [_edge_point(point) for point in points[start : start + POINTS_A_WRITE]]
+            self._update(edge.UpdateOperation.upsert_points(batch))
         self._touched += len(points)
 
     def amend(self, ids: Sequence[str], payload: dict[str, Any]) -> None:
-        self._update(ids, lambda batch: edge.UpdateOperation.set_payload(batch, payload))
+        for start in range(0, len(ids), POINTS_A_WRITE):
+            batch = ids[start : start + POINTS_A_WRITE]
+            self._update(edge.UpdateOperation.set_payload([*batch], payload))
 
     def delete(self, ids: Sequence[str]) -> None:
-        self._update(ids, edge.UpdateOperation.delete_points)
+        for start in range(0, len(ids), POINTS_A_WRITE):
+            self._update(edge.UpdateOperation.delete_points([*ids[start : start + POINTS_A_WRITE]]))
 
     def flush(self) -> None:
         with self._call(StoreFailed):
@@ -114,12 +117,10 @@ class EdgeStore:
             self._touched = 0
             page_out(self.folder.name, except_in="vector_storage")
 
-    def _update(self, items: Sequence[Any], operation: Callable[..., edge.UpdateOperation]) -> None:
-        for start in range(0, len(items), POINTS_A_WRITE):
-            update = operation([*items[start : start + POINTS_A_WRITE]])
-            with self._call(StoreFailed):
-                _require_room(self.folder)
-                self._shard.update(update)
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        with self._call(StoreFailed):
+            _require_room(self.folder)
+            self._shard.update(operation)
 
     @contextmanager
     def _call(self, failure: type[StoreFailed]) -> Iterator[None]:
@@ -141,6 +142,10 @@ def _require_room(folder: Path) -> None:
     """Edge writes to mapped files, where a full disk is no error but a signal that kills."""
     if shutil.disk_usage(folder).free < SPARE_BYTES:
         raise OSError("the disk is full. Make room on it, or set DESKHAND_DATA to another.")
+
+
+def _load(folder: Path) -> edge.EdgeShard:
+    return edge.EdgeShard.load(str(folder))
 
 
 def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
