@@ -8,9 +8,9 @@ from dataclasses import replace
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PAGES
 from knowledge.search.query import ParsedQuery, subject_words, with_synonyms
-from knowledge.stores.store import PAGE_WORDS, Filter, Query, Store, Terms
+from knowledge.search.view import View
+from knowledge.stores.store import PAGE_WORDS, Query, Terms
 from knowledge.text.follow_ups import is_follow_up
-from knowledge.text.keywords import Keywords
 from knowledge.text.sentences import sentences
 from knowledge.text.vague import is_vague
 
@@ -31,20 +31,18 @@ _ASKING = re.compile(
 )
 
 
-def focused(
-    question: ParsedQuery, keywords: Keywords, store: Store, visible: Filter
-) -> ParsedQuery:
+def focused(question: ParsedQuery, view: View) -> ParsedQuery:
     """Weighs each word as its sentences, and puts the weightiest sentence first: the models read
     only a text's beginning. A message stays as it is if it is short, or nothing in it asks."""
     said = list(dict.fromkeys(sentences(question.text)))
     del said[SENTENCES_AT_EACH_END:-SENTENCES_AT_EACH_END]
-    words = {sentence: terms for sentence in said if (terms := subject_words(sentence, keywords))}
+    words = {text: terms for text in said if (terms := subject_words(text, question.keywords))}
     asking = [sentence for sentence in words if _asks(sentence, words[sentence], question.text)]
     asking = asking or [sentence for sentence in words if question.share_of_codes_in(sentence)]
     if len(words) < FEWEST_SENTENCES or not asking:
         return question
-    within, among = narrowed(visible, PAGES), corpus(visible, PAGES)
-    found = store.query([Query(PAGE_WORDS, terms, within, 1, among) for terms in words.values()])
+    within, among = narrowed(view.visible, PAGES), corpus(view.visible, PAGES)
+    found = view.store.query([Query(PAGE_WORDS, its, within, 1, among) for its in words.values()])
     matches = {
         sentence: sum(page.score for page in best) / (len(terms) + 1)
         for (sentence, terms), best in zip(words.items(), found, strict=True)
@@ -64,17 +62,17 @@ def focused(
     gist = max(asking, key=shares.__getitem__)
     codes = tuple(code for code in question.codes if code in gist)
     question = replace(question, gist=gist, codes=codes)
-    return _led_by(gist, question, {term: weights[term] for term in kept}, keywords)
+    return _led_by(gist, question, {term: weights[term] for term in kept})
 
 
-def with_gist(question: ParsedQuery, gist: str, keywords: Keywords) -> ParsedQuery:
+def with_gist(question: ParsedQuery, gist: str) -> ParsedQuery:
     """Weighs the gist's words most, for quoting. The rest may name the asker's plan or system."""
-    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | subject_words(gist, keywords)
-    return _led_by(gist, question, weights, keywords)
+    weights = dict.fromkeys(question.terms, CIRCUMSTANCE) | subject_words(gist, question.keywords)
+    return _led_by(gist, question, weights)
 
 
-def _led_by(gist: str, question: ParsedQuery, weights: Terms, keywords: Keywords) -> ParsedQuery:
-    terms = with_synonyms(weights, keywords)
+def _led_by(gist: str, question: ParsedQuery, weights: Terms) -> ParsedQuery:
+    terms = with_synonyms(weights, question.keywords)
     return replace(question, text=f"{gist}\n{question.text}", terms=terms, weights=weights)
 
 

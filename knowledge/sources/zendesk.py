@@ -58,15 +58,11 @@ class Options:
         return bool(self.token or self.client_id)
 
 
-def open_source(config: SourceConfig, copy: Path) -> "ZendeskSource":
-    return ZendeskSource(URL(config.location), Options(**config.options), copy)
-
-
 class ZendeskSource(CopiedSource):
-    def __init__(self, address: URL, options: Options, folder: Path) -> None:
+    def __init__(self, config: SourceConfig, folder: Path) -> None:
         super().__init__(folder)
-        self._address = address
-        self._options = options
+        self._address = URL(config.location)
+        self._options = Options(**config.options)
 
     def fetch(self, call: Fetch) -> None:
         try:
@@ -131,10 +127,8 @@ class ZendeskSource(CopiedSource):
             return await self._every(host, locale, "articles", {})
         if shown := await self._every(host, locale, "articles", {}, empty_on=(401, 403, 404)):
             return shown
-        sections = {
-            it["id"]: it
-            for it in await self._every(host, locale, "sections", login, empty_on=(404,))
-        }
+        listed = await self._every(host, locale, "sections", login, empty_on=(404,))
+        sections = {section["id"]: section for section in listed}
         articles = await self._every(host, locale, "articles", login)
         return [article | _limits_above(article, sections) for article in articles]
 
@@ -170,9 +164,8 @@ class ZendeskSource(CopiedSource):
         except Unreadable as reason:
             return Copied(url, failure=str(reason))
         make_links_whole(root, url)
-        return Copied(
-            url, self.keep(etree.tostring(root, method="html", encoding="utf-8"), ".html")
-        )
+        content = etree.tostring(root, method="html", encoding="utf-8")
+        return Copied(url, self.keep(content, ".html"))
 
     async def _get(
         self,
@@ -205,6 +198,9 @@ class ZendeskSource(CopiedSource):
 
     def _unavailable(self, cause: str) -> SourceUnavailable:
         return SourceUnavailable(f"The help centre {self._address} can't be read: {cause}.")
+
+
+open_source = ZendeskSource
 
 
 def _limits_above(article: Json, sections: Mapping[object, Json]) -> Json:

@@ -115,9 +115,7 @@ class EdgeStore:
         """A search reads every dense vector, but only a few points of the other files."""
         if self._touched >= POINTS_BEFORE_PAGE_OUT:
             self._touched = 0
-            page_out(
-                lambda file: f"/{self.folder.name}/" in file and "/vector_storage/" not in file
-            )
+            page_out(self.folder.name, except_in="vector_storage")
 
     def _update(self, operation: edge.UpdateOperation) -> None:
         with self._call(StoreFailed):

@@ -1,5 +1,6 @@
 """One whole sync: which sources can be trusted now, whether to rebuild, and what to report."""
 
+import itertools
 import logging
 import threading
 from collections import Counter
@@ -7,21 +8,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from knowledge.encoders.choice import (
-    ENGLISH,
-    NOTABLE_SHARE,
-    Encoders,
-    english_share,
-    sample_languages,
-)
+from knowledge.encoders.choice import ENGLISH, NOTABLE_SHARE, Encoders, english_share, languages_of
 from knowledge.errors import DocsNotFound, SourceUnavailable
 from knowledge.index.chunking import CHUNKER_VERSION
 from knowledge.index.writer import Index, PreparedPage, read_header, write_header
-from knowledge.pages import PageSource, Skipped, SourceKind
+from knowledge.pages import Listed, PageSource, Skipped, SourceKind
 from knowledge.sources.kinds import Progress
 from knowledge.stores.manifest import LAYOUT_VERSION, Entry, Header
 from knowledge.stores.store import IndexDamaged, IndexVersions
-from knowledge.sync.privacy import Listed, Privacy
+from knowledge.sync.privacy import Privacy
 from knowledge.sync.report import SourceReport, SyncReport
 from knowledge.sync.source_sync import Sightings, SourceSync, SyncStopped, unlisted
 from knowledge.text.keywords import KEYWORDS_VERSION
@@ -137,9 +132,8 @@ class Sync:
         return not all(listing.stamps.items() <= known.items() for _, listing in docs)
 
     def _create(self, docs: Listed, languages: Mapping[str, int], old: Index | None) -> Index:
-        header = self._encoders.header_for(
-            self._recipe, languages or languages_of(docs, self._stop)
-        )
+        languages = languages or languages_of(docs, self._stop)
+        header = self._encoders.header_for(self._recipe, languages)
         if self._stop.is_set():
             raise SyncStopped
         store = self._versions.create(self._encoders.embedder(header).passages(["size"]).shape[1])
@@ -154,14 +148,12 @@ class Sync:
         embedder = partial(self._encoders.embedder, index.header)
         sync = SourceSync(index, embedder, self._chunk_size, self._sightings, self._stop)
         stale = [sync.stale(source, listing) for source, listing in listed]
-        total, done = sum(map(len, stale)), 0
+        total, done = sum(map(len, stale)), itertools.count()
 
         def counting(paths: list[str]) -> Iterator[str]:
-            nonlocal done
             for path in paths:
-                progress(done, total)
+                progress(next(done), total)
                 yield path
-                done += 1
 
         for (source, listing), paths in zip(listed, stale, strict=True):
             if paths and source.kind == "docs":
@@ -173,16 +165,6 @@ class Sync:
         if total:
             progress(total, total)
         return sync.embedded
-
-
-def languages_of(docs: Listed, stop: threading.Event | None = None) -> dict[str, int]:
-    """Estimates the number of pages in each language, from a sample of each source."""
-    languages: Counter[str] = Counter()
-    for source, listing in docs:
-        sample = sample_languages(source, listing, stop)
-        for language, count in sample.items():
-            languages[language] += round(count * len(listing.stamps) / sum(sample.values()))
-    return languages
 
 
 def _scan(
