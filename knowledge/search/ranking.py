@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from knowledge.search.candidates import Candidate
 from knowledge.search.query import ParsedQuery, subject_words
@@ -41,6 +42,7 @@ CROWDING = 0.02
 CHANGELOG = 0.15
 _CHANGELOG = re.compile(r"change-?log|release.notes|doc(?:ument)?.history|\breleases\b", re.I)
 _ABOUT_CHANGES = re.compile(r"releas|version|change|\bnew|latest|since|\bwhen|\d\.\d|版本", re.I)
+_heading_words = lru_cache(5000)(subject_words)
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,8 @@ def _heading_match(
     """One if the question and the heading have the same words, and soon little if they don't.
     A question with no more than the title's words asks for the page's opening."""
     asked = question.terms.keys()
-    heading = subject_words(candidate.heading, question.keywords).keys()
-    title = subject_words(candidate.entry.title, question.keywords).keys()
+    heading = _heading_words(candidate.heading, question.keywords).keys()
+    title = _heading_words(candidate.entry.title, question.keywords).keys()
     if asked and asked <= title and asked != heading:
         return len(asked) / len(title) * candidate.opens_page
     if not (shared := heading & asked):

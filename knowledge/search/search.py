@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from knowledge.encoders.choice import Encoders
 from knowledge.index.editions import versions_named
@@ -25,6 +26,7 @@ from knowledge.text.keywords import Keywords
 NOTHING = Findings((), (), 0.0)
 SAME_SUBJECT = 0.4
 MAX_PAGES = 10
+_keywords = cache(Keywords)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Search:
         return Findings(tuple(passages), pages, signals.confidence, question.gist, split)
 
     def read(self, query: str, earlier: Sequence[str]) -> ParsedQuery:
-        keywords = Keywords(self._view.header.stemming)
+        keywords = _keywords(self._view.header.stemming)
         question = parse_query(query, earlier, keywords, self._view.header.language)
         return focused(question, self._view)
 

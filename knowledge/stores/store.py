@@ -102,7 +102,7 @@ def one_of(key: str, values: Sequence[str]) -> Filter:
 
 def point_from(found: Any, score: float = 0.0) -> Point:
     """Converts a result of either Qdrant library."""
-    named = {MEANING: found.vector} if isinstance(found.vector, list) else found.vector or {}
+    named = {MEANING: held} if isinstance(held := found.vector, list) else held or {}
     vectors = {
         name: it if isinstance(it, list) else dict(zip(it.indices, it.values, strict=True))
         for name, it in named.items()
