@@ -106,4 +106,4 @@ def restore(kind: type[Stored], payload: dict[str, Any]) -> Stored:
     try:
         return kind(**{item.name: payload[item.name] for item in fields(kind)})
     except KeyError as error:
-        raise IndexDamaged("The index is damaged, or from another release.") from error
+        raise IndexDamaged("The index is from another release, or incomplete.") from error

@@ -23,7 +23,7 @@ class Channel:
         return f"{self.chat.name}:{self.id}"
 
     @property
-    def visibility(self):
+    def readers(self):
         return None if self.kind in ("help", "general") else {self.id}
 
 

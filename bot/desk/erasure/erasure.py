@@ -58,7 +58,7 @@ class Erased:
             f"{counted(self.cached_answers, 'cached answer')} and {counted(self.votes, 'vote')}. "
             "Anonymous totals and the answers that staff saved are kept."
             + f" Our team still has {counted(self.open_handoffs, 'open hand-off')}, without the "
-            "words or a name, and can reply until it is resolved."
+            "words or a name, and can reply while one is open."
             * bool(self.open_handoffs)
             + "".join(f" {sentence}" for sentence in self.lingers)
         )
