@@ -41,7 +41,7 @@ from bot.records import scrubbing
 from bot.records.backup import back_up, restore
 from bot.records.flags import set_flag
 from bot.records.jobs import subjects
-from bot.records.tables import Offer, Outgoing, Turn, now
+from bot.records.tables import Handoff, Offer, Outgoing, Turn, now
 
 POLICY = Policy(staff_channel=Place("slack", "CSTAFF"))
 
@@ -265,3 +265,27 @@ async def test_what_a_restore_or_a_killed_backup_left_is_reached(records, erasur
     [lingers] = (await erasure.forget("U1")).lingers
     assert "replaced-2" in lingers
     assert b"Oslo" not in stored(tmp_path)
+
+
+async def test_a_post_that_staff_never_got_loses_an_expired_question(records, erasure):
+    def age(session):
+        for post in session.scalars(select(Outgoing)):
+            post.message_ids = []
+        session.scalar(select(Turn).where(Turn.text == "Lima")).sent_at -= timedelta(days=40)
+
+    await records.write(post_cards)
+    await records.write(age)
+    await erasure.expire(30)
+    left = " ".join(await records.read(lambda s: s.scalars(select(Outgoing.text)).all()))
+    assert "Oslo" in left and "Lima" not in left
+
+
+async def test_the_hand_off_of_a_dm_loses_the_name_of_its_channel(records, erasure, tmp_path):
+    def hand_off(session):
+        turn = asked(session, "U1", "Help")
+        Handoffs(POLICY, Composer(Phrases())).start(session, turn, PRESSED)
+        session.scalar(select(Handoff)).channel_name = "mpdm-oslo--lima"
+
+    await records.write(hand_off)
+    await erasure.forget("U1")
+    assert b"mpdm-oslo" not in stored(tmp_path)

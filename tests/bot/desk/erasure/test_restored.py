@@ -29,7 +29,7 @@ from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
 from bot.records.jobs import find_job
 from bot.records.tables import Channel, Handoff, Outgoing, Proposal, Turn, now
-from tests.bot.desk.erasure.test_erasure import POLICY, asked, stored
+from tests.bot.desk.erasure.test_erasure import POLICY, asked, post_cards, stored
 
 ACTIONS = {"extend": ActionConfig("extend", "Extend a trial.", url="http://127.0.0.1/unused")}
 
@@ -287,3 +287,15 @@ async def test_a_page_drafted_since_the_backup_loses_its_file_and_its_key(data, 
         [card] = await desk.records.read(lambda session: session.scalars(select(Outgoing)).all())
         assert (card.message_ids, card.drops_file, card.file_text) == (["posted"], True, "")
         assert await desk.records.read(find_outgoing, "page:gap:1") is None
+
+
+async def test_a_restored_offer_loses_the_question_of_someone_forgotten_since(data, tmp_path):
+    async with opened(data) as desk:
+        await desk.records.write(post_cards)
+        back_up(data, tmp_path / "copy.zip")
+        await desk.erasure.forget("ULima")
+    restore(data, tmp_path / "copy.zip")
+    async with opened(data) as desk:
+        offers = select(Outgoing.text).where(Outgoing.key.startswith("offer:"))
+        card = await desk.records.read(lambda session: session.scalar(offers))
+        assert "Oslo" in card and "Lima" not in card
