@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from agent.checks.links import addresses, without_addresses
 from agent.evidence import Evidence
-from agent.message.details import without
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.pages import lies_in
 from knowledge.results import Passage
 from knowledge.scope import Scope
+from knowledge.text.details import without
 from knowledge.text.names import names_in
 from knowledge.text.words import STOP_WORDS, content_words, tokens
 

@@ -17,8 +17,8 @@ from statistics import fmean
 
 from retrieval import read_lines
 
-from agent.message.masking import mask_secrets
 from knowledge.text.language import language_of
+from knowledge.text.masking import mask_secrets
 
 LANGUAGES = "cs da de es fi fr hu id it nl pl pt_BR ro sv tr vi".split()
 CATALOGUES = ("PackageKit", "appstream", "apt", "glib20", "gtk30", "gtk30-properties")

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from cachetools import TTLCache
 
-from agent.message.masking import mask_secrets
+from knowledge.text.masking import mask_secrets
 
 _OWN_PACKAGES = ("agent", "bot", "knowledge", "scheduler")
 _SHORTEST_SECRET = 6

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NotRequired, TypedDict
 
 from agent.message.attachments import excerpt
-from agent.message.masking import mask_secrets
 from agent.types import Question
 from knowledge.scope import Scope
+from knowledge.text.masking import mask_secrets
 
 THREAD_TOKENS = 2000
 LONGEST_LINE = 2000

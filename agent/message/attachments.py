@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.message.masking import mask_secrets
 from agent.types import Attachment
 from knowledge.errors import Unreadable
 from knowledge.readers import elements, prose
 from knowledge.readers.tree import BLOCK_TAGS, parse, plain_text
+from knowledge.text.masking import mask_secrets
 
 MOST_ATTACHMENTS = 5
 TEXT_BYTES = 2 * 2**20

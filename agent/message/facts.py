@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from agent.memory.customers import SUBJECTS
-from agent.message.masking import MASK
 from agent.model.budget import Meter, ModelFailed
+from knowledge.text.masking import MASK
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel

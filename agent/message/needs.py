@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from agent.message.attachments import excerpt
-from agent.message.masking import mask_secrets
 from agent.model.budget import Meter, ModelFailed
 from agent.model.output import read_draft
+from knowledge.text.masking import mask_secrets
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel

@@ -11,12 +11,12 @@ from agent.memory.customers import QUESTION
 from agent.memory.thread import Line
 from agent.message.attachments import Attached, excerpt, read_attachments, trouble_lines
 from agent.message.intents import has_question_mark, is_greeting
-from agent.message.masking import MASK, mask_secrets
 from agent.message.referent import has_subject, referents
 from agent.phrases import reply_language
 from agent.state import Reading, Run, State
 from agent.types import Answer
 from knowledge.text.follow_ups import is_follow_up, refers_back
+from knowledge.text.masking import MASK, mask_secrets
 from knowledge.text.sentences import questions
 from knowledge.text.vague import is_vague
 

@@ -8,10 +8,10 @@ from agent.citations import in_markdown
 from agent.memory import thread
 from agent.memory.thread import LONGEST_LINE, Line
 from agent.message.attachments import excerpt
-from agent.message.masking import MASK
 from agent.nodes.retrieve import contact_section
 from agent.state import Run, State
 from agent.types import Answer
+from knowledge.text.masking import MASK
 
 
 async def reply(state: State, run: Run) -> State:

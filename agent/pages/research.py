@@ -11,7 +11,6 @@ from typing import TypedDict
 
 from agent.citations import Citation
 from agent.evidence import Evidence
-from agent.message.details import CONTACT, LEFT_OUT, LINK, REFERENCE, details_in, redact, without
 from agent.model.budget import ModelFailed
 from agent.pages import prompts
 from agent.pages.state import Context, Drafting, PageState
@@ -20,6 +19,7 @@ from agent.private_pages import not_public, repeats_private_page
 from agent.web.engines import SearchFailed
 from agent.web.policy import web_query
 from agent.web.subject import is_company_business
+from knowledge.text.details import CONTACT, LEFT_OUT, LINK, REFERENCE, details_in, redact, without
 from knowledge.text.names import people_in, with_their_parts
 from knowledge.text.sentences import questions, sentences
 from knowledge.text.words import content_words

@@ -7,7 +7,6 @@ from typing import Literal
 from langgraph.types import Command
 
 from agent.checks.grounds import Grounds
-from agent.message.details import without
 from agent.model.budget import ModelFailed
 from agent.model.output import Draft
 from agent.nodes.polish import APPROVAL
@@ -18,6 +17,7 @@ from agent.pages.research import sources_of
 from agent.pages.state import Context, Drafting, PageState
 from agent.pages.types import DraftedPage
 from agent.prompts import MOST_OBJECTIONS
+from knowledge.text.details import without
 
 MOST_SENT_BACK = 2
 """With the plan, that makes the seven calls that a meter allows."""

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from agent.checks.commands import code
 from agent.checks.links import addresses, without_addresses
 from agent.evidence import Evidence
-from agent.message.details import CONTACT, SUSPECT
-from agent.message.masking import MASK
 from knowledge.results import Findings
+from knowledge.text.details import CONTACT, SUSPECT
+from knowledge.text.masking import MASK
 from knowledge.text.names import names_in
 from knowledge.text.sentences import questions, sentences
 from knowledge.text.words import FENCED_CODE, content_words, share

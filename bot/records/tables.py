@@ -483,6 +483,39 @@ class GapPage(Table):
     body: Mapped[Derived[str]] = mapped_column(default="")
 
 
+class PastThread(Table):
+    """A cleaned thread of a history. It has no retention period: it stays while its source does."""
+
+    __tablename__ = "past_threads"
+    has_own_erasure = True
+
+    path: Mapped[Detail[str]] = mapped_column(primary_key=True)
+    source: Mapped[Nobodys[str]] = mapped_column(index=True)
+    version: Mapped[Derived[str]]
+    """Empty while nobody has answered it, which keeps it out of the index."""
+    asker: Mapped[Author] = mapped_column(index=True)
+    title: Mapped[Words[str]]
+    solved: Mapped[Fact[str]]
+    place: Mapped[Derived[str]] = mapped_column(index=True)
+    url: Mapped[Detail[str]]
+    opens_in: Mapped[Nobodys[str]]
+
+
+class PastPost(Table):
+    __tablename__ = "past_posts"
+    has_own_erasure = True
+
+    path: Mapped[Detail[str]] = mapped_column(primary_key=True)
+    """Its thread's."""
+    number: Mapped[int] = mapped_column(primary_key=True)
+    message_id: Mapped[Detail[str]] = mapped_column(index=True)
+    author: Mapped[Author] = mapped_column(index=True)
+    role: Mapped[Fact[str]]
+    text: Mapped[Words[str]]
+    at: Mapped[Detail[datetime]]
+    is_answer: Mapped[bool]
+
+
 class Notice(Table):
     __tablename__ = "notices"
 

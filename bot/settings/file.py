@@ -29,7 +29,7 @@ from bot.platforms import PLATFORMS
 from bot.settings.environment import did_you_mean, site_address
 from bot.settings.fields import AnyCase, HttpUrl
 from knowledge.config import may_hold_token
-from knowledge.sources.kinds import kind_named
+from knowledge.sources.kinds import holds_threads, kind_named
 
 _SQL_PARAMETER = re.compile(r"(?<![:\w\\]):(\w+)(?![:\w])")
 FINDING_CHANNEL_ID = " ".join(setup.finding_channel_id for setup in PLATFORMS.values())
@@ -163,8 +163,12 @@ class SourceTable(Table, Audience):
                 site_address(self.location)
             except ValueError as error:
                 raise ValueError(f"has a location that {error}") from None
-        signs_in = kind.Options(**self.options).signs_in(self.location)
-        self.check_audience(f"({self.name}) is read with a login" if signs_in else "")
+        options = kind.Options(**self.options)
+        if holds_threads(self.kind):
+            self.check_audience(f"({self.name}) holds people's conversations")
+        else:
+            signs_in = options.signs_in(self.location)
+            self.check_audience(f"({self.name}) is read with a login" if signs_in else "")
         return self
 
 

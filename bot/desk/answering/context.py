@@ -11,7 +11,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.message.attachments import read_attachments
-from agent.message.masking import mask_secrets
 from agent.message.referent import has_subject, referents
 from agent.types import Attachment, Remark
 from bot.desk.answering.batch import Batch
@@ -27,6 +26,7 @@ from bot.digest import digest
 from bot.logs import LogOnce
 from bot.records.database import Records, insert_new, lock_for_transaction
 from bot.records.tables import ContextMessage, Turn, now
+from knowledge.text.masking import mask_secrets
 from knowledge.text.vague import is_vague
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,6 @@ from weakref import WeakValueDictionary
 from sqlalchemy.orm import Session
 
 from agent.memory.customers import Customer
-from agent.message.masking import mask_secrets
 from agent.types import Answer
 from bot.desk.answering.batch import Batch, batch_of
 from bot.desk.answering.context import Context
@@ -23,6 +22,7 @@ from bot.logs import current_turn
 from bot.records.database import Records
 from bot.records.flags import read_flag
 from bot.records.tables import now
+from knowledge.text.masking import mask_secrets
 
 
 class Paused(Exception):

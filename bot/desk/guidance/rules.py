@@ -7,11 +7,11 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.message.masking import mask_secrets
 from agent.types import Answer, Question, Step
 from bot.desk.chat.markup import counted
 from bot.records.database import Records, lock_for_transaction
 from bot.records.tables import Guidance
+from knowledge.text.masking import mask_secrets
 
 MOST_CHARACTERS = 500
 MOST_RULES = 20

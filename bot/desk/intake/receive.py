@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.message.masking import mask_secrets
 from bot.background import Background
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import File, Message
@@ -26,6 +25,7 @@ from bot.records.database import Records, lock_for_transaction
 from bot.records.jobs import find_job
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Turn
+from knowledge.text.masking import mask_secrets
 
 _MOST_SIGNS_OF_LIFE = 500
 _REMEMBERED_QUESTIONS = 500

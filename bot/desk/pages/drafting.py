@@ -7,7 +7,6 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
-from agent.message.masking import mask_secrets
 from agent.pages.markdown import file_name, file_text, open_points
 from agent.pages.types import Brief, DraftedPage, Exchange
 from bot.desk.chat.actions import FIELD_CHARACTERS, Action, Field, Form, Note
@@ -27,6 +26,7 @@ from bot.digest import digest
 from bot.records.database import Records, insert_new
 from bot.records.jobs import add_job, find_job, finish_job, is_current
 from bot.records.tables import GapPage, Job, Quote, Turn, now
+from knowledge.text.masking import mask_secrets
 
 _PEOPLE_FOR_A_CARD = 3
 _CARDS_AT_A_TIME = 5

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from agent.message.masking import mask_secrets
 from agent.pages.markdown import open_points
 from bot.desk.chat.actions import Action, Field, Form, Note, text_fields, text_from
 from bot.desk.chat.controls import Control
@@ -17,6 +16,7 @@ from bot.desk.replies.outbox import revise
 from bot.desk.saved_answers.saving import EVERYONE, add_answer, saved_note
 from bot.desk.turns import states
 from bot.records.tables import GapPage, SavedAnswer
+from knowledge.text.masking import mask_secrets
 
 _GONE = Note("That draft has been saved, replaced or erased.")
 

@@ -5,7 +5,6 @@ import re
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from agent.message.masking import mask_secrets
 from bot.desk.chat.actions import (
     FIELD_CHARACTERS,
     Action,
@@ -26,6 +25,7 @@ from bot.desk.turns import states
 from bot.desk.turns.turns import find_turn, question_of, thread_key_of
 from bot.records.jobs import add_job
 from bot.records.tables import Handoff, SavedAnswer, Turn
+from knowledge.text.masking import mask_secrets
 
 EVERYONE = "everyone"
 _LISTED = 25

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.message.masking import mask_secrets
 from bot.desk.triage.labels import ANSWER, COLUMNS, GENERAL_OUTAGE, NOTHING, PERSON, URGENT
 from bot.desk.triage.model import TriageModel
 from knowledge.encoders.embedder import Vectors
+from knowledge.text.masking import mask_secrets
 from knowledge.text.sentences import sentences
 
 _PASTED = re.compile(r"```.*?(?:```|\Z)|https?://\S+", re.DOTALL)

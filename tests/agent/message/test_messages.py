@@ -1,8 +1,8 @@
 import pytest
 
 from agent.message.attachments import read_attachments
-from agent.message.masking import MASK
 from agent.types import Attachment, Remark
+from knowledge.text.masking import MASK
 from tests.agent.test_graph import PRO
 
 SCREENSHOT = Attachment("shot.png", "image/png", b"\x89PNG pixels")

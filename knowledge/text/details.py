@@ -6,7 +6,7 @@ To clean a text: `redact(text, details_in(text) | people_in(text))`.
 import re
 from collections.abc import Iterable
 
-from agent.message.masking import MASK, mask_secrets
+from knowledge.text.masking import MASK, mask_secrets
 
 LEFT_OUT = "(…)"
 CONTACT = re.compile(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.message.masking import MASK, mask_secrets
+from knowledge.text.masking import MASK, mask_secrets
 
 # Joined here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zx2Lm9" + "Vb4Tn8Rk1Wc6Hs3Jd5Yf0PgA"

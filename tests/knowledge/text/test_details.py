@@ -1,4 +1,4 @@
-from agent.message.details import details_in, redact
+from knowledge.text.details import details_in, redact
 from knowledge.text.names import people_in
 
 

@@ -1,0 +1,1 @@
+"""Keeps the threads of histories in the records, and erases them."""
