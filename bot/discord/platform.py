@@ -29,6 +29,7 @@ from bot.discord.members import Members
 from bot.discord.posting import Posting
 from bot.discord.rendering import render
 from bot.discord.setup import DiscordSettings
+from bot.discord.tags import Tags
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ class DiscordPlatform:
         self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
         self.dm_with, self.name_of_group = directory.dm_with, directory.name_of_group
         self.render, self.show_working = render, posting.show_working
-        self.check_group = self._checks.role
+        self.check_group, self.mark_solved = self._checks.role, Tags(self._api).mark_solved
 
     @property
     def online(self) -> bool:

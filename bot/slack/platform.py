@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Check, DeskEvents, HttpReply, Misconfigured
 from bot.slack import doctor, login
 from bot.slack.api import SlackApi
@@ -79,6 +80,9 @@ class SlackPlatform:
         if self._app is None:
             return plain_reply(503, "Deskhand is not taking Slack's events right now.")
         return await dispatch_signed(self._app, self._signing_secret, body, headers)
+
+    async def mark_solved(self, place: Place, solved: bool = True) -> None:
+        """Does nothing: Slack has no tags."""
 
     async def close(self) -> None:
         await self._interactions.close()

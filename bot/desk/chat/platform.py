@@ -133,6 +133,9 @@ class Platform(Protocol):
     async def delete(self, place: Place, message_id: str) -> None:
         """Deletes a message of the bot's. One that is already gone is no failure."""
 
+    async def mark_solved(self, place: Place, solved: bool = True) -> None:
+        """Gives a forum post the forum's own solved tag, if it has one, or takes it off."""
+
     async def read_thread(self, message: Message, limit: int) -> list[Message]:
         """Returns the first and the latest of others' messages before it, oldest first."""
 

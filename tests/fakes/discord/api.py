@@ -21,6 +21,7 @@ class Api:
         self.forbidden, self.threadless = set(), set()
         self.limited_posts, self.limited_seconds, self.not_before = 0, 0, {}
         self.lost_responses = 0
+        self.may_manage_posts = True
         self.may_attach, self.uploads = True, {}
         self.links_signed_since = 0
 
@@ -41,7 +42,7 @@ class Api:
             },
             ("GET", channel + "/threads/archived/public"): self.archived_threads,
             ("GET", channel): lambda _, channel: world.channel(channel),
-            ("PATCH", channel): self.reopen,
+            ("PATCH", channel): self.change_thread,
             ("GET", channel + "/messages"): self.history,
             ("POST", channel + "/messages"): self.post,
             ("POST", channel + "/typing"): self.typing,
@@ -176,9 +177,21 @@ class Api:
             raise ApiError(400, 160004, "A thread has already been created for this message")
         return self.world.add_thread(parent, name, id=id)
 
-    def reopen(self, request, channel):
-        thread = self._writable(channel)
-        thread["thread_metadata"]["archived"] = request[BODY]["archived"]
+    def change_thread(self, request, channel):
+        body, thread = request[BODY], self.world.channel(channel)
+        state = thread["thread_metadata"]
+        if state["archived"] and body.get("archived") is not False:
+            raise ApiError(400, 50083, "Thread is archived")
+        if body == {"archived": False}:
+            self._writable(channel)
+        elif not self.may_manage_posts:
+            raise ApiError(403, 50013, "Missing Permissions")
+        if (tags := body.get("applied_tags")) is not None:
+            offered = self.world.channel(thread["parent_id"]).get("available_tags", ())
+            require(len(set(tags)) == len(tags) <= 5, "a post has at most 5 tags, each once")
+            require(set(tags) <= {tag["id"] for tag in offered}, "a tag is one of its forum's")
+            thread["applied_tags"] = tags
+        state["archived"] = body.get("archived", state["archived"])
         return thread
 
     def react(self, _, channel, id, emoji):

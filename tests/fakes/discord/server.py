@@ -235,6 +235,28 @@ class FakeDiscord(FakeChat):
         self.world.channels[thread]["thread_metadata"] |= {"archived": True, "locked": locked}
 
     @on_loop
+    def add_tags(self, forum, *names):
+        offered = self.world.channel(forum).setdefault("available_tags", [])
+        offered += [{"id": self.world.new_id(), "name": name} for name in names]
+        assert len(offered) <= 20 and all(len(name) <= 20 for name in names)
+
+    @on_loop
+    def tag(self, post, *names):
+        """A person sets a forum post's tags."""
+        ids = {name: id_ for id_, name in self._tag_names(post).items()}
+        self.world.channel(post)["applied_tags"] = [ids[name] for name in names]
+
+    @on_loop
+    def tags(self, post):
+        """The names of a forum post's tags."""
+        applied = self.world.channel(post).get("applied_tags", ())
+        return [self._tag_names(post)[id_] for id_ in applied]
+
+    def _tag_names(self, post):
+        forum = self.world.channel(self.world.channel(post)["parent_id"])
+        return {tag["id"]: tag["name"] for tag in forum.get("available_tags", ())}
+
+    @on_loop
     def unfurl(self, said):
         message = self.world.locate(said)
         message["embeds"] = [{"type": "link", "title": "Preview"}]
