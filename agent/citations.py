@@ -13,7 +13,7 @@ _IN_A_LINK = str.maketrans({"(": "%28", ")": "%29", " ": "%20"})
 
 @dataclass(frozen=True)
 class Citation:
-    kind: Literal["docs", "learned", "web", "tool"]
+    kind: Literal["docs", "learned", "thread", "web", "tool"]
     path: str | None
     title: str
     url: str | None

@@ -192,6 +192,7 @@ class App:
     def open_knowledge(
         self, records: Records, *, copy_index: bool = False
     ) -> Iterator[KnowledgeBase]:
+        from bot.desk.past.store import StoredThreads
         from bot.desk.saved_answers.source import SavedAnswerSource
         from bot.desk.sync.ledger import StoredLedger
         from knowledge.knowledge_base import KnowledgeBase
@@ -200,7 +201,7 @@ class App:
         self.data_folder()
         self._refuse_lost_config(records)
         extra, ledger = [SavedAnswerSource(records)], StoredLedger(records)
-        with closing(KnowledgeBase(config, extra, ledger)) as knowledge:
+        with closing(KnowledgeBase(config, extra, ledger, StoredThreads(records))) as knowledge:
             yield knowledge
 
     def open_agent(

@@ -9,7 +9,7 @@ from knowledge.encoders.preparation import prepare
 from knowledge.errors import DocsNotFound, SourceUnavailable
 from knowledge.locations import docs_sources
 from knowledge.pages import Listed
-from knowledge.sources.configured import fetch_all
+from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch
 
 

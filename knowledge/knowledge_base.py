@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
@@ -18,8 +19,14 @@ from knowledge.encoders.embedder import Vectors
 from knowledge.errors import RuleUnmatched
 from knowledge.index.visibility import drawing_on, visible
 from knowledge.index.writer import PAGES, read_header
-from knowledge.locations import docs_sources, index_name, open_versions, rules_to_match
-from knowledge.pages import PageSource, SourceKind
+from knowledge.locations import (
+    docs_sources,
+    index_name,
+    open_versions,
+    rules_to_match,
+    thread_sources,
+)
+from knowledge.pages import PageSource, SourceKind, source_of
 from knowledge.quotation.select import quote
 from knowledge.quotation.surroundings import surroundings
 from knowledge.quotation.whole import whole_docs
@@ -30,8 +37,9 @@ from knowledge.search.gist import with_gist
 from knowledge.search.idf import Idf
 from knowledge.search.query import parse_query
 from knowledge.search.search import NOTHING, Search
+from knowledge.search.threads import FoundThread, find_threads
 from knowledge.search.view import View
-from knowledge.sources.configured import fetch_all
+from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch, Progress
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Header, digest
@@ -40,8 +48,10 @@ from knowledge.sync.privacy import Ledger, Privacy
 from knowledge.sync.report import SyncReport
 from knowledge.sync.source_sync import SyncStopped
 from knowledge.sync.sync import Sync
+from knowledge.sync.thread_sync import ThreadSync
 from knowledge.text.keywords import Keywords
 from knowledge.text.language import language_of
+from knowledge.threads import ThreadStore
 
 T = TypeVar("T")
 
@@ -65,12 +75,16 @@ class KnowledgeBase:
         config: KnowledgeConfig,
         extra_sources: Sequence[PageSource] = (),
         ledger: Ledger | None = None,
+        threads: ThreadStore | None = None,
     ) -> None:
         """Opens the index. Raises `IndexInUse` or `DocsNotFound`."""
         self._config = config
         self._encoders = Encoders(config)
         self._docs = docs_sources(config)
         self._sources: list[PageSource] = [*self._docs, *extra_sources]
+        self._threads = threads
+        self._histories = thread_sources(config, threads) if threads else []
+        self._remote = [*self._docs, *self._histories]
         self._versions = open_versions(config)
         self._stop = threading.Event()
         self._syncing = threading.Lock()
@@ -79,7 +93,10 @@ class KnowledgeBase:
         self._links = Links(config)
         self._rules = rules_to_match(config)
         privacy = partial(Privacy, config, self._rules, ledger, index_name(config))
-        self._sync = Sync(self._versions, self._encoders, config.chunk_size, privacy, self._stop)
+        past = ThreadSync(self._histories, threads, self._encoders, self._stop) if threads else None
+        self._sync = Sync(
+            self._versions, self._encoders, config.chunk_size, privacy, past, self._stop
+        )
         self._rarity = Idf()
         self._looking = threading.Lock()
         self._looks = itertools.count()
@@ -106,9 +123,9 @@ class KnowledgeBase:
 
     @property
     def ready(self) -> bool:
-        """Whether the index has docs, and its store answers."""
+        """Whether the index has docs or threads, and its store answers."""
         answers = not self._config.server or time.monotonic() - self._answered < SILENT_SECONDS
-        return answers and bool(self._header and self._header.languages)
+        return answers and bool(self._header and (self._header.languages or self._header.threads))
 
     def check_rules(self) -> None:
         """Raises `RuleUnmatched` if the index can't be used until a sync has checked a rule."""
@@ -118,7 +135,7 @@ class KnowledgeBase:
     def fetch(self, *, at_once: bool = False, progress: Progress | None = None) -> bool:
         """Waits for the remote sources whose time has come or, `at_once`, for all of them.
         Returns whether there were any. A sync then takes in what they fetched."""
-        return fetch_all(self._docs, Fetch(self._stop, progress or (lambda *_: None), at_once))
+        return fetch_all(self._remote, Fetch(self._stop, progress or (lambda *_: None), at_once))
 
     def sync(
         self,
@@ -130,8 +147,8 @@ class KnowledgeBase:
     ) -> SyncReport:
         """Updates the index from all sources, or `only` one kind. `progress` counts files."""
         sources = [source for source in self._sources if only in (None, source.kind)]
-        if fetch and only != "learned":
-            fetch_all(self._docs, Fetch(self._stop), FETCH_SECONDS if self.passages else math.inf)
+        if fetch and only in (None, "docs"):
+            fetch_all(self._remote, Fetch(self._stop), FETCH_SECONDS if self.passages else math.inf)
         with self._syncing:
             if self._stop.is_set():
                 raise SyncStopped
@@ -157,6 +174,19 @@ class KnowledgeBase:
             return search.find(query, earlier, min(limit, MAX_LIMIT))
 
         return (query.strip() and self._read(find, scope, filters)) or NOTHING
+
+    def find_threads(
+        self, query: str, *, before: datetime, scope: Scope = _EVERYONE, limit: int = 3
+    ) -> list[FoundThread]:
+        """Finds the answered threads that are most like a question, as they stood at that time."""
+        names = [history.name for history in self._histories]
+        if not (self._threads and names and query.strip()):
+            return []
+        if scope.paths:  # They narrow the docs, but not a history that is for this audience.
+            own = (path for path in scope.granted if source_of(path, names))
+            scope = replace(scope, paths=(*scope.paths, *own))
+        find = partial(find_threads, self._threads, self._encoders, query, before, limit)
+        return self._read(find, scope, Filters(paths=tuple(names), until=before.date())) or []
 
     def whole(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Returns every section that this audience may read, or none if they exceed `tokens`."""

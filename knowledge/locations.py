@@ -7,11 +7,14 @@ from urllib.parse import unquote, urlsplit
 
 from knowledge.config import KnowledgeConfig, PrivateRule, SourceConfig
 from knowledge.errors import DocsNotFound
-from knowledge.pages import folded, source_of
+from knowledge.pages import folded, lies_in, source_of
 from knowledge.sources.configured import ConfiguredSource
 from knowledge.sources.crawler.site import Site
+from knowledge.sources.history import ThreadSource
+from knowledge.sources.kinds import holds_threads
 from knowledge.stores.manifest import digest
 from knowledge.stores.store import IndexVersions
+from knowledge.threads import ThreadStore
 
 
 def docs_sources(config: KnowledgeConfig) -> list[ConfiguredSource]:
@@ -24,7 +27,25 @@ def docs_sources(config: KnowledgeConfig) -> list[ConfiguredSource]:
             names,
         )
         for source in config.all_sources
+        if not holds_threads(source.kind)
     ]
+
+
+def thread_sources(config: KnowledgeConfig, store: ThreadStore) -> list[ThreadSource]:
+    sites = (source.location for source in config.all_sources if source.kind == "website")
+    docs = filter(None, [config.docs_url, *sites])
+    links = sorted({site.rstrip("/") + "/" for site in docs})
+    return [
+        ThreadSource(source, _copy(config, source), store, links, _rules_in(source, config))
+        for source in config.sources
+        if holds_threads(source.kind)
+    ]
+
+
+def _rules_in(source: SourceConfig, config: KnowledgeConfig) -> list[str]:
+    """The private rules that name a part of a history, and so must match a thread."""
+    excused = set(map(folded, (source.name, *config.may_be_empty)))
+    return [p for p in config.private if lies_in(p, source.name) and folded(p) not in excused]
 
 
 def rules_to_match(config: KnowledgeConfig) -> list[PrivateRule]:
@@ -32,9 +53,11 @@ def rules_to_match(config: KnowledgeConfig) -> list[PrivateRule]:
     within another, which would publish its pages if they moved."""
     names = [source.name for source in config.sources]
     excused = set(map(folded, config.may_be_empty))
+    histories = [source.name for source in config.sources if holds_threads(source.kind)]
     rules = []
     for path in (path for path in config.private if folded(path) not in excused):
-        name = source_of(path, names)
+        if (name := source_of(path, names)) in histories:
+            continue
         if folded(path) != folded(name):
             rules.append(PrivateRule(path, name))
         else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal, Protocol
 
-SourceKind = Literal["docs", "learned"]
+SourceKind = Literal["docs", "learned", "thread"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """An earlier conversation, in the one form that every kind of history gives."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, Protocol
 
@@ -57,6 +57,11 @@ class Thread:
         """The posts of others than the asker."""
         return tuple(post for post in self.posts if post.role != "asker")
 
+    def as_of(self, moment: datetime) -> "Thread":
+        """Returns it without the posts since then, and so without a solved mark if it lost any."""
+        posts = tuple(post for post in self.posts if post.at < moment)
+        return self if posts == self.posts else replace(self, posts=posts, solved="")
+
 
 class ThreadStore(Protocol):
     """Keeps cleaned threads for longer than an index lasts. Raises `SourceUnavailable`."""
@@ -71,7 +76,7 @@ class ThreadStore(Protocol):
         """Stores threads, less what was erased. `is_live` says that they have every edit."""
 
     def keep_only(self, source: str, paths: Collection[str]) -> None:
-        """Deletes the source's other threads."""
+        """Deletes the source's other threads. These paths don't begin with its name."""
 
     def mark(self, source: str) -> str:
         """Returns what `set_mark` noted of how far the source has been read."""

@@ -15,7 +15,7 @@ from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
 from knowledge.locations import docs_sources, rules_to_match
 from knowledge.pages import lies_in
-from knowledge.sources.configured import fetch_all
+from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch
 
 

@@ -15,7 +15,7 @@ _NO_FOLDER = "learned"
 
 
 def labels(kind: SourceKind, page: Page) -> dict[str, Any]:
-    files = [_places(path) for path in (page.path, *page.includes)] if kind == "docs" else []
+    files = [_places(path) for path in (page.path, *page.includes)] if kind != "learned" else []
     return {
         "audience": _audience(page.audience),
         "within": files[0] if files else [_NO_FOLDER],

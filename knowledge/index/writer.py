@@ -76,7 +76,7 @@ class Index:
     """Writes pages to a store. Only one may write to a store at a time."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._vector_stores = [store]
         self.header = read_header(store)
         self._keywords = Keywords(self.header.stemming)
@@ -86,9 +86,9 @@ class Index:
 
     def borrow_vectors(self, old: "Index | None") -> None:
         """Reuses the vectors of the index being replaced, if it embedded in the same way."""
-        self._vector_stores = [self._store]
+        self._vector_stores = [self.store]
         if old and old.header.embedding == self.header.embedding:
-            self._vector_stores.append(old._store)
+            self._vector_stores.append(old.store)
 
     def note_source(self, name: str, fetched_at: float) -> None:
         """Records when a source was fetched. Call it before any of its pages is written."""
@@ -98,6 +98,9 @@ class Index:
         """Records the private rules. Call it after every page that they hide is written."""
         self._change(rules=rules)
 
+    def note_threads(self, threads: str) -> None:
+        self._change(threads=threads)
+
     def keep_sources(self, names: Sequence[str]) -> None:
         """Removes the docs of every other source."""
         entries = self.entries.values()
@@ -106,11 +109,11 @@ class Index:
 
     def repair(self) -> None:
         """Drops what an interrupted sync left half done, so that this one does it again."""
-        stored = self._store.count({"must": [PASSAGES]})
+        stored = self.store.count({"must": [PASSAGES]})
         if not self.header.writing and stored == self._summary().passages == self.header.passages:
             return
         self._change(writing=True)
-        strays = {point.id for point in self._store.scroll({"must": [PASSAGES]})}
+        strays = {point.id for point in self.store.scroll({"must": [PASSAGES]})}
         broken = []
         for entry in self.entries.values():
             if strays.issuperset(ids := entry.passage_ids()):
@@ -118,7 +121,7 @@ class Index:
             else:
                 broken.append(entry)
         self.remove(broken)
-        self._store.delete(sorted(strays))
+        self.store.delete(sorted(strays))
 
     def write(self, pages: Sequence[PreparedPage], embed: Embed) -> None:
         """Writes new passages, then the entries that commit them, then deletes the old ones."""
@@ -131,11 +134,11 @@ class Index:
         vectors: dict[str, list[Vectors]] = defaultdict(list)
         for start in range(0, len(passages), PASSAGES_A_WRITE):
             points = self._passage_points(passages[start : start + PASSAGES_A_WRITE], embed)
-            self._store.upsert(points)
+            self.store.upsert(points)
             for point in points:
                 vectors[point.payload["page"]].append(np.array(point.vectors[MEANING], np.float32))
-        self._store.flush()
-        self._store.upsert([self._entry_point(page, vectors[page.entry.id]) for page in pages])
+        self.store.flush()
+        self.store.upsert([self._entry_point(page, vectors[page.entry.id]) for page in pages])
         outdated: list[str] = []
         for entry in (page.entry for page in pages):
             old = self.entries.get(entry.id)
@@ -143,35 +146,35 @@ class Index:
                 outdated += old.passage_ids()
             self.entries[entry.id] = entry
         self._announce()
-        self._store.delete(outdated)
+        self.store.delete(outdated)
 
     def remove(self, entries: Sequence[Entry]) -> None:
         if not entries:
             return
         self._change(writing=True)
-        self._store.delete([entry.id for entry in entries])
+        self.store.delete([entry.id for entry in entries])
         for entry in entries:
             del self.entries[entry.id]
         self._announce()
-        self._store.delete([point_id for entry in entries for point_id in entry.passage_ids()])
+        self.store.delete([point_id for entry in entries for point_id in entry.passage_ids()])
 
     def amend(self, entry: Entry) -> None:
         """Notes what changed about a file whose indexed content did not."""
         self._change(writing=True)
         if entry.labels != self.entries[entry.id].labels:
-            self._store.amend(entry.passage_ids(), entry.labels)
-        self._store.amend([entry.id], entry.labels | asdict(entry))
+            self.store.amend(entry.passage_ids(), entry.labels)
+        self.store.amend([entry.id], entry.labels | asdict(entry))
         self.entries[entry.id] = entry
 
     def finish(self) -> None:
         if self.header.writing:
-            self._store.flush()
+            self.store.flush()
             self.header = replace(self.header, writing=False, revision=uuid.uuid4().hex)
             self._announce()
 
     def stored_page(self, entry: Entry) -> PreparedPage | None:
         """Reads a page back from the store. Returns None if a passage is missing."""
-        chunks = list(chunks_of(self._store, entry, range(entry.passages)).values())
+        chunks = list(chunks_of(self.store, entry, range(entry.passages)).values())
         return PreparedPage(entry, chunks) if len(chunks) == entry.passages else None
 
     def _note_sources(self, sources: dict[str, float]) -> None:
@@ -182,11 +185,11 @@ class Index:
         """Writes the header if any of these fields differs."""
         if (header := replace(self.header, **fields)) != self.header:
             self.header = header
-            write_header(self._store, header)
+            write_header(self.store, header)
 
     def _announce(self) -> None:
         self.header = self._summary()
-        write_header(self._store, self.header)
+        write_header(self.store, self.header)
 
     def _summary(self) -> Header:
         pages = {key: entry for key, entry in self.entries.items() if entry.version}

@@ -15,8 +15,7 @@ from knowledge.stores.store import (
     INDEXED_FIELDS,
     MEANING,
     PAGE_MEANING,
-    PAGE_WORDS,
-    WORDS,
+    SPARSE,
     Filter,
     IndexDamaged,
     Point,
@@ -155,7 +154,7 @@ def _create(folder: Path, dimensions: int) -> edge.EdgeShard:
     halved = edge.VectorStorageDatatype.Float16
     config = edge.EdgeConfig(
         vectors={MEANING: edge.EdgeVectorParams(dimensions, edge.Distance.Dot, datatype=halved)},
-        sparse_vectors={WORDS: weighted, PAGE_WORDS: weighted},
+        sparse_vectors=dict.fromkeys(SPARSE, weighted),
         max_search_threads=SEARCH_THREADS,
         wal_enabled=False,  # It only ever grows, and a sync flushes in its own order.
     )

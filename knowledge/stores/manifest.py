@@ -43,6 +43,8 @@ class Header:
     """Each source of docs, with when the copy that its pages last came from was fetched."""
     rules: list[str] = field(default_factory=list)
     """The private rules that the last sync checked its pages against."""
+    threads: str = ""
+    """A hash of the threads that the index has; empty with none."""
 
     @property
     def embedding(self) -> tuple[str, str, bool]:

@@ -17,8 +17,7 @@ from knowledge.stores.store import (
     INDEXED_FIELDS,
     MEANING,
     PAGE_MEANING,
-    PAGE_WORDS,
-    WORDS,
+    SPARSE,
     Filter,
     Point,
     Query,
@@ -82,7 +81,7 @@ class ServerVersions:
             self._client.create_collection(
                 self._next,
                 vectors_config={MEANING: passages, PAGE_MEANING: pages},
-                sparse_vectors_config={WORDS: weighted, PAGE_WORDS: weighted},
+                sparse_vectors_config=dict.fromkeys(SPARSE, weighted),
             )
             for name, kind in (INDEXED_FIELDS | _NESTED_FIELDS).items():
                 self._client.create_payload_index(self._next, name, models.PayloadSchemaType(kind))

@@ -16,6 +16,8 @@ MEANING = ""
 PAGE_MEANING = "meaning"
 WORDS = "words"
 PAGE_WORDS = "page_words"
+THREAD_WORDS = "thread_words"
+SPARSE = (WORDS, PAGE_WORDS, THREAD_WORDS)
 INDEXED_FIELDS = {
     "role": "keyword",
     "page": "keyword",

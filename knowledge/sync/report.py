@@ -74,6 +74,10 @@ class SyncReport:
         """Every source if any has a name, else none."""
         return self.sources if any(source.name for source in self.sources) else ()
 
+    def joined(self, other: "SyncReport") -> "SyncReport":
+        """Returns one report for both, which are of different sources."""
+        return SyncReport(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+
     def as_json(self) -> dict[str, Any]:
         """Returns the public form, shared by `index --json` and `POST /reindex`."""
         return {

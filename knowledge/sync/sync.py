@@ -19,6 +19,7 @@ from knowledge.stores.store import IndexDamaged, IndexVersions
 from knowledge.sync.privacy import Privacy
 from knowledge.sync.report import SourceReport, SyncReport
 from knowledge.sync.source_sync import Sightings, SourceSync, SyncStopped, unlisted
+from knowledge.sync.thread_sync import ThreadSync
 from knowledge.text.keywords import KEYWORDS_VERSION
 
 log = logging.getLogger(__name__)
@@ -33,12 +34,14 @@ class Sync:
         encoders: Encoders,
         chunk_size: int,
         privacy: Callable[[], Privacy],
+        threads: ThreadSync | None,
         stop: threading.Event,
     ) -> None:
         self._versions = versions
         self._encoders = encoders
         self._chunk_size = chunk_size
         self._privacy = privacy
+        self._threads = threads
         self._stop = stop
         self._recipe = f"{LAYOUT_VERSION}.{CHUNKER_VERSION}.{KEYWORDS_VERSION}.{chunk_size}"
         self._sightings: Sightings = {}
@@ -76,17 +79,25 @@ class Sync:
         index, embedded = self._update(index, listed, full, progress, beside)
         if privacy and index:
             privacy.remember(index)
-        self._index = index
         after = index.entries if index else {}
         report = _report(counted, sources, listed, warnings, before, after)
         if index and report.changed:
             _advise(index.header)
-        return replace(
+        report = replace(
             report,
             passages=index.header.passages if index else 0,
             embedded=embedded,
             privacy=privacy.notices if privacy else (),
         )
+        if self._threads and counted != "learned":
+            histories = self._threads.scan(progress)
+            if not index and any(listing.stamps for listing in histories.values()):
+                index = self._create([], {}, None)
+                self._publish()
+                index.finish()
+            report = report.joined(self._threads.follow(index, histories, progress))
+        self._index = index
+        return report
 
     def _open(self) -> Index | None:
         last, self._index = self._index, None

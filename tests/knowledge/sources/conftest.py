@@ -3,7 +3,8 @@ import threading
 import pytest
 
 from knowledge.config import SourceConfig
-from knowledge.sources.configured import ConfiguredSource, fetch_all
+from knowledge.sources.configured import ConfiguredSource
+from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch
 
 
