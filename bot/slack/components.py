@@ -1,8 +1,4 @@
-"""Writes posts and forms as Block Kit, and reads the blocks that others send."""
-
-import re
-from html import escape
-from typing import Any
+"""Writes posts and forms as Block Kit."""
 
 from bot.desk.chat.actions import FIELD_CHARACTERS, Field, Form
 from bot.desk.chat.messages import Button
@@ -47,43 +43,6 @@ def submitted_values(view: Payload) -> dict[str, str]:
         for name, block in view.get("state", {}).get("values", {}).items()
         for state in block.values()
     }
-
-
-def blocks_text(node: Any) -> str:
-    """Returns the mrkdwn of a block, a part of one, or a list of them. Controls have none."""
-    if isinstance(node, list):
-        return "\n".join(filter(None, map(blocks_text, node)))
-    match node:
-        case {"type": "mrkdwn", "text": str(text)}:
-            return text
-        case {"type": "link", "url": str(url)}:
-            return f"<{url}|{node.get('text') or ''}>"
-        case {"type": "user", "user_id": user}:
-            return f"<@{user}>"
-        case {"type": "channel", "channel_id": channel}:
-            return f"<#{channel}>"
-        case {"type": "emoji", "name": name}:
-            return f":{name}:"
-        case {"text": str(text), "style": {"bold": True}}:  # As a form's labels are.
-            return re.sub(r"\S(?:.*\S)?", r"*\g<0>*", escape(text, quote=False))
-        case {"text": str(text)}:
-            return escape(text, quote=False)
-        case {"type": "raw_number", "value": number}:
-            return str(number)
-        case {"type": "rich_text_section" | "rich_text_quote", "elements": spans}:
-            return "".join(map(blocks_text, spans))
-        case {"type": "rich_text_preformatted", "elements": spans}:
-            return f"```{''.join(map(blocks_text, spans))}```"
-        case {"rows": [header, *rows]}:
-            return "\n".join([_row(header), "|" + "---|" * len(header), *map(_row, rows)])
-        case {"type": kind} if kind not in ("actions", "button", "image", "input"):
-            return blocks_text([node.get(part) for part in ("text", "fields", "elements")])
-    return ""
-
-
-def _row(cells: list[Payload | None]) -> str:
-    texts = (" ".join(blocks_text(cell).split()).replace(" | ", " \\| ") for cell in cells)
-    return f"| {' | '.join(texts)} |"
 
 
 def _label(text: str, limit: int = _LABEL_CHARACTERS) -> Payload:

@@ -18,13 +18,12 @@ from bot.slack.api import Payload, SlackApi
 from bot.slack.components import message_blocks, modal, pressed, submitted_values
 from bot.slack.reading import (
     PLATFORM,
-    named_channels,
     parent_thread,
-    read_tokens,
     reply_place,
     to_markdown,
 )
 from bot.slack.rendering import render
+from knowledge.readers.histories.slack_markup import named_channels, read_tokens
 
 log = logging.getLogger(__name__)
 

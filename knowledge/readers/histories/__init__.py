@@ -1,0 +1,1 @@
+"""Files that hold conversations: Slack's exports and help desks' tickets."""
