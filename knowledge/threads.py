@@ -42,6 +42,8 @@ class Thread:
     """Who can open `url`: askers in a place that begins so, such as `slack:`, or `ANYWHERE`."""
     people: Collection[str] = field(default=(), compare=False, repr=False)
     """Names of people and of customers' firms that its history knows. They are never stored."""
+    opened_by_staff: bool = field(default=False, compare=False)
+    """It is worth finding, but no customer's question. It is never stored."""
 
     @property
     def opened_at(self) -> datetime:
