@@ -25,7 +25,7 @@ IGNORE_FILE = ".deskhandignore"
 _NOTION_PART = re.compile(r"(?i)[^/]*\bpart-\d+\.zip")
 # Other methods unpack without a bound, whatever size an entry declares.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 _UTF8_NAME = 0x800
 _LOCKED = 0x1
 
@@ -124,7 +124,7 @@ def _opened(file: Path) -> Iterator[Iterator[tuple[str, _Member]]]:
         check_size(file.stat().st_size, MAX_ARCHIVE_BYTES, "the file")
         with file.open("rb") as packed:
             yield _with_paths(_members(packed))
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise Unreadable("damaged, or not a .zip file; export it again") from error
     except OSError as error:
         raise Unreadable(f"it can't be opened: {error.strerror}") from error
@@ -148,9 +148,7 @@ def _members(packed: IO[bytes], inner_zip: str = "", is_wrapped: bool = False) -
     parts = set() if inner_zip else {it for it in entries if is_archive(it.filename)}
     check_size(sum(part.file_size for part in parts), MAX_ARCHIVE_BYTES, "unpacked, it")
     for entry in sorted(entries, key=parts.__contains__):
-        if entry.flag_bits & _LOCKED or entry.compress_type not in _METHODS:
-            raise Unreadable("locked with a password, or packed in a rare way; zip it again")
-        name = _name(entry)
+        name = entry_name(entry)
         member = _Member(name, inner_zip, is_wrapped, archive, entry)
         if entry not in parts:
             yield member
@@ -159,11 +157,14 @@ def _members(packed: IO[bytes], inner_zip: str = "", is_wrapped: bool = False) -
         else:
             try:
                 yield from list(_members(archive.open(entry), name))
-            except (*_DAMAGE, Unreadable):
+            except (*DAMAGE, Unreadable):
                 yield member  # It is skipped by name, like any file that has no reader.
 
 
-def _name(entry: zipfile.ZipInfo) -> str:
+def entry_name(entry: zipfile.ZipInfo) -> str:
+    """Returns an entry's path. Raises `Unreadable` if it can't be unpacked within bounds."""
+    if entry.flag_bits & _LOCKED or entry.compress_type not in _METHODS:
+        raise Unreadable("locked with a password, or packed in a rare way; zip it again")
     name = entry.filename
     if not entry.flag_bits & _UTF8_NAME:
         # macOS writes UTF-8 without saying so.
