@@ -15,12 +15,14 @@ from contextlib import (
     contextmanager,
 )
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
 from agent.config import AgentConfig
 from agent.phrases import Phrases
+from bot.desk.chat.platform import Misconfigured, Platform
 from bot.desk.policy import Policy
 from bot.platforms import PLATFORMS
 from bot.settings import wiring
@@ -32,14 +34,13 @@ from bot.settings.environment import (
     read_environment,
 )
 from bot.settings.fields import SettingsError
-from bot.settings.file import ConfigFile
+from bot.settings.file import ConfigFile, channel_place
 from bot.settings.read_file import read_config_file
-from knowledge.config import KnowledgeConfig
+from knowledge.config import KnowledgeConfig, SourceConfig
 
 if TYPE_CHECKING:
     from agent.agent import Agent
     from agent.memory import Memory
-    from bot.desk.chat.platform import Platform
     from bot.records.database import Records
     from knowledge.knowledge_base import KnowledgeBase
 
@@ -98,7 +99,27 @@ class App:
 
     @property
     def knowledge_config(self) -> KnowledgeConfig:
-        return wiring.knowledge_config(self.settings, self.config)
+        config = wiring.knowledge_config(self.settings, self.config)
+        return replace(config, sources=tuple(map(self.with_history, config.sources)))
+
+    def with_history(self, source: SourceConfig) -> SourceConfig:
+        """Gives a `channel` source the service that reads it. Any other needs none."""
+        if source.kind != "channel":
+            return source
+        from bot.desk.past.channel import ChannelHistory
+
+        subject = f"The location of the source {source.name}" if source.name else "The history"
+        try:
+            place = channel_place(source.location)
+        except ValueError as error:
+            raise SettingsError(f"{subject} {error}.") from None
+        if self.policy.is_staff_channel(place.channel):
+            raise SettingsError(
+                f"{subject} is a staff channel, which holds private hand-offs. Name a channel "
+                "where customers ask."
+            )
+        history = ChannelHistory(place, partial(self._reader_of, place.platform), self.policy)
+        return replace(source, history=history)
 
     @property
     def models_config(self) -> KnowledgeConfig:
@@ -213,9 +234,7 @@ class App:
 
     def platforms(self) -> list[Platform]:
         """Builds those that are configured, without connecting."""
-        staff = dict(self.config.staff)
-        built = (setup.build(self.settings, staff[setup.staff_key]) for setup in PLATFORMS.values())
-        return [platform for platform in built if platform]
+        return list(filter(None, map(self._platform, PLATFORMS)))
 
     @contextmanager
     def serve_lock(self) -> Iterator[None]:
@@ -232,6 +251,20 @@ class App:
             ) from None
         with held:
             yield
+
+    def _platform(self, name: str, listens: bool = True) -> Platform | None:
+        setup = PLATFORMS[name]
+        return setup.build(self.settings, dict(self.config.staff)[setup.staff_key], listens)
+
+    def _reader_of(self, name: str) -> Platform:
+        """Builds a platform to read history with. Raises `Misconfigured` if it is not set up."""
+        try:
+            platform = self._platform(name, listens=False)
+        except SettingsError as error:
+            raise Misconfigured(str(error)) from None
+        if platform is None:
+            raise Misconfigured(f"Set {PLATFORMS[name].tokens[0]}.")
+        return platform
 
     def _refuse_lost_config(self, records: Records) -> None:
         """A forgotten mount or another working directory must not publish private pages."""

@@ -25,6 +25,8 @@ class SourceConfig:
     """The settings say who may read it. If not, it is read only as an anonymous visitor."""
     has_host_alone: bool = False
     """No other source lies on its host, so none could make a page there private."""
+    history: Any = field(default=None, repr=False, compare=False)
+    """The `HistoryService` of a `channel`."""
 
 
 @dataclass(frozen=True)

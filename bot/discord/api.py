@@ -10,7 +10,13 @@ import aiohttp
 import discord
 from discord.http import Route
 
-from bot.desk.chat.platform import Misconfigured, Refused, Unreachable
+from bot.desk.chat.platform import (
+    READING_PAUSES,
+    Misconfigured,
+    Refused,
+    Unreachable,
+    retry_unreachable,
+)
 from bot.discord.internals import end_global_wait
 from bot.discord.setup import DiscordSettings
 from knowledge.http_clients import ProxyConnector, retry_after
@@ -62,6 +68,8 @@ class DiscordApi:
         self._client = client
         self._settings = settings
         self._has_session = False
+        self.only_reads = False
+        """Nobody waits for its calls, and they are safe to repeat."""
 
     async def log_in(self) -> Payload:
         """Tries the token, and returns the bot's user. May be repeated."""
@@ -116,8 +124,10 @@ class DiscordApi:
             options["json"] = body
         if once:
             options["raise_for_status"] = True  # Raised before discord.py sees the status.
-        async with self._translated(_CALL_SECONDS):
-            return await self._client.http.request(Route(method, path, **ids), **options)
+        route = Route(method, path, **ids)
+        if self.only_reads:
+            return await retry_unreachable(READING_PAUSES)(self._send, route, options)
+        return await self._send(route, options)
 
     async def find(self, path: str, query: Payload | None = None, **ids: Any) -> Any:
         """A GET that gives None for what does not exist."""
@@ -131,6 +141,10 @@ class DiscordApi:
     async def fetch_file(self, url: str) -> bytes:
         async with self._translated(_CALL_SECONDS):
             return await self._client.http.get_from_cdn(url)
+
+    async def _send(self, route: Route, options: Payload) -> Any:
+        async with self._translated(_CALL_SECONDS):
+            return await self._client.http.request(route, **options)
 
     @asynccontextmanager
     async def _translated(self, seconds: float) -> AsyncIterator[None]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from async_lru import alru_cache
 from cachetools import TTLCache
-from discord.utils import time_snowflake
+from discord.utils import snowflake_time, time_snowflake
 
 from bot.desk.chat.messages import File, Message, Place
 from bot.desk.chat.platform import Refused, check_size
@@ -24,9 +24,16 @@ from bot.discord.reading import (
 _UNKNOWN_CHANNEL = 10003
 _PAGE = 100
 _MOST_PAGES = 20
+_MOST_THREAD_PAGES = 1000
 _LONGEST_REPLY_CHAIN = 8
 _MESSAGES = "/channels/{channel_id}/messages"
 _MESSAGE = _MESSAGES + "/{id}"
+
+
+def archived_at(thread: Payload) -> datetime:
+    """Returns when a thread was last archived or reopened, or else made."""
+    stamp = (thread.get("thread_metadata") or {}).get("archive_timestamp")
+    return datetime.fromisoformat(stamp) if stamp else snowflake_time(int(thread["id"]))
 
 
 class History:
@@ -34,13 +41,14 @@ class History:
         self._api = api
         self._directory = directory
         self._file_urls: TTLCache[str, str] = TTLCache(500, ttl=3600)
-        self._active_as_of = alru_cache(20, ttl=600)(self._active_threads)
+        self._active_as_of = alru_cache(20, ttl=600)(self.active_threads)
 
-    async def after(self, channel_id: str, since: datetime) -> AsyncIterator[Payload]:
-        """Yields everyone's messages, oldest first. A channel that doesn't exist has none."""
-        last = time_snowflake(since) - 1
+    async def after(self, channel_id: str, since: datetime | int) -> AsyncIterator[Payload]:
+        """Yields everyone's messages since a time or after an id, oldest first. A channel that
+        doesn't exist has none."""
+        last = since if isinstance(since, int) else time_snowflake(since) - 1
         for _ in range(_MOST_PAGES):
-            page = [m for m in await self._page(channel_id, after=last) if int(m["id"]) > last]
+            page = [m for m in await self.page(channel_id, after=last) if int(m["id"]) > last]
             for payload in page:
                 yield payload
             if len(page) < _PAGE:
@@ -56,7 +64,7 @@ class History:
             return await self._forum_posts(channel, since, limit)
         messages: list[Message] = []
         async for payload in self.after(channel.id, since):
-            messages += self._read([payload], channel)
+            messages += self.read([payload], channel)
             if len(messages) == limit:
                 break
         return messages
@@ -95,7 +103,7 @@ class History:
             if channel is None:
                 raise Refused("Discord showed a message, but not its channel.")
             await self._directory.server(channel.server)
-            return next(iter(self._read([payload], channel, apps=True)), None)
+            return next(iter(self.read([payload], channel, apps=True)), None)
         return None
 
     def note_files(self, payload: Payload) -> None:
@@ -128,13 +136,13 @@ class History:
         thread = await self._directory.channel(place.thread)
         if thread is None:
             return []
-        payloads = await self._page(thread.id, before=message.id)
+        payloads = await self.page(thread.id, before=message.id)
         if len(payloads) == _PAGE:
-            payloads += await self._page(thread.id, after=int(thread.id) - 1)
-        earlier = self._read(payloads, thread, apps=True)
+            payloads += await self.page(thread.id, after=int(thread.id) - 1)
+        earlier = self.read(payloads, thread, apps=True)
         parent = await self._directory.channel(place.channel)
         if parent and not parent.is_forum:
-            earlier += self._read([await self._fetch(parent.id, thread.id)], parent, apps=True)
+            earlier += self.read([await self._fetch(parent.id, thread.id)], parent, apps=True)
         by_id = {int(said.id): said for said in earlier}
         return [by_id[id_] for id_ in sorted(by_id) if id_ < int(message.id)]
 
@@ -144,7 +152,7 @@ class History:
         if channel is None or channel.is_forum:
             return []
         chain: list[Payload] = []
-        latest = await self._page(channel.id, before=int(message.id) + 1, limit=2)
+        latest = await self.page(channel.id, before=int(message.id) + 1, limit=2)
         payload = latest.pop() if latest and str(latest[-1]["id"]) == message.id else {}
         if not replied_to(payload):
             # In a ticket's channel, the form that the asker filled in is just above.
@@ -152,23 +160,21 @@ class History:
         while (target := replied_to(payload)) and len(chain) < _LONGEST_REPLY_CHAIN:
             payload = payload.get("referenced_message") or await self._fetch(channel.id, target)
             chain.insert(0, payload)
-        return self._read(chain, channel, apps=True)
+        return self.read(chain, channel, apps=True)
 
     async def _forum_posts(self, forum: Channel, since: datetime, limit: int) -> list[Message]:
         threads = await self._threads(forum, datetime.now(UTC))
         posts = {int(post.id): post for post in threads if int(post.id) >= time_snowflake(since)}
         messages = []
         for _, post in sorted(posts.items())[:limit]:
-            messages += self._read([await self._fetch(post.id, post.id)], post)
+            messages += self.read([await self._fetch(post.id, post.id)], post)
         return messages
 
     async def _threads(self, parent: Channel, as_of: datetime) -> dict[Channel, int]:
         """The open ones and the public ones archived last, each with its last message's id."""
         threads = list(await self._active_as_of(parent.server, as_of))
         with suppress(Rejected):
-            path, query = "/channels/{channel_id}/threads/archived/public", {"limit": _PAGE}
-            archived = await self._api.call("GET", path, query=query, channel_id=parent.id)
-            threads += archived["threads"]
+            threads += [thread async for thread in self.archived_threads(parent.id, as_of)]
         return {
             thread: int(payload.get("last_message_id") or 0)
             for payload in threads
@@ -176,19 +182,36 @@ class History:
             and (thread := self._directory.note_channel(payload, parent.server))
         }
 
-    async def _active_threads(self, server: str, as_of: datetime) -> list[Payload]:
+    async def archived_threads(
+        self, channel_id: str, since: datetime | None
+    ) -> AsyncIterator[Payload]:
+        """Yields public threads, the last archived first, until a page reaches back to `since`."""
+        path = "/channels/{channel_id}/threads/archived/public"
+        query: Payload = {"limit": _PAGE}
+        for _ in range(_MOST_THREAD_PAGES):
+            page = await self._api.call("GET", path, query=query, channel_id=channel_id)
+            for thread in page["threads"]:
+                yield thread
+            if not (page["threads"] and page.get("has_more")):
+                return
+            last = archived_at(page["threads"][-1])
+            if since and last < since:
+                return
+            query["before"] = last.isoformat()
+
+    async def active_threads(self, server: str, as_of: datetime) -> list[Payload]:
         """`as_of` only keys the cache."""
         active = await self._api.find("/guilds/{guild_id}/threads/active", guild_id=server)
         return list((active or {}).get("threads") or ())
 
-    async def _page(self, channel_id: str, **bound: object) -> list[Payload]:
+    async def page(self, channel_id: str, **bound: object) -> list[Payload]:
         page = await self._api.find(_MESSAGES, {"limit": _PAGE, **bound}, channel_id=channel_id)
         return sorted(page or (), key=lambda payload: int(payload["id"]))
 
     async def _fetch(self, channel_id: str, message_id: str) -> Payload:
         return await self._api.find(_MESSAGE, channel_id=channel_id, id=message_id) or {}
 
-    def _read(
+    def read(
         self, payloads: list[Payload], channel: Channel, *, apps: bool = False
     ) -> list[Message]:
         wanted = is_from_another if apps else is_from_person

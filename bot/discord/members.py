@@ -24,7 +24,7 @@ class Members:
         self.staff_role = staff_role
         self._owners: set[str] = set()
         self._memberships: TTLCache[str, Payload] = TTLCache(5000, ttl=60)
-        self._names = alru_cache(5000, ttl=600)(self._read_name)
+        self._names = alru_cache(5000, ttl=600)(self._read_names)
 
     def note_application(self, application: Payload) -> None:
         team = application.get("team") or {}
@@ -78,15 +78,20 @@ class Members:
 
     async def name_of_user(self, user: str) -> str:
         with suppress(Refused, Unreachable):
-            return await self._names(user)
+            return next(iter(await self._names(user)), "")
         return ""
 
-    async def _read_name(self, user: str) -> str:
+    async def names_of_user(self, user: str) -> tuple[str, ...]:
+        servers = self.guilds or tuple(self._directory.servers)
+        nicknames = [(await self.membership(server, user)).get("nick") for server in servers]
+        return (*await self._names(user), *filter(None, nicknames))
+
+    async def _read_names(self, user: str) -> tuple[str, ...]:
         found = (user.isdecimal() and await self._api.find("/users/{user}", user=user)) or {}
-        return found.get("global_name") or found.get("username") or ""
+        return tuple(filter(None, (found.get("global_name"), found.get("username"))))
 
     async def membership(self, server: str, user: str) -> Payload:
-        """Returns their `roles` and any stated `permissions`; nothing if they are not there."""
+        """Returns their `roles`, `nick` and stated `permissions`; nothing if they are not there."""
         key = f"{server}:{user}"
         membership = self._memberships.get(key)
         if membership is None:
@@ -104,4 +109,5 @@ def _essentials(membership: Payload) -> Payload:
     return {
         "roles": [str(role) for role in membership.get("roles") or ()],
         "permissions": int(membership.get("permissions") or 0),
+        "nick": membership.get("nick"),
     }

@@ -30,6 +30,7 @@ from bot.discord.posting import Posting
 from bot.discord.rendering import render
 from bot.discord.setup import DiscordSettings
 from bot.discord.tags import Tags
+from bot.discord.transcripts import Transcripts
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +75,9 @@ class DiscordPlatform:
         self.dm_with, self.name_of_group = directory.dm_with, directory.name_of_group
         self.render, self.show_working = render, posting.show_working
         self.check_group, self.mark_solved = self._checks.role, Tags(self._api).mark_solved
+        whole = Transcripts(self._api, directory, history)
+        self.transcript, self.transcripts = whole.transcript, whole.transcripts
+        self.names_of_user = members.names_of_user
 
     @property
     def online(self) -> bool:
@@ -86,6 +90,10 @@ class DiscordPlatform:
             raise Misconfigured(MISSING_INTENT)
         if self._application.get("interactions_endpoint_url"):
             log.warning(_ENDPOINT_SET)
+
+    async def log_in_to_read(self) -> None:
+        await self.log_in()
+        self._api.only_reads = True
 
     async def listen(self, desk_events: DeskEvents) -> None:
         interactions = Interactions(self._api, self._directory, self._members, desk_events)

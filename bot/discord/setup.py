@@ -44,7 +44,7 @@ class DiscordSettings(BaseEnvironment):
     deskhand_discord_gateway_url: SocketUrl = "wss://gateway.discord.gg/"
 
 
-def _build(settings: DiscordSettings, staff_role: str) -> Platform | None:
+def _build(settings: DiscordSettings, staff_role: str, listens: bool = True) -> Platform | None:
     if not settings.discord_token:
         if settings.deskhand_discord_guilds:
             raise SettingsError("DESKHAND_DISCORD_GUILDS is set, but DISCORD_TOKEN is missing.")

@@ -18,8 +18,9 @@ class PlatformSetup:
     """Other programs' names for its settings, each with ours."""
     staff_key: str
     """The key under `[staff]` that names its group of staff."""
-    build: Callable[[Any, str], Platform | None]
-    """Takes the settings and that group. Gives None if unset, raises `SettingsError` if in part."""
+    build: Callable[[Any, str, bool], Platform | None]
+    """Takes the settings, that group, and whether it must get events. Gives None if unset, and
+    raises `SettingsError` if set in part."""
 
     channel_id: str
     """The pattern of an id in the settings. The next three are for running text, so stricter."""

@@ -1,5 +1,6 @@
-"""Calls to Slack's Web API: each tried once, within a time-out."""
+"""Calls to Slack's Web API: each within a time-out, and tried once unless it only reads."""
 
+import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
@@ -14,7 +15,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.desk.chat.platform import Refused, Unreachable
+from bot.desk.chat.platform import READING_PAUSES, Refused, Unreachable, retry_unreachable
 from bot.slack.setup import SlackSettings
 from knowledge.http_clients import open_session, retry_after
 
@@ -43,6 +44,8 @@ _REMEDIES = {
 _TIMEOUT = aiohttp.ClientTimeout(total=15, sock_connect=5)
 _PAGE_SIZE = 200
 _MOST_PAGES = 25
+_READING_PACE = {"conversations.history": 1.5, "conversations.replies": 1.5, "users.info": 0.75}
+"""The seconds between calls that leave a fifth of each method's rate limit for answering."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Identity:
     bot: str = ""
     team: str = ""
     team_name: str = ""
+    url: str = ""
+    """The workspace's address, with no closing slash."""
     missing_scopes: frozenset[str] | None = None
     """Of the manifest's; None if the server doesn't tell."""
 
@@ -110,6 +115,9 @@ class SlackApi:
         self.identity = Identity()
         self._session: aiohttp.ClientSession | None = None
         self._limited_until: LRUCache[tuple[str, str], float] = LRUCache(1000)
+        self.only_reads = False
+        """Nobody waits for its calls, and they are safe to repeat."""
+        self._pace: dict[str, float] = {}
 
     @property
     def session(self) -> aiohttp.ClientSession:
@@ -131,6 +139,8 @@ class SlackApi:
 
     async def call(self, method: str, **arguments: Any) -> AsyncSlackResponse:
         """Calls a method once. Raises `Rejected` or `Unreachable`, at once while a 429 holds."""
+        if self.only_reads:
+            return await retry_unreachable(READING_PAUSES)(self._call_paced, method, arguments)
         bucket = (method, arguments["channel"] if method == "chat.postMessage" else "")
         if (wait := self._limited_until.get(bucket, 0) - time.monotonic()) > 0:
             raise Unreachable(f"Slack is rate-limiting {method}.", wait)
@@ -141,10 +151,12 @@ class SlackApi:
                 self._limited_until[bucket] = time.monotonic() + error.retry_after
             raise
 
-    async def pages(self, method: str, listed: str, **arguments: Any) -> AsyncIterator[Payload]:
-        """Yields what is in the field `listed` of each page."""
+    async def pages(
+        self, method: str, listed: str, most: int = _MOST_PAGES, **arguments: Any
+    ) -> AsyncIterator[Payload]:
+        """Yields what is in the field `listed` of each page, for at most `most` pages."""
         cursor = None
-        for _ in range(_MOST_PAGES):
+        for _ in range(most):
             page = await self.call(method, cursor=cursor, limit=_PAGE_SIZE, **arguments)
             for each in page[listed] or ():
                 yield each
@@ -154,6 +166,16 @@ class SlackApi:
     async def close(self) -> None:
         if self._session is not None:
             await self._session.close()
+
+    async def _call_paced(self, method: str, arguments: Payload) -> AsyncSlackResponse:
+        """Slows down for good after a 429, since the bot that answers shares the limit."""
+        await asyncio.sleep(self._pace.get(method, 0))
+        try:
+            return await self._send(method, arguments)
+        except Unreachable as error:
+            if error.retry_after:
+                self._pace[method] = min(_READING_PACE.get(method, 0), error.retry_after)
+            raise
 
     async def _send(self, method: str, arguments: Payload) -> AsyncSlackResponse:
         self.client.session = self.session

@@ -106,10 +106,13 @@ class History:
         return bytes(content)
 
     async def _read(self, place: Place, since: datetime | None, *, apps: bool) -> list[Message]:
+        return self.read([raw async for raw in self.after(place, since)], place.channel, apps=apps)
+
+    def read(self, raws: list[Payload], channel: str, *, apps: bool) -> list[Message]:
         # By id, since every page of a thread may begin with its first message.
         said = {}
-        async for raw in self.after(place, since):
-            if message := read_message(raw, place.channel, self._api.identity.user, apps=apps):
+        for raw in raws:
+            if message := read_message(raw, channel, self._api.identity.user, apps=apps):
                 self.note_files(raw)
                 said[message.id] = message
         return sorted(said.values(), key=lambda message: message.sent_at)

@@ -7,6 +7,8 @@ from bot.slack.api import ADD_SCOPES, COPY_BOT_TOKEN, Identity, Rejected, SlackA
 from bot.slack.manifest import read_manifest
 
 ESSENTIAL_SCOPES = frozenset({"app_mentions:read", "channels:history", "chat:write", "im:history"})
+READING_SCOPES = frozenset({"channels:history", "channels:read", "groups:read", "users:read"})
+"""Without the last, people's names would stay in what is read."""
 
 _MAKE_APP_TOKEN = (
     "set it to an app-level token (xapp-) with the scope connections:write, from Basic "
@@ -32,6 +34,7 @@ async def identify(api: SlackApi) -> Identity:
         bot=reply["bot_id"] or "",
         team=reply["team_id"] or "",
         team_name=reply["team"] or "",
+        url=(reply["url"] or "https://slack.com").rstrip("/"),
         missing_scopes=wanted.difference(granted) if granted else None,
     )
 

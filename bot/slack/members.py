@@ -21,7 +21,8 @@ _ADMIN_FLAGS = ("is_admin", "is_owner", "is_primary_owner")
 
 @dataclass(frozen=True)
 class _Person:
-    name: str = ""
+    names: tuple[str, ...] = ()
+    """The one that Slack shows comes first."""
     admin: bool = False
     deleted: bool = False
 
@@ -47,8 +48,11 @@ class Members:
 
     async def name_of_user(self, user: str) -> str:
         with suppress(Unreachable):
-            return (await self._users(user)).name
+            return next(iter(await self.names_of_user(user)), "")
         return ""
+
+    async def names_of_user(self, user: str) -> tuple[str, ...]:
+        return (await self._users(user)).names
 
     async def name_of_group(self, group: str) -> str:
         with suppress(Refused, Unreachable):
@@ -89,9 +93,10 @@ class Members:
                 self._log.warning(str(error))
             return _Person()
         shown = profile.get("profile") or {}
-        name = shown.get("display_name") or shown.get("real_name") or profile.get("name") or ""
+        names = (shown.get("display_name"), shown.get("real_name"), profile.get("name"))
         deleted = bool(profile.get("deleted"))
-        return _Person(name, not deleted and _is_admin(profile, self._api.identity.team), deleted)
+        admin = not deleted and _is_admin(profile, self._api.identity.team)
+        return _Person(tuple(filter(None, names)), admin, deleted)
 
     async def _find_group(self, name: str) -> str:
         name = name.strip().removeprefix("@")

@@ -20,6 +20,7 @@ from bot.slack.posting import Posting
 from bot.slack.reading import PLATFORM
 from bot.slack.rendering import render
 from bot.slack.setup import SlackSettings
+from bot.slack.transcripts import Transcripts
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,9 @@ class SlackPlatform:
         self.dm_with, self.list_dms = directory.dm_with, directory.list_dms
         self.render, self.show_working = render, posting.show_working
         self.check_group = members.check_group
+        whole = Transcripts(self._api, history)
+        self.transcript, self.transcripts = whole.transcript, whole.transcripts
+        self.names_of_user = members.names_of_user
 
     @property
     def online(self) -> bool:
@@ -63,6 +67,12 @@ class SlackPlatform:
             log.warning("%s", login.scopes_remedy(missing))
         await login.try_events(self._api)
         self._api.identity = identity
+
+    async def log_in_to_read(self) -> None:
+        self._api.identity = identity = await login.identify(self._api)
+        if missing := login.READING_SCOPES.intersection(identity.missing_scopes or ()):
+            raise Misconfigured(login.scopes_remedy(missing))
+        self._api.only_reads = True
 
     async def listen(self, desk_events: DeskEvents) -> None:
         self._app = build_app(self._api, desk_events, self._interactions, self._history)

@@ -24,18 +24,18 @@ class SlackSettings(BaseEnvironment):
     deskhand_slack_api_url: HttpUrl = "https://slack.com/api/"
 
 
-def _build(settings: SlackSettings, staff_group: str) -> Platform | None:
+def _build(settings: SlackSettings, staff_group: str, listens: bool = True) -> Platform | None:
     has_events = settings.slack_app_token or settings.slack_signing_secret
     if not (settings.slack_bot_token or has_events):
         return None
     if not settings.slack_bot_token:
         raise SettingsError("Slack also needs SLACK_BOT_TOKEN, which starts with xoxb-.")
-    if not has_events:
+    if listens and not has_events:
         raise SettingsError(
             "Slack also needs SLACK_APP_TOKEN (xapp-, for Socket Mode), "
             "or SLACK_SIGNING_SECRET and PORT (for HTTP events)."
         )
-    if not (settings.slack_app_token or settings.port):
+    if listens and not (settings.slack_app_token or settings.port):
         raise SettingsError(
             "Slack's HTTP events need PORT. Set it, or set SLACK_APP_TOKEN for Socket Mode."
         )

@@ -105,11 +105,19 @@ def talk_to(stop: threading.Event, work: Callable[[Host], Coroutine[Any, Any, No
             headers={"User-Agent": USER_AGENT},
             max_field_size=2**16,  # A content security policy often passes the usual 8 KB.
         ) as session:
-            task = asyncio.create_task(work(Host(session)))
-            while not (await asyncio.wait([task], timeout=0.2))[0]:
-                if stop.is_set():
-                    task.cancel()
-                    raise SourceUnavailable("The fetch was stopped.")
-            task.result()
+            await work(Host(session))
 
-    asyncio.run(run())
+    run_until_stopped(stop, run)
+
+
+def run_until_stopped(stop: threading.Event, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """Runs work in an event loop of its own. Raises `SourceUnavailable` once `stop` is set."""
+
+    async def watch() -> None:
+        task = asyncio.create_task(work())
+        while not (await asyncio.wait([task], timeout=0.2))[0]:
+            if stop.is_set():
+                raise SourceUnavailable("The fetch was stopped.")  # The loop cancels the task.
+        task.result()
+
+    asyncio.run(watch())

@@ -73,6 +73,19 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Transcript:
+    """A whole thread as it now reads, without the bot's own messages."""
+
+    place: Place
+    messages: tuple[Message, ...]
+    """Oldest first, from the one that began it. That one isn't led by the title."""
+    url: str
+    is_tagged: bool
+    """It has a forum's solved tag, or a check mark on its first message."""
+    title: str = ""
+
+
+@dataclass(frozen=True)
 class Button:
     action: str
     ref: str

@@ -1,18 +1,24 @@
 """What the desk asks of a chat platform, and what it offers to one."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Protocol
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
 from bot.desk.chat.actions import Action, Form, Note
 from bot.desk.chat.controls import Menu
-from bot.desk.chat.messages import File, Message, Place, Post
+from bot.desk.chat.messages import File, Message, Place, Post, Transcript
 
 HttpReply = tuple[int, dict[str, str], str]
 """A status, headers and a body."""
+
+READING_PAUSES = (1, 2, 5, 15)
+"""Between the tries of a call, after `log_in_to_read`."""
+STILL_OPEN = timedelta(days=14)
+"""How far back `transcripts` looks for the first messages of threads that changed."""
+NO_DMS = "It is a DM. Give the id of a channel."
 
 
 class Misconfigured(Exception):
@@ -99,6 +105,9 @@ class Platform(Protocol):
     async def log_in(self) -> None:
         """Checks tokens, scopes and intents. Raises `Misconfigured` or `Unreachable`."""
 
+    async def log_in_to_read(self) -> None:
+        """Logs in for reading history alone. From then on, calls wait out rate limits."""
+
     async def listen(self, desk_events: DeskEvents) -> None:
         """Delivers events, reconnecting as needed, until cancelled or `Misconfigured`.
 
@@ -154,6 +163,15 @@ class Platform(Protocol):
         What happened after `as_of` may be left out, so one request can serve many channels.
         """
 
+    async def transcript(self, place: Place) -> Transcript | None:
+        """Returns None for a private thread, or if its first message is gone or the bot's."""
+
+    def transcripts(self, channel: str, since: datetime | None) -> AsyncIterator[Transcript]:
+        """Yields a channel's or forum's threads, also those of one message. Refuses a DM.
+
+        With `since`, only those written in since then; one older than `STILL_OPEN` may be missed.
+        """
+
     async def list_dms(self) -> list[str]:
         """Returns the bot's DM channels, newest first, as far as the platform tells."""
 
@@ -168,6 +186,9 @@ class Platform(Protocol):
 
     async def name_of_user(self, user: str) -> str:
         """Returns the name that they chose, so a user's text. Empty if unknown; never raises."""
+
+    async def names_of_user(self, user: str) -> tuple[str, ...]:
+        """Returns every name that they go by: shown, real and login."""
 
     async def name_of_channel(self, channel: str) -> str:
         """Returns the name without a `#`. Empty for a DM, or if unknown; never raises."""

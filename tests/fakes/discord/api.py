@@ -1,6 +1,7 @@
 """The HTTP routes for servers, channels and messages."""
 
 import time
+from datetime import datetime
 
 from aiohttp import web
 
@@ -10,6 +11,10 @@ from tests.fakes.discord.world import DM, FORUM, TEXT, THREAD, is_thread, top_of
 
 NONCE_SECONDS = 180
 NO_PREVIEWS = 1 << 2
+
+
+def _archived_at(thread):
+    return datetime.fromisoformat(thread["thread_metadata"]["archive_timestamp"])
 
 
 class Api:
@@ -76,7 +81,9 @@ class Api:
         require(2 <= limit <= 100, "a page has 2 to 100 threads")
         require(self.world.channel(channel)["type"] in (TEXT, FORUM), "it can hold no threads")
         public = [t for t in self.world.threads(True) if t["type"] == THREAD]
-        threads = [thread for thread in reversed(public) if thread["parent_id"] == channel]
+        before = datetime.fromisoformat(request.query.get("before", "9999-01-01T00:00:00Z"))
+        threads = [t for t in public if t["parent_id"] == channel and _archived_at(t) < before]
+        threads.sort(key=_archived_at, reverse=True)
         return {"threads": threads[:limit], "has_more": len(threads) > limit}
 
     def history(self, request, channel):
@@ -191,7 +198,7 @@ class Api:
             require(len(set(tags)) == len(tags) <= 5, "a post has at most 5 tags, each once")
             require(set(tags) <= {tag["id"] for tag in offered}, "a tag is one of its forum's")
             thread["applied_tags"] = tags
-        state["archived"] = body.get("archived", state["archived"])
+        self.world.set_archived(thread, body.get("archived", False))
         return thread
 
     def react(self, _, channel, id, emoji):

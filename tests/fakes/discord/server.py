@@ -232,7 +232,8 @@ class FakeDiscord(FakeChat):
 
     @on_loop
     def archive(self, thread, *, locked=False):
-        self.world.channels[thread]["thread_metadata"] |= {"archived": True, "locked": locked}
+        self.world.set_archived(self.world.channels[thread], True)
+        self.world.channels[thread]["thread_metadata"]["locked"] = locked
 
     @on_loop
     def add_tags(self, forum, *names):

@@ -81,8 +81,13 @@ class World:
 
     def add_thread(self, parent, name, kind=THREAD, **fields):
         state = {"archived": False, "locked": False, "auto_archive_duration": 1440}
+        state["archive_timestamp"] = datetime.now(UTC).isoformat()
         place = {"parent_id": parent["id"], "guild_id": parent["guild_id"]}
         return self.add_channel(kind, name=name, thread_metadata=state, **place, **fields)
+
+    def set_archived(self, thread, archived):
+        if (state := thread["thread_metadata"])["archived"] != archived:
+            state |= {"archived": archived, "archive_timestamp": datetime.now(UTC).isoformat()}
 
     def channel(self, channel_id):
         if channel_id not in self.channels:
@@ -122,7 +127,7 @@ class World:
         self.messages[channel["id"]][message_id] = message
         channel["last_message_id"] = message_id
         if is_thread(channel):
-            channel["thread_metadata"]["archived"] = False
+            self.set_archived(channel, False)
         self.announce("MESSAGE_CREATE", message | ({"nonce": nonce} if nonce else {}))
         return message
 

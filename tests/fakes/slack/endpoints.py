@@ -23,6 +23,8 @@ class Endpoints:
         self.broken = {}
         """By method: the (status, content type, body) that it answers with instead."""
         self.limited_posts = self.limit_seconds = self.lost_responses = 0
+        self.limited_methods = Counter()
+        """How many of each method's next calls get a 429, for `limit_seconds`."""
         self._not_before = {}
         self._announce = announce
 
@@ -47,7 +49,7 @@ class Endpoints:
             status, content_type, body = self.broken[method]
             return web.Response(status=status, content_type=content_type, text=body)
         posting = method == "chat.postMessage"
-        if posting and (wait := self._rate_limit(arguments)):
+        if wait := self._rate_limit(arguments) if posting else self._limit_method(method):
             limited = {"ok": False, "error": "ratelimited"}
             return web.json_response(limited, status=429, headers={"Retry-After": f"{wait:g}"})
         try:
@@ -81,6 +83,16 @@ class Endpoints:
             return 0
         self.limited_posts -= 1
         self._not_before[post] = time.monotonic() + self.limit_seconds
+        return self.limit_seconds
+
+    def _limit_method(self, method):
+        if (early := self._not_before.get(method, 0) - time.monotonic()) > 0.01:
+            self.space.violations.append(f"{method} called {early:.2f} s before its Retry-After")
+            return math.ceil(early)
+        if not self.limited_methods[method]:
+            return 0
+        self.limited_methods[method] -= 1
+        self._not_before[method] = time.monotonic() + self.limit_seconds
         return self.limit_seconds
 
     async def _file(self, request):

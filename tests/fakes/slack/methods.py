@@ -68,7 +68,8 @@ class Methods:
             return getattr(self, method.replace(".", "_").lower())(arguments)
 
     def auth_test(self, _):
-        return {"team": "Example", "team_id": TEAM, "user_id": BOT_USER, "bot_id": BOT_ID}
+        team = {"team": "Example", "team_id": TEAM, "url": "https://example.slack.com/"}
+        return {**team, "user_id": BOT_USER, "bot_id": BOT_ID}
 
     def chat_postmessage(self, sent):
         target = sent["channel"]
