@@ -3,6 +3,7 @@
 import os
 import posixpath
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
@@ -10,12 +11,20 @@ from pathlib import Path, PurePosixPath
 from knowledge.config import SourceConfig
 from knowledge.errors import SourceUnavailable, Unpublished, Unreadable
 from knowledge.pages import Listing, Page, Skipped, SourceKind
-from knowledge.readers import is_asset, why_unread
+from knowledge.readers import READER_OF, is_asset, why_unread
 from knowledge.readers.dispatch import read_document
 from knowledge.readers.exports.archives import Unpacker, is_archive, packed_in, split_archive
+from knowledge.readers.histories.strays import (
+    SLACK_EXPORT,
+    is_zipped_export,
+    slack_exports,
+    without_tickets,
+)
 from knowledge.readers.includes import ANYWHERE, Includes
 from knowledge.readers.limits import MAX_INCLUDED_BYTES, check_size, max_bytes
+from knowledge.readers.separated import csv_rows
 from knowledge.sources.docusaurus import Versions
+from knowledge.sources.history_file import file_stamp
 from knowledge.sources.ignore import IgnoreRules
 from knowledge.sources.published_addresses import page_route, title_from
 
@@ -61,13 +70,23 @@ class FolderSource:
                         f"The docs folder {self._root} can't be listed: {error.strerror}."
                     ) from error
                 skipped.append(Skipped(folder, f"the folder can't be listed: {error.strerror}"))
+        exports = [file for file in skipped if file.reason == SLACK_EXPORT]
+        found = slack_exports({*stamps, *(file.path for file in skipped)})
+        exports += [Skipped(top or "channels.json", SLACK_EXPORT) for top in found]
+        parts = {file.path for file in exports}.union(*found.values())
+        stamps = {path: stamp for path, stamp in stamps.items() if path not in parts}
+        skipped = [file for file in skipped if file.path not in parts]
         self._paths = list(stamps)
         self._versions = Versions(stamps, lambda path: self._included(path, MAX_INCLUDED_BYTES))
         for path in stamps:
             # A release moves pages whose files stay as they are.
             if (placed := self._versions.place(path)) != (path, ""):
                 stamps[path] += f"-{placed.edition}-{placed.path}"
-        return Listing(dict(sorted(stamps.items())), tuple(sorted(skipped, key=lambda s: s.path)))
+        return Listing(
+            dict(sorted(stamps.items())),
+            tuple(sorted(skipped, key=lambda file: file.path)),
+            left_out=tuple(sorted(exports, key=lambda file: file.path)),
+        )
 
     def stamp(self, path: str) -> str:
         try:
@@ -131,7 +150,8 @@ class FolderSource:
                 inside = (f"{path}/{name}" for name in packed_in(self._root / path).names)
                 paths = list(filter(self._rules.allows, inside))
             except (OSError, Unreadable) as reason:
-                skipped.append(Skipped(path, str(reason)))
+                is_export = is_zipped_export(self._root / path)  # One is often past the limits.
+                skipped.append(Skipped(path, SLACK_EXPORT if is_export else str(reason)))
                 return
         skipped += [Skipped(page, why_unread(page)) for page in paths if why_unread(page)]
         stamps.update({page: stamp for page in paths if not why_unread(page)})
@@ -167,6 +187,8 @@ class FolderSource:
             content = self._unpacker.content(file, inside)
             check_size(len(content), limit, "the file")
             return content, status
+        if status.st_size > limit and READER_OF.get(file.suffix.lower()) == "csv":
+            _refuse_large_tickets(file)
         check_size(status.st_size, limit, "the file")
         return file.read_bytes(), status
 
@@ -174,8 +196,14 @@ class FolderSource:
         try:
             target = self._target(path)
             return self._content(target, limit)[0] if target else None
-        except (OSError, Unreadable):
+        except (OSError, Unreadable, Unpublished):
             return None
+
+
+def _refuse_large_tickets(file: Path) -> None:
+    """Raises `Unpublished` for tickets, since splitting them would be of no use."""
+    with file.open("rb") as opened, suppress(Unreadable):
+        without_tickets(csv_rows(opened.read(MAX_INCLUDED_BYTES)))
 
 
 def _entry_stamp(entry: os.DirEntry[str]) -> str:
@@ -186,6 +214,4 @@ def _entry_stamp(entry: os.DirEntry[str]) -> str:
 
 
 def _stamp(status: os.stat_result) -> str:
-    if not stat.S_ISREG(status.st_mode):
-        return ""
-    return f"{status.st_mtime_ns}-{status.st_ctime_ns}-{status.st_size}"
+    return file_stamp(status) if stat.S_ISREG(status.st_mode) else ""

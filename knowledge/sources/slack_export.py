@@ -58,7 +58,7 @@ class SlackExport:
                 )
             if not self._options.conversations and (others := len(channels) - len(chosen)):
                 yield Skipped(
-                    "",
+                    self._location.name,
                     f"private channels, DMs and folders that no list calls public: {others:,}; "
                     "to read one, name it in conversations",
                 )
@@ -84,7 +84,7 @@ class SlackExport:
 def _chosen(channels: list[Channel], names: Sequence[str], people: People) -> list[Channel]:
     if not names:
         return [channel for channel in channels if channel.privacy == "public"]
-    chosen = {}
+    chosen: dict[str, Channel] = {}
     for name in map(str.strip, names):
         if name.startswith("@"):
             ids = people.called(name)

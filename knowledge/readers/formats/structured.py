@@ -13,6 +13,7 @@ from knowledge.readers.exports.access import Gate
 from knowledge.readers.exports.articles import article_blocks, export_document
 from knowledge.readers.exports.openapi.sections import api_document
 from knowledge.readers.front_matter import YAML_LOADER
+from knowledge.readers.histories.strays import refuse_conversations
 from knowledge.readers.includes import Includes
 from knowledge.readers.prose import decode
 
@@ -27,6 +28,7 @@ def read(content: bytes, includes: Includes) -> Document:
     tree = parse(decode(content), includes.page)
     if isinstance(tree, dict) and "info" in tree and ("openapi" in tree or "swagger" in tree):
         return api_document(tree, partial(_included, includes))
+    refuse_conversations(tree)
     gate = Gate()
     if not (blocks := article_blocks(tree, gate)) and not gate.left_out:
         raise Unpublished(_NO_KNOWLEDGE)

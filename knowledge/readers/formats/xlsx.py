@@ -20,6 +20,7 @@ from knowledge.readers.appearance.number_formats import shown
 from knowledge.readers.document import Block, Document, Heading
 from knowledge.readers.exports.access import Gate
 from knowledge.readers.exports.articles import export_document, table_blocks
+from knowledge.readers.histories.strays import without_tickets
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MAX_COLUMNS, MAX_ROWS, check_count, check_office_file
 from knowledge.readers.prose import link, visible
@@ -44,7 +45,8 @@ def read(content: bytes, includes: Includes) -> Document:
     render = partial(table_blocks, gate)
     blocks: list[Block] = []
     for sheet in book.worksheets:
-        if sheet.sheet_state == "visible" and (tables := grid(_rows(sheet, colours), render)):
+        rows = without_tickets(_rows(sheet, colours)) if sheet.sheet_state == "visible" else ()
+        if tables := grid(rows, render):
             named = blocks or not _DEFAULT_NAME.fullmatch(sheet.title)
             blocks += [Heading(2, sheet.title)] * bool(named) + tables
     book.close()

@@ -1,5 +1,6 @@
 """The files of a Slack export, zipped or not, and the lists that say what they are."""
 
+import io
 import json
 import posixpath
 import re
@@ -25,14 +26,14 @@ from knowledge.readers.limits import (
 )
 
 Privacy = Literal["public", "private", "direct"]
-_LISTS: Mapping[str, Privacy] = {
+LISTS: Mapping[str, Privacy] = {
     "channels.json": "public",
     "groups.json": "private",
     "dms.json": "direct",
     "mpims.json": "direct",
 }
-_USER_LISTS = ("users.json", "org_users.json")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d[^/]*\.json")
+USER_LISTS = ("users.json", "org_users.json")
+DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d[^/]*\.json")
 # A channel that is shared with another firm holds that customer's affairs.
 _NOT_PUBLIC = ("is_private", "is_group", "is_im", "is_mpim", "is_ext_shared")
 
@@ -82,7 +83,7 @@ class Export:
 
     def users(self) -> Iterator[Payload]:
         for path in self._files:
-            if posixpath.basename(path) in _USER_LISTS:
+            if posixpath.basename(path) in USER_LISTS:
                 yield from self.records(path)
 
     def channels(self) -> list[Channel]:
@@ -92,16 +93,16 @@ class Export:
         closed = set()
         for path in sorted(self._files):
             folder, name = posixpath.split(path)
-            if _DAY.fullmatch(name):
+            if DAY_FILE.fullmatch(name):
                 days[_folded(folder)].append(path)
-            for record in self.records(path) if name in _LISTS else ():
-                channel = _channel(record, _LISTS[name])
+            for record in self.records(path) if name in LISTS else ():
+                channel = _channel(record, LISTS[name])
                 for place in (posixpath.join(folder, it) for it in (channel.name, channel.id)):
                     if channel.privacy != "public" or _folded(place) not in listed:
                         listed[_folded(place)] = channel
                 if channel.privacy != "public":
                     closed.add(channel.id)
-        if not any(posixpath.basename(path) in _LISTS for path in self._files):
+        if not any(posixpath.basename(path) in LISTS for path in self._files):
             raise Unreadable("it has no channels.json, so it is no Slack export")
         found: dict[str, Channel] = {}
         for folder, paths in days.items():
@@ -121,7 +122,7 @@ def opened_export(location: Path) -> Iterator[Export]:
     if location.is_dir():
         paths = {it.relative_to(location).as_posix(): it for it in location.rglob("*.json")}
         yield Export(
-            {name: File(it.stat().st_size, partial(it.open, "rb")) for name, it in paths.items()}
+            {name: File(it.stat().st_size, partial(io.FileIO, it)) for name, it in paths.items()}
         )
         return
     check_size(location.stat().st_size, MAX_ARCHIVE_BYTES, "the file")
