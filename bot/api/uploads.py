@@ -13,6 +13,7 @@ from fastapi import HTTPException
 from knowledge.errors import SourceUnavailable, Unpublished, Unreadable
 from knowledge.readers import SUFFIXES
 from knowledge.readers.dispatch import read_document
+from knowledge.readers.histories.strays import SLACK_EXPORT
 from knowledge.readers.includes import Includes
 from knowledge.readers.limits import MB, max_bytes
 from knowledge.sources.folder import FolderSource
@@ -42,7 +43,9 @@ def _checked_name(name: str) -> str:
     if _CONTROLS.search(written) or len(written.encode()) > _NAME_BYTES:
         raise HTTPException(400, f"The file's name must be printable, within {_NAME_BYTES} bytes.")
     if path.suffix.lower() not in SUFFIXES:
-        raise HTTPException(415, f"The file's name must end in {', '.join(sorted(SUFFIXES))}.")
+        hint = f" If it is {SLACK_EXPORT}." * (path.suffix.lower() == ".zip")
+        endings = ", ".join(sorted(SUFFIXES))
+        raise HTTPException(415, f"The file's name must end in {endings}.{hint}")
     return str(path)
 
 

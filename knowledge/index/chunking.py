@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from knowledge.pages import Page
 from knowledge.text.sentences import split_sentences
 
-CHUNKER_VERSION = 6
+CHUNKER_VERSION = 7
 """Raise it when a reader or the chunker gives other text for the same file."""
 
 _FENCE = re.compile(r"( *(?:(?:[-*+]|\d+[.)]) +)*)(`{3,}(?![^\n]*`)|~{3,})")
