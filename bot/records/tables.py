@@ -492,7 +492,8 @@ class PastThread(Table):
     path: Mapped[Detail[str]] = mapped_column(primary_key=True)
     source: Mapped[Nobodys[str]] = mapped_column(index=True)
     version: Mapped[Derived[str]]
-    """Empty while nobody has answered it, which keeps it out of the index."""
+    is_answered: Mapped[bool]
+    """Only then is it indexed. A rehearsal plays the others too."""
     asker: Mapped[Author] = mapped_column(index=True)
     title: Mapped[Words[str]]
     solved: Mapped[Fact[str]]
@@ -508,7 +509,7 @@ class PastPost(Table):
     path: Mapped[Detail[str]] = mapped_column(primary_key=True)
     """Its thread's."""
     number: Mapped[int] = mapped_column(primary_key=True)
-    message_id: Mapped[Detail[str]] = mapped_column(index=True)
+    id: Mapped[Detail[str]] = mapped_column(index=True)
     author: Mapped[Author] = mapped_column(index=True)
     role: Mapped[Fact[str]]
     text: Mapped[Words[str]]

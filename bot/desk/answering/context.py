@@ -17,10 +17,10 @@ from bot.desk.answering.batch import Batch
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import File, Message
 from bot.desk.chat.platform import Refused, Unreachable
-from bot.desk.erasure.forgotten import is_erased
 from bot.desk.policy import ATTACHMENT_BYTES, ATTACHMENTS, MESSAGE_CHARACTERS
 from bot.desk.turns import states
 from bot.desk.turns.edits import first_id
+from bot.desk.turns.forgotten import is_erased
 from bot.desk.turns.turns import message_of, new_turn, place_of
 from bot.digest import digest
 from bot.logs import LogOnce

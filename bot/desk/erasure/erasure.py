@@ -19,11 +19,12 @@ from bot.desk.chat.messages import Message, Place
 from bot.desk.erasure.blanking import blank
 from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.edited import reword, reword_memory
-from bot.desk.erasure.forgotten import note_forgotten
 from bot.desk.handoffs.cards import ErasedBecause
+from bot.desk.past import erasing as past
 from bot.desk.pending import mark_done
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import outdated_versions, was_heard_before
+from bot.desk.turns.forgotten import note_forgotten
 from bot.desk.turns.resolutions import WAITS, keep_resolutions
 from bot.desk.turns.turns import place_of, thread_key_of, turn_id, versions_of
 from bot.records.database import Records, lock_for_transaction
@@ -87,10 +88,12 @@ class Erasure:
         """
         at = at or now().isoformat()
         user = re.sub(r"^<?@!?|(\|.*)?>$", "", user.strip())
+        user = user.lower() if "@" in user else user  # As a help desk's export gives it.
         if not user:
             return Erased()
         self._recent.forget(lambda post: user in (post.author, post.posted_for))
         votes = await self._records.write(_unname, user, at)
+        posts = await self._records.write(past.forget_posts, user)
         # What a form posted for them has the form as its author.
         forms = await self._records.read(_context_from, user)
         theirs = (Turn.author == user) | Turn.id.in_(forms)
@@ -101,12 +104,13 @@ class Erasure:
         lingers = [f"The old databases in {it} can't be opened: delete them." for it in unopened]
         await self._records.write(_forgotten, request)
         lingers += await self._scrub_patiently()
-        return Erased(messages, threads, cached, votes, tuple(lingers), still_open)
+        return Erased(messages + posts, threads, cached, votes, tuple(lingers), still_open)
 
     async def withdraw(self, platform: str, channel: str, message_id: str) -> None:
         id = turn_id(platform, channel, message_id)
         self._recent.forget(lambda post: (post.id, post.place.channel) == (message_id, channel))
         await self._erase(versions_of(id), _context_as(id), "deleted")
+        await self._delete_past(Place(platform, channel), message_id)
         await self._in_copies(lambda copy: copy.withdraw(platform, channel, message_id))
 
     async def withdraw_thread(self, place: Place) -> None:
@@ -114,6 +118,7 @@ class Erasure:
         await self._erase(
             Turn.thread_key == thread_key_of(place), ContextMessage.place == place.key, "deleted"
         )
+        await self._delete_past(place)
         await self._in_copies(lambda copy: copy.withdraw_thread(place))
 
     async def erase_messages(self, turns: Sequence[str], context: Sequence[str] = ()) -> None:
@@ -126,7 +131,9 @@ class Erasure:
         await self._in_copies(lambda copy: copy.reword(message))
 
     async def drop_context(self, edited: Message) -> None:
-        """Drops the memory of the threads that read an earlier version of it as context."""
+        """Takes its earlier version out of histories, and of threads that read it as context."""
+        if await self._records.read(past.has_posts, edited.place, edited.id):
+            await self._records.write(past.follow_edit, edited)
         if stale := await self._records.read(_stale_context, edited):
             await self._erase(
                 false(), ContextMessage.id.in_(stale), "edited", new_words=edited.text
@@ -156,6 +163,10 @@ class Erasure:
             return []
         async with self._copies:
             return await in_each_copy(self._data, work, has_moved=self._records.shared)
+
+    async def _delete_past(self, place: Place, message_id: str = "") -> None:
+        if await self._records.read(past.has_posts, place, message_id):
+            await self._records.write(past.delete_posts, place, message_id)
 
     async def _scrub_patiently(self) -> list[str]:
         for _ in range(_SCRUB_TRIES):

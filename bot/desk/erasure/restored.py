@@ -15,8 +15,9 @@ from bot.desk.customers import take_off_cards
 from bot.desk.erasure.carry_over import carry_over
 from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.erasure import Erasure
-from bot.desk.erasure.forgotten import forgotten_since, people_forgotten
+from bot.desk.past.erasing import erase_again, erased_posts
 from bot.desk.turns.edits import was_heard_before
+from bot.desk.turns.forgotten import forgotten_since, people_forgotten
 from bot.desk.turns.turns import message_of
 from bot.records.backup import RESTORED
 from bot.records.database import Records
@@ -60,6 +61,7 @@ async def _catch_up_with(
     for person, when in (await records.read(_forgotten_since, forgotten)).items():
         await erasure.forget(person, by_themselves=True, at=when)
     await records.write(_note_forgotten, forgotten)
+    await records.write(erase_again, await later.read(erased_posts))
     erased = iter(await later.read(_ids, True) & await records.read(_ids, False))
     while some := list(islice(erased, _AT_A_TIME)):
         await erasure.erase_messages(some)

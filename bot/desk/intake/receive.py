@@ -15,11 +15,11 @@ from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import File, Message
 from bot.desk.erasure.edited import reword
 from bot.desk.erasure.erasure import Erasure
-from bot.desk.erasure.forgotten import is_erased
 from bot.desk.intake.admit import Intake
 from bot.desk.policy import MESSAGE_CHARACTERS
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import first_id, outdated_versions, stored_versions, version_id
+from bot.desk.turns.forgotten import is_erased
 from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records, lock_for_transaction
 from bot.records.jobs import find_job

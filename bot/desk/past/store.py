@@ -24,7 +24,7 @@ class StoredThreads:
     def versions(self, source: str) -> Mapping[str, str]:
         theirs = select(PastThread.path, PastThread.version).filter_by(source=source)
         with self._session(writes=False) as session:
-            return dict(session.execute(theirs.where(PastThread.version != "")).all())
+            return dict(session.execute(theirs.where(PastThread.is_answered)).all())
 
     def read(self, paths: Sequence[str]) -> list[Thread]:
         with self._session(writes=False) as session:

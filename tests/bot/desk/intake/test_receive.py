@@ -6,11 +6,11 @@ from sqlalchemy import select
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message, Place
 from bot.desk.erasure.erasure import Erasure
-from bot.desk.erasure.forgotten import note_forgotten
 from bot.desk.intake.admit import Intake
 from bot.desk.intake.receive import Receiver
 from bot.desk.policy import Policy
 from bot.desk.triage.recent import RecentPosts
+from bot.desk.turns.forgotten import note_forgotten
 from bot.records.tables import Turn, now
 
 

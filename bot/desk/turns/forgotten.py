@@ -1,6 +1,6 @@
 """Remembers who was forgotten, so that their messages aren't read back from Slack or Discord."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from sqlalchemy import select
@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.messages import Message
 from bot.desk.turns.turns import turn_id
 from bot.digest import digest
-from bot.records.flags import read_flag, set_flag
-from bot.records.tables import Flag, Turn
+from bot.records.flags import read_flag, read_flags, set_flag
+from bot.records.tables import Turn
 
 _PREFIX = "forgotten:"
 
@@ -30,8 +30,13 @@ def is_erased(session: Session, message: Message) -> bool:
 
 def people_forgotten(session: Session) -> dict[str, str]:
     """Returns when each person was forgotten, by a digest of their id."""
-    flags = select(Flag.name, Flag.value).where(Flag.name.startswith(_PREFIX))
-    return dict(session.execute(flags).all())
+    return read_flags(session, _PREFIX)
+
+
+def times_forgotten(session: Session, users: Iterable[str]) -> dict[str, datetime]:
+    """Returns when each of those who were forgotten was."""
+    times = people_forgotten(session)
+    return {who: datetime.fromisoformat(at) for who in users if (at := times.get(_flag(who)))}
 
 
 def forgotten_since(session: Session, user: str, elsewhere: Mapping[str, str]) -> str:
