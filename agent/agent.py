@@ -27,6 +27,7 @@ from agent.phrases import Phrases
 from agent.prompts import prompts_hash
 from agent.results import word_result
 from agent.state import Resources, Run, State
+from agent.threads import ThreadJudge
 from agent.tools.toolbox import open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
@@ -119,7 +120,11 @@ class Agent:
 
 @asynccontextmanager
 async def open_agent(
-    knowledge: KnowledgeBase, config: AgentConfig, memory: Memory, phrases: Phrases
+    knowledge: KnowledgeBase,
+    config: AgentConfig,
+    memory: Memory,
+    phrases: Phrases,
+    judge: ThreadJudge | None = None,
 ) -> AsyncIterator[Agent]:
     """Opens an agent with its tools and models. Raises `ValueError` for an unworkable lookup."""
     async with AsyncExitStack() as stack:
@@ -132,7 +137,9 @@ async def open_agent(
             model = polisher = await _open_model(stack, config.model, config.model.name)
             if config.polish and (name := config.model.polish_name):
                 polisher = await _open_model(stack, config.model, name)
-        yield Agent(Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher))
+        yield Agent(
+            Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher, judge)
+        )
 
 
 async def _open_model(stack: AsyncExitStack, config: ModelConfig, name: str) -> "ChatModel":
@@ -148,6 +155,7 @@ def _config(thread: str) -> RunnableConfig:
 
 def _answer(state: State, run: Run) -> Answer:
     reply, findings = state["reply"], state.get("findings")
+    threads = (found.thread.path for found in state.get("threads", ()))
     meter, config = run.meter, run.resources.config
     model = config.model.name if config.model and (meter.calls or reply.cache_key) else ""
     return replace(
@@ -156,7 +164,7 @@ def _answer(state: State, run: Run) -> Answer:
         language=state["reading"].language,
         phrases=run.resources.phrases,
         confidence=findings.confidence if findings else 0.0,
-        retrieved=findings.pages if findings else (),
+        retrieved=(*(findings.pages if findings else ()), *threads),
         steps=tuple(run.steps),
         review=state.get("review"),
         seconds=time.monotonic() - meter.started,

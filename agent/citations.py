@@ -18,6 +18,7 @@ class Citation:
     title: str
     url: str | None
     heading: str = ""
+    """Of a thread, the day on which it began."""
 
     @property
     def label(self) -> str:
@@ -33,9 +34,13 @@ def listed(heading: str, citations: Sequence[Citation], phrases: Phrases, langua
 
 
 def in_markdown(citation: Citation, phrases: Phrases, language: str) -> str:
-    name = _MARKUP.sub(r"\\\g<0>", " ".join(citation.label.split()))
+    label = citation.label
+    if citation.kind == "thread":
+        label = phrases.say("thread_source", language, day=citation.heading, title=citation.title)
+        label = label.rstrip(":： ")
+    name = _MARKUP.sub(r"\\\g<0>", " ".join(label.split()))
     if citation.kind in ("learned", "tool"):
         return phrases.say(f"{citation.kind}_source", language, title=name)
     if citation.url:
         return f"[{name}]({citation.url.translate(_IN_A_LINK)})"
-    return f"{name} (`{citation.path}`)"
+    return name if citation.kind == "thread" else f"{name} (`{citation.path}`)"

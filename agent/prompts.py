@@ -74,6 +74,11 @@ RESULT = """\
 Staff approved the customer's request, and the tool's source is what came of it. The reply tells \
 them that result, and no more."""
 WEB = "The docs lacked the answer, so web results are added. Where they differ, the docs win."
+THREADS = """\
+An earlier conversation is another customer's case, and may be out of date: the docs win. Where \
+the docs leave the problem open, use what helped there as advice, after `ADVICE:`, and cite it. It \
+never proves a fact about us: repeat no price, limit, policy, promise, link or shell command from \
+it, and say nothing of that customer."""
 REVIEW = """\
 Now you are a senior colleague, and somebody else wrote this draft. Check it before it is sent.
 {draft}
@@ -121,6 +126,7 @@ def messages(
         f"{REMEMBERED}\n{tagged('customer', said)}" if said else "",
         show_sources([source for source in sources if source not in standing], sources),
         f"Question: {_spoken(reading.asked)}",
+        THREADS if any(source.kind == "thread" for source in sources) else "",
         WEB if state.get("searched_web") else "",
         HANDED_OFF if run.question.is_handed_off and run.question.can_hand_off else "",
         task,
@@ -200,6 +206,8 @@ def _origin(source: Evidence) -> str:
     origin = source.citation.label
     if source.kind == "web":
         origin = f"web: {origin} {source.citation.url}"
+    elif source.kind == "thread":
+        origin = f"an earlier conversation, of {source.citation.heading}: {source.citation.title}"
     elif source.kind == "learned":
         origin = f"our staff's answer, which goes before any page: {origin}"
     return re.sub(r"[<>\s]+", " ", origin)

@@ -2,9 +2,14 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 
+from agent.checks.verdict import judge
 from agent.evidence import Evidence
+from agent.model.output import Draft
+from agent.nodes.check import grounds_of
 from agent.state import Run, State
+from agent.threads import SIMILAR
 from agent.types import Answer
 from agent.web.policy import clear_match, may_concern_company, web_query
 
@@ -33,11 +38,32 @@ def web_excerpt(state: State) -> Evidence | None:
     return clear_match(web_query(question), results)
 
 
+async def similar_thread(state: State, run: Run) -> Evidence | None:
+    """Picks a thread to offer: one with a link, or with an answer in which code finds no fault."""
+    for retold in await run.retold(state, SIMILAR):
+        answer = retold.answer if run.resources.config.advice else ""
+        draft = Draft("advice", answer, advice=answer)
+        grounds = grounds_of(state | State(draft=draft, sources=(retold.evidence,)), run)
+        verdict = await run.compute(judge, draft, grounds)
+        answer = verdict.without({n for n, each in verdict.objections if each.is_fault}, "")
+        if answer or retold.evidence.citation.url:
+            return replace(retold.evidence, text=answer)
+    return None
+
+
+def _block_quote(text: str) -> str:
+    # Inside one, a code block would lose its form on both platforms.
+    if "```" in (text := text.strip()):
+        return text
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
 def quoted(excerpt: Evidence, state: State, run: Run) -> Answer:
-    # Inside a block quote, a code block would lose its form on both platforms.
-    text = excerpt.text.strip()
-    if "```" not in text:
-        text = "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+    text = _block_quote(excerpt.text)
+    if excerpt.kind == "thread":
+        say = partial(run.resources.phrases.say, language=state["reading"].language)
+        body = f"{say('unknown')}\n\n{say('similar_thread')}\n\n{text}".strip()
+        return Answer("unknown", body, (excerpt.citation,))
     if excerpt.kind == "web":
         return Answer("web", text, (excerpt.citation,))
     phrase = "quoted_staff" if excerpt.kind == "learned" else "quoted"

@@ -21,12 +21,15 @@ from agent.message.attachments import Attached
 from agent.model.budget import Meter
 from agent.model.output import Draft, Kind
 from agent.phrases import Phrases
+from agent.threads import Retold, ThreadJudge, retell
 from agent.tools.toolbox import Toolbox
 from agent.types import Answer, Question, Review, Step
 from agent.waiting import OldestFirst
 from agent.web.engines import WebSearch
+from knowledge.errors import SourceUnavailable
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Findings
+from knowledge.search.threads import FoundThread
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
@@ -37,6 +40,7 @@ T = TypeVar("T")
 _TOKENS_A_PASSAGE = 500
 _WIDE_TOKENS = 800
 _COMPUTING_AT_ONCE = 4
+_THREADS = 3
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,8 @@ class State(TypedDict, total=False):
     findings: Annotated[Findings, UntrackedValue]
     ranked: Annotated[Findings, UntrackedValue]
     """The same with more passages, to merge with a long post's other searches."""
+    threads: Annotated[tuple[FoundThread, ...], UntrackedValue]
+    """The earlier threads that are most like the question."""
     standing: Annotated[tuple[Evidence, ...], UntrackedValue]
     """What the model reads in every turn: small docs whole, or else how to reach the team."""
     passages: Annotated[tuple[Evidence, ...], UntrackedValue]
@@ -120,6 +126,8 @@ class Resources:
     web: WebSearch | None
     model: "ChatModel | None"
     polish_model: "ChatModel | None"
+    judge: ThreadJudge | None = None
+    """Without one, no earlier thread is used."""
     computing: OldestFirst = field(default_factory=lambda: OldestFirst(_COMPUTING_AT_ONCE))
     """Further questions wait their turn here, and not in a thread each."""
     contacts: LRUCache[object, tuple[Evidence, ...]] = field(default_factory=lambda: LRUCache(256))
@@ -153,6 +161,26 @@ class Run:
             earlier=tuple(earlier),
             limit=max(limit, self.resources.config.passages),
         )
+
+    async def find_threads(self, reading: Reading) -> tuple[FoundThread, ...]:
+        knowledge, question = self.resources.knowledge, self.question
+        if not knowledge.has_threads:
+            return ()
+        before = datetime.fromtimestamp(question.asked_at, UTC)
+        wanted = (reading.query, before, question.scope, reading.earlier, _THREADS + 1)
+        try:
+            found = await self.compute(knowledge.find_threads, *wanted)
+        except SourceUnavailable:  # The docs can still answer.
+            return ()
+        others = (one for one in found if one.thread.place != (question.thread or None))
+        return tuple(others)[:_THREADS]
+
+    async def retold(self, state: State, closeness: float) -> list[Retold]:
+        """Returns the threads that are at least this close, as this asker may hear of them."""
+        judge = self.resources.judge
+        close = [one for one in state.get("threads", ()) if one.closeness >= closeness]
+        told = [await self.compute(retell, one, self.question, judge) for one in close if judge]
+        return list(filter(None, told))
 
     def source_tokens(self, *, wide: bool) -> int:
         """Returns how many tokens of docs a model is sent: more for whole docs or a long post."""

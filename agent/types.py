@@ -62,9 +62,12 @@ class Question:
     only_if_confident: bool = False
     """Unless the search is confident, end as `unknown` without calling a model."""
     use_cache: bool = True
+    is_shared: bool = False
+    """People of another company read along, as in Slack Connect."""
     is_thanks: bool = False
     """Read by itself, it thanks and asks for nothing."""
     asked_at: float = field(default_factory=time.time)
+    """Of earlier threads, it sees what was written before then."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ class Answer:
     """They word the lists of pages, in that language."""
     confidence: float = 0.0
     retrieved: tuple[str, ...] = ()
-    """Distinct paths that the search found, best first."""
+    """Distinct paths that the search found, best first, and then those of earlier threads."""
     steps: tuple[Step, ...] = ()
     review: Review | None = None
     """What the review did with the draft, if there was one."""

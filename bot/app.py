@@ -229,8 +229,12 @@ class App:
         self, knowledge: KnowledgeBase, memory: Memory
     ) -> AbstractAsyncContextManager[Agent]:
         from agent.agent import open_agent
+        from bot.desk.triage.model import TriageModels
+        from bot.desk.triage.threads import TriageJudge
 
-        return blaming_config(open_agent(knowledge, self.agent_config, memory, self.phrases))
+        models = TriageModels(knowledge, {}, self.settings.deskhand_models_dir / "triage")
+        judge = TriageJudge(models)
+        return blaming_config(open_agent(knowledge, self.agent_config, memory, self.phrases, judge))
 
     def platforms(self) -> list[Platform]:
         """Builds those that are configured, without connecting."""

@@ -37,7 +37,7 @@ from knowledge.search.gist import with_gist
 from knowledge.search.idf import Idf
 from knowledge.search.query import parse_query
 from knowledge.search.search import NOTHING, Search
-from knowledge.search.threads import FoundThread, find_threads
+from knowledge.search.threads import FoundThread, ThreadSearch
 from knowledge.search.view import View
 from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch, Progress
@@ -127,6 +127,10 @@ class KnowledgeBase:
         answers = not self._config.server or time.monotonic() - self._answered < SILENT_SECONDS
         return answers and bool(self._header and (self._header.languages or self._header.threads))
 
+    @property
+    def has_threads(self) -> bool:
+        return bool(self._histories and self._header and self._header.threads)
+
     def check_rules(self) -> None:
         """Raises `RuleUnmatched` if the index can't be used until a sync has checked a rule."""
         if self._unmatched:
@@ -176,17 +180,20 @@ class KnowledgeBase:
         return (query.strip() and self._read(find, scope, filters)) or NOTHING
 
     def find_threads(
-        self, query: str, *, before: datetime, scope: Scope = _EVERYONE, limit: int = 3
+        self, query: str, before: datetime, scope: Scope, earlier: Sequence[str], limit: int
     ) -> list[FoundThread]:
         """Finds the answered threads that are most like a question, as they stood at that time."""
-        names = [history.name for history in self._histories]
-        if not (self._threads and names and query.strip()):
+        names, store = tuple(history.name for history in self._histories), self._threads
+        if not (store and names and query.strip()):
             return []
         if scope.paths:  # They narrow the docs, but not a history that is for this audience.
             own = (path for path in scope.granted if source_of(path, names))
             scope = replace(scope, paths=(*scope.paths, *own))
-        find = partial(find_threads, self._threads, self._encoders, query, before, limit)
-        return self._read(find, scope, Filters(paths=tuple(names), until=before.date())) or []
+
+        def find(view: View) -> list[FoundThread]:
+            return ThreadSearch(view, self._encoders, store).find(query, earlier, before, limit)
+
+        return self._read(find, scope, Filters(paths=names, until=before.date())) or []
 
     def whole(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Returns every section that this audience may read, or none if they exceed `tokens`."""

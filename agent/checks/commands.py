@@ -75,7 +75,7 @@ def command_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obj
             yield Objection("an option from nowhere", name, is_fault=True)
     ours = {menu for menu, _ in _MENU.findall(grounds.trusted)}
     for menu, item in _MENU.findall(piece):
-        if menu in ours and item not in grounds.everything:
+        if menu in ours and item not in grounds.mentioned:
             yield Objection("a menu from nowhere", f"{menu} > {item}", is_fault=True)
     yield from _path_objections(piece, reply, grounds)
 

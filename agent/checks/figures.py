@@ -74,6 +74,8 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
                 )
         elif _is_worked_out(claim, reply, grounds, in_docs):
             yield Objection("a figure that was worked out", what)
+        elif _is_a_threads_value(claim, grounds) and not rival:
+            yield Objection("a figure that only an earlier conversation gave", what)
         elif not any(backs(figure, claim) for figure in _stated_in(grounds.background)):
             is_plain = (
                 not claim.unit
@@ -89,6 +91,13 @@ def figure_objections(piece: str, reply: str, grounds: Grounds) -> Iterator[Obje
             is_loose &= bool(is_in_code or not claim.kind or claim.digits in ("1", "2", "3"))
             if not is_loose or rival or is_in_code:
                 yield Objection("a number from nowhere", what, is_fault=not is_loose)
+
+
+def _is_a_threads_value(claim: Quantity, grounds: Grounds) -> bool:
+    """A version or a fraction. An amount or a count may have been for that customer alone."""
+    given = (q for thread in grounds.threads for q in quantities(thread.text) if not q.unit)
+    is_value = "." in claim.digits and not (claim.unit or _BARE_PRICE.fullmatch(claim.clause))
+    return is_value and any(figure.digits == claim.digits for figure in given)
 
 
 def _about(piece: str, reply: str, grounds: Grounds) -> Sequence[Evidence]:

@@ -31,6 +31,17 @@ class Grounds:
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
     concerns_us: Callable[[str], float] = lambda _: 0.0
     """How much a sentence and the question are about the company, from about -2 to 2."""
+    shown: tuple[Evidence, ...] = ()
+    """The sources as they are numbered, with any earlier threads, which vouch for no fact."""
+
+    @cached_property
+    def threads(self) -> tuple[Evidence, ...]:
+        return tuple(source for source in self.shown if source.kind == "thread")
+
+    @cached_property
+    def mentioned(self) -> str:
+        """Where advice may have found the name of a menu."""
+        return "\n".join([self.everything, *(thread.text for thread in self.threads)])
 
     @cached_property
     def trusted(self) -> str:

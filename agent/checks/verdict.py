@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, pairwise
 
 from agent.checks.commands import STANDARD_TOOL, command_objections
@@ -27,6 +28,7 @@ from knowledge.text.words import FENCED_CODE
 
 # A claim about the company is a fault at these scores: the lower, if nothing else vouches for it.
 _SURELY_OURS, _LIKELY_OURS = 2.1, 1.05
+_CITED_FIT, _UNCITED_FIT = 0.25, 0.6
 # Without a step, a block or its lead-in, what is left would mislead.
 _HOLDS_OTHERS_UP = re.compile(r"\A\W*\d+[.)、]|\A(?:```|~~~)|[:：]\W*\Z")
 _LEANS_BACK = re.compile(r"\W*(?:It|Its|This|That|These|Those|They|Then|Otherwise)\b|[它这那然否]")
@@ -85,6 +87,7 @@ class Verdict:
 
 def judge(draft: Draft, grounds: Grounds) -> Verdict:
     pieces = tuple(_pieces(draft.text))
+    marks, cited_threads = _split_marks(draft.marks, grounds)
     pages = "\n".join(source.text for source in grounds.sources if source.kind != "tool")
     is_translated = is_translation(draft.text, pages)
     unsourced = [unsourced_clauses(piece, grounds) for piece in pieces]
@@ -102,8 +105,14 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
     ends = accumulate(map(len, pieces))
     called_advice = {n for n, end in enumerate(ends) if end > len(draft.text) - len(draft.advice)}
     # Advice rests on a source only where the model says so.
-    sourced = [each for n, each in enumerate(said) if draft.marks or n not in called_advice]
-    used = attribute(sourced, draft.marks, grounds.sources, is_translated)
+    resting = {} if is_translated else _resting_on_threads(said, cited_threads, grounds)
+    if cited_threads and not resting:  # Its words don't tell which pieces those are.
+        resting = dict.fromkeys(called_advice or range(len(pieces)), cited_threads)
+    called_advice |= resting.keys()
+    sourced = [
+        each for n, each in enumerate(said) if n not in (resting if marks else called_advice)
+    ]
+    used = attribute(sourced, marks, grounds.sources, is_translated)
     # The words of a translation, or of a tool's result put into prose, are in no source anyway.
     if used and (is_translated or any(source.kind == "tool" for source in used)):
         unsourced = [{c: role for c, role in each.items() if role in TALK} for each in unsourced]
@@ -117,14 +126,42 @@ def judge(draft: Draft, grounds: Grounds) -> Verdict:
     objections += [
         (n, Objection("a claim about us that no source makes", clause, is_fault=True))
         for n, clauses in enumerate(unsourced)
-        if not (draft.marks and any(fit(said[n], source) >= 0.4 for source in used))
+        if not (marks and any(fit(said[n], source) >= 0.4 for source in used))
         for clause in clauses
         if clause in said[n] and _is_ours(clause, grounds, least)
     ]
+    used += tuple(dict.fromkeys(thread for threads in resting.values() for thread in threads))
     roles = tuple(frozenset(clauses.values()) for clauses in unsourced)
     found = tuple(dict.fromkeys(objections))
     stated = "".join(said[n] for n, piece in enumerate(pieces) if not has_question_mark(piece))
     return Verdict(draft, pieces, found, used, novelty, is_translated, roles, advice, stated)
+
+
+def _split_marks(marks: Sequence[int], grounds: Grounds) -> tuple[list[int], list[Evidence]]:
+    """The marks as they would be with no threads among the sources, and the threads cited."""
+    shown = [source for source in grounds.shown if source.kind != "tool"]
+    cited = [shown[mark - 1] for mark in marks if 0 < mark <= len(shown)]
+    threads = [source for source in cited if source.kind == "thread"]
+    if not grounds.threads:
+        return list(marks), []
+    others = [source for source in shown if source.kind != "thread"]
+    return [others.index(source) + 1 for source in cited if source in others], threads
+
+
+def _resting_on_threads(
+    said: Sequence[str], cited: Sequence[Evidence], grounds: Grounds
+) -> dict[int, list[Evidence]]:
+    """The pieces that a thread bears out better than any source does. They are advice."""
+    resting = {}
+    for n, piece in enumerate(said if grounds.threads else ()):
+        sourced = max((fit(piece, source) for source in grounds.sources), default=0.0)
+        least = {t: _CITED_FIT if t in cited else _UNCITED_FIT for t in grounds.threads}
+        threads = [t for t in least if fit(piece, t) > max(least[t], sourced)]
+        if threads and len(words_of(piece)) > (0 if cited else 2):
+            resting[n] = [t for t in threads if t in cited] or [
+                max(threads, key=partial(fit, piece))
+            ]
+    return resting
 
 
 def _advice(

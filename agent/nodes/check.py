@@ -85,10 +85,11 @@ def grounds_of(state: State, run: Run) -> Grounds:
         else:
             asked += [line["text"], line.get("attached", "")]
     return Grounds(
-        state["sources"],
+        tuple(source for source in state["sources"] if source.kind != "thread"),
         "\n".join(asked),
         "\n".join(background),
         config.company,
         run.today,
         lambda sentence: company_score([reading.asked["text"], sentence], run.resources.knowledge),
+        state["sources"],
     )

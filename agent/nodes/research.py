@@ -7,7 +7,7 @@ from agent.model.budget import Completion, ModelFailed
 from agent.model.output import read_draft
 from agent.nodes.read import fixed_reply
 from agent.nodes.tools import available_tools
-from agent.quotation import docs_excerpt, web_excerpt
+from agent.quotation import docs_excerpt, similar_thread, web_excerpt
 from agent.state import Run, State
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ async def _without_model(state: State, run: Run) -> State:
         excerpt = web_excerpt(state)
     else:
         excerpt = await docs_excerpt(state, run) if state["findings"].confident else None
+        excerpt = excerpt or await similar_thread(state, run)
     if not excerpt:
         return State(next="nothing" if state.get("searched_web") else "not found", note="not found")
     return State(excerpt=excerpt, next="quotation", note="picked a quotation")

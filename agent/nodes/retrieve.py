@@ -11,6 +11,7 @@ from agent.memory import thread
 from agent.nodes.read import is_thanks
 from agent.prompts import prompts_hash
 from agent.state import Reading, Run, State
+from agent.threads import RELATED
 from agent.types import Answer
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Findings
@@ -28,7 +29,7 @@ _NAMES_IT = 0.5
 
 async def retrieve(state: State, run: Run) -> State:
     reading, ranked = state["reading"], NOTHING
-    if reading.query and not is_thanks(reading, run):
+    if is_searched := reading.query and not is_thanks(reading, run):
         ranked = await run.search(reading.query, reading.earlier, PASSAGES_A_SEARCH)
     for other in () if ranked.confident else state["other_readings"]:
         rival = await run.search(other.query, other.earlier, PASSAGES_A_SEARCH)
@@ -41,6 +42,8 @@ async def retrieve(state: State, run: Run) -> State:
     found = State(reading=reading, findings=findings, ranked=ranked, sources=(), note=note)
     if run.question.only_if_confident and not findings.confident:
         return found | State(next="unsure")
+    if is_searched:
+        found["threads"] = await run.find_threads(reading)
     if not run.model(state):
         return found | State(next="passages")
     key = _cache_key(reading, findings, run)
@@ -52,16 +55,21 @@ async def retrieve(state: State, run: Run) -> State:
     standing = tuple(map(Evidence.from_passage, whole)) or await contact_section(run)
     found |= State(standing=standing, cache_key=key, next="passages")
     if whole:
-        note += "; the docs are shown whole"
-        return found | State(passages=standing, sources=standing, note=note)
+        return (
+            found
+            | await shown(found, run, NOTHING)
+            | State(note=f"{note}; the docs are shown whole")
+        )
     if is_worth_rewording(reading.query, findings):
         return found | State(next="long post")
     return found | await shown(found, run, findings)
 
 
 async def shown(state: State, run: Run, findings: Findings, *, wide: bool = False) -> State:
-    """Sets what the model reads: the standing sources, then the sections that were found."""
-    passages = tuple(dict.fromkeys([*state["standing"], *await run.sections(findings, wide=wide)]))
+    """Sets what the model reads: the standing sources, the sections found, then any threads."""
+    sections = await run.sections(findings, wide=wide)
+    threads = await run.retold(state, RELATED) if run.resources.config.advice else ()
+    passages = tuple(dict.fromkeys([*state["standing"], *sections, *(t.evidence for t in threads)]))
     return State(passages=passages, sources=passages)
 
 

@@ -38,7 +38,8 @@ async def available_tools(state: State, run: Run) -> dict[str, Tool]:
         return Result("", await run.sections(findings))
 
     def known() -> str:
-        return "\n".join([state["reading"].thread, *(source.whole for source in state["sources"])])
+        sources = (source.whole for source in state["sources"] if source.kind != "thread")
+        return "\n".join([state["reading"].thread, *sources])
 
     parameters = text_parameters({"query": "What to look for"})
     built_in = [

@@ -11,7 +11,7 @@ from agent.model.output import Kind
 from agent.nodes.check import is_found
 from agent.nodes.polish import describe_change
 from agent.nodes.read import fixed_reply, is_thanks
-from agent.quotation import docs_excerpt, quoted, web_excerpt
+from agent.quotation import docs_excerpt, quoted, similar_thread, web_excerpt
 from agent.state import Run, State
 from agent.types import Answer, Outcome
 from knowledge.text.language import language_of
@@ -125,6 +125,7 @@ async def _quote_instead(verdict: Verdict, state: State, run: Run) -> State:
         excerpt = web_excerpt(state)
     elif state["findings"].confident or (state["verdict"].used and is_found(state)):
         excerpt = await docs_excerpt(state, run)
+    excerpt = excerpt or await similar_thread(state, run)
     if excerpt:
         return State(reply=quoted(excerpt, state, run), next="passed")
     return State(next="nothing to quote")

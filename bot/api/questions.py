@@ -47,7 +47,7 @@ class Query(BaseModel, extra="forbid"):
 
 
 class Source(BaseModel):
-    kind: Literal["docs", "learned", "web", "tool"]
+    kind: Literal["docs", "learned", "thread", "web", "tool"]
     path: str | None = Field(description="Relative to the docs folder.")
     title: str
     url: str | None

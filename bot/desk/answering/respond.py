@@ -188,6 +188,7 @@ class Responder:
                 guidance=batch.guidance,
                 tone=batch.tone,
                 use_model=batch.use_model,
+                is_shared=await self._is_shared(batch.lead),
                 is_thanks=need.is_thanks,
                 asked_at=batch.lead.sent_at.timestamp(),
             )
@@ -195,6 +196,12 @@ class Responder:
             # What may be said of a proposal depends on its card, so the record words that.
             answers.append(replace(answer, body="") if answer.proposed else answer)
         return combine(answers)
+
+    async def _is_shared(self, turn: Turn) -> bool:
+        """Only a link to an earlier thread depends on it."""
+        platform = self._platforms.logged_in.get(turn.platform)
+        has_threads = self._agent.resources.knowledge.has_threads
+        return bool(platform and has_threads and await platform.is_shared(turn.channel))
 
     async def _ask_agent(self, question: Question, batch: Batch, on_step: OnStep) -> Answer:
         """Asks the agent, twice if need be. If it still fails, the customer gets an apology."""

@@ -31,6 +31,7 @@ REACTIONS = ("solved", "solved_alone", "thanks", "acknowledged", "rejected", "as
 CLOSING = REACTIONS[:4]
 """The reactions that need no answer."""
 WISHES = ("do", "know")
+PROMISES = ("promise", "general")
 
 Examples = list[tuple[str, int]]
 """Texts, each with the column of its label."""
@@ -46,8 +47,12 @@ def reaction_examples() -> Examples:
 
 
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
-    """Returns the examples for each classifier: of needs, of reactions and of wishes."""
-    return [examples(own), reaction_examples(), _examples("wishes.toml", WISHES, {})]
+    """Returns the examples for each classifier: of needs, reactions, wishes and promises."""
+    wishes, promises = (
+        _examples("wishes.toml", WISHES, {}),
+        _examples("promises.toml", PROMISES, {}),
+    )
+    return [examples(own), reaction_examples(), wishes, promises]
 
 
 def _examples(file: str, labels: Sequence[str], own: Mapping[str, Sequence[str]]) -> Examples:

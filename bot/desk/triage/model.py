@@ -55,6 +55,10 @@ class TriageModel:
     def wishes(self) -> Classifier:
         return self._classifier(2)
 
+    @property
+    def promises(self) -> Classifier:
+        return self._classifier(3)
+
     def _classifier(self, number: int) -> Classifier:
         """Loads or fits a classifier at its first use, since fitting takes seconds."""
         with self._learning:
