@@ -35,6 +35,13 @@ class Reply:
     body: bytes
 
 
+def wait_if_told(reply: Reply, attempt: int) -> float | None:
+    """Returns the seconds before a request is repeated, or None if the reply stands."""
+    told = reply.headers.get("Retry-After")
+    is_told = reply.status == 429 or (reply.status == 503 and told)
+    return retry_after(told, default=2.0**attempt) if is_told else None
+
+
 class Host:
     """Sends requests to one host. It follows no redirect, so that no login goes astray."""
 
@@ -51,6 +58,7 @@ class Host:
         limit_of: Callable[[str], int],
         headers: Mapping[str, str],
         post: Mapping[str, object] | None = None,
+        wait_after: Callable[[Reply, int], float | None] = wait_if_told,
     ) -> Reply:
         """Sends a GET, or a POST of `post` as JSON. `limit_of` gives the most bytes for a content
         type; with 0, the body is not read."""
@@ -62,14 +70,14 @@ class Host:
                 "POST" if post else "GET", url, headers=headers, json=post, allow_redirects=False
             )
             reply = await self._reply_to(request, limit_of)
-            told = reply.headers.get("Retry-After")
-            if reply.status != 429 and not (reply.status == 503 and told):
+            if (pause := wait_after(reply, attempt)) is None:
                 return reply
-            if (wait := retry_after(told, default=2.0**attempt)) > LONGEST_WAIT:
-                raise SourceUnavailable(f"{url.host} asks us to wait {wait:,.0f} seconds.")
+            if pause > LONGEST_WAIT:
+                raise SourceUnavailable(f"{url.host} asks us to wait {pause:,.0f} seconds.")
             if attempt < TRIES - 1:
-                self._not_before = max(self._not_before, time.monotonic() + wait)
-        raise RequestFailed(f"too many requests (HTTP {reply.status})")
+                self._not_before = max(self._not_before, time.monotonic() + pause)
+        cause = "no reply in time" if reply.status in (502, 504) else "too many requests"
+        raise RequestFailed(f"{cause} (HTTP {reply.status})")
 
     async def _reply_to(
         self,
