@@ -137,6 +137,9 @@ class DiscordPlatform:
             lines.append(await attempt("Discord staff role", checks.role(role)))
         if staff_channel:
             lines.append(await attempt("Discord staff channel", checks.channel(staff_channel)))
+        if forums := ", ".join(await checks.untaggable_forums()):
+            advice = f"To have solved posts tagged, give the bot Manage Posts in {forums}."
+            lines.append(Check("Discord solved tag", True, advice))
         return lines
 
     async def _introduce(self) -> str:

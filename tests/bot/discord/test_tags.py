@@ -53,3 +53,10 @@ async def test_a_refusal_has_its_remedy(fake, platform, post):
     fake.tag(post.thread, *"abcde")
     with pytest.raises(Refused, match="Take one off"):
         await platform.mark_solved(post)
+
+
+async def test_doctor_names_the_forum_that_lacks_the_permission(fake, platform, post):
+    assert "Manage Posts in #help" in (await platform.check(""))[-1].detail
+    allowed = {"id": fake.bot, "type": 1, "allow": str(1 << 34), "deny": "0"}
+    fake.world.channel(post.channel)["permission_overwrites"] = [allowed]
+    assert "Discord solved tag" not in [check.subject for check in await platform.check("")]

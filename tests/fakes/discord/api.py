@@ -42,6 +42,11 @@ class Api:
             ("GET", "/oauth2/applications/@me"): self.application,
             ("GET", guild): self.guild,
             ("GET", guild + "/members/{user}"): lambda _, guild, user: world.member(guild, user),
+            ("GET", guild + "/channels"): lambda _, guild: [
+                c
+                for c in world.channels.values()
+                if c.get("guild_id") == guild and not is_thread(c)
+            ],
             ("GET", guild + "/threads/active"): lambda _, guild: {
                 "threads": [t for t in world.threads(False) if t["guild_id"] == guild]
             },
