@@ -110,7 +110,7 @@ def test_several_sources_at_once(deskhand, docs):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ('kind = "wiki"', "choose from folder, git, website, zendesk"),
+        ('kind = "wiki"', "choose from channel, folder, git, github, slack_export"),
         ('kind = "git"\nbrnch = "x"', "Did you mean branch"),
         ('kind = "website"', "location that must be a whole URL"),
         ('kind = "folder"\n[[sources]]\nname="A"\nkind="git"\nlocation="x"', "two sources"),
