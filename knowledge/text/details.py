@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from knowledge.text.masking import MASK, mask_secrets
 
 LEFT_OUT = "(…)"
-CONTACT = re.compile(
-    r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|<[@#][^>\s]{1,40}>|(?<!\w)@\w[\w.-]*\w"
-    r"|(?<![\w$€£₹¥])(?!\d{4}-\d\d-\d\d\b)\+?\d(?:[ ().-]{0,2}\d){6,}"  # Telephones, but no dates.
-)
+EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+MENTION = re.compile(r"<[@#][^>\s]{1,40}>|(?<!\w)@\w[\w.-]*\w")
+_TELEPHONE = r"(?<![\w$€£₹¥])(?!\d{4}-\d\d-\d\d\b)\+?\d(?:[ ().-]{0,2}\d){6,}"  # But no dates.
+CONTACT = re.compile(f"{EMAIL.pattern}|{MENTION.pattern}|{_TELEPHONE}")
 """E-mail addresses, mentions and telephone numbers."""
 REFERENCE = re.compile(
     r"(?<![\w$€£₹¥-])(?:[A-Za-z]{1,12}[-_]?\d{4,}|#\d{3,}|(?=[\w-]{0,40}\d{5})\w)[\w-]*"
@@ -25,6 +25,9 @@ SUSPECT = re.compile(
 )
 """Whatever might hold a contact or a key. It takes dates, paths and code too."""
 _USUAL = (CONTACT, REFERENCE, LINK)
+_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.S)
+
+Span = tuple[int, int]
 
 
 def details_in(text: str, kinds: Iterable[re.Pattern[str]] = _USUAL) -> set[str]:
@@ -39,5 +42,26 @@ def redact(text: str, details: Iterable[str]) -> str:
 
 def without(details: Iterable[str], text: str) -> str:
     """Replaces these details with `LEFT_OUT`, in any case, but not inside a longer word."""
-    spellings = "|".join(map(re.escape, sorted(details, key=len, reverse=True))) or "(?!)"
+    spellings = "|".join(map(re.escape, sorted(details, key=len, reverse=True)))
+    if not spellings:
+        return text
     return re.sub(rf"(?i)(?<![A-Za-z0-9])(?:{spellings})(?![A-Za-z0-9])", LEFT_OUT, text)
+
+
+def left_out(text: str, spans: Iterable[Span]) -> str:
+    """Replaces these stretches with `LEFT_OUT`: once, where they overlap or nearly touch."""
+    kept: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if not kept or text[done:start] not in ("", " ", "-"):
+            kept += [text[done:start], LEFT_OUT]
+        done = max(done, end)
+    return "".join([*kept, text[done:]])
+
+
+def code_in(text: str) -> bytearray:
+    """Returns, for each character, whether it is in Markdown's code."""
+    marks = bytearray(len(text))
+    for found in _CODE.finditer(text):
+        marks[found.start() : found.end()] = b"\1" * len(found[0])
+    return marks

@@ -56,6 +56,7 @@ _ANNOUNCED = re.compile(
     r"[:：\n][\s`\"']{0,8}+)(?=[a-f-]{0,40}+[0-9])[0-9a-f-]{32,}+(?![\w/])",
     re.IGNORECASE,
 )
+_LONG_HEX = re.compile(r"[0-9a-fA-F-]{32}")
 _NO_VALUE = re.compile(
     r"[<{\[(].*|\$[{(].*|\$[A-Z_]+|[*x.]+|https?://.*"
     r"|(?i:your[\w-]*|null|none|true|false|yes|str|string|password|required|optional)"
@@ -119,6 +120,8 @@ def _mask_labelled(text: str) -> str:
         elif len(value) > READ_AGAIN:
             position += len(value) - READ_AGAIN
     parts = [*kept, text[done:]]
+    if not _LONG_HEX.search(text):
+        return "".join(parts)
     return "".join(_ANNOUNCED.sub(rf"\g<before>{MASK}", part) for part in parts)
 
 
