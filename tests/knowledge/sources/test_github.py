@@ -80,6 +80,7 @@ def test_a_discussion_has_every_comment_and_reply_and_its_accepted_answer(github
 
 
 @pytest.mark.parametrize("tick", [0, 60])
+@pytest.mark.slow
 def test_every_page_is_read_with_few_requests_and_from_one_host(github, tick):
     github.tick, github.last_page = tick, 1 if tick else 100
     for _ in range(250):

@@ -167,6 +167,7 @@ def test_slack_refuses_a_group_dm_and_names_a_missing_scope(chat):
 
 
 @on_discord
+@pytest.mark.slow
 def test_a_forum_has_its_open_and_archived_posts_with_their_tags(chat):
     forum, asker, staff = chat.add_channel("forum"), chat.add_user(), chat.add_user(staff=True)
     chat.add_tags(forum, "Solved", "Unsolved")
@@ -189,6 +190,7 @@ def test_a_forum_has_its_open_and_archived_posts_with_their_tags(chat):
 
 
 @on_discord
+@pytest.mark.slow
 def test_a_text_channel_has_inline_replies_and_no_private_thread(chat):
     channel, asker, staff = chat.add_channel(), chat.add_user(), chat.add_user(staff=True)
     question, bot = chat.say(asker, channel, "How?"), chat.add_user(bot=True)
@@ -214,6 +216,7 @@ def test_a_text_channel_has_inline_replies_and_no_private_thread(chat):
 
 
 @on_discord
+@pytest.mark.slow
 def test_a_fetch_ends_when_it_is_stopped(chat):
     chat.delays["GET /channels/{channel}"] = 60
     call = Fetch(threading.Event())
