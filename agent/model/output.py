@@ -94,9 +94,13 @@ class Draft:
     """With its labels and marks, for the review."""
 
 
+def without_reasoning(written: str) -> str:
+    return _REASONING.sub("", written[: 10 * LONGEST_DRAFT])[:LONGEST_DRAFT]
+
+
 def read_draft(written: str, known: str = "") -> Draft:
     """Parses a reply. `known`, the sources' and thread's text, tells `items[1]` from a mark."""
-    text = _REASONING.sub("", written[: 10 * LONGEST_DRAFT])[:LONGEST_DRAFT]
+    text = without_reasoning(written)
     text = re.sub(r"\A\s*<label>(.*?)</label>", r"\1", text)
     lead = found[0] if (found := _LABELS.match(text)) else ""
     text = _MARKUP.sub("", _COPIED_INPUT.sub("", _FORGED_SOURCE.sub("", text[len(lead) :])))

@@ -134,7 +134,7 @@ class Desk:
         self.http = HttpQuestions(records, policy, responder)
         context = ContextReader(records, platforms)
         no_reply = NoReply(policy, handoffs)
-        chat = ChatQuestions(
+        chat = self.questions = ChatQuestions(
             records, agent, context, responder, composer, drafts, recent, reasons, no_reply
         )
         self._catch_up = CatchUp(records, policy, platforms, self._receiver.store_history, recheck)

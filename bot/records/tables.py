@@ -500,6 +500,7 @@ class PastThread(Table):
     place: Mapped[Derived[str]] = mapped_column(index=True)
     url: Mapped[Detail[str]]
     opens_in: Mapped[Nobodys[str]]
+    opened_by_staff: Mapped[bool]
 
 
 class PastPost(Table):

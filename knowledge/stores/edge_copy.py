@@ -23,7 +23,7 @@ class EdgeCopy(EdgeVersions):
             _drop_abandoned(original)
             self._copy = Path(tempfile.mkdtemp(prefix="copy-", dir=original))
             try:
-                _copy_at_rest(original, self._copy)
+                copy_at_rest(original, self._copy)
                 super().__init__(self._copy)
             except BaseException:
                 shutil.rmtree(self._copy, ignore_errors=True)
@@ -38,7 +38,7 @@ class EdgeCopy(EdgeVersions):
         shutil.rmtree(self._copy, ignore_errors=True)
 
 
-def _copy_at_rest(original: Path, copy: Path) -> None:
+def copy_at_rest(original: Path, copy: Path) -> None:
     """If nothing changed meanwhile, it is the index of one moment, as a kill would leave it."""
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:

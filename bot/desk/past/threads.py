@@ -18,7 +18,7 @@ from knowledge.threads import Role, Solved, Thread, ThreadPost
 
 ERASED = "past_post:"
 """Begins the name of a flag that says of a message whether it was `deleted` or `edited`."""
-_COPIED = ("title", "solved", "place", "url", "opens_in")
+_COPIED = ("title", "solved", "place", "url", "opens_in", "opened_by_staff")
 
 
 def erased_flag(place: str, message_id: str) -> str:

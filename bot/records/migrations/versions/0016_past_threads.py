@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("place", sa.Text(), nullable=False, index=True),
         sa.Column("url", sa.Text(), nullable=False),
         sa.Column("opens_in", sa.Text(), nullable=False),
+        sa.Column("opened_by_staff", sa.Boolean(), nullable=False),
     )
     op.create_table(
         "past_posts",
