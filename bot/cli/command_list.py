@@ -18,7 +18,7 @@ COMMANDS = {
     "ask": ("ask", "Answer one question."),
     "chat": ("ask", "Hold a conversation in the terminal."),
     "research": ("research", "Draft a page on a topic, for staff to finish."),
-    "eval": ("eval", "Score a file of questions."),
+    "eval": ("eval", "Rehearse on your past conversations, or score a file of questions."),
     "report": ("report", "Write the insights page, or its CSV, to a file."),
     "export": ("export", "Write the staff's saved answers as Markdown pages."),
     "forget": ("forget", "Erase everything stored about a person."),

@@ -44,6 +44,7 @@ def _environment(package: str) -> Environment:
         "share": _share,
         "duration": _duration,
         "money": _money,
+        "rounded": _rounded,
         "day": _day,
         "among": lambda counts, group: sum(counts[key] for key in GROUPS[group][1]),
         "title_of": title_of,
@@ -79,6 +80,10 @@ def _duration(seconds: float) -> str:
 
 def _money(cost: float) -> str:
     return f"{cost:.4f}" if 0 < cost < 0.1 else f"{cost:,.2f}"
+
+
+def _rounded(count: int) -> str:
+    return f"{count / 1e6:,.1f} M" if count >= 1e6 else f"{count:,}"
 
 
 def _day(day: date, year: bool = False) -> str:

@@ -12,7 +12,18 @@ import typer
 from bot.cli.commands.ask import with_agent
 from bot.cli.console import progress_bar, show_result, tell
 from bot.cli.failures import WrongCall, as_wrong_call
-from bot.cli.options import AsChannel, Docs, Json, check_writable, load_app, scope_of
+from bot.cli.options import (
+    AsChannel,
+    Docs,
+    Json,
+    Since,
+    Until,
+    check_writable,
+    checked_channel,
+    day_range,
+    load_app,
+    scope_of,
+)
 
 if TYPE_CHECKING:
     from agent.agent import Agent
@@ -20,6 +31,8 @@ if TYPE_CHECKING:
     from bot.app import App
     from knowledge.scope import Scope
 
+SAMPLE = 100
+PAGE = Path("deskhand-rehearsal.html")
 _LABELS = {
     "questions": "Questions",
     "answerable": "  answerable",
@@ -41,7 +54,13 @@ _LABELS = {
 
 
 def eval_command(
-    file: Annotated[Path, typer.Argument(help="Questions, one JSON object a line.")],
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="Questions, one JSON object a line. Or a history to rehearse on: a Slack export, "
+            "a ticket CSV, slack:ID, discord:ID, a GitHub repository's address or a source's name."
+        ),
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="ROWS", help="Write a line for each question here.")
     ] = None,
@@ -51,9 +70,59 @@ def eval_command(
             min=0, max=1, metavar="SHARE", help="Exit with 1 if right page first is lower."
         ),
     ] = None,
+    sample: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help=f"Play this many of a history, not {SAMPLE}."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=f"A rehearsal's page, instead of {PAGE}.")
+    ] = None,
+    web: Annotated[bool, typer.Option("--web", help="Let a rehearsal search the web.")] = False,
+    no_threads: Annotated[
+        bool, typer.Option("--no-threads", help="Rehearse without the earlier threads.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask before using the model.")] = False,
     channel: AsChannel = None,
     docs: Docs = None,
     as_json: Json = False,
+) -> None:
+    from bot.rehearsal.history import history_named
+    from bot.settings.file import channel_place
+
+    if out:
+        check_writable("--out", out)
+    app = load_app(docs)
+    with as_wrong_call():
+        history = history_named(file, app.config)
+    if history is None:
+        if sample or since or until or html or web or no_threads:
+            raise WrongCall(
+                "--sample, --since, --until, --html, --web and --no-threads are for a history, "
+                f"and {file} is read as a file of questions."
+            )
+        _score_questions(app, Path(file), out, fail_under, channel, as_json)
+        return
+    if fail_under is not None:
+        raise WrongCall("--fail-under is for a file of questions with `sources`, not a history.")
+    first, last = day_range(since, until)
+    place = channel_place(channel) if checked_channel(channel) else None
+    from bot.cli.rehearse import Call, rehearse
+
+    size, page = sample or SAMPLE, html or PAGE
+    rehearse(
+        app, Call(history, size, first, last, place, web, not no_threads, yes, page, out, as_json)
+    )
+
+
+def _score_questions(
+    app: App,
+    file: Path,
+    out: Path | None,
+    fail_under: float | None,
+    channel: str | None,
+    as_json: bool,
 ) -> None:
     from agent.evaluation import read_cases, summarise
 
@@ -61,11 +130,8 @@ def eval_command(
         cases = read_cases(file)
     if fail_under is not None and not any(case.sources for case in cases):
         raise WrongCall(f"--fail-under needs questions with `sources`, and {file} has none.")
-    if out:
-        check_writable("--out", out)
-        if out.exists() and out.samefile(file):
-            raise WrongCall("--out would overwrite the questions. Name another file.")
-    app = load_app(docs)
+    if out and out.exists() and out.samefile(file):
+        raise WrongCall("--out would overwrite the questions. Name another file.")
     scope = scope_of(app, channel)
     summary = summarise(with_agent(app, lambda agent, _: _score(app, agent, cases, scope, out)))
     fields = summary.as_json()

@@ -33,7 +33,7 @@ def index_command(
     with _opened(app) as (records, knowledge), _only_sync(app, records):
         from bot.desk.sync.report import record_sync
 
-        report = _sync(knowledge, full=full, at_once=True)
+        report = synced(knowledge, full=full, at_once=True)
         with records.transaction() as session:
             record_sync(session, report)
     show_result(as_json, report.as_json(), _summary(report))
@@ -67,7 +67,7 @@ def searchable(app: App, *, only_if_empty: bool = False) -> Iterator[KnowledgeBa
             is_ours = False
         on_server = app.knowledge_config.server
         if is_ours and not on_server and not (only_if_empty and knowledge.passages):
-            report = _sync(knowledge)
+            report = synced(knowledge)
             if report.skipped and report.changed:
                 warn(f"Skipped {counted(len(report.skipped), 'file')}. `deskhand index` says why.")
         knowledge.check_rules()
@@ -114,7 +114,7 @@ def _database_lock(records: Records) -> Iterator[None]:
     raise Failed("Another deskhand on this database is still syncing. Try again later.")
 
 
-def _sync(knowledge: KnowledgeBase, *, full: bool = False, at_once: bool = False) -> SyncReport:
+def synced(knowledge: KnowledgeBase, *, full: bool = False, at_once: bool = False) -> SyncReport:
     if not knowledge.passages:
         tell("Indexing the docs. The very first run also downloads the search models.")
     with progress_bar("Fetching") as advance:

@@ -1,0 +1,66 @@
+"""Works out which source of conversations a command's argument names."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from bot.platforms import PLATFORMS
+from bot.settings.environment import explain, is_address, read_environment
+from bot.settings.file import ConfigFile, SourceTable, channel_place
+from knowledge.sources.kinds import holds_threads
+
+_NAME = "past-threads"
+_KINDS = {".zip": "slack_export", ".csv": "tickets", ".tsv": "tickets"}
+_SNIFFED_BYTES = 1024
+
+
+def history_named(written: str, config: ConfigFile) -> SourceTable | None:
+    """Returns the source, configured or new; None for a file of questions. Raises `ValueError`."""
+    path = Path(written).expanduser()
+    if path.is_file() and _holds_json(path):
+        return None
+    histories = [source for source in config.sources if holds_threads(source.kind)]
+    for source in histories:
+        is_there = Path(source.location).expanduser().resolve() == path.resolve()
+        if is_there or written.casefold() == source.name.casefold():
+            return source
+    if not (kind := _kind_of(written, path)):
+        if path.exists() or path.suffix:
+            return None
+        names = ", ".join(source.name for source in histories)
+        raise ValueError(
+            f"There is no file {written}. Name a file of questions, a Slack export, a ticket CSV, "
+            "a channel like slack:C0123ABCD, a GitHub repository's address, or a source of "
+            f"conversations in deskhand.toml{f' ({names})' if names else ''}."
+        )
+    # Public, since only the rehearsal's own index gets it.
+    table = {"name": _NAME, "kind": kind, "public": True}
+    table["location"] = str(path.resolve()) if path.exists() else written
+    if kind == "github" and urlsplit(written)[:2] == ("https", "github.com"):
+        table["token"] = read_environment().get("GITHUB_TOKEN", "")
+    try:
+        return SourceTable.model_validate(table)
+    except ValidationError as invalid:
+        raise ValueError(f"The history {explain(invalid.errors()[0])}") from None
+
+
+def _kind_of(written: str, path: Path) -> str:
+    if is_address(written):
+        return "github"
+    if path.is_dir():
+        return "slack_export"
+    if written.partition(":")[0].lower() in PLATFORMS:
+        try:
+            channel_place(written)
+        except ValueError as error:
+            raise ValueError(f"A channel {error}.") from None
+        return "channel"
+    if (kind := _KINDS.get(path.suffix.lower(), "")) and not path.exists():
+        raise ValueError(f"There is no file {written}.")
+    return kind
+
+
+def _holds_json(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(_SNIFFED_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
