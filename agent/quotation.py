@@ -9,7 +9,7 @@ from agent.evidence import Evidence
 from agent.model.output import Draft
 from agent.nodes.check import grounds_of
 from agent.state import Run, State
-from agent.threads import SIMILAR
+from agent.threads import SIMILAR, quotable
 from agent.types import Answer
 from agent.web.policy import clear_match, may_concern_company, web_query
 
@@ -41,7 +41,9 @@ def web_excerpt(state: State) -> Evidence | None:
 async def similar_thread(state: State, run: Run) -> Evidence | None:
     """Picks a thread to offer: one with a link, or with an answer in which code finds no fault."""
     for retold in await run.retold(state, SIMILAR):
-        answer = retold.answer if run.resources.config.advice else ""
+        answer, reader, language = "", run.resources.judge, run.resources.knowledge.language
+        if reader and run.resources.config.advice:
+            answer = await run.compute(quotable, retold.answer, reader, language)
         draft = Draft("advice", answer, advice=answer)
         grounds = grounds_of(state | State(draft=draft, sources=(retold.evidence,)), run)
         verdict = await run.compute(judge, draft, grounds)

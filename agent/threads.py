@@ -1,8 +1,10 @@
 """Turns earlier threads into evidence, without what held for their customer alone."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, takewhile
 from typing import Protocol
 
 from agent.checks.quantities import CURRENCIES, quantities
@@ -11,12 +13,15 @@ from agent.evidence import Evidence
 from agent.message.intents import has_question_mark
 from agent.types import Question
 from knowledge.search.threads import FoundThread
+from knowledge.text.language import language_of
 from knowledge.text.sentences import sentences, split_sentences
 from knowledge.text.words import FENCED_CODE
 from knowledge.threads import ANYWHERE, Thread, ThreadPost
 
 RELATED, SIMILAR = 0.3, 0.55
 """The closeness from which a model is shown a thread, and from which one is offered without."""
+LIKELY_PROMISE, POSSIBLE_PROMISE = -1.0, -1.5
+"""The log-odds from which a sentence is kept from a model, and from a mere quotation."""
 MOST_REPLIES = 4
 LONGEST_QUESTION, LONGEST_REPLY, LONGEST_TITLE = 400, 700, 90
 _WHO = {"asker": "Asker", "staff": "Our staff", "member": "A member"}
@@ -34,8 +39,8 @@ class ThreadJudge(Protocol):
     def confirms(self, text: str) -> bool:
         """Whether an asker says that their problem is solved."""
 
-    def promises(self, sentences: Sequence[str]) -> list[bool]:
-        """For each, whether it grants or promises something, or speaks of prices and terms."""
+    def promises(self, sentences: Sequence[str]) -> list[float]:
+        """For each, the log-odds that it grants or promises something, or names prices or terms."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Retold:
     evidence: Evidence
     """For a model: who said what, and how it ended."""
     answer: str
-    """The reply that staff gave, or that worked. Empty if there is none, or it held a promise."""
+    """The reply that was accepted, that worked or that staff gave; empty if there is none."""
 
 
 def retell(found: FoundThread, question: Question, judge: ThreadJudge) -> Retold | None:
@@ -85,25 +90,37 @@ def _telling_posts(thread: Thread) -> list[ThreadPost]:
     return [post for post in thread.posts if post in chosen]
 
 
+def quotable(answer: str, judge: ThreadJudge, language: str) -> str:
+    """Returns an answer as far as it surely promises nothing. `language` is that of the index,
+    whose embedder can't judge another."""
+    pieces = [piece for block in _blocks(answer) for piece in _pieces(f"{block}\n")]
+    if not pieces or language_of(answer, language) != language:
+        return ""
+    kept = "".join(_before_a_promise(pieces, judge, POSSIBLE_PROMISE)).strip()
+    return "" if kept.endswith((":", "：")) else kept
+
+
 def _general(text: str, longest: int, judge: ThreadJudge) -> str:
     """A text's beginning. A line is cut at a promise, since what follows often spells it out."""
-    lines: list[str] = []
-    room = longest
+    lines, room = [], longest
     for block in _blocks(text):
-        pieces = [block] if FENCED_CODE.match(block) else split_sentences(block)
-        kept: list[str] = []
-        for piece in pieces:
-            if (room := room - len(piece)) < 0 and (lines or kept):
-                break
-            kept.append(piece[:longest])
-        if not kept:
+        pieces = _pieces(block)
+        fitting = pieces[: bisect_right(list(accumulate(map(len, pieces))), room)]
+        if fitting := fitting or ([] if lines else [pieces[0][:longest]]):
+            lines.append("".join(_before_a_promise(fitting, judge, LIKELY_PROMISE)).rstrip())
+        if (room := room - len(block)) <= 0:
             break
-        flags = zip(kept, judge.promises(kept), strict=True)
-        first = next(
-            (n for n, (piece, flag) in enumerate(flags) if flag or _has_money(piece)), None
-        )
-        lines.append("".join(kept[:first]).rstrip())
     return "\n".join(filter(None, lines))
+
+
+def _before_a_promise(pieces: Sequence[str], judge: ThreadJudge, odds: float) -> list[str]:
+    judged = zip(pieces, judge.promises([piece.strip() for piece in pieces]), strict=True)
+    general = takewhile(lambda pair: pair[1] < odds and not _has_money(pair[0]), judged)
+    return [piece for piece, _ in general]
+
+
+def _pieces(block: str) -> list[str]:
+    return [block] if FENCED_CODE.match(block) else split_sentences(block)
 
 
 def _blocks(text: str) -> list[str]:

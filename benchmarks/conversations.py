@@ -24,7 +24,7 @@ from tests.fakes.loopback import wait_until
 from tests.fakes.openai import NO_SUMMARY, FakeOpenAI, text_of
 from tests.fakes.slack import FakeSlack
 from tests.scenarios.harness import Deskhand
-from tests.scenarios.office import Customer, Office, staff_section
+from tests.scenarios.office import Customer, Office, history_section, staff_section
 from tests.scenarios.recorded import BUSY, as_reply, task_of
 
 CHARACTERS_A_TOKEN = 4
@@ -107,6 +107,7 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--completions", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--docs", type=Path)
+    parser.add_argument("--history", type=Path, help="a Slack export of earlier threads")
     parser.add_argument("--company", default="Lanternbox")
     parser.add_argument("--data", type=Path, help="a data folder, to keep its index between runs")
     parser.add_argument("--out", type=Path, metavar="ROWS")
@@ -120,6 +121,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, FakeSlack() as chat, FakeOpenAI() as model:
         staff = chat.add_channel()
         config = staff_section(staff, [chat])
+        config += history_section(options.history.resolve()) if options.history else ""
         bot = Deskhand(Path(scratch), chat, model, config=config, **settings)
         if options.data:
             options.data.mkdir(exist_ok=True)

@@ -26,7 +26,7 @@ from tests.fakes.openai import FakeOpenAI, text_of
 class GivenPassages:
     """In the index's place. It quotes nothing, so whatever is delivered is the model's."""
 
-    language, generation = "en", 0
+    language, generation, has_threads = "en", 0, False
     passages: tuple[Passage, ...] = ()
 
     def __init__(self, folder: Path) -> None:

@@ -18,6 +18,11 @@ def staff_section(staff_channel, chats):
     return "\n".join(["[staff]", f'channel = "{staff_channel}"', "ping = true", *lines, ""])
 
 
+def history_section(file, name="past", audience="public = true"):
+    kind = "tickets" if file.suffix == ".csv" else "slack_export"
+    return f"[[sources]]\nname = '{name}'\nkind = '{kind}'\nlocation = '{file}'\n{audience}\n"
+
+
 class Customer:
     def __init__(self, chat, channel=None, *, direct=False):
         self.chat = chat

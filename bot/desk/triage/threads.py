@@ -7,9 +7,6 @@ from bot.desk.triage.model import TriageModels
 from bot.desk.triage.reactions import how_taken
 from bot.desk.triage.reading import SENTENCE_BYTES, opening, prose
 
-PROMISE = -1.5
-"""Log-odds. Below even, since a promise that is repeated costs more than a tip that is lost."""
-
 
 @dataclass(frozen=True)
 class TriageJudge:
@@ -18,7 +15,7 @@ class TriageJudge:
     def confirms(self, text: str) -> bool:
         return how_taken(prose(text), self._models.current(), None).reaction == "solved"
 
-    def promises(self, sentences: Sequence[str]) -> list[bool]:
+    def promises(self, sentences: Sequence[str]) -> list[float]:
         model, texts = self._models.current(), [opening(s, SENTENCE_BYTES) for s in sentences]
         odds = model.promises.judge(texts, model.embed(texts)).odds[:, 0]
-        return [bool(each >= PROMISE) for each in odds]
+        return list(map(float, odds))
