@@ -61,6 +61,8 @@ SILENT_SECONDS = 4.0
 CLOSE_SECONDS = 2.0
 FETCH_SECONDS = 5.0
 """How long a sync waits for a remote source, once there is an index to answer from."""
+HISTORY_SECONDS = 30.0
+"""A channel's first reading can take an hour, and the docs must not wait for it."""
 MAX_LIMIT = 200
 _EVERYONE = Scope()
 _EVERYTHING = Filters()
@@ -84,7 +86,6 @@ class KnowledgeBase:
         self._sources: list[PageSource] = [*self._docs, *extra_sources]
         self._threads = threads
         self._histories = thread_sources(config, threads) if threads else []
-        self._remote = [*self._docs, *self._histories]
         self._versions = open_versions(config)
         self._stop = threading.Event()
         self._syncing = threading.Lock()
@@ -136,10 +137,15 @@ class KnowledgeBase:
         if self._unmatched:
             raise RuleUnmatched(self._unmatched)
 
-    def fetch(self, *, at_once: bool = False, progress: Progress | None = None) -> bool:
-        """Waits for the remote sources whose time has come or, `at_once`, for all of them.
-        Returns whether there were any. A sync then takes in what they fetched."""
-        return fetch_all(self._remote, Fetch(self._stop, progress or (lambda *_: None), at_once))
+    def fetch(
+        self, *, at_once: bool = False, progress: Progress | None = None, patient: bool = True
+    ) -> bool:
+        """Waits for the remote sources whose time has come or, `at_once`, for all of them, but
+        only if `patient` for a long history. Returns whether there were any. A sync then takes in
+        what they fetched."""
+        call = Fetch(self._stop, progress or (lambda *_: None), at_once)
+        seconds = math.inf if patient else HISTORY_SECONDS
+        return fetch_all(self._docs, call) | fetch_all(self._histories, call, seconds)
 
     def sync(
         self,
@@ -152,7 +158,9 @@ class KnowledgeBase:
         """Updates the index from all sources, or `only` one kind. `progress` counts files."""
         sources = [source for source in self._sources if only in (None, source.kind)]
         if fetch and only in (None, "docs"):
-            fetch_all(self._remote, Fetch(self._stop), FETCH_SECONDS if self.passages else math.inf)
+            call = Fetch(self._stop)
+            fetch_all(self._docs, call, FETCH_SECONDS if self.passages else math.inf)
+            fetch_all(self._histories, call, FETCH_SECONDS if self.has_threads else HISTORY_SECONDS)
         with self._syncing:
             if self._stop.is_set():
                 raise SyncStopped

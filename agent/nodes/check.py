@@ -49,6 +49,7 @@ def kind_of(verdict: Verdict, state: State, run: Run) -> Kind:
         is_meant = not verdict.does("declines") and (is_found(state) or verdict.is_translated)
         shared = words_of(said) & words_of(reading.thread)
         is_meant |= bool(verdict.draft.marks if verdict.is_translated else shared)
+        is_meant |= any(source.kind == "thread" for source in verdict.used)
         return "answer" if is_meant else "not found"
     if is_thanks(reading, run):
         return "chat"

@@ -13,10 +13,10 @@ from bot.platforms import PLATFORMS, title_of
 from bot.settings.environment import read_env_file
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
-from knowledge.locations import docs_sources, rules_to_match
+from knowledge.locations import docs_sources, rules_to_match, thread_sources
 from knowledge.pages import lies_in
 from knowledge.sources.fetching import fetch_all
-from knowledge.sources.kinds import Fetch
+from knowledge.sources.kinds import Fetch, holds_threads
 
 
 def run_checks(app: App) -> Iterator[Check]:
@@ -24,6 +24,7 @@ def run_checks(app: App) -> Iterator[Check]:
         "Settings": _settings,
         "Database": _database,
         "Docs": _docs,
+        "Histories": _histories,
         "Embeddings": _embeddings,
         "Index": _index,
         "Model and web search": lambda app: asyncio.run(_agent(app)),
@@ -59,7 +60,7 @@ def _docs(app: App) -> Iterator[Check]:
     with progress_bar("Fetching") as advance:
         fetch_all(sources, Fetch(Event(), advance, thorough=True))
     pages: list[str] = []
-    unlisted = []
+    unlisted = [s.name for s in app.knowledge_config.sources if holds_threads(s.kind)]
     for source in sources:
         subject = f"Source {source.name}" if source.name else "Docs"
         setting = "its [[sources]] entry" if source.name else "DESKHAND_DOCS or DESKHAND_DOCS_GIT"
@@ -91,6 +92,22 @@ def _docs(app: App) -> Iterator[Check]:
     for channel, rule in app.policy.channels.items():
         for path in filter(matches_nothing, rule.paths):
             yield Check("Channel paths", False, f"{path}, for {channel}, {remedy}")
+
+
+def _histories(app: App) -> Iterator[Check]:
+    if not any(holds_threads(source.kind) for source in app.config.sources):
+        return
+    from bot.desk.past.store import StoredThreads
+
+    with app.open_records() as records:
+        store = StoredThreads(records)
+        for source in thread_sources(app.knowledge_config, store):
+            subject, threads = f"Source {source.name}", len(store.versions(source.name))
+            try:
+                source.check()
+                yield Check(subject, True, f"It can be read: {counted(threads, 'thread')} so far.")
+            except SourceUnavailable as error:
+                yield Check(subject, False, f"{error} Check its [[sources]] entry.")
 
 
 def _index(app: App) -> Iterator[Check]:

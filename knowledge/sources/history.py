@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from threading import Event
 
 from knowledge.config import SourceConfig
 from knowledge.errors import SignInNeeded, SourceUnavailable
@@ -18,6 +19,8 @@ from knowledge.threads import Thread, ThreadStore
 SERVICE_SECONDS = 3600
 WHOLE_EVERY = timedelta(days=1)
 """Only reading all of a service shows what was deleted there."""
+QUICK = timedelta(minutes=1)
+"""A service that is read whole within this time is, whenever a person asks."""
 OVERLAP = timedelta(minutes=5)
 """For a service whose clock differs from ours."""
 THREADS_A_WRITE = 100
@@ -34,6 +37,7 @@ class _Mark:
     stamp: str = ""
     since: str = ""
     whole_at: str = ""
+    is_quick: bool = False
     left_out: list[list[str]] = field(default_factory=list)
 
 
@@ -80,6 +84,13 @@ class ThreadSource(Fetched):
         left_out = tuple(Skipped(f"{self.name}/{path}", reason) for path, reason in mark.left_out)
         return Listing(versions, warnings=tuple(warnings), left_out=left_out)
 
+    def check(self) -> None:
+        """Reads a little of it, and stores nothing. Raises `SourceUnavailable`."""
+        if isinstance(self._history, HistoryFile):
+            next(self._history.threads(), None)
+        elif self._history:
+            self._history.fetch(Fetch(Event()), datetime.now(UTC), lambda _: None)
+
     def _mark(self) -> _Mark:
         """Threads from another location or other options go at once, as they may be private."""
         mark = _Mark(**json.loads(self._store.mark(self.name) or "{}"))
@@ -113,7 +124,7 @@ class ThreadSource(Fetched):
         assert self._history
         mark, began = self._mark(), datetime.now(UTC)
         is_old = mark.whole_at < (began - WHOLE_EVERY).isoformat()
-        is_whole = call.thorough or is_old or mark.stamp != self._recipe
+        is_whole = is_old or mark.stamp != self._recipe or (call.thorough and mark.is_quick)
         since = None if is_whole else datetime.fromisoformat(mark.since) - OVERLAP
         seen: set[str] = set()
         try:
@@ -124,7 +135,8 @@ class ThreadSource(Fetched):
             raise
         if is_whole:
             self._store.keep_only(self.name, seen)
-            mark = replace(mark, stamp=self._recipe, whole_at=began.isoformat())
+            is_quick = datetime.now(UTC) - began < QUICK
+            mark = replace(mark, stamp=self._recipe, whole_at=began.isoformat(), is_quick=is_quick)
         self._note(replace(mark, since=began.isoformat()))
 
     def _keep(self, threads: Iterable[Thread], call: Fetch) -> set[str]:

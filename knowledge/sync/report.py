@@ -16,6 +16,8 @@ class SourceReport:
     commit: str = ""
     warnings: tuple[str, ...] = ()
     """Why it was left as it was: a lost mount, a failed pull."""
+    unit: str = "file"
+    """What `files` counts: a file or a thread."""
 
     @property
     def label(self) -> str:
@@ -24,7 +26,7 @@ class SourceReport:
     @property
     def summary(self) -> str:
         parts = (
-            f"{self.files:,} file{'s' * (self.files != 1)}",
+            f"{self.files:,} {self.unit}{'s' * (self.files != 1)}",
             f"{self.changed:,} changed",
             self.commit and f"at commit {self.commit[:12]}",
             "with a warning" if self.warnings else "",

@@ -89,7 +89,7 @@ def _report(
         passages=len(new),
         embedded=embedded,
         sources=tuple(
-            SourceReport(name, len(listing.stamps), changed[name], warnings=listing.warnings)
+            SourceReport(name, len(listing.stamps), changed[name], "", listing.warnings, "thread")
             for name, listing in histories.items()
         ),
         warnings=tuple(

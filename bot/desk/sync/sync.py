@@ -73,7 +73,9 @@ class DocsSync:
 
     async def reindex(self, *, fresh: bool = False, fetch: bool = True) -> SyncReport:
         # Outside the sync's lock, so that a slow site doesn't hold up the other sources.
-        fetched = fetch and await asyncio.to_thread(self._knowledge.fetch, at_once=True)
+        fetched = fetch and await asyncio.to_thread(
+            self._knowledge.fetch, at_once=True, patient=False
+        )
         report = await self.syncs.sync(fresh=fresh or fetched)
         await self._check_sources()
         return report
