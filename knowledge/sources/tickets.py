@@ -10,13 +10,18 @@ from knowledge.errors import Unreadable
 from knowledge.pages import Skipped
 from knowledge.readers.histories.ticket_columns import FIELDS, Columns, filled, header_at
 from knowledge.readers.histories.ticket_threads import TicketReader
-from knowledge.readers.limits import MAX_FILE_BYTES, MAX_HISTORY_ROWS, check_count, check_size
+from knowledge.readers.limits import (
+    MAX_FILE_BYTES,
+    MAX_HISTORY_CELLS,
+    MAX_HISTORY_COLUMNS,
+    MAX_HISTORY_ROWS,
+    check_count,
+    check_size,
+)
 from knowledge.readers.separated import csv_rows
 from knowledge.readers.tables import Row
 from knowledge.sources.history_file import file_stamp, reading
 from knowledge.threads import Thread
-
-MAX_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -68,9 +73,10 @@ class TicketFile:
             for name, named in self._options.columns.items()
         }
         rows = self._rows()
+        check_count(max(map(len, rows)), MAX_HISTORY_COLUMNS, "columns")
         start = header_at(rows, [name for names in given.values() for name in names])
         names, rows = rows[start], rows[start + 1 :]
-        check_count(len(names) * len(rows), MAX_CELLS, "cells")
+        check_count(len(names) * len(rows), MAX_HISTORY_CELLS, "cells")
         whole = [row for row in rows if not any(row[len(names) :])]
         for row in whole:
             row.extend([""] * (len(names) - len(row)))
@@ -86,7 +92,7 @@ class TicketFile:
                 rows.append(row)
                 cells += len(row)
                 check_count(len(rows), MAX_HISTORY_ROWS, "rows")
-                check_count(cells, MAX_CELLS, "cells")
+                check_count(cells, MAX_HISTORY_CELLS, "cells")
         if len(rows) < 2:
             raise Unreadable("it is empty, or has only a header")
         return rows

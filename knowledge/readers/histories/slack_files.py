@@ -69,7 +69,7 @@ class Export:
         check_size(file.size, MAX_FILE_BYTES, path)
         try:
             with file.open() as opened:
-                records = json.loads(opened.read(file.size).strip() or b"[]", parse_float=str)
+                records = json.loads(opened.read(file.size), parse_float=str)
         except json.JSONDecodeError as error:
             raise Unreadable(f"line {error.lineno} of {path} is not valid JSON") from error
         except (*DAMAGE, RecursionError) as error:
@@ -141,7 +141,9 @@ def _channel(record: Payload, privacy: Privacy) -> Channel:
     if privacy == "public" and any(map(record.get, _NOT_PUBLIC)):
         privacy = "private"
     id_ = str(record.get("id") or "")
-    return Channel(id_, str(record.get("name") or id_), privacy, tuple(record.get("members") or ()))
+    return Channel(
+        id_, str(record.get("name") or id_).strip(), privacy, tuple(record.get("members") or ())
+    )
 
 
 def _folded(path: str) -> str:

@@ -59,7 +59,7 @@ class Messages:
         subtype = record.get("subtype")
         if subtype in ("message_changed", "message_deleted", "tombstone"):
             self._change(channel, record)
-        elif subtype in SAID and record.get("type", "message") == "message":
+        elif subtype in SAID:
             message = self._message(record)
             root = _ts(record.get("thread_ts") or message.ts)
             version = float((record.get("edited") or {}).get("ts") or 0)

@@ -130,7 +130,8 @@ class ChannelReader:
         )
 
     def _markdown(self, mrkdwn: str) -> str:
-        return visible(as_markdown(_MENTION.sub(self._mention, _FILE_TOKEN.sub("", mrkdwn))))
+        mrkdwn = _MENTION.sub(self._mention, _FILE_TOKEN.sub("", mrkdwn))
+        return visible(as_markdown(mrkdwn.replace("\xa0", " ")))
 
     def _mention(self, found: re.Match[str]) -> str:
         """Drops a mention's label, which is a person's name or may be a private channel's."""

@@ -31,6 +31,7 @@ _OWN_ADDRESS = re.compile(
 _NAME_OR_NUMBER = re.compile(r"[A-ZÀ-Þ][\w.'-]* [A-ZÀ-Þ]|\d{3}")
 _UPLOADS = ("attachments", "__uploads", "__avatars")
 _SAMPLE = 60
+_WIDEST = 1000
 
 
 def slack_exports(paths: Collection[str]) -> dict[str, set[str]]:
@@ -61,7 +62,7 @@ def without_tickets(rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
     """Passes a sheet's rows on. Raises `Unpublished` if its first ones are tickets."""
     rows = iter(rows)
     first = list(islice(rows, _SAMPLE))
-    if table := [cells for row in first if any(cells := list(map(filled, row)))]:
+    if table := [cells for row in first if any(cells := list(map(filled, row[:_WIDEST])))]:
         start = header_at(table)
         _refuse_tickets(table[start], table[start + 1 :])
     return chain(first, rows)
@@ -73,7 +74,7 @@ def refuse_conversations(tree: object) -> None:
     records = [item for item in items if isinstance(item, dict)]
     if any(it.get("type") == "message" and "ts" in it for it in records):
         raise Unpublished(f"a part of {SLACK_EXPORT}")
-    names = list(dict.fromkeys(name for it in records for name in islice(it, 200)))
+    names = list(dict.fromkeys(name for it in records for name in it))[:_WIDEST]
     cells = [[it.get(name) for name in names] for it in records]
     rows = [[filled(str(it)) if isinstance(it, str | int) else "" for it in row] for row in cells]
     _refuse_tickets(list(map(str, names)), rows)

@@ -105,7 +105,7 @@ def filled(cell: str) -> str:
 
 def column_key(name: str) -> str:
     """`Created (UTC)` gives `created`, and `Ticket #` gives `ticketnumber`."""
-    name = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", name.strip())
+    name = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", name.strip()[:100])
     return key(re.sub(r"(?i)\((?:utc|gmt|html|text)[^)]*\)", "", name).replace("#", "number"))
 
 
@@ -114,7 +114,7 @@ def header_at(rows: Sequence[Row], named: Iterable[str] = ()) -> int:
     patterns = [pattern for patterns in FIELDS.values() for pattern in patterns]
     known = re.compile("|".join([*patterns, *(re.escape(column_key(it)) for it in named)]))
     found = [
-        {name for cell in row if (name := column_key(cell[:100])) and known.fullmatch(name)}
+        {name for cell in row if (name := column_key(cell)) and known.fullmatch(name)}
         for row in rows[:_HEADER_WITHIN]
     ]
     widest = max((sum(map(bool, row)) for row in rows[:_HEADER_WITHIN]), default=0)

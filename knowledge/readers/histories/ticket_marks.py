@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from knowledge.readers.histories.ticket_columns import Columns
+from knowledge.readers.histories.ticket_columns import TEXTS, Columns
 from knowledge.readers.publication import NO, YES, key
 from knowledge.readers.tables import Row
 
@@ -44,9 +44,15 @@ class Marks:
         kinds = [at for at in self.columns if re.search("type|kind", columns.keys[at])]
         self._sides = [*columns.every("role"), *columns.every("author"), *kinds]
         self._status, self._rating = columns.best("status"), columns.best("rating")
-        scores = (_score(it) for at in self._rating for it in columns.values(at))
-        top = max(scores, default=0)
+        texts = [at for field in TEXTS for at in columns.best(field)]
+        tickets = (row for row in columns.rows if any(row[at] for at in texts))  # Not a total.
+        top = max((_score(row[at]) for row in tickets for at in self._rating), default=0)
         self._good_score = 0.8 * next((scale for scale in (5, 10) if top <= scale), 100)
+
+    @property
+    def listed(self) -> str:
+        """The names of the columns that may hide a row."""
+        return " or ".join(repr(self._columns.names[at]) for at in self._tests)
 
     def has_value(self, value: str) -> bool:
         return any(key(value) in self._labels[at] for at in self.columns)
@@ -137,5 +143,5 @@ def _is_mark(name: str, labels: set[str]) -> bool:
 
 
 def _score(cell: str) -> float:
-    found = re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?)(?: ?/ ?\d+| stars?|%)?", cell)
+    found = re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?(?:[eE]\+?0+)?)(?: ?/ ?\d+| stars?|%)?", cell)
     return float(found[1].replace(",", ".")) if found else 0

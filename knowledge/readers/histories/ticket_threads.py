@@ -146,6 +146,7 @@ class TicketReader:
         name = ""
         for row in self._columns.rows:
             given = self._cell(row, "id").lstrip("#' ")
+            given = re.sub(r"^(\d+)[.,]0+$", r"\1", given)  # As a spreadsheet shows a number.
             # Merged cells leave the id on a ticket's first row alone.
             opening = self._cell(row, "subject") + self._cell(row, "question")
             if given or opening or not (name and self._at["id"]):
@@ -207,10 +208,14 @@ class TicketReader:
             return None
         first = said[0]
         hidden = {it.cell for it in said if it.is_internal}
-        if first.is_internal or first.cell in hidden or any(map(self._marks.is_spam, rows)):
-            self.remarks["tickets left out as internal or spam"] += 1
+        if any(map(self._marks.is_spam, rows)):
+            self.remarks["left out as spam or deleted"] += 1
             return None
-        self.remarks["internal notes left out; to read them, name them in notes"] += len(hidden)
+        why = f"left out as internal, by {self._marks.listed}; to read them, name that in notes"
+        if first.is_internal or first.cell in hidden:
+            self.remarks[f"tickets {why}"] += 1
+            return None
+        self.remarks[f"messages {why}"] += len(hidden)
         requester = tuple(it for row in rows for it in self._who(row, "requester"))
         by_staff = first.side == "staff"
         asker = requester if by_staff else (*requester, *first.authors)

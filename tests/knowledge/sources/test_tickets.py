@@ -96,6 +96,11 @@ def test_help_desks(read, desk):
     assert str(thread.opened_at.date()) == "2024-03-01"
 
 
+def test_a_spreadsheets_numbers(read):
+    (thread,), _ = read("Id,Question,Answer,CSAT\n7.0,Where?,Here.,4\nTotal,,,9\n")
+    assert (thread.path, thread.solved) == ("tickets/7", "confirmed")
+
+
 def test_notes_are_read_if_named(read):
     named = [
         (SHEET, "internal notes"),
@@ -118,7 +123,7 @@ def test_a_service_desk_does_not_mark_its_notes(read):
 def test_internal_tickets_stay_out(read):
     threads, reasons = read("Question,Answer,Private\nA?,A.,\nB?,B.,x\nC?,C.,maybe\n")
     assert [thread.opening for thread in threads] == ["A?"]
-    assert "internal or spam (2)" in reasons
+    assert "tickets left out as internal, by 'Private'" in reasons
     assert not read(DESKS["zendesk"].replace("Where?,true", "Where?,false"))[0]
 
 
