@@ -21,6 +21,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from retrieval import read_lines
+
 from knowledge.text.anonymous import EVERY_LINK, anonymous
 from knowledge.text.details import LINK
 
@@ -170,6 +172,9 @@ def main() -> None:
     Faker.seed(args.half)
     fake = Faker(LOCALES[args.half].split())
     harm("forum, 50,000 names known", threads, {fake.name() for _ in range(50_000)}, args.show)
+    for docs in ("techqa", "wixqa", "doc2bot-zh"):
+        lines = halved(read_lines(args.data / docs / "questions.jsonl"), args.half)
+        harm(f"questions of {docs}", [[line["question"]] for line in lines], set(), args.show)
     for docs in ("forum", "wixqa", "aws-docs"):
         pages = halved(sorted((args.data / docs / "docs").rglob("*.md")), args.half)
         headings = [re.findall(r"(?m)^#+ ([^<\n]+)", page.read_text()) for page in pages]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from knowledge.text.details import EMAIL, LEFT_OUT, LINK, Span, left_out, redact
 from knowledge.text.identifiers import identifiers_in, logins_in
 from knowledge.text.language import language_of
-from knowledge.text.people import SIGN_OFF, people_of
+from knowledge.text.people import SIGN_OFF, people_by_text
 from knowledge.text.postal import addresses_in, firms_in
 from knowledge.text.words import STOP_WORDS
 from knowledge.threads import Thread
@@ -19,13 +19,14 @@ EVERY_LINK = ("",)
 _KEPT = "\ue000"
 """Stands for a kept link while the rest is cleaned."""
 _LINK = re.compile(
-    r"\[(?P<text>[^\[\]\n]{0,300})\]"
+    r"(?P<picture>!?)\[(?P<text>[^\[\]\n]{0,300})\]"
     r"\((?P<target>(?:[a-z]{1,9}:|www\.)(?:[^\s()]|\([^\s()]{0,200}\)){1,2000}+)\)"
     rf"|(?!https?://(?:localhost|127\.0\.0\.1)(?![\w.@-]))(?i:{LINK.pattern})(?<![`*\"'\]])"
+    r"|\b(?:s?ftps?|ssh|s3|smb|wss?)://[^\s<>`]*[\w/]"
 )
 _SIGNATURE = re.compile(
-    rf"(?im)(?:(?:^|(?<=[.!?] )){SIGN_OFF}[,.!]*|^--) *+\n\s*+"
-    rf"|\n(?=[-–— ]{{0,3}}{re.escape(LEFT_OUT)},? ?\n)"
+    rf"(?im)(?:^|(?<=[.!?] )){SIGN_OFF}(?:[,.!]*+ *+\n\s*+|, (?=(?-i:[A-Z]\w++ ?){{1,3}}\Z))"
+    rf"|^-- ?\n\s*+|\n(?=[-–— ]{{0,3}}{re.escape(LEFT_OUT)},? ?\n)"
 )
 _SIGNATURE_LINES = 10
 _SIGNATURE_WORDS = 12
@@ -56,7 +57,7 @@ def anonymous(
         for text, found in zip(plain, spans, strict=True)
         for start, end in found
     ]
-    names = people_of(plain, people, named, ours, language)
+    names = people_by_text(plain, people, named, ours, language)
     cleaned = (
         left_out(text, [*some, *more, *addresses_in(text, language), *identifiers_in(text, hosts)])
         for text, some, more in zip(plain, spans, names, strict=True)
@@ -72,7 +73,7 @@ def _without_links(text: str, kept: tuple[str, ...], set_aside: list[str]) -> st
         if not target.startswith(kept) or target.startswith(("mailto:", "tel:")):
             return label or LEFT_OUT
         set_aside.append(EMAIL.sub(LEFT_OUT, target))
-        return f"[{label}]({_KEPT})" if link["target"] else _KEPT
+        return f"{link['picture']}[{label}]({_KEPT})" if link["target"] else _KEPT
 
     return _LINK.sub(shown, text) if text else text
 
@@ -80,19 +81,22 @@ def _without_links(text: str, kept: tuple[str, ...], set_aside: list[str]) -> st
 def _signatures(text: str) -> Iterator[Span]:
     """Finds the short lines under a sign-off or a name: a title, a firm, a town."""
     for opening in _SIGNATURE.finditer(text):
-        start = opening.end()
+        start, lines = opening.end(), []
         for line in text[start : start + 1000].split("\n")[:_SIGNATURE_LINES]:
             if line.strip():
                 if not _is_signed(line, is_first=start == opening.end()):
                     break
-                yield start, start + len(line)
+                lines.append((start, start + len(line)))
             start += len(line) + 1
+        # What stands alone on a line may have been a link, with a heading under it.
+        if opening[0].strip() or start >= len(text):
+            yield from lines
 
 
 def _is_signed(line: str, *, is_first: bool) -> bool:
     words = re.findall(r"[^\W\d_]+", line)
     if len(words) > _SIGNATURE_WORDS or re.search(rf"[`?=•{_KEPT}]|: [^(]|:$|^\d\. ", line):
         return False
-    if is_first and len(words) <= 2 and not line.endswith((".", "!")):
+    if is_first and len(words) <= 2 and STOP_WORDS.isdisjoint(words) and line[-1] not in ".!":
         return True
-    return not any(word.islower() and word not in STOP_WORDS and len(word) > 3 for word in words)
+    return not any(word.islower() and word not in STOP_WORDS for word in words)

@@ -9,12 +9,15 @@ import regex
 from knowledge.text.details import EMAIL, MENTION, Span, code_in
 
 _ALWAYS = re.compile(
-    r"\b(?=[A-Za-z_-]{0,24}[\d:])(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+    r"(?a)\b(?=[A-Za-z_-]{0,24}[\d:])(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
     r"|[0-9a-fA-F]{2}(?::[0-9a-fA-F]{2}){5}"  # Network cards.
     r"|[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?"  # IBANs.
-    r"|[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,7}"  # Licence keys.
     r"|(?:cus|acct|sub|in|ch|pi|org|usr)_[A-Za-z\d]{10,})\b"
     r"|\+(?<![\w.+]\+)\(?\d(?!\.\d+\b(?![.-]\d))(?:[ ()./-]{0,3}\d){6,16}(?: ?x\d+)?"
+)
+_LICENCE_KEY = re.compile(r"(?a)\b[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,7}\b")
+_SPELLED_EMAIL = re.compile(
+    r"(?i)(?<![\w.])[\w.]{1,64} ?[\[(]at[\])] ?[\w-]+(?:(?: ?[\[(]dot[\])] ?| dot |\.)\w+)+"
 )
 _LABELLED = regex.compile(
     r"(?i)\b(?:order|invoice|account|acct|customer|client|member(?:ship)?|contract|subscription"
@@ -29,7 +32,7 @@ _LABELLED = regex.compile(
     r"(?=[a-z(-]{0,14}\d)[\w(]++(?:(?:[./-]|\)? (?=\(?[A-Z]{0,2}\d)|\)-?)[\w(]++){0,8}"
 )
 _FIGURE = regex.compile(
-    r"(?<![\w.,$€£₹¥/\\-])(?:\(\d{2,5}\)[ -]?|\d{1,5}[ .-](?:\(\d{1,4}\) ?)?)"
+    r"(?a)(?<![\w.,$€£₹¥/\\-])(?:\(\d{2,5}\)[ -]?|\d{1,5}[ .-](?:\(\d{1,4}\) ?)?)"
     r"\d{2,8}(?:[ .-]\d{2,6}){0,4}(?:x\d+)?(?![\w/]|[.,:]\d)"
 )
 _TELEPHONE = regex.compile(
@@ -40,12 +43,13 @@ _DATE = regex.compile(r"(?:(?:19|20)\d\d[.-]\d\d?[.-]\d\d?|\d\d?[.-]\d\d?[.-](?:
 _RANGE = regex.compile(r"[1-9]\d*0-\d+0|(?:19|20)\d\d-(?:19|20)\d\d")
 _FEWEST_DIGITS = 7
 _REFERENCE = regex.compile(
-    r"(?<![\w$€£₹¥./\\-])(?<!\d,)(?:#\d{4,}|(?=[A-Z\d/-]{0,30}\d{5}|[A-Z]{2,6}[-/]\d{4})"
+    r"(?a)(?<![\w$€£₹¥./\\-])(?<!\d,)(?:#\d{4,}|(?=[A-Z\d/-]{0,30}\d{5}|[A-Z]{2,6}[-/]\d{4})"
     r"[A-Z\d]++(?:[-/][A-Z\d]++){0,6})(?![\w\\]|[.,/]\w)"
 )
 _PUBLIC_BEFORE = regex.compile(
     r"(?ir)(?:\b(?:error|err|errno|code|status|exception|warning|fail\w*|version|build|revision"
-    r"|rev|release|commit|port|line|size|issue|bug|pr|v|iso|rfc|ieee|usd|eur|gbp)s?"
+    r"|rev|release|commit|port|line|size|issue|bug|pr|v|iso|rfc|ieee|usd|eur|gbp"
+    r"|get(?:ting)?|got|throw|return|give|raise)s?"
     r"(?: (?:code|number|message|is|was|with))*|[$€£₹¥])[ :=#(\[\"'`*]{0,4}"
 )
 _PUBLIC_AFTER = regex.compile(
@@ -53,14 +57,15 @@ _PUBLIC_AFTER = regex.compile(
     r"| (?!(?:is|was|has|as|does|this|thanks)\b)[a-z]{3,}s\b"
 )
 _PUBLIC = regex.compile(
-    r"(?:CVE|KB|RFC|ISO|ERR|E|HTTP)-?[\d-]+|\d+000|(?:19|20)\d\d[01]\d[0-3]\d|\d{5}|0000\d+"
+    r"(?:CVE|KB|RFC|ISO|ERR|E|HTTP)-?[\d-]+|\d+000|(?:19|20)\d\d[01]\d[0-3]\d|\d{5}|000[\dA-F]{13}|[A-Z]{3,5}\d{4,5}[A-Z]"
 )
 _IP = regex.compile(
-    r"(?<![\w.-])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)|(?<![\w:])[23][0-9a-fA-F]{3}:[0-9a-fA-F:]{4,36}"
+    r"(?a)(?<![\w.-])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)|(?<![\w:])[23][0-9a-fA-F]{3}:[0-9a-fA-F:]{4,36}"
 )
 _HOST = regex.compile(
-    r"(?<![\w.-])(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,6}"
-    r"(?:com|org|net|io|edu|gov|biz|co|ai|dev|cloud|local|lan|corp|internal|eu|us|uk|de|fr|es|it"
+    r"(?a)(?<![\w.-])(?:[A-Za-z\d][A-Za-z\d-]{0,62}\.){1,6}"
+    r"(?:com|org|net|io|edu|gov|biz|info|xyz|shop|online|tech"
+    r"|co|ai|dev|cloud|local|lan|corp|internal|eu|us|uk|de|fr|es|it"
     r"|nl|be|ch|at|se|no|dk|fi|cz|hu|ro|pt|gr|ie|ru|ua|tr|cn|jp|kr|tw|in|sg|au|nz|ca|br|mx|ar|za)"
     r"(?![\w(-]|\.\w)(?:/[^\s<>)`]*[^\s<>.,;:!?)`])?"
 )
@@ -73,20 +78,28 @@ _LOGIN = regex.compile(
     r"|\b(?:user ?name|login)(?: is|:) [`\"']?\K"
     r"(?=[a-z]*+[\d._]\w|[a-z]++[`\"']?(?:[,\n]|$))[\w.-]++)"
 )
+_NEAR_A_LOGIN = re.compile(r"user|home/|and settings|onedrive|login|@")
 _NO_ONES_LOGIN = regex.compile(r"(?i)public|default|shared|user(?:name)?|admin|root|\.+")
 
 
 def identifiers_in(text: str, kept_hosts: Collection[str]) -> Iterator[Span]:
     """Finds mentions, telephones, references, keys, and public addresses of machines."""
     code = code_in(text)
-    yield from (found.span() for found in _ALWAYS.finditer(text))
-    yield from (found.span() for found in _LABELLED.finditer(text))
+    yield from (found.span() for found in _LICENCE_KEY.finditer(text))
     for mention in MENTION.finditer(text):
-        if mention[0].startswith("<") or not code[mention.start()]:
+        is_code = code[mention.start()] or text.startswith("/", mention.end())
+        if mention[0].startswith("<") or not is_code:
             yield mention.span()
     for host in _HOST.finditer(text):
         if not (_NO_ONES_HOST.fullmatch(host[0]) or host[0].partition("/")[0] in kept_hosts):
             yield host.span()
+    if re.search(r"\d", text):
+        yield from _numbers_in(text)
+
+
+def _numbers_in(text: str) -> Iterator[Span]:
+    yield from (found.span() for found in _ALWAYS.finditer(text))
+    yield from (found.span() for found in _LABELLED.finditer(text))
     doubtful = (
         *(found for found in _FIGURE.finditer(text) if _is_telephone(found[0])),
         *(found for found in _REFERENCE.finditer(text) if not _PUBLIC.fullmatch(found[0])),
@@ -103,6 +116,10 @@ def logins_in(text: str) -> Iterator[Span]:
     """Finds e-mail addresses, and user names in home folders and prompts, or given as such."""
     if "@" in text:
         yield from (found.span() for found in EMAIL.finditer(text))
+    if re.search(r"[\[(](?:at|AT)[\])]", text):
+        yield from (found.span() for found in _SPELLED_EMAIL.finditer(text))
+    if not _NEAR_A_LOGIN.search(text.lower()):
+        return
     for found in _LOGIN.finditer(text):
         if not _NO_ONES_LOGIN.fullmatch(found[0]):
             yield found.span()

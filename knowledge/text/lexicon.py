@@ -16,6 +16,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _JARGON = re.compile(
     r"[b-df-hj-np-tv-xz]{3,}|[a-z]{4,}(?:tions?|ments?|izers?|able|[b-df-hj-np-tv-z]ly)"
 )
+_IDENTIFIER = re.compile(r"[a-z]{3}[A-Z]|[A-Z]{3}[a-z]")
 _SHORTEST_PART = 4
 _SHORTEST_WORD = 3
 """The dictionaries have nearly every pair of letters."""
@@ -44,41 +45,57 @@ def folded(word: str) -> str:
     return unicodedata.normalize("NFC", bare).replace("’", "'")
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=20_000)
 def kind_of(word: str, language: str = "en") -> Kind:
     """Says what a word can be, in whatever case, in a text of that language."""
     key = folded(word)
-    if key in STOP_WORDS and key not in _english("names"):
-        return Kind.WORD
-    is_given, is_surname = key in _listed("names"), key in _listed("surnames")
+    is_given, is_last = key in _listed("names"), key in _listed("surnames")
+    if key in STOP_WORDS:
+        return Kind.WORD_OR_GIVEN_NAME if key in _english("names") else Kind.WORD
     if key in _things():
         return Kind.WORD_OR_SURNAME if key in _english("names", "surnames") else Kind.WORD
+    if not (is_given or is_last) and _IDENTIFIER.search(word):
+        return Kind.JARGON
     if _is_word(word.lower(), "en") or _is_word(word.lower(), language):
-        # Some country or other has a given name for many a short word: Line, Can, Edit.
-        if key in _english("names") or (is_given and not is_verb(key)):
-            return Kind.WORD_OR_GIVEN_NAME
-        is_proper = key.title() in _dictionary("en") and key not in _companies()
-        return Kind.WORD_OR_SURNAME if is_given or is_surname or is_proper else Kind.WORD
-    if is_given or is_surname:
+        return _kind_of_word(key)
+    if is_given or is_last:
         return Kind.GIVEN_NAME if is_given else Kind.SURNAME
     if language == "de" and word.title() in _dictionary(language):
         return Kind.WORD
     return Kind.JARGON if key in _companies() or _is_jargon(key) else Kind.UNKNOWN
 
 
+def _kind_of_word(key: str) -> Kind:
+    if key in _english("names"):
+        return Kind.WORD_OR_GIVEN_NAME
+    if key in _english("surnames"):
+        return Kind.WORD_OR_SURNAME
+    is_proper = key.title() in _dictionary("en") and key not in _companies()
+    if not (is_proper or is_listed(key)):
+        return Kind.WORD
+    if is_proper and key in _listed("names"):
+        return Kind.WORD_OR_GIVEN_NAME
+    # Some country or other has a name for many an everyday word: Line, Edit, Images.
+    if is_verb(key) or key.endswith("ing") or _dictionary("en").get(key, key) != key:
+        return Kind.WORD
+    return Kind.WORD_OR_GIVEN_NAME if key in _listed("names") else Kind.WORD_OR_SURNAME
+
+
+@lru_cache(maxsize=5000)
 def is_verb(word: str) -> bool:
-    forms = (f"{word}ing", f"{word[:-1]}ing", f"{word}{word[-1]}ing")
-    return any(_dictionary("en").get(form) == word for form in forms)
+    stems = (word, word[:-1], word + word[-1])
+    return any(_dictionary("en").get(stem + end) == word for stem in stems for end in ("ing", "ed"))
 
 
-def is_english_given_name(word: str) -> bool:
-    return word in _english("names")
+def is_listed(word: str) -> bool:
+    return word in _listed("names") or is_surname(word)
 
 
 def is_surname(word: str) -> bool:
     return word in _listed("surnames")
 
 
+@lru_cache(maxsize=20_000)
 def _is_word(word: str, language: str) -> bool:
     if word in STOP_WORDS:
         return True
@@ -92,7 +109,7 @@ def _is_jargon(word: str) -> bool:
         return True
     cuts = range(_SHORTEST_PART, min(len(word), 20) - _SHORTEST_PART + 1)
     return any(
-        _is_word(word[cut:], "en") and _is_word(word[:cut], "en") for cut in cuts if word.isascii()
+        _is_word(word[:cut], "en") and _is_word(word[cut:], "en") for cut in cuts if word.isascii()
     )
 
 

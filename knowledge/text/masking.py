@@ -22,8 +22,8 @@ _PRIVATE_KEY = re.compile(
     r"|[A-Za-z0-9+/=]++(?=\s*+-----END))*+"
     r"(?:-----END [A-Z ]{0,40}-----)?"
 )
-_TOKEN = re.compile(r"(?<![\w-])\w[\w-]*+(?:\.[\w-]++)*+", re.ASCII)
 _SHORTEST_KEY = 20
+_TOKEN = re.compile(rf"(?<![\w-])(?=[\w.-]{{{_SHORTEST_KEY}}})\w[\w-]*+(?:\.[\w-]++)*+", re.ASCII)
 _NAME_OR_ID = re.compile(r"[A-Z]?[a-z_.-]+|[0-9a-f.-]+")
 _KEY_WITHOUT_A_RULE = re.compile(
     r"(?<![\w-])(?:[sr]k[-_](?=[\w-]{0,200}?[0-9A-Z])[\w-]{16,}+"

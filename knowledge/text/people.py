@@ -11,7 +11,7 @@ from knowledge.text.lexicon import (
     NO_WORD,
     Kind,
     folded,
-    is_english_given_name,
+    is_listed,
     is_surname,
     is_verb,
     kind_of,
@@ -57,7 +57,7 @@ _RELATED = _before(
     r"|(?:my|our) (?:manager|supervisor|partner|son|assistant|student|developer|admin)),? "
 )
 _ABOUT_SOMEONE = _before(
-    r"\b(?:ask(?:ed)?|tell|told|ping(?:ed)?|cc:?|contact(?:ed)?|e-?mailed|met|thank"
+    r"\b(?:ask(?:ed)?|tell|told|ping(?:ed)?|cc:?|contact(?:ed)?|e-?mailed|met|said|thank"
     r"|according to|agree with|(?:spoke|speak|talk|talked|spoken) (?:to|with)|i['’]?m|i am"
     r"|(?:someone|person|guy|man|woman|user) (?:called|named)) "
 )
@@ -65,7 +65,7 @@ _SOMEONE_DOES = regex.compile(
     r" (?:said|says|told|wrote|asked|suggested|mentioned|thinks|replied|sent|helped|and I|who)\b"
 )
 _AS_A_SUBJECT = regex.compile(
-    r",|['’]s\b| (?:is|was|has|had|will|can|from|here|lives|\w{3,}ed)\b|[.!]?\s*$"
+    r",|: \p{Lu}|['’]s\b| (?:is|was|has|had|will|can|from|here|lives|\w{3,}ed)\b|[.!]?\s*$"
 )
 _ENDS_CLAUSE = regex.compile(r" ?(?:[,.!:;)\n]|$|for\b|and\b)")
 _ENDS_GREETING = regex.compile(r"[,!]|$")
@@ -77,16 +77,18 @@ _DETERMINER = _before(r"\b(?:the|an?|this|that|these|my|our|your|its|their|any|n
 _USED = _before(
     r"\b(?:us(?:e[ds]?|ing)|(?:un|re)?install(?:ed|ing)?|run(?:s|ning)?|open(?:ed|ing)?|via|into"
     r"|click(?:ed)?|select(?:ed)?|enabled?|import(?:ed)?|download(?:ed)?|supports?|in|on|under) "
+    r"|\w ?(?:-?>|→) ?"  # A step in a menu.
 )
 _A_PRODUCT = regex.compile(
-    r"(?i)[ -]?v?\d+\.\d|,? (?:\d\d?|20\d\d)\b|\+|(?:['’]s)?[ -](?:app|api|sdk"
-    r"|module|extension|plugin|server|integration"
-    r"|version|software|library|package|tool|filter|file|format|button|menu|tab|error|plan"
-    r"|method|algorithm|database|cluster|browser|driver|script|setting|login|sso)s?\b"
+    r"(?i)[ -]?v?\d+\.\d|,? (?:\d\d?|20\d\d)\b|\+| ?(?:->|→| >)|(?:['’]s)?[ -](?:app|api|sdk"
+    r"|module|extension|plugin|server|integration|version|software|library|package|tool|filter"
+    r"|file|format|button|menu|tab|error|plan|method|algorithm|database|cluster|browser|driver"
+    r"|script|setting|login|sso)s?\b"
 )
 _THEIRS = regex.compile(
     r"(?: \p{Lu}\w+){0,2}(?:['’]s| (?:account|family|team|order|invoice|contract|office))\b"
 )
+_A_VALUE = _before(r": ['\"]?")
 _JOINED_BEFORE = regex.compile(r"(?r)[\\\d]|\w[_./]|::")
 _JOINED_AFTER = regex.compile(r"[\\\d(=]|[_./]\w|::")
 _NAMED_WITHOUT_SPACES = regex.compile(
@@ -96,8 +98,10 @@ _NAMED_WITHOUT_SPACES = regex.compile(
     r"|\p{Hangul}{2,4}(?<!고객)(?= ?[님씨])"
     r"|(?P<surname>\p{Han})\p{Han}{0,2}?(?=先生|女士|小姐|经理|老师)"
 )
-_FOREIGN_RUN = regex.compile(r"(?<!\p{Lo} ?)\p{Lo}[\p{Lo}\p{M}]*+(?: [\p{Lo}\p{M}]++)*+")
-_LONGEST_UNSPACED_NAME = 8
+_FOREIGN_RUN = regex.compile(r"\p{Lo}[\p{Lo}\p{M}]*+(?: [\p{Lo}\p{M}]++)*+")
+_HAN_OR_KANA = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_FEW_LETTERS = 45
+_LONGEST_UNSPACED_NAME = 16
 _CASELESS = ("ar", "he", "hi", "ja", "ko", "th", "zh")
 
 
@@ -118,15 +122,17 @@ class Roster:
         for name in names:
             parts = _WORD.findall(folded(name))
             words.update(parts)
-            if 1 < len(parts) == name.count(" ") + 1 <= 3:
+            if 1 < len(parts) == name.count(" ") + 1 <= _LONGEST_NAME:
                 partners.update({parts[0]: parts[-1], parts[-1]: parts[0]})
-        return cls(frozenset(words), partners, frozenset(map(_bare, names)))
+        # A name in Chinese or Japanese letters is looked up whole, so its parts count as wholes.
+        unspaced = (part for name in names if _UNSPACED_RUN.match(name) for part in name.split())
+        return cls(frozenset(words), partners, frozenset(map(_bare, (*names, *unspaced))))
 
 
 _last_shared: tuple[Collection[str], int, Roster] | None = None
 
 
-def people_of(
+def people_by_text(
     texts: Sequence[str],
     people: Collection[str],
     named: Collection[str],
@@ -179,7 +185,7 @@ class _Reading:
         for at, key in enumerate(self._keys):
             if key in self._known:
                 self._names.update(self._whole_name(at))
-                if self._kinds[at] is Kind.WORD and self._has_named_partner(key):
+                if self._kinds[at] is Kind.WORD and self._is_someones_name(at):
                     self._kinds[at] = Kind.WORD_OR_SURNAME
             if key in ours:
                 self._kinds[at] = Kind.WORD
@@ -217,22 +223,31 @@ class _Reading:
         elif kind is Kind.WORD or key in _GREETINGS:
             return
         elif not _CAPITALISED.fullmatch(self._words[at]):
-            self.things.add(key)
+            is_owner = kind is Kind.UNKNOWN and self._precedes(_POSSESSIVE, at)
+            if is_owner and self._words[at].islower() and not self._is_a_thing(at):
+                self._guesses.add(at)
+            else:
+                self.things.add(key)
         elif self._is_joined(at) or self._code[self._spans[at][0]]:
-            if kind is Kind.GIVEN_NAME and len(key) > 3:
+            is_value = kind in (Kind.SURNAME, Kind.UNKNOWN) and self._follows(_A_VALUE, at)
+            if (kind is Kind.GIVEN_NAME or is_value) and len(key) > _LONGEST_ACRONYM:
                 self._guesses.add(at)
         elif self._is_a_thing(at) or self._is_a_thing(self._first_capital(at)):
             self.things.add(key)
         elif kind is Kind.JARGON:
             if self._precedes(_THEIRS, at):
                 self._guesses.add(at)
-        elif kind in NO_WORD or self._stands_as_a_name(at):
+        elif (kind in NO_WORD and len(key) > 2) or self._stands_as_a_name(at):
             self._guesses.add(at)
 
-    def _has_named_partner(self, key: str) -> bool:
+    def _is_someones_name(self, at: int) -> bool:
         """Camps is a name in Anna Camps, but Support is none in Billing Support."""
-        partner = self._rosters[0].partners.get(key)
-        return bool(partner and kind_of(partner) not in (Kind.WORD, Kind.JARGON))
+        key, people = self._keys[at], self._rosters[0]
+        if partner := people.partners.get(key):
+            return kind_of(partner) not in (Kind.WORD, Kind.JARGON) or is_listed(key)
+        # Among thousands of users, one is called after any product.
+        is_likely = is_listed(key) or len(people.wholes) < _SHARED_FROM
+        return key in people.wholes and is_likely and not self._words[at].islower()
 
     def _is_whole(self, name: str) -> bool:
         key = _bare(name)
@@ -254,15 +269,24 @@ class _Reading:
         if len(word) < 2 or self._keys[at] in _GREETINGS:
             return False
         if kind in NO_WORD and (is_known or self._is_whole(word)):
-            if len(word) > _LONGEST_ACRONYM or (word.istitle() and not self._is_joined(at)):
-                return True
-            is_plain = word.islower() and len(word) > 2 and not self._is_a_thing(at)
-            return (is_plain or self._is_spoken_of(at)) and not self._is_joined(at)
+            return len(word) > _LONGEST_ACRONYM or self._is_short_name(at)
         if _CAPITALISED.fullmatch(word):
             return self._is_capitalised_name(at, is_known) and not self._is_joined(at)
         if kind is Kind.WORD or self._code[self._spans[at][0]]:
             return False
         return self._is_uncapitalised_name(at, is_known) and not self._is_joined(at)
+
+    def _is_short_name(self, at: int) -> bool:
+        """Tells a known Li or Ana from an acronym, a unit or "Go to"."""
+        word = self._words[at]
+        if self._is_joined(at):
+            return False
+        if self._is_spoken_of(at) or self._is_before_a_name(at):
+            return True
+        if len(word) == 2:
+            return word.istitle() and self._stands_as_a_name(at)
+        is_plain = word.islower() or self._is_whole(word)
+        return word.istitle() or (is_plain and not self._is_a_thing(at))
 
     def _is_capitalised_name(self, at: int, is_known: bool) -> bool:
         kind = self._kinds[at]
@@ -282,7 +306,7 @@ class _Reading:
             return True
         if kind in (Kind.UNKNOWN, Kind.JARGON) or self._precedes(_A_PRODUCT, at):
             return False
-        if kind in NO_WORD:
+        if kind in NO_WORD and len(self._keys[at]) > 2:
             return not self._follows(_USED, at) or self._precedes(_AS_A_SUBJECT, at)
         return is_known and not self._is_a_thing(at) and self._stands_as_a_name(at)
 
@@ -336,28 +360,15 @@ class _Reading:
             after = self._beside(at, 1)
             last = after if after is not None and self._kinds[after] in NO_WORD else at
             if self._is_spoken_of(at) or self._follows(_RELATED, at):
-                return True
+                return is_known or (kind is not Kind.JARGON and len(key) > _LONGEST_ACRONYM)
             if self._follows(_GREETED, at) and self._precedes(_ENDS_CLAUSE, last):
                 return True
-        if self._is_a_thing(at):
+        if kind in NO_WORD or not is_known or self._is_a_thing(at):
             return False
-        if is_known and kind not in NO_WORD:
-            if self._follows(_OPENS_SENTENCE, at):
-                return self._precedes(_AS_A_SUBJECT, at)
-            is_led = self._follows(_BESIDE_SOMEONE, at) and self._precedes(_ENDS_MENTION, at)
-            return is_led or self._precedes(_POSSESSIVE, at)
-        if kind is Kind.UNKNOWN:
-            return self._precedes(_POSSESSIVE, at) and len(key) > _LONGEST_ACRONYM
-        if kind is Kind.JARGON or is_verb(key):
-            return False
-        after = self._beside(at, 1)
-        is_paired = after is not None and self._kinds[after] in (Kind.SURNAME, Kind.UNKNOWN)
-        return (
-            is_paired
-            and word.islower()
-            and is_english_given_name(key)
-            and len(key) > _LONGEST_ACRONYM
-        )
+        if self._follows(_OPENS_SENTENCE, at):
+            return self._precedes(_AS_A_SUBJECT, at)
+        is_led = self._follows(_BESIDE_SOMEONE, at) and self._precedes(_ENDS_MENTION, at)
+        return is_led or self._precedes(_POSSESSIVE, at)
 
     def _first_capital(self, at: int) -> int:
         first = at
@@ -406,19 +417,19 @@ class _Reading:
     def _in_caseless_scripts(self) -> Iterator[Span]:
         for run in _UNSPACED_RUN.finditer(self.text):
             for start in range(*run.span()):
-                for end in range(start + 2, min(start + 2 * _LONGEST_UNSPACED_NAME, run.end()) + 1):
-                    if self._is_whole(self.text[start:end]):
+                last = min(start + _LONGEST_UNSPACED_NAME, run.end())
+                for end in range(start + 2, last + 1):
+                    name = self.text[start:end].replace(" ", "")
+                    if len(name) > 1 and any(name in roster.wholes for roster in self._rosters):
                         yield start, end
         for found in _NAMED_WITHOUT_SPACES.finditer(self.text, overlapped=True):
             if not found["surname"] or is_surname(found["surname"]):
                 yield found.span()
-        if self._language not in _CASELESS:
-            # In a text of another script, a few such letters are most often a name.
-            for run in _FOREIGN_RUN.finditer(self.text):
-                is_long = _UNSPACED_RUN.match(run[0]) and len(run[0]) > _LONGEST_UNSPACED_NAME
-                is_thai = "\u0e00" <= run[0][0] <= "\u0e7f"
-                if run[0].count(" ") < _LONGEST_NAME and (is_thai or not is_long):
-                    yield run.span()
+        runs = list(_FOREIGN_RUN.finditer(self.text))
+        letters = sum(len(run[0]) * (3 if _HAN_OR_KANA.match(run[0]) else 1) for run in runs)
+        # In a text of another script, a few such letters are most often a name.
+        if self._language not in _CASELESS and letters <= _FEW_LETTERS:
+            yield from (run.span() for run in runs)
 
     def _key(self, at: int) -> str:
         return self._keys[at] if at < len(self._keys) else ""

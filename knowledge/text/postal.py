@@ -10,6 +10,7 @@ from knowledge.text.lexicon import NO_WORD, kind_of
 from knowledge.text.people import PARTICLES
 from knowledge.text.words import STOP_WORDS
 
+_STOP_WORD = f"(?:{'|'.join(sorted(STOP_WORDS - {'way'}))})"
 _NAME = r"[\p{Lu}\p{Lo}][\p{L}\p{M}'’-]{0,40}+"
 _STREET_AFTER = (
     r"street|st|road|rd|avenue|ave|lane|ln|boulevard|blvd|terrace|crescent|highway|hwy|parkway"
@@ -48,19 +49,22 @@ _ADDRESS = regex.compile(
     r"|\b[ADF]PO [A-Z]{2}|\b(?:NSW|VIC|QLD),? \d{4}"
 )
 _POSTCODE = regex.compile(r"(?<!\d-?)\b(?!(?:19|20)\d\d\b)(?:\d{4,8}|\d{3} \d\d|\d{2,5}-\d{3,4})\b")
-_ANNOUNCED = regex.compile(
-    r"(?ir)\b(?:address(?: is|:)|adresse:?|(?:ship|deliver|move|mail)\w{0,4} (?:it )?to:?"
-    r"|(?:lives?|living|located|based|office is) (?:at|in|on)|(?:post|zip) ?code(?: is|:)?)\s{1,3}"
+_ANNOUNCEMENT = (
+    r"\b(?:address(?: is|:)|adresse:?|(?:ship|deliver|mail)\w{0,4} (?:it )?to:?"
+    r"|(?:lives?|living|located|based|office is) (?:at|in))\s{1,3}"
 )
+_ANNOUNCED = regex.compile(rf"(?ir){_ANNOUNCEMENT}")
 _WHOLE = regex.compile(
-    rf"(?i)\b\d{{1,5}}[a-z]? (?:(?!(?:{'|'.join(sorted(STOP_WORDS))}) )[a-z]+ ){{1,2}}"
+    rf"(?i)\b\d{{1,5}}[a-z]? (?:(?!{_STOP_WORD} )[a-z]+ ){{1,2}}"
     r"(?:street|road|avenue|lane|boulevard)\b(?:, [a-z]+(?: [a-z]+)?(?=[,.\n]|$| \w*\d))?"
     r"|\b[a-z]{1,2}\d[a-z\d]? \d[abd-hjlnp-uw-z]{2}\b(?<![gm]b|nd|rd|th|st)"
     r"|\b(?:post|zip|postal) ?code(?: is|:)? \K\w*\d[\w-]*"
+    rf"|{_ANNOUNCEMENT}\K\d{{1,5}}[a-z]?(?:,? (?!{_STOP_WORD} )\w++){{2,8}}"
 )
 _WITHOUT_SPACES = regex.compile(
-    r"〒? ?(?<!\p{Han})\p{Han}{1,12}[省市都道府県区县][\p{Han}\p{Katakana}\p{Hiragana}]{1,20}"
-    r"[A-Za-z]?[\d-]{0,10}(?:[号號座]|丁目|\d)(?:[\dA-Z -]{1,8}+[号室楼栋层番]?|单元){0,5}|〒[\d-]+"
+    r"(?:\p{Han}{2,3}[省市都道府県区县郡]){1,3}[\p{Han}\p{Katakana}\p{Hiragana}]{1,12}"
+    r"(?:[路街道巷][A-Za-z\d]{1,5}[号號座]|\d{1,2}丁目|\d{1,3}-\d{1,3}-\d{1,3})"
+    r"(?:[\dA-Z -]{1,8}+(?:[号室楼栋层番]|单元)?){0,5}|〒[\d-]+"
     r"|(?<!\p{Hangul})(?:\p{Hangul}{1,8}[시도군구] ){1,4}[\p{Hangul}\d]{1,12}[로길가동리] [\d-]+"
     r"|\p{Han}{2,12}(?:有限公司|有限责任公司|株式会社|合同会社|有限会社)"
     r"|(?:株式会社|合同会社|有限会社)[\p{Han}\p{Katakana}ー]{1,12}|(?:\(주\)|주식회사) ?\p{Hangul}+"
@@ -70,7 +74,8 @@ _LEGAL_FORM = (
     r"|GbR|e\.V|e\.G|S\.?A\.?S|S\.?A\.?R\.?L|S\.?A|S\.L|S\.?p\.?A|SPA|[Ss]\.?r\.?l|B\.?V|N\.?V|AB|ASA"
     r"|A/S|ApS|Oyj?|Kft|s\.r\.o|[Ss]p\. z o\.o|Tbk|(?:and|&) Sons|Holdings|Partners|Associates"
     r"|S\.Coop|Industries|Enterprises|Technologies|Consulting|Logistics|Bank|Agency"
-    r"|University|Hospital|Clinic|College|Institute)(?![\w-])"
+    r"|University|Hospital|Clinic|College|Institute|School|Church|Hotel"
+    r"|Restaurant|Bakery|Pharmacy|Dental|Insurance|Motors|Foods|Traders|Trading)(?![\w-])"
 )
 _FIRM_NAME = rf"{_NAME}(?:(?: | & |, (?={_NAME} (?:and|&) )| (?:{PARTICLES}) ){_NAME}){{0,4}}"
 _FIRM = regex.compile(
@@ -79,12 +84,15 @@ _FIRM = regex.compile(
     rf"|{_FIRM_NAME}(?:\.?,? (?:& )?{_LEGAL_FORM}){{1,4}})"
 )
 _EMPLOYER = regex.compile(
-    r"\b(?i:work(?:s|ing)? (?:at|for)|on behalf of|(?:we|here|us) at|employed (?:at|by)"
-    r"|(?:I['’]m|I am|we['’]re|we are|writing|calling) from|(?:company|firm|organi[sz]ation):"
+    r"\b(?:(?i:work(?:s|ing)? at|(?:I|we) work for|on behalf of|(?:we|here) at|employed (?:at|by)"
+    r"|(?:I['’]m|I am|we['’]re|we are|writing|calling) from"
+    r"|(?:company|firm|organi[sz]ation|customer)(?: name)?:"
     r"|(?:my|our) (?:company|firm|employer|business|organi[sz]ation|client|customer|agency)"
-    rf"(?: name)?(?: is)?(?: called)?,?) \K{_FIRM_NAME}(?: and {_NAME})?"
+    r"(?: name)?(?: is)?(?: called)?,?)"
+    rf"|(?i:this is|I['’]m|I am|name is)(?: {_NAME}){{1,3}},? (?:from|at|of|with))"
+    rf" \K{_FIRM_NAME}(?: and {_NAME})?"
 )
-_LEADING_WORDS = regex.compile(rf"(?i)(?:(?:{'|'.join(sorted(STOP_WORDS))})[ ,]+)*+")
+_LEADING_WORDS = regex.compile(rf"(?i)(?:{_STOP_WORD}[ ,]+)*+")
 _WORD = regex.compile(r"\p{L}{3,}")
 _DIGITS = regex.compile(r"\d+")
 

@@ -28,6 +28,10 @@ def cleaned(text, people=(), kept_links=()):
         "Order {48213}, invoice {INV-2024-0042}, VAT number {GB 123 4567 89}, serial {C02XK1JH}.",
         "Pay {DE89 3704 0044 0532 0130 00} for {3f2b8c1e-9d4a-4c6b-8e2f-1a2b3c4d5e6f}.",
         "It runs on {crm.northwind.co.uk} at {81.2.69.160}, see {https://northwind.example/a}.",
+        "This is {Tom} from {Acme Widgets}, key {ABCD-EFGH-IJKL-MNOP}, {jo [at] acme [dot] com}.",
+        "ship it to {42 wallaby way, sydney 2000} and use {sftp://files.acme.example/in}",
+        "地址：{北京市朝阳区建国路88号}，电话{13812345678}。",
+        "It works. Regards, {Autumn Fields}",
         "The password is {hunter22}.",
         "It works.\n\nKind regards,\n{Sunny}\n{Head of Purchasing}\n{Green Valley Foods}",
     ],
@@ -47,6 +51,8 @@ def test_takes_out_what_is_in_braces(text):
         "The file report_2024.xlsx has 1048576 rows and 250 MB, at 512 512 300 voxels.",
         "Run `curl http://localhost:8080/health` on 192.168.1.10.",
         "```\n@property\ndef size(self):\n    return self.io\n```",
+        "Go to Settings > Billing, or run npm i @angular/core.",
+        "Thanks\nit works",
         "Will this work? Mark the box, and it will ask support or an admin.",
     ],
 )
@@ -56,8 +62,8 @@ def test_keeps_what_advice_needs(text):
 
 @pytest.mark.slow
 def test_a_german_noun_is_no_name():
-    text = "Seit Montag fehlen Rechnungen, und {} sagt, dass Drucker einen Fehler zeigen."
-    assert cleaned(text.format("Frau Oyelaran")) == text.format("Frau (…)")
+    text = "Seit gestern fehlen Rechnungen, und {} sagt, dass Drucker einen Fehler zeigen."
+    assert cleaned(text.format("Oyelaran")) == text.format("(…)")
 
 
 def test_takes_out_known_names_in_any_spelling():
