@@ -15,6 +15,7 @@ from bot.cli.options import check_writable
 from bot.desk.chat.markup import counted
 from bot.desk.chat.messages import Place
 from bot.rehearsal.figures import Cost, Figures, Share, estimate
+from bot.rehearsal.history import check_readable
 from bot.rehearsal.page import GRADES, rehearsal_page
 from bot.rehearsal.rehearsal import Rehearsal
 from bot.rehearsal.sample import Sample, take_sample
@@ -46,6 +47,8 @@ def rehearse(app: App, call: Call) -> None:
         logs_as_warnings(),
         open_stage(app, call.history, state, web=call.web, threads=call.threads) as stage,
     ):
+        with as_wrong_call():
+            check_readable(stage.app.knowledge_config, call.history.name)
         rehearsal = Rehearsal(stage, _sample(stage, call), call.channel)
         _announce(rehearsal, call)
         try:
@@ -72,9 +75,8 @@ def _check(app: App, call: Call) -> None:
     if call.page.suffix.lower() not in (".html", ".htm"):
         raise WrongCall(f"--html {call.page}: the page's name has to end in .html.")
     check_writable("--html", call.page)
-    if call.web and not app.agent_config.web:
+    if not app.agent_config.web and call.web:
         raise WrongCall("--web needs a search engine, and DESKHAND_WEB is off.")
-    app.agent_config  # noqa: B018
     written = [file.resolve() for file in (call.page, call.out) if file]
     if len({Path(call.history.location).resolve(), *written}) <= len(written):
         raise WrongCall("--out would overwrite the history or the page. Name another file.")

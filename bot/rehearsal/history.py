@@ -8,7 +8,9 @@ from pydantic import ValidationError
 from bot.platforms import PLATFORMS
 from bot.settings.environment import explain, is_address, read_environment
 from bot.settings.file import ConfigFile, SourceTable, channel_place
-from knowledge.sources.kinds import holds_threads
+from knowledge.config import KnowledgeConfig
+from knowledge.errors import SourceUnavailable
+from knowledge.sources.kinds import HistoryFile, holds_threads, kind_named
 
 _NAME = "past-threads"
 _KINDS = {".zip": "slack_export", ".csv": "tickets", ".tsv": "tickets"}
@@ -43,6 +45,17 @@ def history_named(written: str, config: ConfigFile) -> SourceTable | None:
         return SourceTable.model_validate(table)
     except ValidationError as invalid:
         raise ValueError(f"The history {explain(invalid.errors()[0])}") from None
+
+
+def check_readable(config: KnowledgeConfig, name: str) -> None:
+    """Raises `ValueError` for a file that is no history, which a sync would only say at its end."""
+    source = next(source for source in config.sources if source.name == name)
+    history = kind_named(source.kind).open_history(source)
+    try:
+        if isinstance(history, HistoryFile):
+            next(history.threads(), None)
+    except SourceUnavailable as error:
+        raise ValueError(str(error)) from None
 
 
 def _kind_of(written: str, path: Path) -> str:

@@ -20,9 +20,12 @@ from bot.records.tables import SavedAnswer
 from tests.bot.cli.conftest import ROOT, mode, write
 from tests.bot.insights.browser import browser_tab
 from tests.fakes.actions import FakeActions
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.github import FakeGitHub
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import HANG, Call, FakeOpenAI, text_of
 from tests.fakes.search import FakeSearch
+from tests.fakes.slack import FakeSlack
 from tests.fakes.tickets import FakeTickets
 
 PAGE = Path("deskhand-rehearsal.html")
@@ -315,6 +318,34 @@ def test_a_sample_keeps_its_threads_as_the_history_grows(rehearse):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("platform", [FakeSlack, FakeDiscord])
+def test_a_channel_is_read_and_nothing_is_posted_in_it(rehearse, platform):
+    with platform() as chat:
+        os.environ.update(chat.env())
+        channel, admin = chat.add_channel(), chat.add_user(admin=True)
+        question = chat.say(chat.add_user(), channel, PRICE)
+        chat.say(admin, channel, "2999.", thread=question.thread)
+        chat.say(admin, channel, "We are back.")
+        rows = rehearse(history=f"{chat.name}:{channel}")[1]
+        assert list(rows) == [PRICE] and rows[PRICE]["said"] == [{"role": "staff", "text": "2999."}]
+        assert rows[PRICE]["outcome"] == "docs" and not chat.posts() and not chat.violations
+
+
+@pytest.mark.slow
+def test_a_repository_and_a_ticket_file_are_histories_too(rehearse, model):
+    os.environ["GITHUB_TOKEN"] = "for-github.com-alone"
+    with FakeGitHub() as github:
+        github.comment(github.open_issue("asker", PRICE, ""), "helper", "2999.")
+        rows = rehearse(history=github.location)[1]
+        assert github.quota[False] < 60 and not github.violations
+    assert rows[PRICE]["grade"] == "agrees" and "only members replied" in PAGE.read_text()
+    write("tickets.csv", f"Ticket ID,Question,Answer\n1,{PRICE},2999.\n2,{REFUND},We never refund.")
+    summary, rows = rehearse(history="tickets.csv")
+    assert (rows[PRICE]["grade"], rows[REFUND]["grade"]) == ("agrees", "contradicts")
+    assert summary["cost_a_month"] is None and "no dates" in PAGE.read_text()
+
+
+@pytest.mark.slow
 def test_the_page_fits_a_phone_and_keeps_users_text_as_text(rehearse, model, tmp_path):
     export([(f"{PRICE} {MARKUP} {'W' * 300}", f"{MARKUP} Write to kim@customer.example.")])
     rehearse()
@@ -339,7 +370,8 @@ def test_a_history_that_gives_no_questions_says_why(deskhand, docs):
     late = deskhand("eval", "export.zip", "--since", "2030-01-01", status=2)
     assert "2026-01-01 to 2026-01-05" in late.err
     write("export.zip", "Not a zip.")
-    assert "zip" in deskhand("eval", "export.zip", "--json", status=2).json["error"]
+    damaged = deskhand("eval", "export.zip", "--html", "new.html", status=2).err
+    assert "zip" in damaged and "Indexing" not in damaged
 
 
 @pytest.mark.parametrize(
