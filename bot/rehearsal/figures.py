@@ -29,11 +29,11 @@ class Case:
 
     @property
     def change(self) -> Literal["mended", "broke", ""]:
-        """By the grades or, if either run had no model, by whether there was an answer."""
+        """By the grades or, with no model, by whether there was an answer."""
         row, before, gain = self.row, self.before, 0
         if before and row.grade in _RANKS and before.grade in _RANKS:
             gain = _RANKS[row.grade] - _RANKS[before.grade]
-        elif before and not (row.grade and before.grade):
+        elif before and not row.grade:
             gain = row.is_answer - before.is_answer
         return "mended" if gain > 0 else "broke" if gain < 0 else ""
 
@@ -127,8 +127,9 @@ class Figures:
         self.grades = Counter(row.grade for row in rows)
         self.answered = Share(sum(row.is_answer for row in rows), len(rows))
         comparable = len(rows) - self.grades["no_reference"] - self.grades[""]
-        is_graded = comparable > self.grades["ungraded"]
-        self.resolved = Share(self.grades["agrees"], comparable) if is_graded else None
+        grader_failed = 0 < self.grades["ungraded"] == sum(bool(row.graded) for row in rows)
+        has_share = comparable and not grader_failed
+        self.resolved = Share(self.grades["agrees"], comparable) if has_share else None
         answers, gradings = [row.answering for row in rows], [row.grading for row in rows]
         self.a_month = Cost.of([(sample.a_month, answers)], limits) if sample.a_month else None
         self.spent = Cost.of([(len(rows), answers), (len(rows), gradings)], limits)

@@ -40,7 +40,9 @@ class Rehearsal:
         return row if row and (row.grade or not self.model) else None
 
     def before(self, thread: Thread) -> Row | None:
-        return _of(thread, self.journal.before)
+        """Returns its row of an earlier run, unless only one of the two runs had a model."""
+        row = _of(thread, self.journal.before)
+        return row if row and bool(row.grade) == bool(self.model) else None
 
     @property
     def left(self) -> list[Thread]:

@@ -159,8 +159,10 @@ def test_a_model_grades_what_code_cannot_and_no_reply_twice(rehearse, model):
 def test_a_weak_graders_reply_is_shown_as_no_grade(rehearse, model):
     model.always = lambda body: "Looks good to me!" if is_grading(body) else as_a_grader(body)
     summary, rows = rehearse()
-    assert rows[PRICE]["grade"] == "ungraded" and summary["grades"]["agrees"] == 0
+    assert rows[PRICE]["grade"] == "ungraded" and summary["resolved"] is None
     assert "Not graded" in PAGE.read_text()
+    del os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_KEY"]
+    assert rehearse()[0]["compared"] == 0
 
 
 @pytest.mark.slow
@@ -301,6 +303,13 @@ def test_it_has_the_real_knowledge_and_leaves_no_trace_while_the_index_is_in_use
 
 
 @pytest.mark.slow
+def test_records_on_postgres_are_honoured(rehearse, deskhand, postgres):
+    os.environ["DATABASE_URL"] = postgres.new_database()
+    deskhand("forget", "UCUSTOMER0")
+    assert rehearse()[1].keys() == {REFUND, CHARITY, PERSON, INVOICE}
+
+
+@pytest.mark.slow
 def test_a_sample_keeps_its_threads_as_the_history_grows(rehearse):
     threads = [(f"{PRICE} ({number})", "2999.") for number in range(30)]
     export(threads[:28])
@@ -328,7 +337,7 @@ def test_a_channel_is_read_and_nothing_is_posted_in_it(rehearse, platform):
         chat.say(admin, channel, "We are back.")
         rows = rehearse(history=f"{chat.name}:{channel}")[1]
         assert list(rows) == [PRICE] and rows[PRICE]["said"] == [{"role": "staff", "text": "2999."}]
-        assert rows[PRICE]["outcome"] == "docs" and not chat.posts() and not chat.violations
+        assert rows[PRICE]["outcome"] == "docs" and not chat.posts(channel) and not chat.violations
 
 
 @pytest.mark.slow
