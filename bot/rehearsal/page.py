@@ -5,8 +5,9 @@ from bot.insights.templating import render
 from bot.records.tables import now
 from bot.rehearsal.figures import Figures
 from bot.rehearsal.rehearsal import Rehearsal
+from bot.rehearsal.rows import Grade
 
-GRADES = {
+GRADES: dict[Grade, str] = {
     "contradicts": "Contradicts staff",
     "agrees": "Agrees",
     "useful_start": "Useful start",
