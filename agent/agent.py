@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
@@ -27,11 +27,13 @@ from agent.phrases import Phrases
 from agent.prompts import prompts_hash
 from agent.results import word_result
 from agent.state import Resources, Run, State
+from agent.suggestions import Pair, Weighed, weigh
 from agent.threads import ThreadJudge
 from agent.tools.toolbox import open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
 from knowledge.knowledge_base import KnowledgeBase
+from knowledge.results import Passage
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
@@ -93,6 +95,15 @@ class Agent:
         if not (model := self.resources.model):
             return Stated({})
         return await ask_facts(model, message, self.resources.config.turn_seconds)
+
+    async def weigh_answer(
+        self, said: Pair, passages: Sequence[Passage]
+    ) -> tuple[Weighed | None, Answer]:
+        """Returns the model's verdict on a person's reply, if it gives one, and what that used."""
+        model, meter = self.resources.model, Meter(self.resources.config.turn_seconds)
+        weighed = await weigh(model, said, passages, meter) if model else None
+        used = Answer("chat", "", model_calls=meter.calls, input_tokens=meter.input_tokens)
+        return weighed, replace(used, output_tokens=meter.output_tokens)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
         """Drafts a help page, or only an outline if there is no model or it fails."""

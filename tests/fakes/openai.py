@@ -15,6 +15,7 @@ from tests.fakes.openai_responses import as_chat, as_response
 HANG = object()
 EMPTY = ""
 NO_SUMMARY = "SUMMARY:\nSUGGESTED:"
+SKIP = "VERDICT: SKIP"
 FILLER = """question what does you your with have the how can and for are who why not that this much
 many long should one about when where which please there answer customer begin word fits better"""
 
@@ -50,7 +51,8 @@ class FakeOpenAI(LoopbackServer):
     and polishes a draft into itself.
 
     A hand-off's summary is asked for in the background, so those requests are kept apart: they
-    get the reply in `summary`, and are recorded in `summaries`.
+    get the reply in `summary`, and are recorded in `summaries`. So are those that weigh a
+    person's reply: they get `verdict`, and are recorded in `weighings`.
     """
 
     path = "/v1"
@@ -63,6 +65,7 @@ class FakeOpenAI(LoopbackServer):
         self.accepts_images = True
         self.requests = []
         self.summary, self.summaries = NO_SUMMARY, []
+        self.verdict, self.weighings = SKIP, []
         self.refused = []
         """Why each invalid request was refused."""
         self.most_at_once = 0
@@ -87,6 +90,7 @@ class FakeOpenAI(LoopbackServer):
         self._script.clear()
         self.requests.clear()
         self.summary, self.summaries = NO_SUMMARY, []
+        self.verdict, self.weighings = SKIP, []
         self.refused.clear()
         self.always, self.delay, self.most_at_once = None, 0.0, 0
         self.accepts_tools = self.accepts_images = True
@@ -115,7 +119,8 @@ class FakeOpenAI(LoopbackServer):
         """A provider's own reason to refuse a request, as a `Status`."""
 
     async def _complete(self, request, body, render):
-        (self.summaries if is_summary(body) else self.requests).append(body)
+        apart = self.weighings if is_weighing(body) else self.requests
+        (self.summaries if is_summary(body) else apart).append(body)
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return _error(Status(401, "Incorrect API key provided"))
         if refusal := Status(400, fault) if (fault := self._fault(body)) else self.objection(body):
@@ -123,6 +128,10 @@ class FakeOpenAI(LoopbackServer):
             return _error(refusal)
         if is_summary(body):
             return await self._summarise(body, render)
+        if is_weighing(body):
+            verdict = self.verdict(body) if callable(self.verdict) else self.verdict
+            await asyncio.sleep(3600 if verdict is HANG else 0)
+            return _respond(body, verdict, render)
         reply = self._script.popleft() if self._script else self.always
         reply = reply(body) if callable(reply) else reply
         self._at_once += 1
@@ -155,6 +164,10 @@ class FakeOpenAI(LoopbackServer):
 
 def is_summary(body):
     return any("SUMMARY:" in text_of(last) for last in body.get("messages", [])[-1:])
+
+
+def is_weighing(body):
+    return any("VERDICT:" in text_of(first) for first in body.get("messages", [])[:1])
 
 
 def _respond(body, reply, render):
