@@ -104,7 +104,7 @@ class App:
 
     def with_history(self, source: SourceConfig) -> SourceConfig:
         """Gives a `channel` source the service that reads it. Any other needs none."""
-        if source.kind != "channel":
+        if source.kind != "channel" or source.name in self.config.solved_sources:
             return source
         from bot.desk.past.channel import ChannelHistory
 

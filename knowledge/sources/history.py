@@ -142,12 +142,12 @@ class ThreadSource(Fetched):
     def _keep(self, threads: Iterable[Thread], call: Fetch) -> set[str]:
         if call.stop.is_set():
             raise SourceUnavailable("The reading was stopped.")
-        cleaned = [anonymous_thread(_bounded(thread), self._kept_links) for thread in threads]
+        cleaned = [anonymous_thread(bounded(thread), self._kept_links) for thread in threads]
         self._store.keep(self.name, cleaned, is_live=bool(self._remote))
         return {thread.path for thread in cleaned}
 
 
-def _bounded(thread: Thread) -> Thread:
+def bounded(thread: Thread) -> Thread:
     """Of a very long thread, its first and last posts. A post is cut between two words."""
     half = MOST_POSTS // 2
     posts = [
