@@ -47,6 +47,9 @@ from bot.desk.intake.admit import Intake
 from bot.desk.intake.catch_up import CatchUp
 from bot.desk.intake.receive import Receiver
 from bot.desk.intake.recheck import Recheck
+from bot.desk.learning.deciding import SuggestedAnswers
+from bot.desk.learning.solved import SolvedThreads
+from bot.desk.learning.suggesting import Suggester
 from bot.desk.notices.commands import Notices
 from bot.desk.pages.drafting import PageDrafting
 from bot.desk.pages.saving import PageSaving
@@ -148,7 +151,8 @@ class Desk:
         announcer = Announcer(policy, composer)
         grouper = GapGrouper(records, knowledge, replayer)
         follow_ups = FollowUps(records, policy, announcer, replayer, handoffs)
-        on_change = (grouper.group_new, follow_ups.find_filled)
+        suggester = Suggester(records, policy, platforms, knowledge, agent)
+        on_change = (grouper.group_new, follow_ups.find_filled, suggester.drop_known)
         self.indexing = DocsSync(records, policy, knowledge, replayer, on_change)
         self.feedback = Feedback(records, composer, memory)
         features = (
@@ -171,6 +175,9 @@ class Desk:
             Stats(policy),
             Corrections(composer),
             SavedAnswers(),
+            suggester,
+            SuggestedAnswers(policy),
+            SolvedThreads(records, policy, platforms),
             self.customers,
             ErasureCommands(self._erasure, policy.limits.retention_days),
             self.feedback,

@@ -16,6 +16,10 @@ ATTACHMENT_BYTES = 10 * 2**20
 ATTACHMENTS = 5
 
 
+def solved_source(channel: str) -> str:
+    return f"solved-{channel}"
+
+
 @dataclass(frozen=True)
 class ChannelRule:
     mode: Mode | None = None
@@ -23,6 +27,7 @@ class ChannelRule:
     web: bool = True
     tone: str = ""
     platform: str = ""
+    keep_solved: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,17 @@ class Policy:
     def tone_in(self, channel: str) -> str:
         """Returns the channel's own tone; empty for the company's."""
         return self.channels.get(channel, ChannelRule()).tone
+
+    def solved_source(self, channel: str) -> str:
+        """Returns the source that keeps the channel's solved threads; empty if none does."""
+        return (
+            solved_source(channel) if self.channels.get(channel, ChannelRule()).keep_solved else ""
+        )
+
+    def is_private(self, channel: str) -> bool:
+        """Returns whether what is said in a channel may come from pages that aren't public."""
+        granted = set(self.scope(channel).granted) - {solved_source(channel)}
+        return bool(granted) or self.is_staff_channel(channel)
 
     def scope(self, channel: str = "") -> Scope:
         """Returns what a channel may see and use. With none: a DM, the API or the terminal."""

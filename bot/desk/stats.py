@@ -11,7 +11,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from bot.desk.chat.actions import Action, Note
 from bot.desk.chat.controls import Control, every
-from bot.desk.gaps.gaps import gaps_text
+from bot.desk.gaps.gaps import gaps_list
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import say
@@ -100,5 +100,7 @@ class Stats:
         last = read_flag(session, _DIGEST_FLAG)
         if week > last and set_flag(session, _DIGEST_FLAG, week) and last and self._staff_channel:
             key = f"digest:{week}"
-            text = f"**Weekly digest**\n\n{stats_text(session, '7')}\n\n{gaps_text(session, key)}"
+            gaps = gaps_list(session)
+            gaps.note_quotes(session, key)
+            text = f"**Weekly digest**\n\n{stats_text(session, '7')}\n\n{gaps.text}"
             say(session, key, self._staff_channel, text)

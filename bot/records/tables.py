@@ -65,11 +65,17 @@ JobKind = Literal[
     "gap card",
     "draft page",
     "saved answer",
+    "suggest answer",
+    "suggestions list",
+    "mark solved",
+    "keep thread",
     "docs changed",
     "scrub",
 ]
 DraftState = Literal["", "open", "sent", "edited", "discarded"]
 GapState = Literal["", "new", "open", "filled"]
+SuggestionState = Literal["none", "known", "open", "saved", "dismissed"]
+"""With `none`, the replies held no answer for others. With `known`, a page says it already."""
 ProposalState = Literal[
     "open", "approved", "done", "failed", "unknown", "declined", "expired", "withdrawn"
 ]
@@ -132,6 +138,7 @@ class Table(DeclarativeBase):
         JobKind: Text,
         DraftState: Text,
         GapState: Text,
+        SuggestionState: Text,
         ProposalState: Text,
         VoidedBecause: Text,
         dict[str, Any]: JSON,
@@ -239,6 +246,8 @@ class Conversation(Table):
     """The bot was addressed here, or has answered."""
     silent: Mapped[bool] = mapped_column(default=False)
     """A person has taken over."""
+    is_solved: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """It may have a solved tag or be kept for search, which reopening it has to undo."""
 
 
 class ContextMessage(Table):
@@ -455,6 +464,31 @@ class SavedAnswer(Table):
     saved_at: Mapped[Fact[datetime]] = mapped_column(default=now)
 
 
+class SuggestedAnswer(Table):
+    """What a person answered to a question, cleaned, for staff to save. `quotes` has its turns."""
+
+    __tablename__ = "suggested_answers"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    turn_id: Mapped[TurnId] = mapped_column(unique=True)
+    """The question's."""
+    version: Mapped[Derived[str]]
+    """A digest of the messages that were weighed."""
+    same: Mapped[Derived[str]] = mapped_column(index=True)
+    """Shared by those that say the same, and so have one state."""
+    state: Mapped[Nobodys[SuggestionState]]
+    question: Mapped[Derived[str]] = mapped_column(default="")
+    answer: Mapped[Derived[str]] = mapped_column(default="")
+    audience: Mapped[Nobodys[str]] = mapped_column(default="")
+    """A channel's id or `everyone`; empty if staff have to choose."""
+    contradicts: Mapped[Nobodys[str]] = mapped_column(default="")
+    """The title of a page."""
+    by_staff: Mapped[bool] = mapped_column(default=False)
+    is_typed: Mapped[bool] = mapped_column(default=False)
+    """It was written in the thread, so no event has its words."""
+
+
 class Offer(Table):
     """A new answer to a gap, which staff may send to those waiting."""
 
@@ -471,7 +505,7 @@ class Offer(Table):
 
 
 class GapPage(Table):
-    """A gap's card, and the page that staff have drafted from it. It goes once that is saved."""
+    """The page that staff are drafting for a gap. It goes once that is saved."""
 
     __tablename__ = "gap_pages"
     has_own_erasure = True

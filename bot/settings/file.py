@@ -23,7 +23,7 @@ from pydantic import (
 
 from bot.desk.chat.messages import Place
 from bot.desk.hours import Shift
-from bot.desk.policy import Mode
+from bot.desk.policy import Mode, solved_source
 from bot.desk.triage.labels import LABELS
 from bot.platforms import PLATFORMS
 from bot.settings.environment import did_you_mean, site_address
@@ -126,6 +126,7 @@ class ChannelTable(Table):
     paths: tuple[DocsPath, ...] = ()
     web: bool = True
     tone: str = ""
+    keep_solved: bool = False
 
 
 class PrivateTable(Table):
@@ -302,6 +303,12 @@ class ConfigFile(Table):
     def tools(self) -> tuple[LookupTable | McpTable, ...]:
         return (*self.lookups, *self.mcp_servers)
 
+    @property
+    def solved_sources(self) -> dict[str, str]:
+        """The sources that keep solved threads, each with its channel."""
+        keeping = (place.channel for place, rule in self.channels.items() if rule.keep_solved)
+        return {solved_source(channel): channel for channel in keeping}
+
     @field_validator("channels", mode="wrap")
     @classmethod
     def _each_channel_once(cls, written: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -316,7 +323,7 @@ class ConfigFile(Table):
             raise ValueError("draft mode sends answers to staff, so it needs staff.channel")
         if self.routes and not self.staff.channel:
             raise ValueError("routes need staff.channel, for the hand-offs that fit none of them")
-        names = [source.name.lower() for source in self.sources]
+        names = [name.lower() for name in (*self.solved_sources, *(s.name for s in self.sources))]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two sources are named {twice}: rename one")
         if self.actions and not self.staff.channel:

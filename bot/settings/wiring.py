@@ -55,6 +55,7 @@ def _private_paths(config: ConfigFile) -> dict[str, tuple[str, ...]]:
     private: dict[str, tuple[str, ...]] = {}
     rules = [(entry.path, entry.channels) for entry in config.private]
     rules += [(s.name, s.channels) for s in config.sources if s.channels is not None]
+    rules += [(name, (channel,)) for name, channel in config.solved_sources.items()]
     for written, channels in rules:
         path = spellings.setdefault(written.casefold(), written)
         private[path] = (*private.get(path, ()), *channels)
@@ -101,7 +102,10 @@ def knowledge_config(settings: Settings, config: ConfigFile) -> KnowledgeConfig:
         embeddings_url=settings.deskhand_embeddings_url,
         embeddings_api_key=settings.deskhand_embeddings_api_key.get_secret_value(),
         server=server if server.url else None,
-        sources=tuple(map(_source, config.sources)),
+        sources=(
+            *map(_source, config.sources),
+            *(SourceConfig("channel", "", name) for name in config.solved_sources),
+        ),
         private=tuple(_private_paths(config)),
         may_be_empty=tuple(rule.path for rule in config.private if rule.may_be_empty),
         released=config.released,

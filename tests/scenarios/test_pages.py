@@ -1,4 +1,6 @@
-"""From a gap's card to a saved page, on each platform alone."""
+"""From the list of gaps to a saved page, on each platform alone."""
+
+import re
 
 import pytest
 
@@ -38,9 +40,12 @@ def desk(request, tmp_path_factory):
         assert chat.violations == []
 
 
-def gap_card(office, *words):
+def gap_list(office, words):
+    """The list of gaps, and the label of the button for the gap with those words."""
     office.command(office.staff_chat, office.staff_channel, "/deskhand gaps")
-    return office.wait_card("Gap in the docs", *words)
+    listed = office.wait_card("Top gaps", words)
+    [line] = [line for line in listed.text.splitlines() if words in line]
+    return listed, f"Draft page {re.search(r'[0-9]+', line)[0]}"
 
 
 def reply_as_staff(office, customer, question, text):
@@ -51,6 +56,7 @@ def reply_as_staff(office, customer, question, text):
 def test_a_gap_becomes_a_page_that_reaches_those_waiting(desk):
     office, chat = desk, desk.staff_chat
     office.model.always = writer("Q: Do charities get a discount?", PAGE)
+    office.model.verdict = "VERDICT: NEW"
     first, waiting, partner = (
         Customer(chat),
         Customer(chat, direct=True),
@@ -64,18 +70,24 @@ def test_a_gap_becomes_a_page_that_reaches_those_waiting(desk):
     handoff = office.wait_card("Hand-off", favoured.id)
     wait_until(lambda: "Save as answer" in handoff.buttons, "the button to save the reply")
     assert "only" in office.fill_in(handoff, "Save as answer", question="Our own deal")
+    typed, typed_in_private = "Charities apply by post.", "Charities get a spare licence."
+    chat.say(office.staff, first.channel, typed, thread=first.thread)
+    chat.say(office.staff, partner.channel, typed_in_private, thread=partner.thread)
+    kept = "SELECT 1 FROM suggested_answers WHERE is_typed"
+    wait_until(lambda: len(office.query(kept)) == 2, "the typed replies to be weighed")
     assert DONT_KNOW in waiting.ask("Do charities get a discount? I'm ada@lark.example").text
-    card = office.wait_card("Gap in the docs", "people asked")
+    card, draft_page = office.wait_card("Top gaps", "people"), "Draft page 1"
 
     office.model.requests.clear()
-    assert "only support staff" in chat.press(first.id, card, "Draft a page").wait_note()
-    assert "Drafting" in office.press(card, "Draft a page").wait_note()
+    assert "only support staff" in chat.press(first.id, card, draft_page).wait_note()
+    assert "Drafting" in office.press(card, draft_page).wait_note()
     draft = office.wait_card("Drafted page", "Charities", "fake-model", "1 open point")
     file_name, text = chat.files(office.staff_channel)[-1]
     assert file_name == "charities.md"
     assert f"{RULE}\n" in text and "plan. [OPEN: a number from nowhere: 65" in text
-    for kept_out in (name, "ada@lark", "MARIGOLD", "half price", "pay nothing"):
+    for kept_out in (name, "ada@lark", "MARIGOLD", "half price", "pay nothing", "spare licence"):
         assert kept_out not in text + office.model.sent()
+    assert typed in office.model.sent()
     assert office.query("SELECT * FROM learned WHERE audience = ''") == []
 
     assert "1 open point" in office.fill_in(draft, "Edit and save", title="Charity discount")
@@ -102,9 +114,9 @@ def test_what_was_said_in_a_dm_is_used_only_as_staff_choose(desk):
     customer = Customer(chat, direct=True)
     asked = "Can you fax paperwork to my lawyer Brannigan?"
     reply_as_staff(office, customer, asked, f"{rule} Yours is free.")
-    card = gap_card(office, "Brannigan")
+    card, draft_page = gap_list(office, "Brannigan")
     office.model.requests.clear()
-    office.press(card, "Draft a page").wait_note()
+    office.press(card, draft_page).wait_note()
     outline = office.wait_card("Drafted page", "every question was asked in private")
     assert office.model.requests == []
 
@@ -127,7 +139,7 @@ def test_an_edit_reaches_the_card_of_a_gap_that_has_closed(desk):
     office.model.always = "NOT_FOUND"
     customer = Customer(chat, direct=True)
     reply = customer.ask("Do you ship tape drives to Tromsdalen?")
-    card = gap_card(office, "Tromsdalen")
+    card, _ = gap_list(office, "Tromsdalen")
     office.settle(chat)
     office.query("UPDATE turns SET gap_state = 'filled' WHERE author = ?", customer.id)
     chat.edit(customer.said, "Do you ship tape drives?")
@@ -141,9 +153,9 @@ def test_a_page_that_was_being_drafted_is_posted_after_a_kill_and_forget_takes_i
     leaving, staying = Customer(chat), Customer(chat)
     leaving.ask("Does the warranty cover water damage from quokkas?")
     staying.ask("Does the warranty cover water damage?")
-    card = gap_card(office, "quokkas")
-    office.press(card, "Draft a page").wait_note()
-    assert "already" in office.press(card, "Draft a page").wait_note()
+    card, draft_page = gap_list(office, "quokkas")
+    office.press(card, draft_page).wait_note()
+    assert "already" in office.press(card, draft_page).wait_note()
     wait_until(lambda: "Plan the page" in str(office.model.requests[-1]), "the first call")
     office.model.always = 400
     office.bot.restart()
@@ -158,7 +170,7 @@ def test_a_page_that_was_being_drafted_is_posted_after_a_kill_and_forget_takes_i
 
     chat.command(leaving.id, leaving.channel, "/deskhand forget").wait_note(2)
     wait_until(lambda: "erased" in draft.text and "quokkas" not in card.text, "the cards to change")
-    assert "1 person" in card.text and "Draft a page" in card.buttons
+    assert "1 person" in card.text and draft_page in card.buttons
     assert not any(b"quokkas" in file.read_bytes() for file in office.bot.data.glob("*.sqlite*"))
 
 
@@ -182,7 +194,7 @@ def test_another_replica_finishes_the_page_and_posts_it_without_a_file_that_is_r
         office, customer = Office(first, chat, staff_channel), Customer(chat)
         with first:
             customer.ask("Is there a discount for charities?")
-            office.press(gap_card(office), "Draft a page").wait_note()
+            office.press(*gap_list(office, "charities")).wait_note()
             wait_until(lambda: "Plan the page" in str(model.requests[-1]), "the first call")
             model.always = writer("Q: Do charities get a discount?", PAGE)
             second.start()

@@ -20,7 +20,8 @@ from tests.stateful.story import Channel, Story, Switches
 TOKEN = "a-token-for-the-insights-page"
 _KINDS = {"help": "text", "general": "text", "partners": "private", "shared": "shared"}
 _CUSTOMERS_A_PLATFORM = 3
-_UNFINISHED = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'draft page', 'summary')
+_UNFINISHED = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'draft page', 'summary',
+'suggest answer', 'suggestions list', 'gap card')
 OR subject IN (SELECT id FROM proposals WHERE state IN ('approved', 'done'))
 UNION SELECT 1 FROM outgoing WHERE pending"""
 
@@ -53,6 +54,7 @@ class World(ExitStack):
         )
         self.model.always, self.service.always = parrot.reply, self._action_result
         self.model.summary = parrot.reply
+        self.model.verdict = "VERDICT: NEW"
         self.search.add(
             "Time zones", "https://example.org/utc", "UTC is the world's time standard."
         )

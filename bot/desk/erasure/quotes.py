@@ -5,10 +5,16 @@ from collections.abc import Callable, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from bot.desk.chat.messages import Message
+from bot.desk.gaps.gaps import GAPS, show_gaps
 from bot.desk.gaps.offers import redraw_offer
-from bot.desk.pages.cards import discard_draft, redraw_gap
+from bot.desk.learning.listing import withdraw_suggestion
+from bot.desk.pages.cards import discard_draft, drop_if_closed
 from bot.desk.replies.outbox import Card, find_outgoing, quoted_turns, revise, take_back
 from bot.desk.sync.lost_sources import lost_text
+from bot.desk.turns.edits import stored_versions
+from bot.desk.turns.history import suggest_later
+from bot.records.scrubbing import note_deletion
 from bot.records.tables import Quote
 
 ERASED = "This was erased, along with a message that it drew on."
@@ -17,7 +23,6 @@ EDITED = "This was erased: a message that it drew on was edited."
 _REDRAW: dict[str, Callable[[Session, str], Card | None]] = {
     "offer": redraw_offer,
     "page_offer": redraw_offer,
-    "gap": redraw_gap,
     "lost": lambda session, key: (lost_text(session, quoted_turns(session, key)), []),
 }
 """By the start of a post's key. A post that has no entry, or nothing left to show, is blanked."""
@@ -35,9 +40,29 @@ def redraw_holders(
         kind, _, id = holder.partition(":")
         if kind == "drawn_on":
             discard_draft(session, id, why)
+        elif kind == "gap":
+            drop_if_closed(session, id)
+        elif kind == "suggested":
+            withdraw_suggestion(session, id)
+        elif kind == GAPS:
+            show_gaps(session)
+            continue
         card = _REDRAW[kind](session, holder) if kind in _REDRAW else None
         if (post := find_outgoing(session, holder)) and (tell_staff or post.pending):
             if card and card[0]:
                 revise(session, holder, *card)
             else:
                 take_back(session, post, why)
+
+
+def follow_edited_reply(session: Session, message: Message) -> None:
+    """Withdraws what was made from a person's reply, whose turn has no words to compare."""
+    if not (at := message.edited_at):
+        return
+    for turn in stored_versions(session, message):
+        if not (turn.text or turn.erased) and (turn.edited_at is None or turn.edited_at < at):
+            turn.edited_at = at
+            if session.scalar(select(Quote.holder).filter_by(turn_id=turn.id).limit(1)):
+                redraw_holders(session, [turn.id], EDITED)
+                note_deletion(session)
+                suggest_later(session, turn)

@@ -8,12 +8,13 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.markup import bullets, inline
-from bot.desk.replies.outbox import note_quoted
+from bot.desk.chat.markup import inline
+from bot.desk.chat.messages import Button, Place
+from bot.desk.replies.lists import MOST_ITEMS, Item, ShortList, has_post, lock_list, show_list
 from bot.desk.turns.turns import questions_of
 from bot.records.tables import Turn
 
-_LISTED = 10
+GAPS = "gaps"
 _EXAMPLES = 2
 _MOST_TURNS = 1000
 
@@ -57,16 +58,21 @@ def examples(session: Session, gaps: Sequence[Gap], count: int) -> list[list[str
     return [list(dict.fromkeys(texts[id] for id in ids))[:count] for ids in first]
 
 
-def gaps_text(session: Session, post: str = "") -> str:
-    """Lists the top gaps for staff. `post` is the key of the post that will hold it, if any."""
-    gaps = open_gaps(session)[:_LISTED]
-    if post:
-        note_quoted(session, post, [id for gap in gaps for id in _sample(gap, _EXAMPLES)])
-    lines = [
-        f"**{_how_many(gap)}**: " + ", ".join(inline(question, 80) for question in questions)
-        for gap, questions in zip(gaps, examples(session, gaps, _EXAMPLES), strict=True)
-    ]
-    return f"**Top gaps**\n{bullets(lines, _LISTED)}" if lines else "There are no open gaps."
+def gaps_list(session: Session, *, with_buttons: bool = True) -> ShortList:
+    gaps = open_gaps(session)
+    top, items = gaps[:MOST_ITEMS], list[Item]()
+    for gap, questions in zip(top, examples(session, top, _EXAMPLES), strict=True):
+        number, asked = len(items) + 1, ", ".join(inline(text, 60) for text in questions)
+        buttons = (Button("draft_page", gap.turn_ids[-1], f"Draft page {number}"),) * with_buttons
+        text = f"{number}. **{_how_many(gap)}**: {asked}"
+        items.append(Item(text, buttons, _sample(gap, _EXAMPLES)))
+    return ShortList(GAPS, "**Top gaps**", "There are no open gaps.", items, len(gaps))
+
+
+def show_gaps(session: Session, news_for: Place | None = None) -> None:
+    lock_list(session, GAPS)
+    if news_for or has_post(session, GAPS):
+        show_list(session, gaps_list(session), news_for)
 
 
 def _how_many(gap: Gap) -> str:

@@ -12,6 +12,7 @@ from bot.desk.handoffs.cards import refresh_card
 from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs
 from bot.desk.handoffs.reasons import PRESSED, Reason, Reasons
 from bot.desk.replies.compose import Composer
+from bot.desk.turns.history import BAD_RATING
 from bot.desk.turns.resolutions import unset_resolution
 from bot.desk.turns.turns import find_turn
 from bot.records.database import Records
@@ -65,7 +66,7 @@ class CustomerButtons:
             handoff.satisfied = satisfied
             unset_resolution(session, turn.conversation)
             self._handoffs.note(
-                session, handoff, "rated", action.actor, "good" if satisfied else "not good"
+                session, handoff, "rated", action.actor, "good" if satisfied else BAD_RATING
             )
             refresh_card(session, handoff.card)
         return Note(self._composer.phrase("vote_thanks", turn))

@@ -20,7 +20,7 @@ from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, find_outgoing, said_in, say
 from bot.desk.turns import states
-from bot.desk.turns.history import note_event
+from bot.desk.turns.history import mark_solved_later, note_event
 from bot.desk.turns.resolutions import set_resolution, unset_resolution
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import HTTP, merged_turns
@@ -108,6 +108,8 @@ class Handoffs:
         """Opens a hand-off unless the thread has one, and returns what to tell the customer."""
         lock_for_transaction(session, turn.thread_key)
         unset_resolution(session, turn.conversation)
+        if (thread := session.get(Conversation, turn.thread_key)) and thread.is_solved:
+            mark_solved_later(session, turn)
         watched = watched_in(session, turn.thread_key)
         unwatch_thread(session, turn.thread_key, "" if self._policy.staff_channel else "nothing")
         if self._policy.staff_channel is None:

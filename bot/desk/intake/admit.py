@@ -13,6 +13,7 @@ from bot.desk.policy import MESSAGE_CHARACTERS, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.turns import states
 from bot.desk.turns.edits import new_turn_id
+from bot.desk.turns.history import mark_solved_later
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import GOES_ON_WITHIN, add_turn, follow, new_turn, thread_key_of
@@ -84,6 +85,8 @@ class Intake:
         if not refused:
             states.accept(session, turn)
         add_turn(session, turn)
+        if conversation.is_solved:  # It may reopen the thread, or add to what is kept of it.
+            mark_solved_later(session, turn)
         if message.posted_for:  # So that erasing that person finds it.
             insert_new(session, ContextMessage, id=id, place=place.key, author=message.posted_for)
         return expects_reply and not refused

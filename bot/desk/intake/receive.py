@@ -15,6 +15,7 @@ from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import File, Message
 from bot.desk.erasure.edited import reword
 from bot.desk.erasure.erasure import Erasure
+from bot.desk.erasure.quotes import follow_edited_reply
 from bot.desk.intake.admit import Intake
 from bot.desk.policy import MESSAGE_CHARACTERS
 from bot.desk.triage.recent import RecentPosts
@@ -114,6 +115,7 @@ class Receiver:
             reword(session, outdated, message, is_read_again=is_read_again)
         elif was_passed_over:
             note_deletion(session)  # Its words were dropped, but the log may still hold them.
+            follow_edited_reply(session, message)
         return is_answered
 
     def _note(self, message: Message) -> Message:

@@ -1,22 +1,22 @@
-"""Draws a gap's card, and keeps track of the messages that it and its draft were made from."""
+"""Finds a gap's page, and keeps track of the messages that it and its draft were made from."""
 
 from collections.abc import Sequence
+from uuid import uuid4
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.markup import bullets, inline
-from bot.desk.chat.messages import Button
 from bot.desk.gaps.gaps import turns_in
 from bot.desk.replies import outbox
-from bot.desk.turns.turns import questions_of
+from bot.desk.turns.turns import find_turn
+from bot.records.database import insert_new, lock_for_transaction
 from bot.records.tables import GapPage, Quote, Turn
-
-_SHOWN = 5
 
 IS_OF_A_PAGE = Quote.holder.regexp_match("^(gap|drawn_on|left_out):")
 
 
 def gap_key(page: GapPage) -> str:
+    """Names the holder of the gap's turns, and the card that earlier releases gave a gap."""
     return f"gap:{page.id}"
 
 
@@ -40,24 +40,28 @@ def gap_turns(session: Session, page: GapPage) -> Sequence[Turn]:
     return turns_in(session, *(turn.gap for turn in asked if turn.gap_state == "open"))
 
 
-def gap_card(session: Session, page: GapPage, turns: Sequence[Turn]) -> outbox.Card:
-    """Returns the card for those turns, and records that it quotes them."""
-    ids = [turn.id for turn in turns]
-    outbox.note_quoted(session, gap_key(page), ids)
-    people = len({turn.author for turn in turns if turn.author != turn.id}) or 1
-    questions = list(dict.fromkeys(map(inline, questions_of(session, ids).values())))
-    text = f"**Gap in the docs.** {people} {'person' if people == 1 else 'people'} asked:"
-    return f"{text}\n{bullets(questions, _SHOWN)}", [Button("draft_page", page.id, "Draft a page")]
-
-
-def redraw_gap(session: Session, key: str) -> outbox.Card | None:
-    """Returns a gap's card as it now reads. If no question is left, it deletes the page."""
-    if (page := session.get(GapPage, key.removeprefix("gap:"), with_for_update=True)) is None:
+def page_for(session: Session, ref: str) -> GapPage | None:
+    """Returns the page with that id or, given one of a gap's turns, that gap's. It may be new."""
+    if page := session.get(GapPage, ref, with_for_update=True):
+        return page
+    if (turn := find_turn(session, ref)) is None or turn.gap_state != "open":
         return None
-    if turns := gap_turns(session, page):
-        return gap_card(session, page, turns)
-    delete_page(session, page, "This was erased, because its gap has no open question left.")
-    return None
+    lock_for_transaction(session, turn.gap)
+    its_turns = select(Turn.id).filter_by(gap_state="open", gap=turn.gap)
+    holders = select(Quote.holder).where(Quote.turn_id.in_(its_turns))
+    holder = session.scalar(holders.where(Quote.holder.startswith("gap:")).limit(1))
+    id = holder.removeprefix("gap:") if holder else uuid4().hex
+    insert_new(session, GapPage, id=id)
+    page = session.get_one(GapPage, id, with_for_update=True)
+    outbox.note_quoted(session, gap_key(page), [turn.id])
+    return page
+
+
+def drop_if_closed(session: Session, page_id: str) -> None:
+    """Deletes a page whose gap has no question left."""
+    page = session.get(GapPage, page_id, with_for_update=True)
+    if page and not gap_turns(session, page):
+        delete_page(session, page, "This was erased, because its gap has no open question left.")
 
 
 def delete_page(session: Session, page: GapPage, why: str) -> None:

@@ -1,9 +1,8 @@
-"""Gives a gap its card, and drafts the page that staff ask for there."""
+"""Lists the gaps for staff, and drafts the page that they ask for there."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
@@ -14,22 +13,21 @@ from bot.desk.chat.controls import Control, job
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import counted, inline
 from bot.desk.chat.messages import Button
-from bot.desk.gaps.gaps import gaps_text, open_gaps
+from bot.desk.gaps.gaps import gaps_list, show_gaps
 from bot.desk.gaps.grouping import GapGrouper
+from bot.desk.handoffs.cards import is_about_own_data
 from bot.desk.pages import cards
-from bot.desk.pages.briefs import brief_for, is_private, replies_to
+from bot.desk.pages.briefs import brief_for, replies_to, with_replies
 from bot.desk.policy import Policy
-from bot.desk.replies.outbox import note_quoted, quoted_turns, revise, say
+from bot.desk.replies.outbox import note_quoted, quoted_turns, say
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import find_turn, place_of
-from bot.digest import digest
-from bot.records.database import Records, insert_new
+from bot.records.database import Records
 from bot.records.jobs import add_job, find_job, finish_job, is_current
-from bot.records.tables import GapPage, Job, Quote, Turn, now
+from bot.records.tables import GapPage, Job, Turn
 from knowledge.text.masking import mask_secrets
 
-_PEOPLE_FOR_A_CARD = 3
-_CARDS_AT_A_TIME = 5
+_PEOPLE_FOR_A_LIST = 3
 _MOST_ATTEMPTS = 3
 _NAMES_LOOKED_UP = 30
 _TOPIC_CHARACTERS = 300
@@ -47,30 +45,18 @@ class PageDrafting:
     @Control("subcommand", "gaps", "List the most asked unanswered questions")
     async def list_gaps(self, _action: Action) -> Note:
         await self._grouper.group_new()
-        text = await self._records.read(gaps_text)
-        gaps = [gap.id for gap in await self._records.read(open_gaps)]
-        if gaps and self._policy.staff_channel:
-            await self._records.write(self._post_cards, gaps[: 2 * _CARDS_AT_A_TIME])
-            text += "\n\nEach has a card in the staff channel, from which you can draft a page."
-        return Note(text)
+        return await self._records.write(self._list_gaps)
+
+    def _list_gaps(self, session: Session) -> Note:
+        staff_channel = self._policy.staff_channel
+        show_gaps(session, staff_channel)
+        return gaps_list(session, with_buttons=bool(staff_channel)).note
 
     @job("gap card")
-    def post_cards(self, session: Session, _job: Job) -> None:
-        """Gives a card to the gaps that many have asked about."""
-        if self._policy.staff_channel and (gaps := _much_asked(session)):
-            self._post_cards(session, gaps)
-
-    def _post_cards(self, session: Session, gaps: list[str]) -> None:
-        assert self._policy.staff_channel
-        with_card = set(session.scalars(_with_a_card().where(Turn.gap.in_(gaps))))
-        found = open_gaps(session, [Turn.gap.in_(set(gaps) - with_card)])
-        for gap in found:
-            id = digest(gap.id, *gap.turn_ids)
-            if insert_new(session, GapPage, id=id):
-                page = session.get_one(GapPage, id)
-                note_quoted(session, cards.gap_key(page), gap.turn_ids[-1:])
-                card = cards.gap_card(session, page, cards.gap_turns(session, page))
-                say(session, cards.gap_key(page), self._policy.staff_channel, *card, is_card=True)
+    def redraw_gaps(self, session: Session, job: Job) -> None:
+        """Redraws the list of gaps, and posts it if many have asked about the job's gap."""
+        is_news = _is_much_asked(session, job.subject)
+        show_gaps(session, self._policy.staff_channel if is_news else None)
 
     @Control("button", "choose_for_page", opens_form=True)
     def choice_form(self, session: Session, action: Action) -> Note | Form:
@@ -90,18 +76,20 @@ class PageDrafting:
     @Control("form", "draft_chosen")
     def want(self, session: Session, action: Action) -> Note:
         """Queues the drafting of a page, and stores what staff chose for it."""
-        page = session.get(GapPage, action.ref, with_for_update=True)
+        page = cards.page_for(session, action.ref)
         if page is None or not (turns := cards.gap_turns(session, page)):
             return _GONE
         if find_job(session, "draft page", page.id):
             return Note("That page is being drafted already.")
-        revise(session, cards.gap_key(page), *cards.gap_card(session, page, turns))
+        note_quoted(session, cards.gap_key(page), [turn.id for turn in turns])
         left_out = quoted_turns(session, cards.left_out(page))
         cards.discard_draft(session, page.id, "A new draft replaces this one.")
         page.title = mask_secrets(action.fields.get("topic", "")).strip()[:_TOPIC_CHARACTERS]
         page.body = mask_secrets(action.fields.get("replies", "")).strip()
         if page.body:
-            note_quoted(session, cards.drawn_on(page), [turn.id for turn in left_out])
+            note_quoted(
+                session, cards.drawn_on(page), with_replies(session, [t.id for t in left_out])
+            )
         add_job(session, "draft page", page.id, key="pages")
         return Note("Drafting the page. It will be posted in the staff channel in a few minutes.")
 
@@ -126,7 +114,9 @@ class PageDrafting:
 
     async def _is_public(self, turn: Turn) -> bool:
         platform = self._platforms.logged_in.get(turn.platform)
-        if platform is None or turn.direct or is_private(self._policy, turn.channel):
+        if platform is None or turn.direct or self._policy.is_private(turn.channel):
+            return False
+        if await self._records.read(is_about_own_data, turn):  # Staff's replies went by DM.
             return False
         return not await platform.visibility(turn.channel, turn.thread)
 
@@ -157,13 +147,15 @@ class PageDrafting:
         # If a message was erased meanwhile, the job stays, and drafts the page without it.
         if not all(find_turn(session, turn_id) for turn_id in sorted(drafted.drawn_from)):
             return
+        if _has_lost_a_reply(session, brief, drafted):
+            return
         page = session.get(GapPage, job.subject, with_for_update=True)
         if page is None or not is_current(session, job) or page.body != brief.chosen:
             return
         finish_job(session, job)
         page.is_drafted, page.drafts = True, page.drafts + 1
         page.title, page.body = drafted.title, drafted.body
-        note_quoted(session, cards.drawn_on(page), list(drafted.drawn_from))
+        note_quoted(session, cards.drawn_on(page), with_replies(session, drafted.drawn_from))
         buttons = [
             Button("edit_page", page.id, "Edit and save"),
             Button("draft_page", page.id, "Draft again"),
@@ -180,6 +172,12 @@ class PageDrafting:
             is_card=True,
             file=_file(drafted),
         )
+
+
+def _has_lost_a_reply(session: Session, brief: Brief, drafted: DraftedPage) -> bool:
+    used = [each for each in (*brief.asked, *brief.others) if each.id in drafted.drawn_from]
+    replies = replies_to(session, _turns(session, [each.id for each in used]))
+    return any(set(each.replies) - set(replies.get(each.id, ())) for each in used)
 
 
 def _file(page: DraftedPage) -> tuple[str, str]:
@@ -210,19 +208,6 @@ def _turns(session: Session, ids: list[str]) -> list[Turn]:
     return list(session.scalars(select(Turn).where(Turn.id.in_(ids))))
 
 
-def _with_a_card() -> Select[str]:
-    asked = select(Quote.turn_id).where(Quote.holder.startswith("gap:"))
-    return select(Turn.gap).where(Turn.id.in_(asked), Turn.gap_state == "open")
-
-
-def _much_asked(session: Session) -> list[str]:
-    """Only gaps that were asked about today, so that old ones don't flood the channel."""
-    is_open = Turn.gap_state == "open"
-    recent = select(Turn.gap).where(is_open, Turn.sent_at > now() - timedelta(days=1))
-    query = (
-        select(Turn.gap)
-        .where(is_open, Turn.author != Turn.id, Turn.gap.in_(recent), ~Turn.gap.in_(_with_a_card()))
-        .group_by(Turn.gap)
-        .having(func.count(Turn.author.distinct()) >= _PEOPLE_FOR_A_CARD)
-    )
-    return list(session.scalars(query.limit(_CARDS_AT_A_TIME)))
+def _is_much_asked(session: Session, gap: str) -> bool:
+    people = select(func.count(Turn.author.distinct())).filter_by(gap_state="open", gap=gap)
+    return (session.scalar(people.where(Turn.author != Turn.id)) or 0) >= _PEOPLE_FOR_A_LIST

@@ -10,7 +10,6 @@ from bot.desk.chat.controls import Control
 from bot.desk.chat.markup import counted, inline
 from bot.desk.gaps import offers
 from bot.desk.pages import cards
-from bot.desk.pages.briefs import is_private
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import revise
 from bot.desk.saved_answers.saving import EVERYONE, add_answer, saved_note
@@ -32,7 +31,7 @@ class PageSaving:
             return _GONE
         choices = [(EVERYONE, "Everyone")]
         channel, *others = {turn.channel for turn in cards.gap_turns(session, page)} or {""}
-        if not others and is_private(self._policy, channel):
+        if not others and self._policy.is_private(channel):
             choices.insert(0, (channel, "Only the channel it came from"))
         fields = (
             Field("title", "Title", page.title),

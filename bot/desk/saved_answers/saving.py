@@ -24,12 +24,12 @@ from bot.desk.saved_answers.source import cited_answers, saved_answers
 from bot.desk.turns import states
 from bot.desk.turns.turns import find_turn, question_of, thread_key_of
 from bot.records.jobs import add_job
-from bot.records.tables import Handoff, SavedAnswer, Turn
+from bot.records.tables import Handoff, SavedAnswer, SuggestedAnswer, Turn
 from knowledge.text.masking import mask_secrets
 
 EVERYONE = "everyone"
 _LISTED = 25
-_QUESTION_CHARACTERS = 300
+QUESTION_CHARACTERS = 300
 _NO_CORRECTION = Note("That correction is no longer on record.")
 
 
@@ -89,9 +89,7 @@ class SavedAnswers:
             return Note(
                 "An answer needs its question, its text and an audience. Nothing was saved."
             )
-        # The customer in the thread that it came from has had this answer.
-        if turn := find_turn(session, action.ref):
-            states.stop_waiting(turn)
+        settle_question(session, action.ref)
         return saved_note(add_answer(session, question, answer, audience, action.actor))
 
     @Control(
@@ -121,7 +119,7 @@ class SavedAnswers:
 
 def add_answer(session: Session, question: str, text: str, audience: str, by: str) -> SavedAnswer:
     saved = SavedAnswer(
-        question=shorten(mask_secrets(question), _QUESTION_CHARACTERS),
+        question=shorten(mask_secrets(question), QUESTION_CHARACTERS),
         answer=mask_secrets(text),
         audience="" if audience == EVERYONE else audience,
         saved_by=by,
@@ -130,6 +128,20 @@ def add_answer(session: Session, question: str, text: str, audience: str, by: st
     session.flush()
     _index_later(session, saved)
     return saved
+
+
+def settle_question(session: Session, turn_id: str) -> None:
+    """Notes that the answer to a turn was saved: nobody waits for it, and it is not suggested."""
+    same = select(SuggestedAnswer.same).filter_by(turn_id=turn_id).correlate(None)
+    repeats = select(SuggestedAnswer).filter_by(state="open").where(SuggestedAnswer.same.in_(same))
+    suggestions = session.scalars(repeats).all()
+    for id in sorted({turn_id, *(suggested.turn_id for suggested in suggestions)}):
+        if turn := find_turn(session, id):
+            states.stop_waiting(turn)
+    for suggested in suggestions:
+        suggested.state = "saved"
+    if suggestions:
+        add_job(session, "suggestions list")
 
 
 def _index_later(session: Session, saved: SavedAnswer) -> None:
@@ -145,7 +157,7 @@ def offer_to_save(session: Session, turn: Turn, lead: str) -> Note:
     here = "this DM" if turn.direct else "this channel"
     return Note(
         f"{lead}\n\nSave it, so that the next asker gets it too? They will also see its question: "
-        f"{inline(question, _QUESTION_CHARACTERS)}",
+        f"{inline(question, QUESTION_CHARACTERS)}",
         buttons=(
             Button("save_correction", turn.id, f"Save for {here}"),
             Button("save_correction_for_all", turn.id, "Save for everyone"),
@@ -161,6 +173,11 @@ def saved_note(saved: SavedAnswer) -> Note:
 def _form(session: Session, turn: Turn | None, channel: str, answer: str) -> Form:
     turn = turn and main_turn(session, turn)
     question = shorten(question_of(session, turn), FIELD_CHARACTERS) if turn else ""
+    return answer_form(turn, channel, question, answer)
+
+
+def answer_form(turn: Turn | None, channel: str, question: str, answer: str) -> Form:
+    """Returns the form that saves an answer. Its last field is the audience."""
     here = "Only that DM" if turn and turn.direct else "Only the channel it came from"
     choices = ((channel, here), (EVERYONE, "Everyone"))
     fields = (

@@ -1,22 +1,51 @@
 """Records what happens to a turn after its first answer, as events in order."""
 
+from datetime import timedelta
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import unset_resolution
-from bot.records.tables import Event, Turn
+from bot.records.jobs import add_job
+from bot.records.tables import Event, Turn, now
 
 FIRST_REPLY = "said"
 """The kind of event that keeps a reply once another text replaces it."""
 VOTED = "voted"
 """The kind of event that dates a vote, and so tells which text it rated."""
+BAD_RATING = "not good"
+"""The text of the event in which a customer says that a hand-off went badly."""
+_CONFIRMATIONS = ("solved", "solved_by_staff", "solved_by_community", "solved_alone")
+_BEAR_ON_SOLVED = (*_CONFIRMATIONS, VOTED, "resolved", "rated", "rejected", "corrected")
+_BEAR_ON_THE_ANSWER = (
+    *("staff_wrote", "replied", "solved_by_community"),
+    *("resolved", "rated", "rejected"),
+)
+_STILL_TYPING = timedelta(seconds=3)
 
 
 def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text: str = "") -> Event:
     event = Event(turn_id=turn_id, kind=kind, actor=actor, text=text)
     session.add(event)
+    if kind in _BEAR_ON_SOLVED and (turn := session.get(Turn, turn_id)):
+        mark_solved_later(session, turn)
+    if kind in _BEAR_ON_THE_ANSWER and (turn := session.get(Turn, turn_id)):
+        suggest_later(session, turn)
     return event
+
+
+def suggest_later(session: Session, turn: Turn) -> None:
+    """Has what people replied in its conversation weighed as an answer to save."""
+    if turn.channel and not turn.erased:
+        at = now() + _STILL_TYPING
+        add_job(session, "suggest answer", turn.conversation, key="suggestions", at=at)
+
+
+def mark_solved_later(session: Session, turn: Turn) -> None:
+    """Has its thread's solved tag brought into line with how the conversation stands."""
+    if turn.channel and turn.thread and not turn.direct:
+        add_job(session, "mark solved", turn.conversation, key="solved")
 
 
 def change_reply(session: Session, turn: Turn, kind: str, actor: str, text: str) -> None:

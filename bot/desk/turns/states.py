@@ -31,6 +31,8 @@ def _move(turn: Turn, column: Column, to: str) -> None:
     if to != state and to not in ALLOWED[column].get(state, ()):
         raise ValueError(f"a turn's {column} can't go from {state!r} to {to!r}")
     setattr(turn, column, to)
+    if column == "gap_state" and state == "open" != to:
+        add_job(_session(turn), "gap card", key="gaps")  # The list of gaps has changed.
 
 
 def _session(turn: Turn) -> Session:

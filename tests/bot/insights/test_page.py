@@ -11,7 +11,7 @@ from lxml import html
 from agent.memory import open_memory
 from agent.types import Outcome
 from bot.desk.erasure.erasure import Erasure
-from bot.desk.gaps.gaps import gaps_text
+from bot.desk.gaps.gaps import gaps_list
 from bot.desk.sync.report import record_sync
 from bot.insights import chart, page
 from bot.insights.selection import Selection
@@ -136,8 +136,8 @@ def test_a_gap_that_is_asked_often_comes_first(records):
     first = drawn(records).xpath("//*[@id='gaps']//td[1]//a/text()")[:3]
     assert first == ["SSO?", "NAS?", "DPA?"]
     with records.transaction() as session:
-        lines = gaps_text(session).splitlines()[1:3]
-    assert lines == ["- **12 times, by at least 1 person**: `SSO?`", "- **2 people**: `NAS?`"]
+        lines = gaps_list(session).text.splitlines()[1:3]
+    assert lines == ["1. **12 times, by at least 1 person**: `SSO?`", "2. **2 people**: `NAS?`"]
 
 
 def test_a_range_is_whole_days_in_utc(records):

@@ -140,6 +140,15 @@ def save_answer(world):
     _press(world, card, label, question=GAP_QUESTION, text=f"Gift vouchers come from {saved.word}.")
 
 
+@move(1.5)
+def decide_on_a_suggestion(world):
+    """With one press, so its words reach only those who could read them already."""
+    labels = {label for card in world.story.cards.values() for label in card.post.buttons}
+    _press(
+        world, *_card(world, *sorted(x for x in labels if x.startswith(("Save #", "Dismiss #"))))
+    )
+
+
 @move(1)
 def list_gaps(world):
     world.command(world.staff_channel, "/deskhand gaps")
@@ -147,7 +156,7 @@ def list_gaps(world):
 
 @move(1.2)
 def draft_page(world):
-    _press(world, *_card(world, "Draft a page"))
+    _press(world, *_card(world, *(f"Draft page {n}" for n in range(1, 4))))
 
 
 @move(1)

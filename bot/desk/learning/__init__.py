@@ -1,0 +1,1 @@
+"""Learning from solved threads: answers for staff to save, solved tags, and threads to keep."""
