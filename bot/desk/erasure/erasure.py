@@ -19,6 +19,7 @@ from bot.desk.chat.messages import Message, Place
 from bot.desk.erasure.blanking import blank
 from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.edited import reword, reword_memory
+from bot.desk.erasure.quotes import follow_edited_reply
 from bot.desk.handoffs.cards import ErasedBecause
 from bot.desk.past import erasing as past
 from bot.desk.pending import mark_done
@@ -256,6 +257,8 @@ def _stale_context(session: Session, edited: Message) -> list[str]:
 def _reword(session: Session, edited: Message) -> Sequence[Turn]:
     if versions := outdated_versions(session, edited):
         reword(session, versions, edited, is_read_again=False)
+    else:
+        follow_edited_reply(session, edited)
     return versions
 
 

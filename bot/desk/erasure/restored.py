@@ -15,13 +15,17 @@ from bot.desk.customers import take_off_cards
 from bot.desk.erasure.carry_over import carry_over
 from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.erasure import Erasure
+from bot.desk.gaps.gaps import GAPS
+from bot.desk.learning.listing import SUGGESTIONS
 from bot.desk.past.erasing import erase_again, erased_posts
+from bot.desk.replies.lists import remove_list
 from bot.desk.turns.edits import was_heard_before
 from bot.desk.turns.forgotten import forgotten_since, people_forgotten
 from bot.desk.turns.turns import message_of
 from bot.records.backup import RESTORED
 from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
+from bot.records.jobs import add_job
 from bot.records.personal import everyone
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import ContextMessage, Conversation, Flag, Turn
@@ -65,8 +69,11 @@ async def _catch_up_with(
     erased = iter(await later.read(_ids, True) & await records.read(_ids, False))
     while some := list(islice(erased, _AT_A_TIME)):
         await erasure.erase_messages(some)
+    followed = {turn.id: turn.edited_at for turn in await records.read(_edited)}
     for turn in await later.read(_edited):
-        await erasure.reword(replace(message_of(turn), edited_at=turn.edited_at))
+        # A reply's turn has no words, and following its edit twice would blank all of them.
+        if turn.text or followed.get(turn.id) != turn.edited_at:
+            await erasure.reword(replace(message_of(turn), edited_at=turn.edited_at))
     for id in await later.read(_no_longer_heard, await records.read(_context)):
         await erasure.erase_messages([], context=[id])
     known = await later.read(_ids, False)
@@ -136,4 +143,8 @@ def _no_longer_heard(session: Session, restored: Sequence[ContextMessage]) -> li
 
 def _finished(session: Session) -> None:
     redraw_unfinished(session)
+    # Their posts may show what these records never had.
+    remove_list(session, GAPS)
+    if remove_list(session, SUGGESTIONS):
+        add_job(session, "suggestions list", "restored")
     session.execute(delete(Flag).where(Flag.name == RESTORED))
