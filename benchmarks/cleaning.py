@@ -27,8 +27,11 @@ from knowledge.text.anonymous import EVERY_LINK, anonymous
 from knowledge.text.details import LINK
 
 LOCALES = {
-    "tuned": "en_US en_GB en_IN de_DE fr_FR es_ES pl_PL nl_NL sv_SE ru_RU zh_CN yo_NG id_ID",
-    "aside": "en_US en_CA en_AU en_IE de_AT it_IT pt_BR es_MX cs_CZ da_DK tr_TR uk_UA ja_JP ig_NG",
+    "tuned": (
+        "en_US en_GB en_IN de_DE fr_FR es_ES pl_PL nl_NL sv_SE ru_RU zh_CN yo_NG id_ID"
+        " en_CA en_AU en_IE de_AT it_IT pt_BR es_MX cs_CZ da_DK tr_TR uk_UA ja_JP ig_NG"
+    ),
+    "aside": "en_US en_NZ de_CH fr_CA es_AR pt_PT nl_BE no_NO fi_FI ro_RO el_GR ko_KR zu_ZA",
 }
 FRAMES = {
     "name": (

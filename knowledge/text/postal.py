@@ -28,14 +28,16 @@ _STREET_ENDING = (
 )
 _TOKEN = regex.compile(r"\w[\w\p{M}'’/-]*+(?:[.:]\d\w*+)*+")
 _PIECE = regex.compile(
-    rf"\d[\d/-]{{0,10}}(?:st|nd|rd|th|\p{{L}}|[A-Z]{{2}})?|[A-Z]{{1,2}}\d[A-Z\d]{{0,4}}|\d[A-Z]\d"
+    rf"\d[\d/-]{{0,10}}(?:st|nd|rd|th|\p{{L}}|[A-Z]{{2}})?|[A-Z\d]{{2,8}}|\d+-\p{{L}}{{1,2}}"
     rf"|(?:[dl]['’])?{_NAME}[\d-]{{0,8}}"
 )
 _SMALL_PIECE = regex.compile(
     rf"{PARTICLES}|{_STREET_AFTER}|{_STREET_BEFORE}|route|des|los|las|sur|am|upon|apt|suite|flat|floor"
 )
 _GAP = regex.compile(r" ?,? {0,2}\n? {0,2}#?| [-/] ")
-_LONGEST_ABBREVIATION = 4
+_ABBREVIATION = regex.compile(r"\p{L}{1,5}|\d{1,4}|.*str")
+_BRIDGE = regex.compile(r"[ ,]{1,2}(?:\w{1,8}[ ,]{1,2}){1,2}")
+_PARTS = regex.compile(rf"\b{_STOP_WORD}\b")
 _MOST_PIECES = 40
 _ADDRESS = regex.compile(
     rf"\d\p{{L}}?,? (?:[\p{{Lu}}\d][\w.'’-]* ){{1,4}}(?i:{_STREET_AFTER})\b"
@@ -64,7 +66,8 @@ _WHOLE = regex.compile(
 _WITHOUT_SPACES = regex.compile(
     r"(?:\p{Han}{2,3}[省市都道府県区县郡]){1,3}[\p{Han}\p{Katakana}\p{Hiragana}]{1,12}"
     r"(?:[路街道巷][A-Za-z\d]{1,5}[号號座]|\d{1,2}丁目|\d{1,3}-\d{1,3}-\d{1,3})"
-    r"(?:[\dA-Z -]{1,8}+(?:[号室楼栋层番]|单元)?){0,5}|〒[\d-]+"
+    r"(?:[\dA-Z -]{1,8}+(?:[号室楼栋层番]|单元)?){0,5}"
+    r"(?:[\p{Han}\p{Katakana}\p{Hiragana}ー]{2,16}\d{2,4}\b)?|〒[\d-]+"
     r"|(?<!\p{Hangul})(?:\p{Hangul}{1,8}[시도군구] ){1,4}[\p{Hangul}\d]{1,12}[로길가동리] [\d-]+"
     r"|\p{Han}{2,12}(?:有限公司|有限责任公司|株式会社|合同会社|有限会社)"
     r"|(?:株式会社|合同会社|有限会社)[\p{Han}\p{Katakana}ー]{1,12}|(?:\(주\)|주식회사) ?\p{Hangul}+"
@@ -101,12 +104,23 @@ def addresses_in(text: str, language: str) -> Iterator[Span]:
     """Finds runs of numbers and capitalised words that hold a street or a postcode."""
     if not _DIGITS.search(text):
         return
+    last, was_address = (0, 0), False
     for start, end in _runs(text, language):
         run = text[start:end]
-        if _DIGITS.search(run) and _WORD.search(run):
-            is_announced = _ANNOUNCED.match(text, max(0, start - 30), start)
-            if is_announced or _is_address(run, language):
-                yield start, end
+        if not _DIGITS.search(run):
+            continue
+        # An ordinary word or two may stand in a street's or a town's name.
+        is_near = _BRIDGE.fullmatch(text, last[1], start) and not _PARTS.search(
+            text, last[1], start
+        )
+        is_address = _is_address(run, language) or bool(
+            _WORD.search(run) and _ANNOUNCED.match(text, max(0, start - 30), start)
+        )
+        if is_near and (is_address or was_address):
+            yield last[0], end
+        elif is_address:
+            yield start, end
+        last, was_address = (start, end), is_address
     yield from (found.span() for found in _WHOLE.finditer(text))
     if not text.isascii():
         yield from (found.span() for found in _WITHOUT_SPACES.finditer(text))
@@ -126,7 +140,7 @@ def _runs(text: str, language: str) -> Iterator[Span]:
         if not _is_piece(token[0], language):
             continue
         gap = text[end : token.start()]
-        if len(last) <= _LONGEST_ABBREVIATION:
+        if gap.startswith(".") and _ABBREVIATION.fullmatch(last):
             gap = gap.removeprefix(".")
         if not (0 < count < _MOST_PIECES and _GAP.fullmatch(gap)):
             if count > 1:
@@ -140,7 +154,8 @@ def _runs(text: str, language: str) -> Iterator[Span]:
 @lru_cache(maxsize=20_000)
 def _is_piece(token: str, language: str) -> bool:
     if token.lower() in STOP_WORDS:
-        return token in ("No", "Via", "Way", "ON", "IN", "OR", "ME", "A", "am", "do", "upon")
+        is_state = len(token) == 2 and token.isupper()
+        return is_state or token in ("No", "Via", "Way", "Well", "Do", "A", "am", "do", "upon")
     if token.isalpha() and token.islower():
         return bool(_SMALL_PIECE.fullmatch(token)) or kind_of(token, language) in NO_WORD
     return bool(_PIECE.fullmatch(token))

@@ -32,6 +32,7 @@ def cleaned(text, people=(), kept_links=()):
         "ship it to {42 wallaby way, sydney 2000} and use {sftp://files.acme.example/in}",
         "地址：{北京市朝阳区建国路88号}，电话{13812345678}。",
         "It works. Regards, {Autumn Fields}",
+        "Look up {RSSMRA85T10A562S} at {Lindenstr. 2, 2093 Geras}, or try {21 3398-6305 x12}.",
         "The password is {hunter22}.",
         "It works.\n\nKind regards,\n{Sunny}\n{Head of Purchasing}\n{Green Valley Foods}",
     ],
