@@ -1,6 +1,7 @@
 """What the nodes share: the graph's state, and the collaborators of one turn."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -33,6 +34,8 @@ from knowledge.search.threads import FoundThread
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
+
+logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -170,7 +173,8 @@ class Run:
         wanted = (reading.query, before, question.scope, reading.earlier, _THREADS + 1)
         try:
             found = await self.compute(knowledge.find_threads, *wanted)
-        except SourceUnavailable:  # The docs can still answer.
+        except SourceUnavailable as error:  # The docs can still answer.
+            logger.warning("Earlier threads were not searched: %s", error)
             return ()
         others = (one for one in found if one.thread.place != (question.thread or None))
         return tuple(others)[:_THREADS]

@@ -10,7 +10,7 @@ from bot.cli.options import Docs, Json, checked_text, load_app, stored_records
 
 
 def forget_command(
-    user: Annotated[str, typer.Argument(help="Their user id on the chat platform.")],
+    user: Annotated[str, typer.Argument(help="Their user id, or their e-mail address on tickets.")],
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
@@ -21,5 +21,6 @@ def forget_command(
     with stored_records(app) as records:
         erased = app.with_memory(lambda memory: Erasure(records, memory, data).forget(user))
     if erased == Erased():
-        warn(f"Nothing was found about {user}. Give the user's id, like U0123ABCD, not a name.")
+        hint = "Give the user's id, like U0123ABCD, or the address on their tickets, not a name."
+        warn(f"Nothing was found about {user}. {hint}")
     show_result(as_json, asdict(erased), str(erased))
