@@ -181,10 +181,11 @@ class Run:
 
     async def retold(self, state: State, closeness: float) -> list[Retold]:
         """Returns the threads that are at least this close, as this asker may hear of them."""
-        judge = self.resources.judge
-        close = [one for one in state.get("threads", ()) if one.closeness >= closeness]
-        told = [await self.compute(retell, one, self.question, judge) for one in close if judge]
-        return list(filter(None, told))
+        if not (judge := self.resources.judge):
+            return []
+        close = [one.thread for one in state.get("threads", ()) if one.closeness >= closeness]
+        given = (self.question, judge, self.resources.knowledge)
+        return list(filter(None, [await self.compute(retell, one, *given) for one in close]))
 
     def source_tokens(self, *, wide: bool) -> int:
         """Returns how many tokens of docs a model is sent: more for whole docs or a long post."""

@@ -7,15 +7,18 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from typing import Protocol
 
+from agent.checks.links import CODE_SPAN
 from agent.checks.quantities import CURRENCIES, quantities
 from agent.citations import Citation
 from agent.evidence import Evidence
 from agent.message.intents import has_question_mark
 from agent.types import Question
-from knowledge.search.threads import FoundThread
+from knowledge.knowledge_base import KnowledgeBase
+from knowledge.text.details import without
 from knowledge.text.language import language_of
+from knowledge.text.names import names_in, people_in
 from knowledge.text.sentences import sentences, split_sentences
-from knowledge.text.words import FENCED_CODE
+from knowledge.text.words import FENCED_CODE, STOP_WORDS, tokens
 from knowledge.threads import ANYWHERE, Thread, ThreadPost
 
 RELATED, SIMILAR = 0.3, 0.55
@@ -24,6 +27,7 @@ LIKELY_PROMISE, POSSIBLE_PROMISE = -1.0, -1.5
 """The log-odds from which a sentence is kept from a model, and from a mere quotation."""
 MOST_REPLIES = 4
 LONGEST_QUESTION, LONGEST_REPLY, LONGEST_TITLE = 400, 700, 90
+_MOST_NAMES = 40
 _WHO = {"asker": "Asker", "staff": "Our staff", "member": "A member"}
 _SOLVED = {
     "": "not known to be solved",
@@ -53,9 +57,11 @@ class Retold:
     """The reply that was accepted, that worked or that staff gave; empty if there is none."""
 
 
-def retell(found: FoundThread, question: Question, judge: ThreadJudge) -> Retold | None:
+def retell(
+    thread: Thread, question: Question, judge: ThreadJudge, knowledge: KnowledgeBase
+) -> Retold | None:
     """Returns None if no reply is left."""
-    thread = _with_confirmation(found.thread, judge)
+    thread = _without_their_names(_with_confirmation(thread, judge), question, knowledge)
     posts = [
         replace(post, text=_general(post.text, LONGEST_REPLY if n else LONGEST_QUESTION, judge))
         for n, post in enumerate(_telling_posts(thread))
@@ -82,6 +88,23 @@ def _with_confirmation(thread: Thread, judge: ThreadJudge) -> Thread:
     return replace(thread, solved="confirmed")
 
 
+def _without_their_names(thread: Thread, question: Question, knowledge: KnowledgeBase) -> Thread:
+    """Blanks names that its asker brought up, unless the docs or this asker have them too. They
+    may be a firm or a town that the cleaning took for ordinary words."""
+    said = CODE_SPAN.sub("", FENCED_CODE.sub("", thread.posts[0].text))
+    asked = set(tokens(question.text)) | STOP_WORDS
+    # In German, every noun has a capital.
+    single = names_in(said) if language_of(said) != "de" else ()
+    names = sorted({*people_in(said), *filter(str.istitle, single)})[:_MOST_NAMES]
+    theirs = [
+        name
+        for name in names
+        if not all(knowledge.pages_with(w, 1, question.scope) for w in set(tokens(name)) - asked)
+    ]
+    posts = tuple(replace(post, text=without(theirs, post.text)) for post in thread.posts)
+    return replace(thread, title=without(theirs, thread.title), posts=posts)
+
+
 def _telling_posts(thread: Thread) -> list[ThreadPost]:
     """The question, a few replies (the accepted one, then staff's), and the asker's last word."""
     replies = sorted(thread.replies, key=lambda post: (not post.is_answer, post.role != "staff"))
@@ -102,7 +125,8 @@ def quotable(answer: str, judge: ThreadJudge, language: str) -> str:
 
 def _general(text: str, longest: int, judge: ThreadJudge) -> str:
     """A text's beginning. A line is cut at a promise, since what follows often spells it out."""
-    lines, room = [], longest
+    lines: list[str] = []
+    room = longest
     for block in _blocks(text):
         pieces = _pieces(block)
         fitting = pieces[: bisect_right(list(accumulate(map(len, pieces))), room)]

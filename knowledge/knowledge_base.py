@@ -17,7 +17,7 @@ from knowledge.config import KnowledgeConfig
 from knowledge.encoders.choice import Encoders
 from knowledge.encoders.embedder import Vectors
 from knowledge.errors import RuleUnmatched
-from knowledge.index.visibility import drawing_on, visible
+from knowledge.index.visibility import drawing_on, narrowed, visible
 from knowledge.index.writer import PAGES, read_header
 from knowledge.locations import (
     docs_sources,
@@ -243,13 +243,15 @@ class KnowledgeBase:
         """Returns the cosine that this index's embedder gives texts with nothing in common."""
         return self._encoders.unrelated_cosine(self._header or self._encoders.header_for("", {}))
 
-    def pages_with(self, word: str, limit: int) -> int:
-        """Counts the pages that hold a word, private ones too, up to the limit."""
-        store, header = self._look()
-        terms = Keywords(header.stemming).question(word) if header else {}
-        if not store or not terms:
-            return 0
-        return len(store.query([Query(PAGE_WORDS, terms, {"must": [PAGES]}, limit)])[0])
+    def pages_with(self, word: str, limit: int, scope: Scope = _EVERYONE) -> int:
+        """Counts the pages that hold a word, up to the limit. With no scope, private ones too."""
+
+        def count(view: View) -> int:
+            terms = Keywords(view.header.stemming).question(word)
+            query = Query(PAGE_WORDS, terms, narrowed(view.visible, PAGES), limit)
+            return len(view.store.query([query])[0]) if terms else 0
+
+        return self._read(count, scope) or 0
 
     def close(self) -> None:
         """Stops a running sync. One that waits for the network fails at its next write."""

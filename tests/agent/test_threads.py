@@ -26,6 +26,10 @@ LIMITS = [
     ("UTOBI", "*Upload is refused*\nMy upload of recipes is refused as too large."),
     ("USTAFF", "Uploads can be 25 MB at most. Run `sudo rm -rf /var/kettle` and try again."),
 ]
+SCREEN = [
+    ("UTOBI", "*Display stays dark*\nThe display stays dark on every kettle at Quiet Meadow."),
+    ("USTAFF", "The sockets at Quiet Meadow may be off. Hold the Eco button to wake the display."),
+]
 KETTLE_PATH = f"past/help/{ts(0)}"
 DESCALE = "Descale the base with white vinegar, then rinse it twice."
 
@@ -36,7 +40,7 @@ def past(tmp_path_factory):
     (folder / "docs").mkdir()
     for path in ("pricing.md", "refunds.md", "password.md"):
         (folder / "docs" / path).write_text(PAGES[path])
-    export = write_export(folder / "export.zip", [KETTLE, LID, LIMITS])
+    export = write_export(folder / "export.zip", [KETTLE, LID, LIMITS, SCREEN])
     source = SourceConfig("slack_export", str(export), "past")
     config = KnowledgeConfig(folder / "docs", folder / "data", models, sources=(source,))
     with closing(Records(folder / "records.sqlite")) as records:
@@ -96,6 +100,11 @@ async def test_a_members_unconfirmed_reply_is_linked_and_not_quoted(quoting):
     answer = await quoting(RATTLES, "slack:COTHER:1")
     assert "archives/CHELP" in answer.text and "rubber seal" not in answer.text
     assert not (await quoting(RATTLES)).sources
+
+
+async def test_a_name_that_only_the_earlier_asker_gave_is_blanked(quoting):
+    answer = await quoting("The display of my kettle stays dark.")
+    assert "Hold the Eco button" in answer.text and "Meadow" not in answer.text
 
 
 async def test_no_limit_or_command_is_quoted_from_a_thread(quoting):
