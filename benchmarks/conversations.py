@@ -128,7 +128,7 @@ def main() -> None:
             bot.data.symlink_to(options.data.resolve())
             for database in options.data.glob("*.sqlite*"):
                 database.unlink()
-            bot.run("index")
+            bot.run("index", seconds=1800)
         with bot:
             office = Office(bot, chat, staff)
             done = [case for case in cases if play(case, office, model, options.completions)]

@@ -94,7 +94,7 @@ class Deskhand:
 
         wait_until(logged, f"{text!r} in the log", seconds)
 
-    def run(self, *arguments):
+    def run(self, *arguments, seconds=120):
         """Another command of the same installation."""
         return subprocess.run(
             [self.command, *arguments],
@@ -102,7 +102,7 @@ class Deskhand:
             env=self.env,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=seconds,
         )
 
     def write_page(self, path, text):
