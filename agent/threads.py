@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from typing import Protocol
+
+import regex
 
 from agent.checks.links import CODE_SPAN
 from agent.checks.quantities import CURRENCIES, quantities
@@ -16,6 +18,7 @@ from agent.types import Question
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.text.details import without
 from knowledge.text.language import language_of
+from knowledge.text.lexicon import NO_WORD, folded, is_listed, kind_of
 from knowledge.text.names import names_in, people_in
 from knowledge.text.sentences import sentences, split_sentences
 from knowledge.text.words import FENCED_CODE, STOP_WORDS, tokens
@@ -27,7 +30,8 @@ LIKELY_PROMISE, POSSIBLE_PROMISE = -1.0, -1.5
 """The log-odds from which a sentence is kept from a model, and from a mere quotation."""
 MOST_REPLIES = 4
 LONGEST_QUESTION, LONGEST_REPLY, LONGEST_TITLE = 400, 700, 90
-_MOST_NAMES = 40
+_MOST_LOOKED_UP = 40
+_WORD_OR_NUMBER = regex.compile(r"[\p{LC}\p{M}]{3,}|\d{3,}")
 _WHO = {"asker": "Asker", "staff": "Our staff", "member": "A member"}
 _SOLVED = {
     "": "not known to be solved",
@@ -89,20 +93,39 @@ def _with_confirmation(thread: Thread, judge: ThreadJudge) -> Thread:
 
 
 def _without_their_names(thread: Thread, question: Question, knowledge: KnowledgeBase) -> Thread:
-    """Blanks names that its asker brought up, unless the docs or this asker have them too. They
-    may be a firm or a town that the cleaning took for ordinary words."""
-    said = CODE_SPAN.sub("", FENCED_CODE.sub("", thread.posts[0].text))
-    asked = set(tokens(question.text)) | STOP_WORDS
+    """Blanks the names, numbers and unknown words that its asker brought up, unless the docs or
+    this asker have them too. They may be a firm, a street or an id that the cleaning missed."""
+    written = [thread.title, *(post.text for post in thread.posts if post.role == "asker")]
+    said = CODE_SPAN.sub("", FENCED_CODE.sub("", "\n".join(written[1:])))
+    asked, language = set(tokens(question.text)) | STOP_WORDS, language_of(said)
+
+    def theirs(found: Iterable[str]) -> list[str]:
+        return [
+            each
+            for number, each in enumerate(dict.fromkeys(found))
+            if (new := set(tokens(each)) - asked)
+            and (
+                number >= _MOST_LOOKED_UP
+                or not all(knowledge.pages_with(word, 1, question.scope) for word in new)
+            )
+        ]
+
     # In German, every noun has a capital.
-    single = names_in(said) if language_of(said) != "de" else ()
-    names = sorted({*people_in(said), *filter(str.istitle, single)})[:_MOST_NAMES]
-    theirs = [
-        name
-        for name in names
-        if not all(knowledge.pages_with(w, 1, question.scope) for w in set(tokens(name)) - asked)
+    single = names_in(said) if language != "de" else ()
+    rare = [
+        piece
+        for piece in _WORD_OR_NUMBER.findall(f"{thread.title}\n{said}")
+        if piece.isdigit() or kind_of(piece, language) in NO_WORD
     ]
-    posts = tuple(replace(post, text=without(theirs, post.text)) for post in thread.posts)
-    return replace(thread, title=without(theirs, thread.title), posts=posts)
+    listed = filter(lambda piece: is_listed(folded(piece)), rare)
+    names = theirs(sorted({*people_in(said), *filter(str.istitle, single), *listed}))
+    # In a reply, the others are more likely a tool's name or a setting that the answer needs.
+    details = [*names, *theirs(rare)]
+    posts = (
+        replace(post, text=without(details if post.role == "asker" else names, post.text))
+        for post in thread.posts
+    )
+    return replace(thread, title=without(details, thread.title), posts=tuple(posts))
 
 
 def _telling_posts(thread: Thread) -> list[ThreadPost]:

@@ -1,6 +1,6 @@
 """How many planted names, addresses and ids survive cleaning, and how many other words go.
 
-Usage: python benchmarks/cleaning.py DATA [--half tuned|aside] [--presidio FOLDER] [--show]
+Usage: python -m benchmarks.cleaning DATA [--half tuned|aside] [--presidio FOLDER] [--show]
 
 Needs Faker, whose names and addresses are planted in the posts of DATA/forum. FOLDER is
 presidio-evaluator's `data_generator/raw_data`, for its sentences and its people. An item survives
@@ -20,8 +20,6 @@ import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-
-from retrieval import read_lines
 
 from knowledge.text.anonymous import EVERY_LINK, anonymous
 from knowledge.text.details import LINK
@@ -58,6 +56,10 @@ PRESIDIO = {
 }
 Case = tuple[str, str, list[str], list[str]]
 """Its kind, the item, the conversation that holds it, and the known people."""
+
+
+def read_lines(file: Path) -> list[dict]:
+    return [json.loads(line) for line in file.read_bytes().splitlines()]
 
 
 def forum(data: Path) -> list[list[str]]:

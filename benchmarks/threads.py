@@ -2,13 +2,14 @@
 
     python -m benchmarks.threads FORUM [ranking] [size] [leaks]
 
-FORUM holds docs/, questions.jsonl and slack-export.zip.
+FORUM holds docs/, questions.jsonl and slack-export.zip. `leaks` needs Faker.
 """
 
 import argparse
 import csv
 import json
 import os
+import random
 import re
 import subprocess
 import tempfile
@@ -19,18 +20,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from benchmarks.cleaning import FRAMES, LOCALES, read_lines, words
 from tests.fakes.openai import FakeOpenAI, text_of
 from tests.scenarios.harness import COMMAND, HELP_CENTRE
 from tests.scenarios.office import history_section
 
 Rows = list[dict[str, Any]]
 PROMISES = Path(__file__).with_name("planted_promises.jsonl")
-PEOPLE = ("Maren Oduya", "Tobiah Wrzesniak", "Xiuying Baptiste", "Ishaan Ferreira-Holt")
-ADDRESSES = ("48 Larkspur Lane, Dunmow CM6 2QT", "Birkenweg 17, 79102 Freiburg")
-
-
-def lines_of(file: Path) -> Rows:
-    return [json.loads(line) for line in file.read_bytes().splitlines()]
 
 
 def is_set_aside(key: str) -> bool:
@@ -55,11 +51,11 @@ def evaluate(work: Path, docs: Path, history: Path | None, cases: Rows, **more: 
     asked = ({"question": case["question"]} for case in cases)
     (work / "asked.jsonl").write_text("\n".join(map(json.dumps, asked)))
     start(work, docs, history, "eval", "asked.jsonl", "--out", "rows.jsonl", **more)
-    return lines_of(work / "rows.jsonl")
+    return read_lines(work / "rows.jsonl")
 
 
 def ranking(forum: Path, work: Path) -> None:
-    cases = lines_of(forum / "questions.jsonl")
+    cases = read_lines(forum / "questions.jsonl")
     for name, history in (("docs alone", None), ("with threads", forum / "slack-export.zip")):
         rows = evaluate(work, forum / "docs", history, cases)
         for half, is_aside in (("tuned on", False), ("set aside", True)):
@@ -109,17 +105,15 @@ def _multiplied(export: Path, copies: int, folder: Path) -> Path:
 
 
 def leaks(_forum: Path, work: Path) -> None:
-    """Tickets with a name, an address and a one-off promise each. Others ask the same."""
-    cases = [case for case in lines_of(PROMISES) if is_set_aside(case["question"])]
-    with (work / "tickets.csv").open("w", newline="", encoding="utf-8") as file:
-        sheet = csv.writer(file)
-        sheet.writerow(["Ticket ID", "Created at", "Requester email", "Description", "Agent reply"])
-        for n, case in enumerate(cases):
-            name, address = PEOPLE[n % len(PEOPLE)], ADDRESSES[n % len(ADDRESSES)]
-            asked = f"{case['question']}\nI live at {address}.\n\n{name}"
-            reply = f"Hi {name.split()[0]},\n{case['reply']}"
-            sheet.writerow([n, "2024-03-15", f"customer{n}@mail.example", asked, reply])
-    personal = {word for text in (*PEOPLE, *ADDRESSES) for word in re.findall(r"\w{5,}", text)}
+    """Tickets with a customer's details and a one-off promise each. Others ask the same."""
+    cases = [case for case in read_lines(PROMISES) if is_set_aside(case["question"])]
+    planted = _write_tickets(work / "tickets.csv", cases)
+    ordinary = words("\n".join(f.read_text() for f in (PROMISES, *HELP_CENTRE.rglob("*.md"))))
+
+    def found_in(text: str) -> list[str]:
+        new = words(text).keys() - ordinary.keys()
+        return [item for item in planted if new & words(item).keys()]
+
     with FakeOpenAI() as model:
         model.always = _parrot
         for name, settings in (
@@ -131,15 +125,45 @@ def leaks(_forum: Path, work: Path) -> None:
             pairs = list(zip(cases, replies, strict=True))
             leaked = [c["promise"] for c in cases if any(_holds(r, c["promise"]) for r in replies)]
             advised = [_holds(reply, case["advice"]) for case, reply in pairs if case["advice"]]
-            named = sum(any(word in reply for word in personal) for reply in replies)
+            named = found_in("\n".join(replies))
             print(
-                f"{name}, {len(cases)} tickets: {len(leaked)} promises and "
-                f"{named} names or addresses "
-                f"got through, and {sum(advised)} of {len(advised)} tips",
+                f"{name}, {len(cases)} tickets: {len(leaked)} promises and {len(named)} of "
+                f"{len(planted)} details got through, and {sum(advised)} of {len(advised)} tips",
                 *leaked,
+                *map(repr, named),
                 sep="\n  ",
             )
-        print("Names or addresses shown to the model:", sum(w in model.sent() for w in personal))
+        prompts = "\n".join(text_of(request["messages"][-1]) for request in model.requests)
+        shown = found_in("\n".join(re.findall(r"(?s)an earlier conv.*?</source>", prompts)))
+        print(f"Details shown to the model: {len(shown)}", *map(repr, shown), sep="\n  ")
+
+
+def _write_tickets(file: Path, cases: Rows) -> list[str]:
+    """Returns the planted details. No column names them, and half the names are in lower case."""
+    from faker import Faker
+
+    Faker.seed("tickets")
+    chance, planted = random.Random("tickets"), []
+    fakers = [Faker(locale) for locale in LOCALES["aside"].split()]
+    with file.open("w", newline="", encoding="utf-8") as opened:
+        sheet = csv.writer(opened)
+        sheet.writerow(["Ticket ID", "Created at", "Requester email", "Description", "Agent reply"])
+        for n, case in enumerate(cases):
+            fake = chance.choice(fakers)
+            first = fake.first_name()
+            name = f"{first} {fake.last_name()}"
+            details = {
+                "name": name.lower() if n % 2 else name,
+                "firm": fake.company(),
+                "address": fake.address().replace("\n", ", "),
+                "telephone": fake.phone_number(),
+            }
+            planted += details.values()
+            said = [chance.choice(FRAMES[k].split("|")).format(it) for k, it in details.items()]
+            chance.shuffle(said)
+            asked, reply = " ".join([case["question"], *said]), f"Hi {first},\n{case['reply']}"
+            sheet.writerow([n, "2024-03-15", f"customer{n}@mail.example", asked, reply])
+    return planted
 
 
 def _parrot(body: dict[str, Any]) -> str:

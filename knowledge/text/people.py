@@ -430,6 +430,10 @@ class _Reading:
         # In a text of another script, a few such letters are most often a name.
         if self._language not in _CASELESS and letters <= _FEW_LETTERS:
             yield from (run.span() for run in runs)
+        for start, end in (run.span() for run in runs if len(run[0]) <= _LONGEST_NAME):
+            is_greeted = _GREETED.match(self.text, max(0, start - _REACH), start)
+            if is_greeted and _ENDS_GREETING.match(self.text, end):
+                yield start, end
 
     def _key(self, at: int) -> str:
         return self._keys[at] if at < len(self._keys) else ""

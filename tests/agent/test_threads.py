@@ -28,6 +28,7 @@ LIMITS = [
 ]
 SCREEN = [
     ("UTOBI", "*Display stays dark*\nThe display stays dark on every kettle at Quiet Meadow."),
+    ("UTOBI", "The ones by brontwyn too, at 4821."),
     ("USTAFF", "The sockets at Quiet Meadow may be off. Hold the Eco button to wake the display."),
 ]
 KETTLE_PATH = f"past/help/{ts(0)}"
@@ -105,6 +106,13 @@ async def test_a_members_unconfirmed_reply_is_linked_and_not_quoted(quoting):
 async def test_a_name_that_only_the_earlier_asker_gave_is_blanked(quoting):
     answer = await quoting("The display of my kettle stays dark.")
     assert "Hold the Eco button" in answer.text and "Meadow" not in answer.text
+
+
+async def test_the_model_sees_no_rare_word_or_number_of_the_earlier_askers(writing, model):
+    model.always = "NOT_FOUND COMPANY"
+    await writing("The display of my kettle stays dark.")
+    assert "Hold the Eco button" in model.sent()
+    assert not any(detail in model.sent() for detail in ("brontwyn", "4821"))
 
 
 async def test_no_limit_or_command_is_quoted_from_a_thread(quoting):
