@@ -7,15 +7,19 @@ from dataclasses import asdict, astuple, dataclass
 from statistics import NormalDist, fmean
 from typing import Any, Literal, get_args
 
-from bot.desk.gaps.matching import COMPARED_CHARACTERS, Matcher
+import numpy as np
+
+from bot.desk.gaps.matching import COMPARED_CHARACTERS
 from bot.desk.policy import Limits
 from bot.rehearsal.rehearsal import Rehearsal
 from bot.rehearsal.rows import Grade, Row, Use
+from knowledge.knowledge_base import KnowledgeBase
 from knowledge.threads import Thread
 
 _Z = NormalDist().inv_cdf(0.975)
 _USUAL_ANSWER = Use(calls=3, input_tokens=12_000, output_tokens=600)
 _USUAL_GRADING = Use(calls=1, input_tokens=1_500, output_tokens=100)
+_SAME_SUBJECT = 0.5
 _RANKS = {"contradicts": 0, "nothing": 1, "handed_off": 1, "useful_start": 2, "agrees": 3}
 
 
@@ -135,7 +139,8 @@ class Figures:
         self.spent = Cost.of([(len(rows), answers), (len(rows), gradings)], limits)
         self.compared = [case.before for case in self.cases if case.before]
         self.changes = Counter(case.change for case in self.cases)
-        self.subjects = _subjects(self.cases, Matcher(rehearsal.stage.knowledge))
+        wanting = [case for case in self.cases if case.needs_a_page]
+        self.subjects = _subjects(wanting, rehearsal.stage.knowledge)
 
     def as_json(self) -> dict[str, Any]:
         grades = {grade: self.grades[grade] for grade in get_args(Grade) if grade}
@@ -158,13 +163,22 @@ class Figures:
         }
 
 
-def _subjects(cases: Sequence[Case], matcher: Matcher) -> list[list[Case]]:
-    """Groups the questions that a page could have answered as gaps are, the largest first."""
-    texts: dict[str, list[str]] = {}
-    groups: dict[str, list[Case]] = {}
-    for case in (case for case in cases if case.needs_a_page):
-        text = case.thread.opening[:COMPARED_CHARACTERS]
-        group, *same = matcher.matches(text, texts) or [case.row.path]
-        texts.setdefault(group, []).extend([text, *(t for id in same for t in texts.pop(id))])
-        groups.setdefault(group, []).extend([case, *(c for id in same for c in groups.pop(id))])
-    return sorted(groups.values(), key=len, reverse=True)
+def _subjects(cases: Sequence[Case], knowledge: KnowledgeBase) -> list[list[Case]]:
+    """Groups questions around the one with most neighbours, again and again. A subject is wider
+    than a gap, whose questions all have one answer."""
+    if not cases:
+        return []
+    vectors = knowledge.embed([case.thread.opening[:COMPARED_CHARACTERS] for case in cases])
+    floor = knowledge.unrelated_cosine()
+    least = floor + _SAME_SUBJECT * (1 - floor)
+    near = np.array([vectors @ vector >= least for vector in vectors])
+    np.fill_diagonal(near, True)
+    counts, left, subjects = near.sum(axis=1), np.ones(len(cases), bool), []
+    while left.any():
+        centre = (counts * left).argmax()
+        members = np.flatnonzero(near[centre] & left)
+        left[members] = False
+        counts -= near[:, members].sum(axis=1)
+        closest_first = members[np.argsort(-(vectors[members] @ vectors[centre]), kind="stable")]
+        subjects.append([cases[number] for number in closest_first])
+    return subjects

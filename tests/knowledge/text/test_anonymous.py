@@ -19,6 +19,7 @@ def cleaned(text, people=(), kept_links=()):
         "Hi {Will}, we got it from {Ingrid van der Meer} and {J. R. Okafor}.",
         "thanks {andras}, that helped",
         "It fails for {Дмитрий Соколов} and for {王小明} too.",
+        "Hi {민준 박}, 설정 화면에서 비밀번호를 다시 입력한 다음 저장 버튼을 눌러 주세요.",
         "我叫{张伟明}，无法登录。",
         "See C:\\Users\\{jdoe}\\AppData and /home/{m.rossi}/data.csv.",
         "I work at {Blue Sky Dental}. Please bill {Northwind Traders Ltd}.",
