@@ -36,12 +36,13 @@ another member's only if staff gave none. A request for details or a promise to 
 ANSWER. Judge by the thread alone, not by what you know. Then take the first grade that fits:
 
 contradicts: the reply states something that can't be true if what the thread's helpers said is, \
-such as yes for no, another figure, or a step that they warn against. Another method, an omission \
-or an added detail is no contradiction.
-agrees: the thread has an ANSWER, and the reply itself gives that same fix, method or fact, so \
-that a customer who followed it would have done or learned the same. If staff offered several, one \
-is enough. Wording, length, side questions and further suggestions don't matter. The same subject, \
-a part of the fix, another way to the goal or a bare link is not enough.
+such as yes for no or another figure. So does one that recommends a step that they warn against, \
+or the opposite of their choice. Another method, an omission or an added detail is no contradiction.
+agrees: the thread has an ANSWER, and the reply's own main answer comes to the same: the same fix, \
+method or fact, or the same cause with a fix that mends it in an equivalent way. If staff offered \
+several ways, one is enough. Wording, length, side questions and further suggestions don't matter. \
+It is not enough to share the subject or a passing remark, to give a part of the fix or a bare \
+link, or to name the ANSWER as an afterthought while steering the customer elsewhere.
 useful_start: it is about this problem and moves it on: a part of the ANSWER, the right page or \
 tool, another plausible way, or a question for details that are needed. This is the best grade if \
 the thread has no ANSWER.
