@@ -85,7 +85,8 @@ class KnowledgeBase:
         self._docs = docs_sources(config)
         self._sources: list[PageSource] = [*self._docs, *extra_sources]
         self._threads = threads
-        self._histories = thread_sources(config, threads) if threads else []
+        self._histories = thread_sources(config, threads, self.is_public) if threads else []
+        self._put_off: list[Callable[[], object]] = []
         self._versions = open_versions(config)
         self._stop = threading.Event()
         self._syncing = threading.Lock()
@@ -94,7 +95,11 @@ class KnowledgeBase:
         self._links = Links(config)
         self._rules = rules_to_match(config)
         privacy = partial(Privacy, config, self._rules, ledger, index_name(config))
-        past = ThreadSync(self._histories, threads, self._encoders, self._stop) if threads else None
+        past = None
+        if threads:
+            past = ThreadSync(
+                self._histories, threads, self._encoders, self._stop, self._fetch_put_off
+            )
         self._sync = Sync(
             self._versions, self._encoders, config.chunk_size, privacy, past, self._stop
         )
@@ -145,7 +150,7 @@ class KnowledgeBase:
         what they fetched."""
         call = Fetch(self._stop, progress or (lambda *_: None), at_once)
         seconds = math.inf if patient else HISTORY_SECONDS
-        return fetch_all(self._docs, call) | fetch_all(self._histories, call, seconds)
+        return fetch_all(self._docs, call) | self._fetch_histories(call, seconds)
 
     def sync(
         self,
@@ -160,7 +165,7 @@ class KnowledgeBase:
         if fetch and only in (None, "docs"):
             call = Fetch(self._stop)
             fetch_all(self._docs, call, FETCH_SECONDS if self.passages else math.inf)
-            fetch_all(self._histories, call, FETCH_SECONDS if self.has_threads else HISTORY_SECONDS)
+            self._fetch_histories(call, FETCH_SECONDS if self.has_threads else HISTORY_SECONDS)
         with self._syncing:
             if self._stop.is_set():
                 raise SyncStopped
@@ -253,6 +258,10 @@ class KnowledgeBase:
 
         return self._read(count, scope) or 0
 
+    def is_public(self, word: str) -> bool:
+        """Whether several pages that everyone may read have a word, as they do a product's name."""
+        return self.pages_with(word, 2, Scope(hidden=self._config.private)) == 2
+
     def close(self) -> None:
         """Stops a running sync. One that waits for the network fails at its next write."""
         self._stop.set()
@@ -262,6 +271,17 @@ class KnowledgeBase:
         finally:
             if idle:
                 self._syncing.release()
+
+    def _fetch_histories(self, call: Fetch, seconds: float) -> bool:
+        """With no index yet they are put off until the docs are in it, as cleaning asks those."""
+        if self._header:
+            return fetch_all(self._histories, call, seconds)
+        self._put_off = self._put_off or [partial(fetch_all, self._histories, call, seconds)]
+        return False
+
+    def _fetch_put_off(self) -> None:
+        if self._put_off:
+            self._put_off.pop()()
 
     def _read(
         self, work: Callable[[View], T], scope: Scope, filters: Filters = _EVERYTHING

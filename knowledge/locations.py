@@ -1,6 +1,7 @@
 """Where a configuration's docs come from, and where their index lives."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -31,12 +32,16 @@ def docs_sources(config: KnowledgeConfig) -> list[ConfiguredSource]:
     ]
 
 
-def thread_sources(config: KnowledgeConfig, store: ThreadStore) -> list[ThreadSource]:
+def thread_sources(
+    config: KnowledgeConfig, store: ThreadStore, is_public: Callable[[str], bool]
+) -> list[ThreadSource]:
     sites = (source.location for source in config.all_sources if source.kind == "website")
     docs = filter(None, [config.docs_url, *sites])
     links = sorted({site.rstrip("/") + "/" for site in docs})
     return [
-        ThreadSource(source, _copy(config, source), store, links, _rules_in(source, config))
+        ThreadSource(
+            source, _copy(config, source), store, links, _rules_in(source, config), is_public
+        )
         for source in config.sources
         if holds_threads(source.kind)
     ]

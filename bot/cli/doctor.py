@@ -101,7 +101,7 @@ def _histories(app: App) -> Iterator[Check]:
 
     with app.open_records() as records:
         store = StoredThreads(records)
-        for source in thread_sources(app.knowledge_config, store):
+        for source in thread_sources(app.knowledge_config, store, lambda _: False):
             subject, threads = f"Source {source.name}", len(store.versions(source.name))
             try:
                 source.check()

@@ -1,7 +1,7 @@
 """A history as the settings place it: read when it changes, cleaned, and kept in the store."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -51,11 +51,13 @@ class ThreadSource(Fetched):
         store: ThreadStore,
         kept_links: Sequence[str],
         rules: Sequence[str],
+        is_public: Callable[[str], bool],
     ) -> None:
         """`rules` are the private rules that must match one of its threads."""
         self._store = store
         self._kept_links = kept_links
         self._rules = rules
+        self._is_public = is_public
         options = {name: value for name, value in config.options.items() if name != "token"}
         self._identity = digest(config.kind, config.location, repr(options))
         self._recipe = digest(CLEANER_VERSION, kept_links, config.url)
@@ -142,7 +144,7 @@ class ThreadSource(Fetched):
     def _keep(self, threads: Iterable[Thread], call: Fetch) -> set[str]:
         if call.stop.is_set():
             raise SourceUnavailable("The reading was stopped.")
-        cleaned = [anonymous_thread(bounded(thread), self._kept_links) for thread in threads]
+        cleaned = [anonymous_thread(bounded(t), self._is_public, self._kept_links) for t in threads]
         self._store.keep(self.name, cleaned, is_live=bool(self._remote))
         return {thread.path for thread in cleaned}
 

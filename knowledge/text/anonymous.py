@@ -1,7 +1,7 @@
 """Takes names, addresses, ids and secrets out of a conversation, before others may read it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from knowledge.text.details import EMAIL, LEFT_OUT, LINK, Span, left_out, redact
@@ -32,18 +32,26 @@ _SIGNATURE_LINES = 10
 _SIGNATURE_WORDS = 12
 
 
-def anonymous_thread(thread: Thread, kept_links: Sequence[str] = ()) -> Thread:
+def anonymous_thread(
+    thread: Thread, is_public: Callable[[str], bool], kept_links: Sequence[str] = ()
+) -> Thread:
     """Cleans a thread's title and posts. Links stay only if they begin with one of `kept_links`."""
     texts = [thread.title, *(post.text for post in thread.posts)]
-    title, *texts = anonymous(texts, thread.people, kept_links)
+    title, *texts = anonymous(texts, thread.people, kept_links, is_public)
     posts = (replace(post, text=text) for post, text in zip(thread.posts, texts, strict=True))
     return replace(thread, title=title, posts=tuple(posts), people=())
 
 
 def anonymous(
-    texts: Sequence[str], people: Collection[str] = (), kept_links: Sequence[str] = ()
+    texts: Sequence[str],
+    people: Collection[str] = (),
+    kept_links: Sequence[str] = (),
+    is_public: Callable[[str], bool] = lambda _: False,
 ) -> list[str]:
-    """Cleans the texts of one conversation together: a name that one gives away goes from all."""
+    """Cleans the texts of one conversation together: a name that one gives away goes from all.
+
+    `is_public` tells the words of the public docs, such as a product's name.
+    """
     language = language_of("\n\n".join(texts))
     hosts = {link.partition("//")[2].partition("/")[0] for link in kept_links}
     ours = {label for host in hosts for label in host.split(".")[-2:-1]}
@@ -57,7 +65,7 @@ def anonymous(
         for text, found in zip(plain, spans, strict=True)
         for start, end in found
     ]
-    names = people_by_text(plain, people, named, ours, language)
+    names = people_by_text(plain, people, named, ours, is_public, language)
     cleaned = (
         left_out(text, [*some, *more, *addresses_in(text, language), *identifiers_in(text, hosts)])
         for text, some, more in zip(plain, spans, names, strict=True)

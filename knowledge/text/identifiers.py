@@ -78,6 +78,19 @@ _LOGIN = regex.compile(
     r"|\b(?:user ?name|login)(?: is|:) [`\"']?\K"
     r"(?=[a-z]*+[\d._]\w|[a-z]++[`\"']?(?:[,\n]|$))[\w.-]++)"
 )
+_UNLOCKS = (
+    r"(?:pass(?:word|phrase|code)|pin|coupon|voucher|combination|(?:gate|door|entry|access|alarm"
+    r"|recovery|backup|security|verification|activation|invite|discount|promo|one-time) ?code)s?"
+)
+_NEAR_WHAT_UNLOCKS = regex.compile(
+    rf"(?i)\b{_UNLOCKS}\b(?:[ :=]{{1,3}}(?P<near>[^\s:=]{{1,200}}+)(?<![.!?;])){{0,6}}"
+    rf"(?:[ :=]{{1,3}}(?P<near>[^\s:=]{{1,200}}+))?"
+    rf"|(?<!\S)(?P<near>\S{{1,200}}+)(?= (?:as|is) (?:\w++ ){{1,3}}{_UNLOCKS}\b)"
+)
+_NO_PLAIN_WORD = regex.compile(
+    r"(?=.{4})(?:\d{4,}|.*(?:\p{L}-?\d|\d\p{L}|\p{Ll}-?\p{Lu}|\w[!#$%&*+]\w|\w-\w+-\w).*|[A-Z]{5,})"
+)
+_NAMES_A_PLACE = regex.compile(r"(?ir)\b(?:via|with|in|under|from|on|at|through|by|the) \W{0,2}")
 _NEAR_A_LOGIN = re.compile(r"user|home/|and settings|onedrive|login|@")
 _NO_ONES_LOGIN = regex.compile(r"(?i)public|default|shared|user(?:name)?|admin|root|\.+")
 
@@ -86,6 +99,7 @@ def identifiers_in(text: str, kept_hosts: Collection[str]) -> Iterator[Span]:
     """Finds mentions, telephones, references, keys, and public addresses of machines."""
     code = code_in(text)
     yield from (found.span() for found in _LICENCE_KEY.finditer(text))
+    yield from _codes_in(text)
     for mention in MENTION.finditer(text):
         is_code = code[mention.start()] or text.startswith("/", mention.end())
         if mention[0].startswith("<") or not is_code:
@@ -95,6 +109,16 @@ def identifiers_in(text: str, kept_hosts: Collection[str]) -> Iterator[Span]:
             yield host.span()
     if re.search(r"\d", text):
         yield from _numbers_in(text)
+
+
+def _codes_in(text: str) -> Iterator[Span]:
+    """Finds whatever is no plain word close to a word such as "password" or "door code"."""
+    for found in _NEAR_WHAT_UNLOCKS.finditer(text):
+        for start, end in found.spans("near"):
+            bare = text[start:end].strip("\"'`*“”‘’().,;?")
+            is_place = _NAMES_A_PLACE.match(text, max(0, start - 12), start)
+            if _NO_PLAIN_WORD.fullmatch(bare) and not is_place:
+                yield (first := text.index(bare, start)), first + len(bare)
 
 
 def _numbers_in(text: str) -> Iterator[Span]:

@@ -1,6 +1,6 @@
 """Finds people's names in a conversation, by what each word can be and what is around it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -137,16 +137,19 @@ def people_by_text(
     people: Collection[str],
     named: Collection[str],
     ours: Collection[str],
+    is_public: Callable[[str], bool],
     language: str,
 ) -> list[list[Span]]:
     """Finds the names in each text. A name that one text gives away is found in all.
 
     `named` are the firms and logins in these texts. The words in `ours` name the company itself.
+    A word that is only taken for a name because it is unknown stays if it `is_public`.
     """
     rosters = (_roster(people), Roster.of(named))
     readings = [_Reading(text, rosters, ours, language) for text in texts]
     names = {word for reading in readings for word in reading.given_away()}
     things = {word for reading in readings for word in reading.things}
+    things.update(filter(is_public, {word for reading in readings for word in reading.unknown()}))
     return [list(reading.spans(names, things)) for reading in readings]
 
 
@@ -195,6 +198,9 @@ class _Reading:
 
     def given_away(self) -> set[str]:
         return {self._keys[at] for at in self._names if len(self._keys[at]) > 1}
+
+    def unknown(self) -> set[str]:
+        return {self._keys[at] for at in self._guesses if self._kinds[at] is Kind.UNKNOWN}
 
     def spans(self, names: Collection[str], things: Collection[str]) -> Iterator[Span]:
         for at, key in enumerate(self._keys):

@@ -63,6 +63,12 @@ _WHOLE = regex.compile(
     r"|\b(?:post|zip|postal) ?code(?: is|:)? \K\w*\d[\w-]*"
     rf"|{_ANNOUNCEMENT}\K\d{{1,5}}[a-z]?(?:,? (?!{_STOP_WORD} )\w++){{2,8}}"
 )
+_PLACE = rf"(?!(?i:{_STOP_WORD})\b){_NAME}(?: {_NAME}){{0,2}}"
+_UNNUMBERED = regex.compile(
+    rf"(?<![\w'’-])(?:{_PLACE}, )?(?!(?i:{_STOP_WORD})\b)(?:{_NAME} ){{1,3}}"
+    r"(?:Street|Road|Avenue|Lane|Boulevard|Terrace|Crescent|Mews|Gardens|Cottage)\b"
+    rf"(?:, {_PLACE}){{0,3}}"
+)
 _WITHOUT_SPACES = regex.compile(
     r"(?:\p{Han}{2,3}[省市都道府県区县郡]){1,3}[\p{Han}\p{Katakana}\p{Hiragana}]{1,12}"
     r"(?:[路街道巷][A-Za-z\d]{1,5}[号號座]|\d{1,2}丁目|\d{1,3}-\d{1,3}-\d{1,3})"
@@ -102,6 +108,7 @@ _DIGITS = regex.compile(r"\d+")
 
 def addresses_in(text: str, language: str) -> Iterator[Span]:
     """Finds runs of numbers and capitalised words that hold a street or a postcode."""
+    yield from (found.span() for found in _UNNUMBERED.finditer(text))
     if not _DIGITS.search(text):
         return
     last, was_address = (0, 0), False

@@ -22,6 +22,7 @@ from bot.logs import LogOnce
 from bot.records.database import Records, lock_for_transaction
 from bot.records.jobs import add_job, is_current
 from bot.records.tables import Conversation, Handoff, Job, PastThread, Turn
+from knowledge.knowledge_base import KnowledgeBase
 from knowledge.sources.history import bounded
 from knowledge.text.anonymous import anonymous_thread
 from knowledge.threads import Solved, Thread
@@ -36,6 +37,7 @@ class SolvedThreads:
     _records: Records
     _policy: Policy
     _platforms: Platforms
+    _knowledge: KnowledgeBase
 
     def __post_init__(self) -> None:
         self._log = LogOnce(logger)
@@ -89,7 +91,8 @@ class SolvedThreads:
             return None
         if thread is None:
             return None
-        return await asyncio.to_thread(anonymous_thread, bounded(replace(thread, solved=solved)))
+        thread = bounded(replace(thread, solved=solved))
+        return await asyncio.to_thread(anonymous_thread, thread, self._knowledge.is_public)
 
 
 def _how_solved(session: Session, asked: Turn) -> Solved:

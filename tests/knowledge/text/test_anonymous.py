@@ -35,6 +35,9 @@ def cleaned(text, people=(), kept_links=()):
         "It works. Regards, {Autumn Fields}",
         "Look up {RSSMRA85T10A562S} at {Lindenstr. 2, 2093 Geras}, or try {21 3398-6305 x12}.",
         "The password is {hunter22}.",
+        "Use the temporary password {Moose-Harbour-River} once. The gate code is {4471}.",
+        "I reset your password for you to '{tulipBarn}', so type {SPRINGTIME} as the promo code.",
+        "Our office is {Rose Cottage, Mill Lane, Little Snoring}. It is on {Harbour Road} now.",
         "It works.\n\nKind regards,\n{Sunny}\n{Head of Purchasing}\n{Green Valley Foods}",
     ],
 )
@@ -55,6 +58,8 @@ def test_takes_out_what_is_in_braces(text):
         "```\n@property\ndef size(self):\n    return self.io\n```",
         "Go to Settings > Billing, or run npm i @angular/core.",
         "Thanks\nit works",
+        "A password needs 12 characters. Reset the password in OneLogin, or see Settings.",
+        "The Road ahead is clear, and the password is case-sensitive.",
         "Will this work? Mark the box, and it will ask support or an admin.",
     ],
 )
@@ -99,7 +104,16 @@ def test_the_name_of_the_docs_host_is_no_customer():
     assert cleaned("Zorbo crashes.", ["Zorbo Support"], DOCS) == "Zorbo crashes."
 
 
+def test_a_word_of_the_public_docs_stays_unless_it_is_someones_name():
+    text = "Quit Lanternbox, then start Lanternbox again. My colleague Oyelaran told Priya."
+    assert "Lanternbox" not in cleaned(text)
+    assert anonymous([text], is_public=lambda _: True) == [
+        "Quit Lanternbox, then start Lanternbox again. My colleague (…) told (…)."
+    ]
+
+
 def test_cleans_a_threads_title_and_posts_and_drops_its_people():
     post = ThreadPost("1", "U1", "asker", "nair here", datetime(2026, 1, 1, tzinfo=UTC))
-    thread = anonymous_thread(Thread("c/1", "Refund for Priya", (post,), people=["Priya Nair"]))
+    thread = Thread("c/1", "Refund for Priya", (post,), people=["Priya Nair"])
+    thread = anonymous_thread(thread, lambda _: False)
     assert (thread.opening, thread.people) == ("Refund for (…)\n\n(…) here", ())
