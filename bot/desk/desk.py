@@ -152,7 +152,7 @@ class Desk:
         grouper = GapGrouper(records, knowledge, replayer)
         follow_ups = FollowUps(records, policy, announcer, replayer, handoffs)
         suggester = Suggester(records, policy, platforms, knowledge, agent)
-        on_change = (grouper.group_new, follow_ups.find_filled, suggester.drop_known)
+        on_change = (grouper.group_new, follow_ups.find_filled, suggester.compare_again)
         self.indexing = DocsSync(records, policy, knowledge, replayer, on_change)
         self.feedback = Feedback(records, composer, memory)
         features = (
@@ -177,7 +177,7 @@ class Desk:
             SavedAnswers(),
             suggester,
             SuggestedAnswers(policy),
-            SolvedThreads(records, policy, platforms),
+            SolvedThreads(records, policy, platforms, knowledge),
             self.customers,
             ErasureCommands(self._erasure, policy.limits.retention_days),
             self.feedback,

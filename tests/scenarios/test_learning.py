@@ -97,6 +97,17 @@ def test_staff_answer_once_and_press_once(desk):
     assert "valid for 18 months" in Customer(chat, direct=True).ask(VOUCHERS).text
 
 
+def test_saving_closes_the_gap_and_marks_a_rival_answer(desk):
+    office, question = desk, "Is there a Lanternbox app for smart watches?"
+    answer(office, question, "Lanternbox has a smart watch app in the store.")
+    answer(office, "Can my wearable sync?", "Lanternbox has no smart watch app in the store.")
+    settle(office)
+    press(office, "Save", "Lanternbox has a smart watch app").wait_note()
+    assert question not in office.command(office.staff_chat, office.staff_channel, "/deskhand gaps")
+    office.wait_card("Suggested answers", "Contradicts")
+    press(office, "Dismiss", "no smart watch app").wait_note()
+
+
 def test_what_was_said_in_private_stays_there(desk):
     office, chat = desk, desk.staff_chat
     question, rule = "Do you print on recycled paper?", "Manuals are printed on recycled paper."

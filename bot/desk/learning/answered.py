@@ -24,7 +24,7 @@ _ENDS_A_THREAD = ("solved_by_community", "resolved")
 @dataclass(frozen=True)
 class Reply:
     turn_id: str
-    """Its own turn or, if it was sent from a card, the hand-off's."""
+    """Its own turn or, if it was sent from a card, the hand-off's or the draft's."""
     at: datetime
     author: str = field(repr=False)
     message_id: str = ""
@@ -63,10 +63,12 @@ def last_answered(session: Session, conversation: str) -> Answered | None:
     askers |= {turn.author for turn in turns if turn.id == conversation}
     staff = {event.turn_id for event in events if event.kind == "staff_wrote"}
     by_staff = _typed([turn for turn in turns if turn.id in staff])
+    # An edited draft answers its own turn, whatever was asked while it waited.
+    asked_at = {turn.id: turn.sent_at for turn in turns}
     by_staff += [
-        Reply(e.turn_id, e.at, e.actor, text=e.text)
+        Reply(e.turn_id, asked_at[e.turn_id] if e.kind == "edited" else e.at, e.actor, text=e.text)
         for e in events
-        if e.kind == "replied" and e.text
+        if e.kind in ("replied", "edited") and e.text
     ]
     others = [turn for turn in turns if turn.id not in staff]
     by_member = _members_replies([turn for turn in others if turn.author not in askers], events)

@@ -1,6 +1,7 @@
 """Compares a suggested answer with the pages and with other suggestions, using no chat model."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from agent.checks.figures import backs, figures_of, words_of
 from agent.checks.links import addresses, without_addresses
@@ -21,16 +22,21 @@ _SAID_ALREADY = 0.8
 """The share of a sentence's words that a passage has to hold."""
 _SAME_SUBJECT = 0.6
 """The share of the words around a figure that a passage has to hold."""
+_SAME_SENTENCE = 0.7
 _MOST_CANDIDATES = 10
 
 
 def compare_with_pages(pair: Pair, passages: Sequence[Passage]) -> Weighed:
-    """Finds a passage that says it all already, or that gives another figure for the same thing."""
+    """Finds a passage that says it all already, denies it, or gives another figure for it."""
     pages = [Evidence.from_passage(passage) for passage in passages]
     if any(_says(page, pair.answer) for page in pages):
         return Weighed(pair, is_known=True)
     figures = _figures(pair.answer)
-    differing = (page for page in pages if any(_differs(page, figure) for figure in figures))
+    differing = (
+        page
+        for page in pages
+        if _denies(page, pair.answer) or any(_differs(page, figure) for figure in figures)
+    )
     return Weighed(pair, contradicts=next((page.citation.title for page in differing), ""))
 
 
@@ -82,6 +88,18 @@ def _says(page: Evidence, answer: str) -> bool:
         and all(any(backs(q, figure) for q in stated) for figure in _figures(answer))
         and addresses(answer) <= addresses(page.whole)
         and content_words(" ".join(names_in(answer))) <= content_words(page.whole)
+    )
+
+
+def _denies(page: Evidence, answer: str) -> bool:
+    """Whether a sentence of each has the other's words, and only one of them a "not"."""
+    pairs = product(
+        *([(words_of(s), is_negative(s)) for s in sentences(t)] for t in (answer, page.text))
+    )
+    return any(
+        denies != theirs_denies and min(share(one, other), share(other, one)) >= _SAME_SENTENCE
+        for (one, denies), (other, theirs_denies) in pairs
+        if one and other
     )
 
 

@@ -15,6 +15,7 @@ from bot.desk.turns.history import suggest_later
 from bot.desk.turns.turns import find_turn
 from bot.digest import digest
 from bot.records.tables import Channel, SuggestedAnswer
+from knowledge.text.details import LEFT_OUT
 
 SUGGESTIONS = "suggestions"
 _SHOWN_CHARACTERS = 1100
@@ -77,6 +78,7 @@ def _item(session: Session, suggested: SuggestedAnswer, times: int) -> Item:
         *[f"{times} times"] * (times > 1),
         _audience(session, suggested),
         *["too long to show whole"] * (not is_whole),
+        *[f"mend the {LEFT_OUT} first"] * (LEFT_OUT in answer),
     ]
     lines = [
         f"\n**#{number}** {inline(suggested.question, QUESTION_CHARACTERS)}",
@@ -85,7 +87,7 @@ def _item(session: Session, suggested: SuggestedAnswer, times: int) -> Item:
         *[f"**Contradicts** {inline(suggested.contradicts, 80)}"] * bool(suggested.contradicts),
     ]
     buttons = [Button("edit_answer", ref, f"Review #{number}")]
-    if is_whole and suggested.audience:
+    if is_whole and suggested.audience and LEFT_OUT not in answer:
         buttons = [
             Button("save_suggested", ref, f"Save #{number}"),
             Button("edit_answer", ref, f"Edit #{number}"),

@@ -46,6 +46,7 @@ _PASSAGES = 4
 _COMPARED = 300
 _CHECKED_AGAIN = 50
 _ADDRESS = re.compile(rf"\A(?P<hello>[\w ]{{0,20}}?)[ ,]*(?:{re.escape(LEFT_OUT)} ?)+[,.!:]\s+")
+_SIGNED = re.compile(rf"(?<=[.!?\n])[ \n–—-]{{0,4}}{re.escape(LEFT_OUT)}\s*\Z")
 
 
 @dataclass
@@ -72,12 +73,13 @@ class Suggester:
         is_stored = await self._records.write(self._store, job.subject, answered, suggested)
         return None if is_stored else 0.0
 
-    async def drop_known(self) -> None:
-        """Takes off the list what a page or a saved answer has come to say."""
+    async def compare_again(self) -> None:
+        """Drops what a page or a saved answer has come to say, and marks what one contradicts."""
         for first, *_ in (await self._records.read(open_groups))[:_CHECKED_AGAIN]:
             pair = Pair(first.question, first.answer)
-            if compare_with_pages(pair, await self._passages(pair, first.audience)).is_known:
-                await self._records.write(_note_known, first.same)
+            weighed = compare_with_pages(pair, await self._passages(pair, first.audience))
+            if weighed.is_known or (weighed.contradicts and not first.contradicts):
+                await self._records.write(_note_compared, first.same, weighed)
 
     async def _suggestion(self, answered: Answered) -> SuggestedAnswer:
         place, replies = answered.place, answered.replies
@@ -119,7 +121,9 @@ class Suggester:
         ]
         texts = [text[:_READ_CHARACTERS] for text in (answered.question, *replies)]
         links = LINK.findall("\n".join(texts[1:])) if by_staff else []
-        cleaned = await asyncio.to_thread(anonymous, texts, people, links)
+        cleaned = await asyncio.to_thread(
+            anonymous, texts, people, links, self._knowledge.is_public
+        )
         question, *answer = map(_without_address, cleaned)
         return Pair(question, "\n\n".join(answer)[:_READ_CHARACTERS])
 
@@ -200,14 +204,16 @@ def _others(session: Session, suggested: SuggestedAnswer) -> Sequence[SuggestedA
     return session.scalars(others.order_by(SuggestedAnswer.number.desc()).limit(_COMPARED)).all()
 
 
-def _note_known(session: Session, same: str) -> None:
+def _note_compared(session: Session, same: str, weighed: Weighed) -> None:
     for each in session.scalars(select(SuggestedAnswer).filter_by(same=same, state="open")):
-        each.state = "known"
+        each.state = "known" if weighed.is_known else "open"
+        each.contradicts = weighed.contradicts
     show_suggestions(session)
 
 
 def _without_address(text: str) -> str:
-    """Drops an opening such as "Hi (…),", which cleaning leaves of a greeting by name."""
+    """Drops an opening such as "Hi (…),", and a last "(…)": what is left of names."""
+    text = _SIGNED.sub("", text)
     found = _ADDRESS.match(text)
     is_address = found and (not found["hello"] or is_greeting(found["hello"]))
     rest = (text[found.end() :] if found and is_address else text).strip()

@@ -17,6 +17,7 @@ from bot.desk.chat.actions import (
 from bot.desk.chat.controls import Control
 from bot.desk.chat.markup import bullets, inline, shorten
 from bot.desk.chat.messages import Button
+from bot.desk.gaps.gaps import turns_in
 from bot.desk.handoffs.cards import main_turn
 from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import said_in
@@ -135,9 +136,13 @@ def settle_question(session: Session, turn_id: str) -> None:
     same = select(SuggestedAnswer.same).filter_by(turn_id=turn_id).correlate(None)
     repeats = select(SuggestedAnswer).filter_by(state="open").where(SuggestedAnswer.same.in_(same))
     suggestions = session.scalars(repeats).all()
-    for id in sorted({turn_id, *(suggested.turn_id for suggested in suggestions)}):
+    settled = {turn_id, *(suggested.turn_id for suggested in suggestions)}
+    for id in sorted(settled):
         if turn := find_turn(session, id):
             states.stop_waiting(turn)
+            # With others in its gap, it stays as the wording that finds the answer for them.
+            if settled.issuperset(each.id for each in turns_in(session, turn.gap)):
+                states.close_gap(turn)
     for suggested in suggestions:
         suggested.state = "saved"
     if suggestions:

@@ -19,7 +19,7 @@ BAD_RATING = "not good"
 _CONFIRMATIONS = ("solved", "solved_by_staff", "solved_by_community", "solved_alone")
 _BEAR_ON_SOLVED = (*_CONFIRMATIONS, VOTED, "resolved", "rated", "rejected", "corrected")
 _BEAR_ON_THE_ANSWER = (
-    *("staff_wrote", "replied", "solved_by_community"),
+    *("staff_wrote", "replied", "edited", "solved_by_community"),
     *("resolved", "rated", "rejected"),
 )
 _STILL_TYPING = timedelta(seconds=3)

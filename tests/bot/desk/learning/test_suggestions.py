@@ -75,12 +75,26 @@ def test_replies_belong_to_the_last_real_question_until_they_are_rejected(sessio
     assert last_answered(session, first.id).replies == ()
 
 
+def test_an_edited_draft_answers_its_own_question(session):
+    first = wrote(session, "U1", "Do you sell gift vouchers?", outcome="docs")
+    wrote(session, "U1", "Can invoices carry our purchase order number?", outcome="docs")
+    note_event(session, first.id, "edited", "staff", ANSWER)
+    answered = last_answered(session, first.id)
+    assert (answered.question, [reply.text for reply in answered.replies]) == (first.text, [ANSWER])
+
+
+def test_an_answer_with_a_hole_is_not_saved_by_one_press(session):
+    suggested(session, answer="Ask (…) for a voucher.")
+    assert [b.label for b in suggestions_list(session).buttons] == ["Review #1", "Dismiss #1"]
+
+
 @pytest.mark.parametrize(
     ("answer", "is_known", "contradicts"),
     [
         ("Gift vouchers are valid for 12 months.", True, ""),
         ("Gift vouchers are valid for 18 months.", False, "Vouchers"),
-        ("Gift vouchers are not valid for 12 months.", False, ""),
+        ("Gift vouchers are not valid for 12 months.", False, "Vouchers"),
+        ("Gift vouchers are not sold in shops.", False, ""),
         ("Parcels arrive within 3 days.", False, ""),
     ],
 )
