@@ -17,7 +17,7 @@ _KINDS = {".zip": "slack_export", ".csv": "tickets", ".tsv": "tickets"}
 _SNIFFED_BYTES = 1024
 
 
-def history_named(written: str, config: ConfigFile) -> SourceTable | None:
+def history_named(written: str, config: ConfigFile, staff: list[str]) -> SourceTable | None:
     """Returns the source, configured or new; None for a file of questions. Raises `ValueError`."""
     path = Path(written).expanduser()
     if path.is_file() and _holds_json(path):
@@ -26,6 +26,10 @@ def history_named(written: str, config: ConfigFile) -> SourceTable | None:
     for source in histories:
         is_there = Path(source.location).expanduser().resolve() == path.resolve()
         if is_there or written.casefold() == source.name.casefold():
+            if staff:
+                raise ValueError(
+                    f"Name the staff of {source.name} in deskhand.toml, not with --staff."
+                )
             return source
     if not (kind := _kind_of(written, path)):
         if path.exists() or path.suffix:
@@ -38,6 +42,10 @@ def history_named(written: str, config: ConfigFile) -> SourceTable | None:
         )
     # Public, since only the rehearsal's own index gets it.
     table = {"name": _NAME, "kind": kind, "public": True}
+    if staff:
+        if kind != "slack_export":
+            raise ValueError("--staff is for a Slack export. Other histories say who is staff.")
+        table["staff"] = staff
     table["location"] = str(path.resolve()) if path.exists() else written
     if kind == "github" and urlsplit(written)[:2] == ("https", "github.com"):
         table["token"] = read_environment().get("GITHUB_TOKEN", "")
@@ -55,7 +63,9 @@ def check_readable(config: KnowledgeConfig, name: str) -> None:
         if isinstance(history, HistoryFile):
             next(history.threads(), None)
     except SourceUnavailable as error:
-        raise ValueError(str(error)) from None
+        hint = " To give it keys, make it one of the [[sources]] in deskhand.toml."
+        wants_key = name == _NAME and " = " in str(error)
+        raise ValueError(f"{error}{hint * wants_key}") from None
 
 
 def _kind_of(written: str, path: Path) -> str:

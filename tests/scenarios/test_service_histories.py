@@ -17,7 +17,10 @@ SOURCE = '[[sources]]\nname = "{}"\nkind = "{}"\nlocation = "{}"\npublic = true\
 SOLVED = {
     "slack": ("The label printer shows error PX-77. What can I do?", "Turn the label roll over."),
     "discord": ("My barcode scanner beeps three times and stops.", "Charge the scanner's battery."),
-    "github": ("The kiosk tablet flickers in dark mode.", "Lower the tablet's refresh rate."),
+    "github": (
+        "The kiosk tablet flickers when Lanternbox starts.",
+        "Lower the tablet's refresh rate.",
+    ),
 }
 
 
@@ -39,10 +42,14 @@ def test_each_history_is_found_by_ask_and_by_serve_until_it_is_deleted(tmp_path)
 
         indexed = bot.run("index")
         assert indexed.returncode == 0 and "GitHub needs a token" in indexed.stderr
-        sources = json.loads(bot.run("ask", SOLVED["github"][0], "--json").stdout)["sources"]
-        assert [(s["kind"], s["path"], s["url"]) for s in sources] == [
+        question, answer = SOLVED["github"]
+        answered = json.loads(bot.run("ask", question, "--json").stdout)
+        assert [(s["kind"], s["path"], s["url"]) for s in answered["sources"]] == [
             ("thread", "github/issues/1", issue["url"])
         ]
+        # The product's name is known from the docs, even at a first index.
+        found = json.loads(bot.run("search", question, "--json").stdout)["threads"]
+        assert found[0]["path"] == "github/issues/1" and question in found[0]["text"]
 
         stack.enter_context(bot)
         for chat in chats:

@@ -79,6 +79,12 @@ def eval_command(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help=f"A rehearsal's page, instead of {PAGE}.")
     ] = None,
+    staff: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WHO", help="In a Slack export: a name, id or e-mail domain of staff."
+        ),
+    ] = None,
     web: Annotated[bool, typer.Option("--web", help="Let a rehearsal search the web.")] = False,
     no_threads: Annotated[
         bool, typer.Option("--no-threads", help="Rehearse without the earlier threads.")
@@ -95,12 +101,12 @@ def eval_command(
         check_writable("--out", out)
     app = load_app(docs)
     with as_wrong_call():
-        history = history_named(file, app.config)
+        history = history_named(file, app.config, staff or [])
     if history is None:
-        if sample or since or until or html or web or no_threads:
+        if sample or since or until or html or staff or web or no_threads:
             raise WrongCall(
-                "--sample, --since, --until, --html, --web and --no-threads are for a history, "
-                f"and {file} is read as a file of questions."
+                "--sample, --since, --until, --html, --staff, --web and --no-threads are for a "
+                f"history, and {file} is read as a file of questions."
             )
         _score_questions(app, Path(file), out, fail_under, channel, as_json)
         return

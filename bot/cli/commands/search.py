@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from knowledge.results import Passage
 
 _FIELDS = ("kind", "path", "title", "heading", "url", "text", "score")
+_THREADS = 3
 
 
 def search_command(
@@ -46,6 +47,9 @@ def search_command(
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
+    from agent.threads import RELATED
+    from bot.desk.chat.markup import shorten
+    from bot.records.tables import now
     from bot.settings.file import docs_path
     from knowledge.results import Filters
 
@@ -58,12 +62,20 @@ def search_command(
     scope = scope_of(app, channel)
     with searchable(app, only_if_empty=True) as knowledge:
         findings = knowledge.search(query, scope=scope, limit=limit, filters=filters)
+        is_narrowed = filters != Filters()
+        found = [] if is_narrowed else knowledge.find_threads(query, now(), scope, (), _THREADS)
+    threads = [
+        {"path": t.path, "text": shorten(t.opening, 300), "day": f"{t.opened_at:%Y-%m-%d}"}
+        for t in (each.thread for each in found if each.closeness >= RELATED)
+    ]
     fields = {
         "passages": [{key: getattr(p, key) for key in _FIELDS} for p in findings.passages],
         "confidence": round(findings.confidence, 4),
+        "threads": threads,
     }
-    text = "\n\n".join(_shown(n, passage) for n, passage in enumerate(findings.passages, start=1))
-    show_result(as_json, fields, text or "No passage matches.")
+    shown = [_shown(n, passage) for n, passage in enumerate(findings.passages, start=1)]
+    shown += [f"Thread of {t['day']} ({t['path']})\n{indent(t['text'], '   ')}" for t in threads]
+    show_result(as_json, fields, "\n\n".join(shown) or "No passage matches.")
 
 
 def _shown(number: int, passage: Passage) -> str:

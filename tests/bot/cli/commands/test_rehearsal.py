@@ -374,6 +374,15 @@ def test_the_page_fits_a_phone_and_keeps_users_text_as_text(rehearse, model, tmp
 
 
 @pytest.mark.slow
+def test_staff_can_be_named_and_other_keys_are_pointed_to(rehearse, deskhand):
+    _, rows = rehearse("--staff", "customer0")
+    assert PRICE not in rows and REFUND in rows
+    write("t.csv", f"Created,Question,Answer\n01/02/2024,{PRICE},Ten.\n03/04/2024,{REFUND},No.\n")
+    said = deskhand("eval", "t.csv", status=2).err
+    assert "day_first" in said and "[[sources]]" in said
+
+
+@pytest.mark.slow
 def test_a_history_that_gives_no_questions_says_why(deskhand, docs):
     export()
     late = deskhand("eval", "export.zip", "--since", "2030-01-01", status=2)
@@ -394,6 +403,7 @@ def test_a_history_that_gives_no_questions_says_why(deskhand, docs):
         (["export.zip", "--out", "export.zip"], "overwrite the history"),
         (["export.zip", "--html", "docs/page.html"], "would be read as docs"),
         (["export.zip", "--html", "page.pdf"], "end in .html"),
+        (["slack:C0123ABCD", "--staff", "sam"], "for a Slack export"),
         (["export.zip", "--web"], "DESKHAND_WEB is off"),
     ],
 )
