@@ -24,7 +24,7 @@ def mark(records, **values):
 
 def marks():
     with App.load().open_records() as records, records.transaction() as session:
-        return {row.name: row.value for row in session.scalars(select(Flag))}
+        return {row.name: row.value for row in session.scalars(select(Flag)) if row.value}
 
 
 def in_memory(work):
