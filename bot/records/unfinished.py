@@ -57,7 +57,7 @@ def restore_folder(data: Path) -> Iterator[Path]:
 
 
 def replaced(data: Path) -> list[Path]:
-    """Returns the folders in which restores kept the old databases."""
+    """Returns the folders in which restores kept the old databases, oldest first."""
     return sorted(data.glob("replaced-*"))
 
 
@@ -96,8 +96,7 @@ def _tidy(data: Path) -> None:
         for path in filter(Path.exists, (moving / name for name in DATABASES)):
             path.replace(data / path.name)
         if (old := moving / "old").exists():
-            name = f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid4().hex[:8]}"
-            _advance(old, data / name)
+            _advance(old, data / f"replaced-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
         shutil.rmtree(moving)
 
 

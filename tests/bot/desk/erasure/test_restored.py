@@ -29,6 +29,7 @@ from bot.records.database import Records
 from bot.records.flags import read_flag, set_flag
 from bot.records.jobs import find_job
 from bot.records.tables import Channel, Handoff, Outgoing, Proposal, Turn, now
+from bot.records.unfinished import replaced
 from tests.bot.desk.erasure.test_erasure import POLICY, asked, post_cards, stored
 
 ACTIONS = {"extend": ActionConfig("extend", "Extend a trial.", url="http://127.0.0.1/unused")}
@@ -271,6 +272,12 @@ async def test_a_second_restore_keeps_what_someone_asked_after_being_forgotten(d
         async with opened(data) as desk:
             assert await desk.records.read(waiting) == {"U1"}
             assert b"Oslo" not in stored(data)
+
+
+async def test_restores_within_a_second_keep_their_order(data, tmp_path):
+    async with opened(data):
+        back_up(data, tmp_path / "copy.zip")
+    assert [restore(data, tmp_path / "copy.zip") for _ in range(6)] == replaced(data)
 
 
 async def test_a_page_drafted_since_the_backup_loses_its_file_and_its_key(data, tmp_path):
