@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from importlib.metadata import version
 from pathlib import Path
 from subprocess import PIPE
@@ -46,6 +47,7 @@ def test_chat_takes_any_bytes_and_ends_on_ctrl_c(docs):
         chat.stdin.write(b"How much does the Pro plan cost? \xff\n")
         chat.stdin.flush()
         assert chat.stdout.readline().strip()
+        time.sleep(0.5)  # Python misses a signal that comes in the instant before it reads.
         chat.send_signal(signal.SIGINT)
         assert chat.wait(20) == 130
         assert b"Traceback" not in chat.stderr.read()
