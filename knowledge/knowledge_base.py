@@ -86,7 +86,7 @@ class KnowledgeBase:
         self._sources: list[PageSource] = [*self._docs, *extra_sources]
         self._threads = threads
         self._histories = thread_sources(config, threads, self.is_public) if threads else []
-        self._put_off: list[Callable[[], object]] = []
+        self._put_off: tuple[Fetch, float] | None = None
         self._versions = open_versions(config)
         self._stop = threading.Event()
         self._syncing = threading.Lock()
@@ -276,12 +276,13 @@ class KnowledgeBase:
         """With no index yet they are put off until the docs are in it, as cleaning asks those."""
         if self._header:
             return fetch_all(self._histories, call, seconds)
-        self._put_off = self._put_off or [partial(fetch_all, self._histories, call, seconds)]
-        return False
+        self._put_off = self._put_off or (call, seconds)
+        return any(history.is_remote for history in self._histories)
 
-    def _fetch_put_off(self) -> None:
+    def _fetch_put_off(self, progress: Progress) -> None:
         if self._put_off:
-            self._put_off.pop()()
+            (call, seconds), self._put_off = self._put_off, None
+            fetch_all(self._histories, replace(call, progress=progress), seconds)
 
     def _read(
         self, work: Callable[[View], T], scope: Scope, filters: Filters = _EVERYTHING

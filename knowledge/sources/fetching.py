@@ -34,6 +34,10 @@ class Fetched:
         self._failure: SourceUnavailable | DocsNotFound | None = None
         self._tried = -math.inf
 
+    @property
+    def is_remote(self) -> bool:
+        return self._remote is not None
+
     def start_fetch(self, call: Fetch) -> threading.Thread | None:
         """Starts a fetch if one is due or the call is thorough. Returns its thread, if any."""
         with self._starting:

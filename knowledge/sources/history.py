@@ -145,7 +145,7 @@ class ThreadSource(Fetched):
         if call.stop.is_set():
             raise SourceUnavailable("The reading was stopped.")
         cleaned = [anonymous_thread(bounded(t), self._is_public, self._kept_links) for t in threads]
-        self._store.keep(self.name, cleaned, is_live=bool(self._remote))
+        self._store.keep(self.name, cleaned, is_live=self.is_remote)
         return {thread.path for thread in cleaned}
 
 

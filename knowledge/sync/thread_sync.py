@@ -30,13 +30,13 @@ class ThreadSync:
     _store: ThreadStore
     _encoders: Encoders
     _stop: threading.Event
-    _fetch_put_off: Callable[[], None]
+    _fetch_put_off: Callable[[Progress], None]
 
     def scan(self, progress: Progress) -> dict[str, Listing]:
         """Lists each history by its name. Raises `SourceUnavailable` if the store fails."""
         with suppress(SourceUnavailable):  # With no history, docs need no store.
             self._store.keep_sources([source.name for source in self._sources])
-        self._fetch_put_off()
+        self._fetch_put_off(progress)
         return {source.name: source.scan(Fetch(self._stop, progress)) for source in self._sources}
 
     def follow(

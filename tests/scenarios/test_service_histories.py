@@ -42,7 +42,7 @@ def test_each_history_is_found_by_ask_and_by_serve_until_it_is_deleted(tmp_path)
 
         indexed = bot.run("index")
         assert indexed.returncode == 0 and "GitHub needs a token" in indexed.stderr
-        question, answer = SOLVED["github"]
+        question, _ = SOLVED["github"]
         answered = json.loads(bot.run("ask", question, "--json").stdout)
         assert [(s["kind"], s["path"], s["url"]) for s in answered["sources"]] == [
             ("thread", "github/issues/1", issue["url"])
@@ -64,3 +64,11 @@ def test_each_history_is_found_by_ask_and_by_serve_until_it_is_deleted(tmp_path)
             chat.delete(first)
             wait_until(lambda link=link: link not in reply(), "the thread to be forgotten")
             assert chat.posts(first.channel) == chat.violations == []
+
+
+def test_a_first_index_fails_if_its_only_history_cannot_be_read(tmp_path):
+    (tmp_path / "empty").mkdir()
+    with FakeGitHub() as github:
+        config = SOURCE.format("github", "github", f"{github.location}-gone")
+        indexed = Deskhand(tmp_path, config=config, DESKHAND_DOCS=tmp_path / "empty").run("index")
+    assert indexed.returncode == 1 and "private or doesn't exist" in indexed.stderr
