@@ -102,6 +102,7 @@ def test_saving_closes_the_gap_and_marks_a_rival_answer(desk):
     answer(office, question, "Lanternbox has a smart watch app in the store.")
     answer(office, "Can my wearable sync?", "Lanternbox has no smart watch app in the store.")
     settle(office)
+    assert question in office.command(office.staff_chat, office.staff_channel, "/deskhand gaps")
     press(office, "Save", "Lanternbox has a smart watch app").wait_note()
     assert question not in office.command(office.staff_chat, office.staff_channel, "/deskhand gaps")
     office.wait_card("Suggested answers", "Contradicts")

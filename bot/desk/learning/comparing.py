@@ -1,7 +1,6 @@
 """Compares a suggested answer with the pages and with other suggestions, using no chat model."""
 
 from collections.abc import Sequence
-from itertools import product
 
 from agent.checks.figures import backs, figures_of, words_of
 from agent.checks.links import addresses, without_addresses
@@ -23,6 +22,7 @@ _SAID_ALREADY = 0.8
 _SAME_SUBJECT = 0.6
 """The share of the words around a figure that a passage has to hold."""
 _SAME_SENTENCE = 0.7
+"""The share of each other's words that a sentence and its denial have to hold."""
 _MOST_CANDIDATES = 10
 
 
@@ -93,14 +93,13 @@ def _says(page: Evidence, answer: str) -> bool:
 
 def _denies(page: Evidence, answer: str) -> bool:
     """Whether a sentence of each has the other's words, and only one of them a "not"."""
-    pairs = product(
-        *([(words_of(s), is_negative(s)) for s in sentences(t)] for t in (answer, page.text))
-    )
-    return any(
-        denies != theirs_denies and min(share(one, other), share(other, one)) >= _SAME_SENTENCE
-        for (one, denies), (other, theirs_denies) in pairs
-        if one and other
-    )
+    theirs = [(words_of(sentence), is_negative(sentence)) for sentence in sentences(page.text)]
+    for sentence in sentences(answer):
+        words, negative = words_of(sentence), is_negative(sentence)
+        opposed = (other for other, is_denial in theirs if other and is_denial != negative)
+        if words and any(min(share(words, o), share(o, words)) >= _SAME_SENTENCE for o in opposed):
+            return True
+    return False
 
 
 def _differs(page: Evidence, figure: Quantity) -> bool:

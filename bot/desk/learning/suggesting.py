@@ -124,7 +124,7 @@ class Suggester:
         cleaned = await asyncio.to_thread(
             anonymous, texts, people, links, self._knowledge.is_public
         )
-        question, *answer = map(_without_address, cleaned)
+        question, *answer = map(_without_name_marks, cleaned)
         return Pair(question, "\n\n".join(answer)[:_READ_CHARACTERS])
 
     async def _audience(self, answered: Answered) -> str:
@@ -211,7 +211,7 @@ def _note_compared(session: Session, same: str, weighed: Weighed) -> None:
     show_suggestions(session)
 
 
-def _without_address(text: str) -> str:
+def _without_name_marks(text: str) -> str:
     """Drops an opening such as "Hi (…),", and a last "(…)": what is left of names."""
     text = _SIGNED.sub("", text)
     found = _ADDRESS.match(text)
