@@ -20,7 +20,7 @@ Json = dict[str, Any]
 PAGE_SIZE = 100
 MOST_PAGES = 2000
 """Of one list."""
-_REPOSITORY = re.compile(r"/([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/issues|/discussions)?/?")
+REPOSITORY = re.compile(r"/([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/issues|/discussions)?/?")
 _NEXT = re.compile(r'<([^>]+)>;\s*rel="next"')
 _MAY_READ = "check that its token may read the repository's issues and discussions"
 
@@ -30,10 +30,10 @@ class GitHubApi:
         self._host = host
         self._address = address = URL(location)
         self._login = {"Authorization": f"Bearer {token}"} if token else {}
-        if not (named := _REPOSITORY.fullmatch(address.path)):
+        if not (named := REPOSITORY.fullmatch(address.path)):
             raise self.unavailable("write its location as https://github.com/OWNER/REPO")
         self.owner, self.name = named.groups()
-        root = URL(api_url.rstrip("/")) if api_url else _api_of(address)
+        root = URL(api_url.rstrip("/")) if api_url else api_of(address)
         self._rest = root / "repos" / self.owner / self.name
         self._graphql = (root.parent if root.name == "v3" else root) / "graphql"
 
@@ -146,11 +146,14 @@ class GitHubApi:
         raise self.unavailable(f"HTTP {reply.status}{remedy}")
 
 
-def _api_of(address: URL) -> URL:
+def api_of(address: URL) -> URL:
     host = (address.host or "").removeprefix("www.")
     if host == "github.com" or host.endswith(".ghe.com"):
         return URL.build(scheme="https", host=f"api.{host}")
     return address.origin() / "api" / "v3"  # GitHub Enterprise Server.
+
+
+_api_of = api_of
 
 
 def _since(url: URL, since: datetime) -> URL:
