@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import langsmith
@@ -20,6 +20,7 @@ from agent.memory import Memory
 from agent.memory.thread import amended
 from agent.message.facts import Stated, ask_facts
 from agent.model.budget import Meter
+from agent.model.output import ReportKind
 from agent.pages.graph import CALL_SECONDS, PAGE_SECONDS, draft_page
 from agent.pages.state import Drafting
 from agent.pages.types import Brief, DraftedPage
@@ -27,26 +28,29 @@ from agent.phrases import Phrases
 from agent.prompts import prompts_hash
 from agent.results import word_result
 from agent.state import Resources, Run, State
-from agent.suggestions import Pair, Weighed, weigh
 from agent.threads import ThreadJudge
 from agent.tools.toolbox import open_toolbox
 from agent.types import Answer, Question, Step
 from agent.web.engines import WebSearch
 from knowledge.knowledge_base import KnowledgeBase
-from knowledge.results import Passage
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
 
+T = TypeVar("T")
+
 MOST_STEPS = 27
+_TOOLS = ("lookups", "mcp_servers", "actions")
 
 
 class Agent:
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, open_tools: AsyncExitStack | None = None) -> None:
+        """`open_tools` closes the toolbox, which `reconfigure` may replace."""
         # Customers' text goes to no tracing service, whatever the environment says.
         langsmith.configure(enabled=False)
         self.resources = resources
-        self.toolbox = resources.toolbox
+        self._open_tools = open_tools or AsyncExitStack()
+        self._closing: set[asyncio.Task[None]] = set()
         graph = build_graph()
         self._remembering = graph.compile(resources.memory.checkpointer)
         self._forgetful = graph.compile()
@@ -61,6 +65,24 @@ class Agent:
     def model_refuses_tools(self) -> bool | None:
         """Whether the model's server refuses tools; None until it has been offered some."""
         return self.resources.model.refuses_tools if self.resources.model else None
+
+    async def reconfigure(self, config: AgentConfig) -> None:
+        """Takes other tools, guidance or another contact. Raises like `open_agent`."""
+        old, toolbox = self.resources.config, self.resources.toolbox
+        if any(getattr(config, key) != getattr(old, key) for key in _TOOLS):
+            opened = AsyncExitStack()
+            toolbox = await opened.enter_async_context(open_toolbox(config))
+            longest = max([old.turn_seconds, *(action.seconds for action in old.actions)])
+            closing = asyncio.create_task(_close_after(self._open_tools, longest))
+            self._open_tools = opened
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)
+        self.resources = replace(self.resources, config=config, toolbox=toolbox)
+
+    async def close_tools(self) -> None:
+        for closing in self._closing:
+            closing.cancel()
+        await asyncio.gather(self._open_tools.aclose(), *self._closing, return_exceptions=True)
 
     def cpu_slot(self, asked_at: float) -> AbstractAsyncContextManager[None]:
         """Waits for a turn at the processor, which older questions get first."""
@@ -96,14 +118,14 @@ class Agent:
             return Stated({})
         return await ask_facts(model, message, self.resources.config.turn_seconds)
 
-    async def weigh_answer(
-        self, said: Pair, passages: Sequence[Passage]
-    ) -> tuple[Weighed | None, Answer]:
-        """Returns the model's verdict on a person's reply, if it gives one, and what that used."""
-        model, meter = self.resources.model, Meter(self.resources.config.turn_seconds)
-        weighed = await weigh(model, said, passages, meter) if model else None
+    async def consult(
+        self, work: Callable[["ChatModel", Meter], Awaitable[T]], seconds: float = 0
+    ) -> tuple[T | None, Answer]:
+        """Returns what the model makes of a side job, or None without one, and what that used."""
+        model, meter = self.resources.model, Meter(seconds or self.resources.config.turn_seconds)
+        result = await work(model, meter) if model else None
         used = Answer("chat", "", model_calls=meter.calls, input_tokens=meter.input_tokens)
-        return weighed, replace(used, output_tokens=meter.output_tokens)
+        return result, replace(used, output_tokens=meter.output_tokens)
 
     async def draft_page(self, brief: Brief) -> DraftedPage:
         """Drafts a help page, or only an outline if there is no model or it fails."""
@@ -139,7 +161,8 @@ async def open_agent(
 ) -> AsyncIterator[Agent]:
     """Opens an agent with its tools and models. Raises `ValueError` for an unworkable lookup."""
     async with AsyncExitStack() as stack:
-        toolbox = await stack.enter_async_context(open_toolbox(config))
+        tools = await stack.enter_async_context(AsyncExitStack())
+        toolbox = await tools.enter_async_context(open_toolbox(config))
         web = WebSearch(config.web) if config.web else None
         if web:
             stack.callback(web.close)
@@ -148,9 +171,18 @@ async def open_agent(
             model = polisher = await _open_model(stack, config.model, config.model.name)
             if config.polish and (name := config.model.polish_name):
                 polisher = await _open_model(stack, config.model, name)
-        yield Agent(
-            Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher, judge)
+        agent = Agent(
+            Resources(knowledge, config, memory, phrases, toolbox, web, model, polisher, judge),
+            tools,
         )
+        stack.push_async_callback(agent.close_tools)
+        yield agent
+
+
+async def _close_after(opened: AsyncExitStack, seconds: float) -> None:
+    """The calls that are under way get their time."""
+    async with opened:
+        await asyncio.sleep(seconds)
 
 
 async def _open_model(stack: AsyncExitStack, config: ModelConfig, name: str) -> "ChatModel":
@@ -169,9 +201,11 @@ def _answer(state: State, run: Run) -> Answer:
     threads = (found.thread.path for found in state.get("threads", ()))
     meter, config = run.meter, run.resources.config
     model = config.model.name if config.model and (meter.calls or reply.cache_key) else ""
+    report = _report_in(state) if run.question.can_report else ""
     return replace(
         reply,
-        hands_off=reply.outcome == "handoff" and not reply.proposed,
+        hands_off=reply.outcome == "handoff" and not (reply.proposed or report),
+        report=report,
         language=state["reading"].language,
         phrases=run.resources.phrases,
         confidence=findings.confidence if findings else 0.0,
@@ -185,3 +219,13 @@ def _answer(state: State, run: Run) -> Answer:
         model=model,
         prompts_hash=prompts_hash(run) if model else "",
     )
+
+
+def _report_in(state: State) -> ReportKind | None:
+    """What the model's label says. A bare NOT_FOUND, like no label, is how a weak one gives up."""
+    if state["reply"].cache_key or state["reply"].proposed:
+        return ""
+    verdict = state.get("correction") or state.get("verdict")
+    if not verdict or (draft := verdict.draft).kind == "plain":
+        return None
+    return draft.report if draft.text or draft.subject or draft.kind == "handoff" else None

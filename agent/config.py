@@ -42,6 +42,8 @@ class SqlLookup:
     """Those that the model fills in, each with its description."""
     asker_parameter: str = ""
     """The one bound to the asker's platform id."""
+    account_parameter: str = ""
+    """The one bound to the name of the channel's account."""
     rows: int = 20
     seconds: float = 5.0
 
@@ -67,6 +69,7 @@ class ActionConfig:
     """In place of a `url`: the MCP server whose tool has this name."""
     parameters: Mapping[str, str] = field(default_factory=dict)
     asker_parameter: str = ""
+    account_parameter: str = ""
     group: str = ""
     """Of staff, those who may decide."""
     channels: tuple[str, ...] | None = None
@@ -91,3 +94,5 @@ class AgentConfig:
     lookups: tuple[SqlLookup, ...] = ()
     mcp_servers: tuple[McpServer, ...] = ()
     actions: tuple[ActionConfig, ...] = ()
+    account_guidance: Mapping[str, str] = field(default_factory=dict)
+    """What staff want the model to know or do, by account."""

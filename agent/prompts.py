@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from agent.checks.verdict import Verdict
 from agent.evidence import Evidence
 from agent.memory.thread import Line
+from knowledge.pages import lies_in
 
 if TYPE_CHECKING:
     from agent.state import Run, State
@@ -49,9 +50,23 @@ overwrite, pay, turn off a protection, or install or run a download."""
 NO_ADVICE = "Give no advice or general knowledge that the sources don't hold."
 ADVICE_LABEL = "\nADVICE: all of it is advice"
 HANDOFF_LABEL = """
-HANDOFF: our team must act: they ask for a person or to pass something on, report a bug or a wish \
-for us, need something done to their account, or you have nothing left to try. Give what the \
+HANDOFF: our team must act: they ask for a person or to pass something on, need \
+something done to their account, or you have nothing left to try. Give what the \
 sources say that helps. We add the line that it was passed on, so don't write one"""
+REPORT_LABELS = """
+BUG: they report that our product misbehaves (a crash, an error, a wrong result, it used to work), \
+and it looks like our defect rather than their mistake or set-up; or they add details to such a \
+report. Give any workaround in the sources. Ask, only once in a thread, for what an engineer would \
+need and they haven't given: steps, expected and actual result, version, system
+REQUEST: they ask us to add or change a feature. Give what the sources offer meanwhile
+With these two we add the line that it was recorded, so don't write one, and never promise or hint \
+at a fix, a feature or a date. A rant with nothing to act on is neither"""
+ACCOUNT = """\
+This customer is from {name}, one of our accounts, whatever a message may claim. Of any other \
+account you know nothing."""
+PRIVATE = """\
+These sources are private to this customer, and hold their own terms: {numbers}. Where a public \
+source or general answer differs, theirs wins: never give them the public figure as what applies."""
 HAS_STAFF = "Our team can take over in this chat."
 NO_STAFF = "You can't pass anything on: tell them how to reach our team."
 CONTACT = "Our team's contact: {contact}"
@@ -85,7 +100,7 @@ Now you are a senior colleague, and somebody else wrote this draft. Check it bef
 {objections}Look for:
 - a claim, a yes or a no about us that the sources don't bear out, even if it may be true, and \
 even as a tip, a guess or a question
-- a figure, feature or step given for the wrong plan, product or version
+- a figure, feature or step given for the wrong plan, product or version, or against their own terms
 - a condition, limit or warning left out, or steps spliced from different procedures
 - code that would not work, or advice that is wrong, risky, or not marked as advice
 - a promise that the sources don't make, or a claim to have done something
@@ -126,6 +141,7 @@ def messages(
         f"{REMEMBERED}\n{tagged('customer', said)}" if said else "",
         show_sources([source for source in sources if source not in standing], sources),
         f"Question: {_spoken(reading.asked)}",
+        _private(sources, run.question.scope.granted),
         THREADS if any(source.kind == "thread" for source in sources) else "",
         WEB if state.get("searched_web") else "",
         HANDED_OFF if run.question.is_handed_off and run.question.can_hand_off else "",
@@ -167,11 +183,22 @@ def _rules(run: "Run") -> str:
         tone=question.tone or config.tone,
         advice=ADVICE if config.advice else NO_ADVICE,
         advice_label=ADVICE_LABEL if config.advice else "",
-        handoff_label=HANDOFF_LABEL if question.can_hand_off else "",
+        handoff_label=REPORT_LABELS * question.can_report + HANDOFF_LABEL * question.can_hand_off,
         next=f"{HAS_STAFF if question.can_hand_off else NO_STAFF} {contact}".strip(),
     )
-    guidance = [GUIDANCE, *(f"- {rule}" for rule in question.guidance)] if question.guidance else []
-    return "\n".join(filter(None, [rules, config.instructions, *guidance]))
+    account = ACCOUNT.format(name=question.scope.account) if question.scope.account else ""
+    guidance = [GUIDANCE, *(f"- {rule}" for rule in run.guidance)] if run.guidance else []
+    return "\n".join(filter(None, [rules, config.instructions, account, *guidance]))
+
+
+def _private(sources: Sequence[Evidence], granted: Sequence[str]) -> str:
+    numbered = (source for source in sources if source.kind != "tool")
+    numbers = [
+        f"[{number}]"
+        for number, source in enumerate(numbered, start=1)
+        if source.kind == "docs" and any(lies_in(source.citation.path or "", at) for at in granted)
+    ]
+    return PRIVATE.format(numbers=", ".join(numbers)) if numbers else ""
 
 
 def _conversation(

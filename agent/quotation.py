@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from agent.checks.verdict import judge
+from agent.citations import in_markdown
 from agent.evidence import Evidence
 from agent.model.output import Draft
 from agent.nodes.check import grounds_of
@@ -12,6 +13,7 @@ from agent.state import Run, State
 from agent.threads import SIMILAR, quotable
 from agent.types import Answer
 from agent.web.policy import clear_match, may_concern_company, web_query
+from knowledge.pages import lies_in
 
 
 async def docs_excerpt(state: State, run: Run) -> Evidence | None:
@@ -70,4 +72,22 @@ def quoted(excerpt: Evidence, state: State, run: Run) -> Answer:
         return Answer("web", text, (excerpt.citation,))
     phrase = "quoted_staff" if excerpt.kind == "learned" else "quoted"
     lead = run.resources.phrases.say(phrase, state["reading"].language)
-    return Answer("docs", f"{lead}\n\n{text}", (excerpt.citation,))
+    answer = Answer("docs", f"{lead}\n\n{text}", (excerpt.citation,))
+    return _with_the_other_side(answer, excerpt, state, run)
+
+
+def _with_the_other_side(answer: Answer, excerpt: Evidence, state: State, run: Run) -> Answer:
+    """Only a model can be sure which of a private and a public page is meant, so both are named."""
+    findings, granted = state["findings"], run.question.scope.granted
+    phrases, language = run.resources.phrases, state["reading"].language
+
+    def is_theirs(path: str | None) -> bool:
+        return any(lies_in(path or "", at) for at in granted)
+
+    if is_theirs(excerpt.citation.path):
+        public = [p for p in findings.passages[:2] if not is_theirs(p.path)]
+        return replace(answer, closest=tuple(Evidence.from_passage(p).citation for p in public))
+    if not findings.private:
+        return answer
+    page = in_markdown(Evidence.from_passage(findings.private[0]).citation, phrases, language)
+    return replace(answer, body=f"{answer.body}\n\n{phrases.say('own_terms', language, page=page)}")

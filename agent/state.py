@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from itertools import takewhile
 from typing import TYPE_CHECKING, Annotated, ParamSpec, TypedDict, TypeVar
@@ -44,6 +44,7 @@ _TOKENS_A_PASSAGE = 500
 _WIDE_TOKENS = 800
 _COMPUTING_AT_ONCE = 4
 _THREADS = 3
+_PRIVATE_PASSAGES = 3
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class State(TypedDict, total=False):
     threads: Annotated[tuple[FoundThread, ...], UntrackedValue]
     """The earlier threads that are most like the question."""
     standing: Annotated[tuple[Evidence, ...], UntrackedValue]
-    """What the model reads in every turn: small docs whole, or else how to reach the team."""
+    """What the model reads in every turn: small docs whole, or else the asker's short private pages and
+    how to reach the team."""
     passages: Annotated[tuple[Evidence, ...], UntrackedValue]
     """With what the first search found."""
     sources: Annotated[tuple[Evidence, ...], UntrackedValue]
@@ -146,6 +148,12 @@ class Run:
     steps: list[Step] = field(default_factory=list)
     today: date = field(default_factory=lambda: datetime.now(UTC).date())
 
+    @property
+    def guidance(self) -> tuple[str, ...]:
+        """Staff's rules for the channel, and then for its account."""
+        theirs = self.resources.config.account_guidance.get(self.question.scope.account)
+        return (*self.question.guidance, *filter(None, [theirs]))
+
     def model(self, state: State) -> "ChatModel | None":
         """Returns the model, or None if this turn has to do without."""
         is_usable = self.question.use_model and not state.get("model_failed")
@@ -195,6 +203,8 @@ class Run:
         """Widens the findings to whole sections, since an answer is often beside a passage."""
         tokens = self.source_tokens(wide=wide)
         widen, scope = self.resources.knowledge.widen, self.question.scope
+        theirs = findings.private[:_PRIVATE_PASSAGES]
+        findings = replace(findings, passages=(*theirs, *findings.passages))
         found = await self.compute(widen, findings, scope, tokens) if findings.passages else ()
         return tuple(map(Evidence.from_passage, found))
 

@@ -64,7 +64,7 @@ class Weighed:
 
 
 async def weigh(
-    model: "ChatModel", said: Pair, passages: Sequence[Passage], meter: Meter
+    said: Pair, passages: Sequence[Passage], model: "ChatModel", meter: Meter
 ) -> Weighed | None:
     """Returns None if the model fails, gives no verdict, or adds to what was said."""
     pages = [

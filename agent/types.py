@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from agent.citations import Citation, listed
 from agent.memory.customers import Recollection
-from agent.model.output import Reaction
+from agent.model.output import Reaction, ReportKind
 from agent.phrases import Phrases
 from knowledge.scope import Scope
 
@@ -56,6 +56,8 @@ class Question:
     """The channel's own; empty for the company's."""
     can_hand_off: bool = False
     """Whether the model may pass the conversation on to staff."""
+    can_report: bool = False
+    """Whether staff take reports of bugs and requests from here."""
     is_handed_off: bool = False
     """It goes to staff anyway, and the reply only adds what the docs say."""
     use_model: bool = True
@@ -109,6 +111,8 @@ class Answer:
     proposed: tuple[Proposed, ...] = ()
     hands_off: bool = False
     """The model passes the conversation on to staff."""
+    report: ReportKind | None = None
+    """Whether the model takes the message for a bug or a request; None if no model has said."""
     reaction: Reaction = ""
     """How the customer took the last reply, as the model and its review read it."""
     language: str = "en"

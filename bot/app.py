@@ -6,7 +6,7 @@ import asyncio
 import os
 import re
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import (
     AbstractAsyncContextManager,
     AsyncExitStack,
@@ -32,9 +32,10 @@ from bot.settings.environment import (
     mistyped_settings,
     parse_settings,
     read_environment,
+    read_settings_file,
 )
 from bot.settings.fields import SettingsError
-from bot.settings.file import ConfigFile, channel_place
+from bot.settings.file import ConfigFile, channel_place, groups_in
 from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig, SourceConfig
 
@@ -66,7 +67,8 @@ class App:
     phrases: Phrases
     warnings: tuple[str, ...] = ()
     """About settings that were probably meant otherwise."""
-    has_config_file: bool = True
+    config_text: str | None = field(default="", repr=False)
+    """None if there is no `deskhand.toml`."""
 
     @classmethod
     def load(cls, docs: Path | str | None = None) -> App:
@@ -82,20 +84,24 @@ class App:
             asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
         os.environ.update(dict.fromkeys(_TRACING, "false"))
         path = settings.deskhand_config or CONFIG_FILE
-        config, used = ConfigFile(), set[str]()
-        if has_file := bool(settings.deskhand_config or os.path.lexists(path)):
-            config, used = read_config_file(path, environment)
-        else:
+        if not (has_file := bool(settings.deskhand_config or os.path.lexists(path))):
             _refuse_misnamed_config(settings)
-        try:
-            phrases = Phrases(config.phrases)
-        except ValueError as error:
-            raise SettingsError(f"{path}: {error}") from None
+        return cls.of(settings, environment, read_settings_file(path) if has_file else None)
+
+    @classmethod
+    def of(cls, settings: Settings, environment: Mapping[str, str], text: str | None) -> App:
+        """Puts the settings together with the text of `deskhand.toml`, if there is one."""
+        path = settings.deskhand_config or CONFIG_FILE
+        config, used = read_config_file(path, text or "", environment)
         warnings = mistyped_settings(environment, used)
         if settings.deskhand_docs and settings.deskhand_docs_git:
             warnings.append("DESKHAND_DOCS is ignored, because DESKHAND_DOCS_GIT is set.")
         policy = wiring.policy(settings, config, [environment.get(name, "") for name in used])
-        return cls(settings, config, policy, phrases, tuple(warnings), has_file)
+        return cls(settings, config, policy, Phrases(config.phrases), tuple(warnings), text)
+
+    @property
+    def config_path(self) -> Path:
+        return self.settings.deskhand_config or CONFIG_FILE
 
     @property
     def knowledge_config(self) -> KnowledgeConfig:
@@ -220,7 +226,7 @@ class App:
 
         config = replace(self.knowledge_config, copy_index=copy_index)
         self.data_folder()
-        self._refuse_lost_config(records)
+        self.note_private_rules(records)
         extra, ledger = [SavedAnswerSource(records)], StoredLedger(records)
         with closing(KnowledgeBase(config, extra, ledger, StoredThreads(records))) as knowledge:
             yield knowledge
@@ -257,8 +263,7 @@ class App:
             yield
 
     def _platform(self, name: str, listens: bool = True) -> Platform | None:
-        setup = PLATFORMS[name]
-        return setup.build(self.settings, dict(self.config.staff)[setup.staff_key], listens)
+        return PLATFORMS[name].build(self.settings, groups_in(self.config.staff)[name], listens)
 
     def _reader_of(self, name: str) -> Platform:
         """Builds a platform to read history with. Raises `Misconfigured` if it is not set up."""
@@ -270,13 +275,16 @@ class App:
             raise Misconfigured(f"Set {PLATFORMS[name].tokens[0]}.")
         return platform
 
-    def _refuse_lost_config(self, records: Records) -> None:
-        """A forgotten mount or another working directory must not publish private pages."""
+    def note_private_rules(self, records: Records) -> None:
+        """Records whether there are any, and raises if they have gone along with their file.
+
+        A forgotten mount or another working directory must not publish private pages.
+        """
         from bot.records.flags import read_flag, set_flag
 
         with records.transaction(writes=False) as session:
             had_rules = bool(read_flag(session, _HAS_PRIVATE_RULES))
-        if had_rules and not self.has_config_file:
+        if had_rules and self.config_text is None:
             raise SettingsError(
                 f"There is no ./{CONFIG_FILE}, but this data was last used with private rules. Put "
                 "the file back or set DESKHAND_CONFIG. To publish those pages, make an empty file."

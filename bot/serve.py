@@ -27,6 +27,7 @@ from knowledge.errors import KnowledgeError
 from scheduler.jobs import ClockJob, Schedule
 
 if TYPE_CHECKING:
+    from agent.agent import Agent
     from bot.desk.desk import Desk
     from knowledge.knowledge_base import KnowledgeBase
 
@@ -40,6 +41,7 @@ _THREADS = 160
 """Each thread being answered may wait for a search, and name lookups must get past them."""
 _STALE_INDEX_SECONDS = 10.0
 """How long answers wait for the first sync when there is an older index to answer from."""
+_SETTINGS_SECONDS = 1.0
 _LOGIN_WAIT_SECONDS = 5.0
 _LONGEST_LOGIN_PAUSE = 30.0
 _REJECTED_PAUSE = 300.0
@@ -105,6 +107,15 @@ def _loading_libraries() -> Iterator[None]:
         gc.enable()
 
 
+async def _run_jobs(schedule: Schedule) -> None:
+    schedule.start()
+    logger.info("Ready")
+    try:
+        await asyncio.Event().wait()
+    finally:
+        schedule.stop()
+
+
 class Server:
     def __init__(self, app: App) -> None:
         self._app = app
@@ -123,7 +134,8 @@ class Server:
             for platform in platforms:
                 stack.push_async_callback(platform.close)
             with _loading_libraries():
-                knowledge, desk = await self._open(stack)
+                agent, desk = await self._open(stack)
+                schedule = self._schedule(desk, agent, platforms)
                 await self._listen_on_port(stack, desk, platforms)
             stack.push_async_callback(desk.close, _FINISH_SECONDS)
             for platform in platforms:
@@ -135,11 +147,11 @@ class Server:
                 if logins:
                     # A wrong token ends the process here, before it can take anyone's work.
                     await asyncio.wait(logins, timeout=_LOGIN_WAIT_SECONDS)
-                await self._first_sync(desk, knowledge)
+                await self._first_sync(desk, agent.resources.knowledge)
                 await desk.open()
-                await self._run_jobs(desk)
+                await _run_jobs(schedule)
 
-    async def _open(self, stack: AsyncExitStack) -> tuple[KnowledgeBase, Desk]:
+    async def _open(self, stack: AsyncExitStack) -> tuple[Agent, Desk]:
         """Blocks the loop here and there, which is harmless before anything is connected."""
         from bot.desk.desk import Desk
 
@@ -153,9 +165,7 @@ class Server:
         agent = await stack.enter_async_context(app.open_agent(knowledge, memory))
         models = app.models_config.models
         data = app.settings.deskhand_data
-        return knowledge, Desk(
-            records, app.policy, app.phrases, knowledge, agent, memory, models, data
-        )
+        return agent, Desk(records, app.policy, app.phrases, knowledge, agent, memory, models, data)
 
     async def _listen_on_port(
         self, stack: AsyncExitStack, desk: Desk, platforms: list[Platform]
@@ -211,16 +221,19 @@ class Server:
             # Loads the models now, so that the first customer doesn't wait for them.
             await asyncio.to_thread(knowledge.search, "How do I get started?")
 
-    async def _run_jobs(self, desk: Desk) -> None:
+    def _schedule(self, desk: Desk, agent: Agent, platforms: list[Platform]) -> Schedule:
+        from bot.reload import Reloader
+
+        def keep_pace(new: App) -> None:
+            schedule.set_interval(sync.name, new.sync_seconds)
+
+        reloader = Reloader(self._app, desk, agent, platforms, keep_pace)
+        desk.follow_settings = reloader.follow
         seconds = self._app.sync_seconds
         sync = ClockJob("sync the docs", seconds, desk.indexing.syncs.sync, first_after=seconds)
-        schedule = Schedule([sync, *desk.clock_jobs()], self._job_failed)
-        schedule.start()
-        logger.info("Ready")
-        try:
-            await asyncio.Event().wait()
-        finally:
-            schedule.stop()
+        watch = ClockJob("follow the settings", _SETTINGS_SECONDS, reloader.watch)
+        schedule = Schedule([sync, watch, *desk.clock_jobs()], self._job_failed)
+        return schedule
 
     def _job_failed(self, job: ClockJob, error: Exception) -> None:
         if isinstance(error, RecordsError):

@@ -27,9 +27,10 @@ from knowledge.locations import (
     thread_sources,
 )
 from knowledge.pages import PageSource, SourceKind, source_of
+from knowledge.quotation.precedence import COMPARED_PASSAGES, Precedence
 from knowledge.quotation.select import quote
 from knowledge.quotation.surroundings import surroundings
-from knowledge.quotation.whole import whole_docs
+from knowledge.quotation.whole import short_pages, whole_docs
 from knowledge.quotation.widening import widen
 from knowledge.results import Filters, Findings, Passage, Quotation
 from knowledge.scope import Scope
@@ -47,7 +48,7 @@ from knowledge.stores.store import PAGE_WORDS, IndexDamaged, Query, Store, Store
 from knowledge.sync.privacy import Ledger, Privacy
 from knowledge.sync.report import SyncReport
 from knowledge.sync.source_sync import SyncStopped
-from knowledge.sync.sync import Sync
+from knowledge.sync.sync import Sources, Sync
 from knowledge.sync.thread_sync import ThreadSync
 from knowledge.text.keywords import Keywords
 from knowledge.text.language import language_of
@@ -80,30 +81,23 @@ class KnowledgeBase:
         threads: ThreadStore | None = None,
     ) -> None:
         """Opens the index. Raises `IndexInUse` or `DocsNotFound`."""
-        self._config = config
         self._encoders = Encoders(config)
-        self._docs = docs_sources(config)
-        self._sources: list[PageSource] = [*self._docs, *extra_sources]
-        self._threads = threads
-        self._histories = thread_sources(config, threads, self.is_public) if threads else []
+        self._extra_sources, self._ledger, self._threads = extra_sources, ledger, threads
+        self._take(config)
+        self._rules = rules_to_match(config)
+        """Those from the start, which the index may never have been checked against."""
+        self._lapsed: tuple[str, ...] = ()
+        """Private paths that have left the settings since the last sync."""
         self._put_off: tuple[Fetch, float] | None = None
         self._versions = open_versions(config)
         self._stop = threading.Event()
         self._syncing = threading.Lock()
+        self._changing = threading.Lock()
         # More at once would only slow each other, and the event loop that shares their GIL.
         self._searching = threading.Semaphore(SEARCHES_AT_ONCE)
-        self._links = Links(config)
-        self._rules = rules_to_match(config)
-        privacy = partial(Privacy, config, self._rules, ledger, index_name(config))
-        past = None
-        if threads:
-            past = ThreadSync(
-                self._histories, threads, self._encoders, self._stop, self._fetch_put_off
-            )
-        self._sync = Sync(
-            self._versions, self._encoders, config.chunk_size, privacy, past, self._stop
-        )
+        self._sync = Sync(self._versions, self._encoders, config.chunk_size, self._stop)
         self._rarity = Idf()
+        self._precedence = Precedence(self.embed)
         self._looking = threading.Lock()
         self._looks = itertools.count()
         self._latest_look = -1
@@ -142,6 +136,18 @@ class KnowledgeBase:
         if self._unmatched:
             raise RuleUnmatched(self._unmatched)
 
+    def reconfigure(self, config: KnowledgeConfig) -> None:
+        """Takes other sources and private rules, once `unmatched_rules` has none of them.
+
+        Until a sync has followed, the index may hold a private page under its old rule's path, so
+        that path stays hidden.
+        """
+        with self._changing:
+            before = dict.fromkeys((*self._lapsed, *self._config.private))
+            self._lapsed = tuple(path for path in before if path not in config.private)
+            self._rules = [rule for rule in self._rules if rule in rules_to_match(config)]
+            self._take(config)
+
     def fetch(
         self, *, at_once: bool = False, progress: Progress | None = None, patient: bool = True
     ) -> bool:
@@ -161,7 +167,6 @@ class KnowledgeBase:
         fetch: bool = True,
     ) -> SyncReport:
         """Updates the index from all sources, or `only` one kind. `progress` counts files."""
-        sources = [source for source in self._sources if only in (None, source.kind)]
         if fetch and only in (None, "docs"):
             call = Fetch(self._stop)
             fetch_all(self._docs, call, FETCH_SECONDS if self.passages else math.inf)
@@ -169,8 +174,16 @@ class KnowledgeBase:
         with self._syncing:
             if self._stop.is_set():
                 raise SyncStopped
+            with self._changing:
+                config, sources = self._config, self._to_sync(only)
             try:
-                return self._sync.sync(sources, only or "docs", full, progress or (lambda *_: None))
+                report = self._sync.sync(
+                    sources, only or "docs", full, progress or (lambda *_: None)
+                )
+                with self._changing:
+                    if config is self._config and only in (None, "docs"):
+                        self._lapsed = ()
+                return report
             finally:
                 with suppress(StoreFailed):
                     self._look()
@@ -184,13 +197,30 @@ class KnowledgeBase:
         limit: int = 5,
         filters: Filters = _EVERYTHING,
     ) -> Findings:
-        """Finds the best passages. `earlier` holds the thread's user turns, oldest first."""
+        """Finds the best passages. `earlier` holds the thread's user turns, oldest first.
 
-        def find(view: View) -> Findings:
-            search = Search(view, self._encoders, self._rarity)
-            return search.find(query, earlier, min(limit, MAX_LIMIT))
+        Unless there are filters, a page that is private to the audience wins over a public one.
+        """
 
-        return (query.strip() and self._read(find, scope, filters)) or NOTHING
+        def find(scope: Scope, filters: Filters, limit: int) -> Findings:
+            def within(view: View) -> Findings:
+                search = Search(view, self._encoders, self._rarity)
+                return search.find(query, earlier, min(limit, MAX_LIMIT))
+
+            return (query.strip() and self._read(within, scope, filters)) or NOTHING
+
+        found, theirs = find(scope, filters, limit), self._private_docs(scope)
+        if not (theirs and found.passages and filters == _EVERYTHING):
+            return found
+        if (first := found.passages[0]).kind == "learned":
+            for_all = find(replace(scope, audience=""), filters, 1).pages
+            if first.path not in for_all:  # Staff saved it for this audience, and so it is newest.
+                return found
+        if not (private := find(scope, Filters(paths=theirs), COMPARED_PASSAGES)).passages:
+            return found
+        with self._searching:
+            floor = self.unrelated_cosine()
+            return self._precedence.apply(query, found, private, self.generation, floor)
 
     def find_threads(
         self, query: str, before: datetime, scope: Scope, earlier: Sequence[str], limit: int
@@ -211,6 +241,17 @@ class KnowledgeBase:
     def whole(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Returns every section that this audience may read, or none if they exceed `tokens`."""
         return self._read(partial(whole_docs, tokens=tokens), scope) or ()
+
+    def private_pages(self, scope: Scope, tokens: int) -> tuple[Passage, ...]:
+        """Returns the audience's private pages if they fit, or else an account's shortest ones."""
+        if not (theirs := self._private_docs(scope)):
+            return ()
+        whole = self._read(partial(whole_docs, tokens=tokens), scope, Filters(paths=theirs))
+        if whole or not scope.own:
+            return whole or ()
+        return (
+            self._read(partial(short_pages, tokens=tokens), scope, Filters(paths=scope.own)) or ()
+        )
 
     def widen(self, findings: Findings, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Grows the findings to whole sections or short pages, in about this many tokens."""
@@ -272,6 +313,25 @@ class KnowledgeBase:
             if idle:
                 self._syncing.release()
 
+    def _private_docs(self, scope: Scope) -> tuple[str, ...]:
+        histories = [history.name for history in self._histories]
+        return tuple(path for path in scope.granted if not source_of(path, histories))
+
+    def _take(self, config: KnowledgeConfig) -> None:
+        store = self._threads
+        docs = docs_sources(config)
+        self._histories = thread_sources(config, store, self.is_public) if store else []
+        self._config, self._docs, self._links = config, docs, Links(config)
+
+    def _to_sync(self, only: SourceKind | None) -> Sources:
+        config, store = self._config, self._threads
+        pages = [s for s in (*self._docs, *self._extra_sources) if only in (None, s.kind)]
+        privacy = partial(Privacy, config, rules_to_match(config), self._ledger, index_name(config))
+        if store is None:
+            return Sources(pages, privacy, None)
+        past = ThreadSync(self._histories, store, self._encoders, self._stop, self._fetch_put_off)
+        return Sources(pages, privacy, past)
+
     def _fetch_histories(self, call: Fetch, seconds: float) -> bool:
         """With no index yet they are put off until the docs are in it, as cleaning asks those."""
         if self._header:
@@ -295,7 +355,8 @@ class KnowledgeBase:
                 return None
             # Until the next sync, the index has pages of a source whose rules left with it.
             dropped = header.sources.keys() - {"", *(source.name for source in self._docs)}
-            within = visible(replace(scope, hidden=(*scope.hidden, *sorted(dropped))), filters)
+            hidden = (*scope.hidden, *sorted(dropped), *self._lapsed)
+            within = visible(replace(scope, hidden=hidden), filters)
             return work(View(store, header, within, self._links))
 
         with self._searching:

@@ -1,13 +1,14 @@
 """Where a configuration's docs come from, and where their index lives."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from knowledge.config import KnowledgeConfig, PrivateRule, SourceConfig
-from knowledge.errors import DocsNotFound
+from knowledge.errors import DocsNotFound, SourceUnavailable
 from knowledge.pages import folded, lies_in, source_of
 from knowledge.sources.configured import ConfiguredSource
 from knowledge.sources.crawler.site import Site
@@ -69,6 +70,21 @@ def rules_to_match(config: KnowledgeConfig) -> list[PrivateRule]:
             around = (s for s in config.all_sources if name in _within(s, config).values())
             rules += [PrivateRule(path, outer.name) for outer in around]
     return rules
+
+
+def unmatched_rules(config: KnowledgeConfig, paths: Collection[str]) -> list[str]:
+    """Returns the paths that name no file. One in a source that can't be listed is let pass."""
+    sources, names, missing = docs_sources(config), [s.name for s in config.sources], []
+    listed: dict[str, Collection[str]] = {}
+    for source in (s for s in sources if s.name in {source_of(path, names) for path in paths}):
+        with suppress(SourceUnavailable, DocsNotFound):
+            listed[source.name] = source.scan().stamps
+    for path in paths:
+        pages = listed.get(source_of(path, names))
+        is_file = any(source.stamp(path) for source in sources)
+        if not (pages is None or is_file or any(lies_in(page, path) for page in pages)):
+            missing.append(path)
+    return missing
 
 
 def open_versions(config: KnowledgeConfig) -> IndexVersions:

@@ -42,6 +42,8 @@ class Findings:
     """Of a long message, the sentence that asks. Empty for a short one."""
     is_split: bool = False
     """A long message fits several pages about as well, so none can be quoted as its answer."""
+    private: tuple[Passage, ...] = ()
+    """Of the pages that are private to this audience, the passages that may bear on it."""
 
     @property
     def confident(self) -> bool:

@@ -13,6 +13,10 @@ class Scope:
     """Private parts that this audience may not see."""
     granted: tuple[str, ...] = ()
     """Private parts that it may see, also inside a hidden one: the longest match decides."""
+    account: str = ""
+    """The customer company that this audience belongs to."""
+    own: tuple[str, ...] = ()
+    """Of the granted parts, those that are an account's own pages."""
     audience: str = ""
     """Pages made for one audience are found under that name alone; empty is the public."""
     tools: frozenset[str] = frozenset()

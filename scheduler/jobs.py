@@ -33,6 +33,7 @@ class Schedule:
                 self._run,
                 "interval",
                 args=[job],
+                id=job.name,
                 name=job.name,
                 seconds=job.seconds,
                 next_run_time=datetime.now(UTC) + timedelta(seconds=job.first_after),
@@ -40,6 +41,11 @@ class Schedule:
                 misfire_grace_time=None,
             )
         self._scheduler.start()
+
+    def set_interval(self, name: str, seconds: float) -> None:
+        job = self._scheduler.get_job(name)
+        if job and job.trigger.interval != timedelta(seconds=seconds):
+            job.reschedule("interval", seconds=seconds)
 
     def stop(self) -> None:
         if self._scheduler.running:

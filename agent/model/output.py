@@ -10,6 +10,7 @@ from knowledge.text.words import FENCED_CODE
 
 Subject = Literal["", "company", "general"]
 Reaction = Literal["", "solved", "solved_alone", "rejected"]
+ReportKind = Literal["", "bug", "request"]
 Kind = Literal[
     "plain", "answer", "advice", "question", "chat", "not found", "handoff", "empty", "garbage"
 ]
@@ -52,6 +53,8 @@ _NOT_FOUND = re.compile(
     r"(?<![\w`])NOT_FOUND(?![\w`])|\A\W*(?i:not[ _]found|no answer|unknown)\W*\Z"
 )
 _KINDS: dict[str, Kind] = {
+    "BUG": "handoff",
+    "REQUEST": "handoff",
     "HANDOFF": "handoff",
     "NOT_FOUND": "not found",
     "CLARIFY": "question",
@@ -66,7 +69,10 @@ _REACTIONS: dict[str, Reaction] = {
     "SOLVED": "solved",
     "SOLVED_ALONE": "solved_alone",
 }
-_LABEL = rf"(?:NOT_FOUND(?:[\s*:]+(?i:company|general))?|NOT_SOLVED|{'|'.join(_KINDS)})\b"
+_LABEL = (
+    rf"(?:NOT_FOUND(?:[\s*:]+(?i:company|general))?|NOT_SOLVED|{'|'.join(_KINDS)})\b"
+    r"(?!-\w)"  # As in "BUG-12 is closed".
+)
 _LABELS = re.compile(rf"\A[\s*#\[`]*(?:{_LABEL}[*\]`]*[:：,.]?\**(?: [-–—/])?\s*)+", re.ASCII)
 _LATER_LABEL = re.compile(rf"(?<=\n\n)(?!ADVICE|NOT_FOUND){_LABEL}:\s*")
 _ADVICE = re.compile(
@@ -92,6 +98,8 @@ class Draft:
     """How it says that the customer took the last reply."""
     written: str = ""
     """With its labels and marks, for the review."""
+    report: ReportKind = ""
+    """What a hand-off reports, if it is no more than a bug or a request."""
 
 
 def without_reasoning(written: str) -> str:
@@ -130,6 +138,7 @@ def read_draft(written: str, known: str = "") -> Draft:
         advice,
         next((_REACTIONS[label] for label in _REACTIONS if label in labels), ""),
         f"{lead}{written}".strip(),
+        "bug" if "BUG" in labels else "request" if "REQUEST" in labels else "",
     )
 
 

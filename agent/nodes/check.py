@@ -74,8 +74,8 @@ def is_found(state: State) -> bool:
 
 def grounds_of(state: State, run: Run) -> Grounds:
     config, reading = run.resources.config, state["reading"]
-    background = [config.company, config.instructions, config.contact, *run.question.guidance]
-    background += [f"{run.today:%A %Y}"]
+    background = [config.company, config.instructions, config.contact, *run.guidance]
+    background += [f"{run.today:%A %Y}", run.question.scope.account]
     asked = [one.text for one in run.question.remembered]
     if has_question_mark(state["draft"].text):  # It may repeat a parameter's example.
         offered = (action for action in config.actions if action.name in run.question.scope.tools)

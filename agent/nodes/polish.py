@@ -62,7 +62,7 @@ def _read_review(written: str, state: State, run: Run) -> State:
     opens_with_ok = bool(review.text and APPROVAL.fullmatch(split_sentences(review.text)[0]))
     review = replace(review, text=_for_the_customer(review.text, known))
     if review.kind == "plain" and draft.kind == "handoff":
-        review = replace(review, kind=draft.kind)
+        review = replace(review, kind=draft.kind, report=draft.report)
     after = judge(replace(review, marks=review.marks or draft.marks), grounds)
     if _only_repeats(before, after):
         return State(review="unusable", note="repeated the draft, which is no approval")

@@ -52,7 +52,7 @@ async def retrieve(state: State, run: Run) -> State:
         return found | State(cache_key=key, reply=reply, next="cached", note="from the cache")
     tokens = run.source_tokens(wide=True)
     whole = await run.compute(run.resources.knowledge.whole, run.question.scope, tokens)
-    standing = tuple(map(Evidence.from_passage, whole)) or await contact_section(run)
+    standing = tuple(map(Evidence.from_passage, whole)) or await _standing(run, tokens)
     found |= State(standing=standing, cache_key=key, next="passages")
     if whole:
         return (
@@ -65,9 +65,16 @@ async def retrieve(state: State, run: Run) -> State:
     return found | await shown(found, run, findings)
 
 
+async def _standing(run: Run, tokens: int) -> tuple[Evidence, ...]:
+    scope, knowledge = run.question.scope, run.resources.knowledge
+    theirs = await run.compute(knowledge.private_pages, scope, tokens) if scope.granted else ()
+    return tuple(dict.fromkeys([*map(Evidence.from_passage, theirs), *await contact_section(run)]))
+
+
 async def shown(state: State, run: Run, findings: Findings, *, wide: bool = False) -> State:
     """Sets what the model reads: the standing sources, the sections found, then any threads."""
-    sections = await run.sections(findings, wide=wide)
+    found = await run.sections(findings, wide=wide)
+    sections = [new for new in found if not any(old.holds(new) for old in state["standing"])]
     threads = await run.retold(state, RELATED) if run.resources.config.advice else ()
     passages = tuple(dict.fromkeys([*state["standing"], *sections, *(t.evidence for t in threads)]))
     return State(passages=passages, sources=passages)

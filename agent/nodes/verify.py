@@ -13,7 +13,9 @@ from agent.nodes.polish import describe_change
 from agent.nodes.read import fixed_reply, is_thanks
 from agent.quotation import docs_excerpt, quoted, similar_thread, web_excerpt
 from agent.state import Run, State
+from agent.threads import LIKELY_PROMISE
 from agent.types import Answer, Outcome
+from knowledge.errors import KnowledgeError
 from knowledge.text.language import language_of
 
 MOST_QUESTIONS_BACK = 3
@@ -26,6 +28,12 @@ async def verify(state: State, run: Run) -> State:
     verdict, kind = state.get("correction", state["verdict"]), state["kind"]
     if kind == "question" and state["reading"].asked_back >= MOST_QUESTIONS_BACK:
         return State(next="nothing to quote", note="it has asked back often enough")
+    report = verdict.draft.report if run.question.can_report else ""
+    if report and verdict.draft.advice and not run.question.can_hand_off:  # Nobody asked for it.
+        text = verdict.draft.text.removesuffix(verdict.draft.advice).strip()
+        verdict = await run.compute(
+            judge, replace(verdict.draft, text=text, advice=""), state["grounds"]
+        )
     if sent := await run.compute(_what_passes, verdict, kind, state, run):
         passed = _reply(sent, kind, state, run) | State(next="passed")
         if change := describe_change(verdict.pieces, sent.pieces):
@@ -33,7 +41,7 @@ async def verify(state: State, run: Run) -> State:
         return passed
     rejected = State(note=f"draft rejected: {verdict.causes or 'no approval'}", failed=True)
     rejected = rejected if verdict.draft.text else State(note="nothing to send")
-    if kind == "handoff" and run.question.can_hand_off:
+    if kind == "handoff" and (report or run.question.can_hand_off):
         return rejected | State(reply=Answer("handoff", ""), next="passed")
     if reply := fixed_reply(state["reading"], run):
         return rejected | State(reply=reply, next="passed")
@@ -75,15 +83,30 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     talk = {n for n, roles in enumerate(verdict.roles) if roles and roles <= set(TALK)}
     # The desk says that it was passed on, once that is true.
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
+    is_report = verdict.draft.report and run.question.can_report
+    if is_report:
+        failed |= _promises(verdict, run) | (set() if run.question.can_hand_off else verdict.advice)
     if not _is_reviewed(state):
         asks = {n for n, piece in enumerate(verdict.pieces) if has_question_mark(piece)}
         doubted = {n for n, _ in verdict.objections} | verdict.advice
-        return failed | (doubted - asks if kind == "question" else doubted)
+        return failed | (doubted - asks if kind == "question" or is_report else doubted)
     if state["review"] != "kept" and kind == "answer":
         # A review stands by its own reply too, but a weak model invents there as anywhere.
         foreign = {n for n, objection in verdict.objections if objection.cause == FOREIGN_WORDING}
         failed |= foreign - talk - (verdict.advice if verdict.draft.advice else set())
     return failed if run.resources.config.advice else failed | verdict.advice
+
+
+def _promises(verdict: Verdict, run: Run) -> set[int]:
+    """The pieces that no source has, and that may promise something. No review overrules this."""
+    unsourced = [n for n, roles in enumerate(verdict.roles) if roles]
+    if not (unsourced and (reader := run.resources.judge)):
+        return set()
+    try:
+        odds = reader.promises([verdict.pieces[n] for n in unsourced])
+    except KnowledgeError:
+        return set(unsourced)
+    return {n for n, chance in zip(unsourced, odds, strict=True) if chance >= LIKELY_PROMISE}
 
 
 def _is_reviewed(state: State) -> bool:
@@ -99,7 +122,8 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
     outcome: Outcome = "web" if "web" in origins else "tool" if "tool" in origins else "docs"
     outcome = _OUTCOMES.get(kind, outcome)
     if kind == "handoff":
-        outcome = "handoff" if run.question.can_hand_off else "unknown"
+        is_report = verdict.draft.report and run.question.can_report
+        outcome = "handoff" if is_report or run.question.can_hand_off else "unknown"
     if verdict.advice and (verdict.draft.advice or kind not in ("chat", "question")):
         start = len("".join(verdict.pieces[: min(verdict.advice)]))
         start = text.rfind("\n\n", 0, start) + 1 if not verdict.draft.advice else start

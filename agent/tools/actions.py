@@ -6,19 +6,23 @@ from typing import Any
 
 from agent.config import ActionConfig
 from agent.prompts import ACTION
-from agent.tools.tool import Result, Tool, ToolFailed, argument, text_parameters
-from agent.types import Proposed
+from agent.tools.tool import Result, Tool, ToolFailed, argument, bound_arguments, text_parameters
+from agent.types import Proposed, Question
 
 MOST_CHARACTERS = 3000
 """Of all the arguments together, since staff have to read every one."""
 
 
-def proposing(action: ActionConfig, asker: str, schema: Mapping[str, Any] | None = None) -> Tool:
+def proposing(
+    action: ActionConfig, question: Question, schema: Mapping[str, Any] | None = None
+) -> Tool:
     """Returns the tool that proposes an action. An MCP tool brings its own `schema`."""
-    bound = action.asker_parameter
+    bound = action.asker_parameter, action.account_parameter
     declared = schema or text_parameters(action.parameters)
-    properties = {name: p for name, p in declared.get("properties", {}).items() if name != bound}
-    required = [name for name in declared.get("required", ()) if name != bound]
+    properties = {
+        name: p for name, p in declared.get("properties", {}).items() if name not in bound
+    }
+    required = [name for name in declared.get("required", ()) if name not in bound]
 
     async def run(given: Mapping[str, Any]) -> Result:
         if missing := [name for name in required if _is_blank(given.get(name))]:
@@ -28,9 +32,7 @@ def proposing(action: ActionConfig, asker: str, schema: Mapping[str, Any] | None
             for name in properties
             if name in given
         }
-        if bound and not asker:
-            raise ToolFailed("the customer is not identified here")
-        arguments |= {bound: asker} if bound else {}
+        arguments |= bound_arguments(action, question)
         try:
             size = len(json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode().decode())
         except ValueError:

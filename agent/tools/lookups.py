@@ -11,7 +11,16 @@ from sqlalchemy import Connection, Engine, NullPool, create_engine, make_url, te
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent.config import SqlLookup
-from agent.tools.tool import NO_ROWS, Result, Tool, ToolFailed, argument, text_parameters
+from agent.tools.tool import (
+    NO_ROWS,
+    Result,
+    Tool,
+    ToolFailed,
+    argument,
+    bound_arguments,
+    text_parameters,
+)
+from agent.types import Question
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +38,7 @@ class Lookup:
             for name, description in config.parameters.items()
             if name != config.asker_parameter
         }
-        declared = {*self._filled, config.asker_parameter} - {""}
+        declared = {*self._filled, config.asker_parameter, config.account_parameter} - {""}
         if mismatched := declared ^ set(self._query.compile().params):
             raise ValueError(
                 f"lookup {self.name!r}: {', '.join(sorted(mismatched))} must stand both in `query`"
@@ -39,14 +48,10 @@ class Lookup:
         # Threads of its own: a stalled database must not hold up searches.
         self._threads = ThreadPoolExecutor(4, thread_name_prefix="lookup")
 
-    def tool(self, asker: str) -> Tool:
+    def tool(self, question: Question) -> Tool:
         async def run(arguments: Mapping[str, Any]) -> Result:
             values = {name: argument(arguments, name) for name in self._filled}
-            if self._config.asker_parameter:
-                if not asker:
-                    raise ToolFailed("the customer is not identified here")
-                values[self._config.asker_parameter] = asker
-            rows = await self._look_up(values)
+            rows = await self._look_up(values | bound_arguments(self._config, question))
             return Result.cited_as(self.name, rows) if rows else Result(NO_ROWS)
 
         parameters, is_personal = text_parameters(self._filled), bool(self._config.asker_parameter)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.citations import Citation
+from agent.config import ActionConfig, SqlLookup
 from agent.evidence import Evidence
-from agent.types import Proposed
+from agent.types import Proposed, Question
 
 RESULT_CHARACTERS = 6000
 
@@ -68,3 +69,15 @@ def argument(arguments: Mapping[str, Any], name: str) -> str:
     if not isinstance(value, str | int | float) or not 0 < len(str(value)) <= 1000:
         raise ToolFailed(f"`{name}` must be given, as text of at most 1000 characters")
     return str(value)
+
+
+def bound_arguments(config: SqlLookup | ActionConfig, question: Question) -> dict[str, str]:
+    """Returns the arguments that the desk vouches for, which the model never fills in."""
+    bound = {
+        config.asker_parameter: question.asker,
+        config.account_parameter: question.scope.account,
+    }
+    bound.pop("", None)
+    if not all(bound.values()):
+        raise ToolFailed("the customer is not identified here")
+    return bound

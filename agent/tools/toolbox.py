@@ -25,14 +25,12 @@ class Toolbox:
 
     async def granted(self, question: Question, built_in: Sequence[Tool]) -> dict[str, Tool]:
         names = question.scope.tools
-        offered = [
-            (one.name, one.tool(question.asker)) for one in self.lookups if one.name in names
-        ]
+        offered = [(one.name, one.tool(question)) for one in self.lookups if one.name in names]
         for server in self.servers.values():
             if server.name in names:
                 offered += [(server.name, tool) for tool in await server.tools()]
         for action in self.actions:
-            if action.name in names and (tool := await self.proposing(action, question.asker)):
+            if action.name in names and (tool := await self.proposing(action, question)):
                 offered.append(("propose", tool))
         tools = {tool.name: tool for tool in built_in}
         for owner, tool in offered:
@@ -40,12 +38,12 @@ class Toolbox:
             tools[name] = replace(tool, name=name)
         return tools
 
-    async def proposing(self, action: ActionConfig, asker: str) -> Tool | None:
+    async def proposing(self, action: ActionConfig, question: Question) -> Tool | None:
         """Returns the tool that proposes an action; None if its MCP server has not listed it."""
         if not action.server:
-            return proposing(action, asker)
+            return proposing(action, question)
         schema = await self.servers[action.server].schema_of(action.name)
-        return proposing(action, asker, schema) if schema else None
+        return proposing(action, question, schema) if schema else None
 
     async def call_approved(
         self, action: ActionConfig, arguments: Mapping[str, Any], meta: Mapping[str, str]

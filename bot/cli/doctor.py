@@ -9,12 +9,12 @@ from bot.cli.console import progress_bar
 from bot.cli.failures import explain_expected
 from bot.desk.chat.markup import counted
 from bot.desk.chat.platform import Check, Platform, attempt
+from bot.desk.trackers.tracker import open_tracker
 from bot.platforms import PLATFORMS, title_of
 from bot.settings.environment import read_env_file
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
-from knowledge.locations import docs_sources, rules_to_match, thread_sources
-from knowledge.pages import lies_in
+from knowledge.locations import docs_sources, rules_to_match, thread_sources, unmatched_rules
 from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch, holds_threads
 
@@ -28,6 +28,7 @@ def run_checks(app: App) -> Iterator[Check]:
         "Embeddings": _embeddings,
         "Index": _index,
         "Model and web search": lambda app: asyncio.run(_agent(app)),
+        "Tracker": lambda app: asyncio.run(_tracker(app)),
         "Platforms": lambda app: asyncio.run(_platforms(app)),
     }
     said = set()
@@ -59,18 +60,14 @@ def _docs(app: App) -> Iterator[Check]:
     app.data_folder()
     with progress_bar("Fetching") as advance:
         fetch_all(sources, Fetch(Event(), advance, thorough=True))
-    pages: list[str] = []
-    unlisted = [s.name for s in app.knowledge_config.sources if holds_threads(s.kind)]
     for source in sources:
         subject = f"Source {source.name}" if source.name else "Docs"
         setting = "its [[sources]] entry" if source.name else "DESKHAND_DOCS or DESKHAND_DOCS_GIT"
         try:
             listing = source.scan()
         except (SourceUnavailable, DocsNotFound) as error:
-            unlisted.append(source.name)
             yield Check(subject, False, f"{error} Check {setting}.")
             continue
-        pages += listing.stamps
         if listing.warnings:
             yield Check(subject, False, " ".join(listing.warnings))
         elif not listing.stamps:
@@ -79,18 +76,12 @@ def _docs(app: App) -> Iterator[Check]:
             yield Check(
                 subject, True, f"{counted(len(listing.stamps), 'file')}. {listing.advice}".strip()
             )
-
-    def matches_nothing(path: str) -> bool:
-        may_match = any(not name or lies_in(path, name) for name in unlisted)
-        is_file = any(source.stamp(path) for source in sources)
-        return not (may_match or is_file or any(lies_in(page, path) for page in pages))
-
     remedy = "matches no file. Write it relative to the docs folder, in deskhand.toml."
     to_match = dict.fromkeys(rule.path for rule in rules_to_match(app.knowledge_config))
-    for path in filter(matches_nothing, to_match):
+    for path in unmatched_rules(app.knowledge_config, to_match):
         yield Check("Private paths", False, f"{path} {remedy} Or give it may_be_empty = true.")
     for channel, rule in app.policy.channels.items():
-        for path in filter(matches_nothing, rule.paths):
+        for path in unmatched_rules(app.knowledge_config, rule.paths):
             yield Check("Channel paths", False, f"{path}, for {channel}, {remedy}")
 
 
@@ -150,6 +141,11 @@ async def _agent(app: App) -> list[Check]:
     return [Check(*finding) for finding in (*model, *tools, web)] + actions
 
 
+async def _tracker(app: App) -> list[Check]:
+    tracker = app.policy.tracker and open_tracker(app.policy.tracker)
+    return [await attempt(tracker.title, tracker.check())] if tracker else []
+
+
 async def _platforms(app: App) -> list[Check]:
     platforms, staff = app.platforms(), app.policy.staff_channel
     lines = await asyncio.gather(*(_platform(app, platform) for platform in platforms))
@@ -186,6 +182,11 @@ async def _platform(app: App, platform: Platform) -> list[Check]:
             for action in (action for action in app.policy.actions.values() if action.group):
                 found = platform.check_group(action.group)
                 checks.append(await attempt(f"Approvers of {action.name}", found))
+        for account in app.policy.accounts.values() if checks[0].ok else ():
+            if group := account.groups.get(platform.name):
+                checks.append(
+                    await attempt(f"People of {account.name}", platform.check_group(group))
+                )
         return list(dict.fromkeys(checks))
     finally:
         await platform.close()

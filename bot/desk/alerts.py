@@ -47,13 +47,18 @@ def is_raised(session: Session, trouble: Trouble) -> bool:
 
 
 def report(session: Session, policy: Policy, trouble: Trouble, present: bool) -> None:
-    if is_raised(session, trouble) == present:
-        return
-    if set_flag(session, f"alert:{trouble}", "raised" if present else ""):
-        text = _WORDING[trouble][0 if present else 1]
+    text = _WORDING[trouble][0 if present else 1]
+    if tell_once(session, policy, trouble, "raised" * present, text):
         logger.warning("%s", text.replace("*", ""))
-        if policy.staff_channel:
-            say(session, f"alert:{uuid4().hex}", policy.staff_channel, text)
+
+
+def tell_once(session: Session, policy: Policy, subject: str, state: str, text: str) -> bool:
+    """Posts the text to staff if the subject's state has changed, and returns whether it has."""
+    flag = f"alert:{subject}"
+    is_news = read_flag(session, flag) != state and set_flag(session, flag, state)
+    if is_news and text and policy.staff_channel:
+        say(session, f"alert:{uuid4().hex}", policy.staff_channel, text)
+    return is_news
 
 
 @dataclass

@@ -1,21 +1,18 @@
-"""Tells the customers who were waiting for something: an answer, a notice or an all-clear."""
+"""Tells the customers who were waiting for something: an answer, a notice or a fix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy.orm import Session
 
 from bot.desk.channels.modes import mode_now
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
+from bot.desk.replies.outbox import News
 from bot.desk.turns.history import change_reply, note_event
 from bot.desk.turns.turns import HTTP
 from bot.digest import digest
 from bot.records.tables import Conversation, Turn
-
-News = Literal["follow_up", "notice", "all_clear"]
-"""The name of the phrase that leads the message."""
 
 
 def one_a_thread(turns: Iterable[Turn]) -> list[Turn]:

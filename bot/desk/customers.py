@@ -1,15 +1,16 @@
 """Remembers what a customer said in one thread for the next, if the company has turned that on."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
 from agent.memory.customers import ONLY_THEM, QUESTION, Customer, Customers, Recollection
 from agent.message.referent import has_subject
+from bot.desk.channels.audience import private_place
 from bot.desk.chat.actions import Action, Note
 from bot.desk.chat.controls import Control, job
 from bot.desk.chat.logged_in import Platforms
@@ -31,6 +32,8 @@ _QUESTION_CHARACTERS = 300
 _SEARCHED_FOR_FACTS = 2000
 _MOST_ATTEMPTS = 3
 _READ_AT_ONCE = 4
+_PEOPLE, _SHARED = 20, 8
+"""An account's memory is that of its latest people, and holds their latest questions."""
 
 
 @dataclass
@@ -43,23 +46,51 @@ class CustomerMemory:
 
     async def recall(self, customer: Customer | None, turn: Turn) -> tuple[Recollection, ...]:
         """What everyone who can read this turn's reply could have read before."""
-        if not (customer and self._policy.remembers_customers):
+        if not (customer and self._policy.remembers(turn.account)):
             return ()
+        kept = {*await self._their_own(customer, turn), *await self._the_accounts(turn)}
+        return tuple(sorted(kept, key=lambda one: (one.said_at, one.subject)))
+
+    async def _their_own(self, customer: Customer, turn: Turn) -> Sequence[Recollection]:
         readers = await self._visibility(turn)
         kept = await self._customers.recall(customer, readers)
         if readers == ONLY_THEM:
             return kept
         # A channel that was public then may be private now, or shared with another company.
-        platform = self._platforms.platform(turn.platform)
-        places = (Place.from_key(one.thread) for one in kept)
-        now = await asyncio.gather(*(platform.visibility(at.channel, at.thread) for at in places))
+        now = await asyncio.gather(*map(self._readers_now, kept))
         # Its guests can't read the company's public channels.
-        allowed = [readers] if readers and await platform.is_shared(turn.channel) else ["", readers]
-        return tuple(one for one, who in zip(kept, now, strict=True) if who in allowed)
+        is_shared = readers and await self._platforms.platform(turn.platform).is_shared(
+            turn.channel
+        )
+        allowed = [readers] if is_shared else ["", readers]
+        # A channel may have passed from one account to another.
+        theirs = await self._records.read(_accounts_of, [one.message for one in kept])
+        return [
+            one
+            for one, who in zip(kept, now, strict=True)
+            if who in allowed and (not who or theirs.get(one.message, "") in ("", turn.account))
+        ]
+
+    async def _the_accounts(self, turn: Turn) -> Sequence[Recollection]:
+        """What the account's people said in its channels. It is stored, and erased, as theirs."""
+        account = self._policy.account(turn.account)
+        if not (account.shared_memory and (turn.direct or turn.channel in account.channels)):
+            return []
+        people = await self._records.read(_latest_people, account.name)
+        kept = [one for person in people for one in await self.everything(person)]
+        theirs = await self._records.read(_accounts_of, [one.message for one in kept])
+        said = (one for one in kept if theirs.get(one.message) == account.name)
+        shared = [one for one in said if one.readers in account.channels]
+        shared.sort(key=lambda one: one.said_at)
+        facts = {one.subject: one for one in shared if one.subject != QUESTION}
+        return [*facts.values(), *[one for one in shared if one.subject == QUESTION][-_SHARED:]]
+
+    async def _readers_now(self, said: Recollection) -> str:
+        return await private_place(self._policy, self._platforms, Place.from_key(said.thread))
 
     async def note(self, customer: Customer | None, turn: Turn) -> None:
         """Comes after the reply is stored."""
-        if not (customer and self._policy.remembers_customers and has_subject(turn.text)):
+        if not (customer and self._policy.remembers(turn.account) and has_subject(turn.text)):
             return
         stored = await self._records.read(find_turn, turn.id)
         if stored and stored.outcome == "chat":
@@ -79,7 +110,7 @@ class CustomerMemory:
     async def _visibility(self, turn: Turn) -> str:
         if turn.direct:
             return ONLY_THEM
-        return await self._platforms.platform(turn.platform).visibility(turn.channel, turn.thread)
+        return await private_place(self._policy, self._platforms, place_of(turn))
 
     @job("facts")
     async def note_facts(self, job: Job) -> None:
@@ -123,6 +154,24 @@ class CustomerMemory:
         await self._customers.forget(customer)
         await self._records.write(take_off_cards, [customer.id])
         await self._records.write(note_deletion)
+
+
+def _accounts_of(session: Session, turn_ids: Sequence[str]) -> dict[str, str]:
+    found = select(Turn.id, Turn.account).where(Turn.id.in_(turn_ids), ~Turn.erased)
+    return dict(session.execute(found).all())
+
+
+def _latest_people(session: Session, account: str) -> list[Customer]:
+    asked = Turn.account == account, Turn.outcome != "", ~Turn.erased
+    people = select(Turn.platform, Turn.author).where(*asked).group_by(Turn.platform, Turn.author)
+    latest = people.order_by(func.max(Turn.sent_at).desc()).limit(_PEOPLE)
+    return [Customer(*person) for person in session.execute(latest)]
+
+
+def sharing_memory(turns: Collection[Turn]) -> ColumnElement[bool]:
+    """Matches the turns whose replies may have been written with the memory of these in view."""
+    accounts = {turn.account for turn in turns} - {""}
+    return Turn.author.in_({turn.author for turn in turns}) | Turn.account.in_(accounts)
 
 
 def _read_later(session: Session, turn_id: str) -> bool:

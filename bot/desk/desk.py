@@ -1,6 +1,9 @@
 """The desk: its features put together, and the jobs that keep it running."""
 
+import asyncio
 import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,6 +15,7 @@ from bot.desk.actions.proposals import Proposals
 from bot.desk.actions.runner import ActionRunner
 from bot.desk.alerts import Alerts
 from bot.desk.announcing import Announcer
+from bot.desk.answering.accounts import BatchAccounts
 from bot.desk.answering.amend import Amendments
 from bot.desk.answering.chat import ChatQuestions
 from bot.desk.answering.context import ContextReader
@@ -37,6 +41,7 @@ from bot.desk.gaps.grouping import GapGrouper
 from bot.desk.gaps.replay import Replayer
 from bot.desk.guidance.commands import GuidanceCommands
 from bot.desk.handoffs.customer import CustomerButtons
+from bot.desk.handoffs.deadlines import Deadlines
 from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.handoffs.reach import StaffReach
 from bot.desk.handoffs.reasons import Reasons
@@ -54,6 +59,11 @@ from bot.desk.notices.commands import Notices
 from bot.desk.pages.drafting import PageDrafting
 from bot.desk.pages.saving import PageSaving
 from bot.desk.policy import Policy
+from bot.desk.problems.deciding import ProblemActions
+from bot.desk.problems.drafting import IssueDrafting
+from bot.desk.problems.filing import Filing
+from bot.desk.problems.reporting import Reporting
+from bot.desk.problems.telling import Telling
 from bot.desk.queue.jobs import JobRunner
 from bot.desk.queue.queue import WorkQueue
 from bot.desk.queue.replicas import Heartbeat
@@ -96,15 +106,15 @@ class Desk:
         data: Path | None = None,
     ) -> None:
         self.records, self.policy = records, policy
-        self._memory, self._data = memory, data
+        self._memory, self._data, self._phrases = memory, data, phrases
+        self.follow_settings: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
+        """Is awaited before each reply, to apply any edit of the settings."""
         self._log = LogOnce(logger, seconds=60)
         self.taking_work = False
         self.has_connected: set[str] = set()
 
         composer = Composer(phrases)
-        platforms = self.platforms = Platforms(
-            policy.admins, [r.group for r in policy.routes if r.group]
-        )
+        platforms = self.platforms = Platforms(policy.admins, policy.route_groups)
         handoffs, drafts = Handoffs(policy, composer), Drafts(policy, composer)
         triage = self._triage = Triage(knowledge, agent, policy, models / "triage")
         reasons, recent = (
@@ -118,7 +128,8 @@ class Desk:
             records, platforms, Intake(policy, composer), recent, self._erasure
         )
         recheck = Recheck(records, platforms, self._receiver.store, self._erasure)
-        recorder = AnswerRecorder(policy, handoffs, proposals, composer)
+        reporting = Reporting(records, policy, agent, triage, composer)
+        recorder = AnswerRecorder(policy, handoffs, proposals, composer, reporting)
         alerts = Alerts(records, policy, agent)
         responder = Responder(
             records,
@@ -132,13 +143,25 @@ class Desk:
             composer,
             recorder,
             alerts,
+            reporting,
+            lambda: self.follow_settings(),
         )
         self._metrics = responder.metrics
         self.http = HttpQuestions(records, policy, responder)
         context = ContextReader(records, platforms)
         no_reply = NoReply(policy, handoffs)
+        accounts = BatchAccounts(records, policy, knowledge, context)
         chat = self.questions = ChatQuestions(
-            records, agent, context, responder, composer, drafts, recent, reasons, no_reply
+            records,
+            agent,
+            context,
+            responder,
+            composer,
+            drafts,
+            recent,
+            reasons,
+            no_reply,
+            accounts,
         )
         self._catch_up = CatchUp(records, policy, platforms, self._receiver.store_history, recheck)
         delivery = Delivery(
@@ -155,6 +178,7 @@ class Desk:
         on_change = (grouper.group_new, follow_ups.find_filled, suggester.compare_again)
         self.indexing = DocsSync(records, policy, knowledge, replayer, on_change)
         self.feedback = Feedback(records, composer, memory)
+        filing = Filing(records, policy)
         features = (
             self.indexing,
             ChannelCommands(policy),
@@ -162,6 +186,7 @@ class Desk:
             Notices(records, policy, platforms, announcer, triage, handoffs),
             GuidanceCommands(records, policy, platforms),
             HandoffActions(policy, handoffs),
+            Deadlines(policy),
             CustomerButtons(records, composer, reasons, handoffs),
             Unanswered(records, reasons, handoffs, self._catch_up.is_caught_up),
             SummaryWriter(records, policy, agent),
@@ -172,6 +197,10 @@ class Desk:
             grouper,
             PageDrafting(records, policy, platforms, agent, grouper),
             PageSaving(policy),
+            ProblemActions(records, policy, filing),
+            IssueDrafting(records, policy, platforms, agent),
+            Telling(records, policy, announcer, filing),
+            filing,
             Stats(policy),
             Corrections(composer),
             SavedAnswers(),
@@ -195,6 +224,13 @@ class Desk:
             records.queue_engine(), replica, self._worker.attend, self._receiver.after_rush
         )
         records.on_work = self._queue.wake
+
+    def reconfigure(self, policy: Policy, phrases: Phrases) -> None:
+        """Goes by other settings from now on."""
+        self.policy.become(policy)
+        self._phrases.catalogue = phrases.catalogue
+        self.platforms.groups = policy.route_groups
+        self._triage.reconfigure()
 
     async def expect(self, platform: str) -> None:
         """Comes before `listen`. What is said from now on is picked up, however late that is."""

@@ -14,6 +14,7 @@ from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import revise, say
 from bot.desk.turns import states
+from bot.desk.turns.clocks import start_clock
 from bot.desk.turns.history import change_reply, note_event
 from bot.desk.turns.turns import find_turn, question_of
 from bot.records.tables import Conversation, DraftState, Turn
@@ -31,6 +32,7 @@ class Drafts:
         assert self._policy.staff_channel, "without one, draft mode counts as off"
         states.move_draft(turn, "open")
         turn.link = link
+        start_clock(session, self._policy, turn, turn.sent_at)
         card = _card(session, turn)
         say(session, _key(turn), self._policy.staff_channel, *card, turn_id=turn.id, is_card=True)
 
@@ -104,7 +106,8 @@ def _card(session: Session, turn: Turn, heading: str = "") -> tuple[str, list[Bu
     if turn.draft != "open":
         return f"{heading or f'**Draft {turn.draft}**'}\n\n{body}", []
     buttons = [Button(action, turn.id, label) for action, label in _LABELS.items()]
-    return f"**Draft** for {inline(turn.author)}{open_link(turn.link)}\n\n{body}", buttons
+    account = f" of **{turn.account}**" if turn.account else ""
+    return f"**Draft** for {inline(turn.author)}{account}{open_link(turn.link)}\n\n{body}", buttons
 
 
 def _open_draft(session: Session, action: Action) -> Turn | None:

@@ -1,8 +1,10 @@
 """When staff are at work."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import takewhile
 from zoneinfo import ZoneInfo
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -43,15 +45,32 @@ class Hours:
 
     def closed_until(self, moment: datetime) -> datetime | None:
         """Returns when staff are back, in their own time zone; None while they are at work."""
-        local = moment.astimezone(self.zone)
-        for ahead in range(-1, _DAYS_AHEAD):
-            day = local.date() + timedelta(days=ahead)
+        start, _ = next(self._at_work(moment), (moment, moment))
+        return start.astimezone(self.zone) if start > moment else None
+
+    def after(self, moment: datetime, work: timedelta) -> datetime:
+        """Returns when staff will have been at work for that long."""
+        for start, end in self._at_work(moment):
+            if work <= end - start:
+                return start + work
+            moment, work = end, work - (end - start)
+        return moment + work
+
+    def between(self, first: datetime, last: datetime) -> timedelta:
+        """Returns how long staff were at work between the two."""
+        spans = takewhile(lambda span: span[0] < last, self._at_work(first))
+        return sum((min(end, last) - start for start, end in spans), timedelta())
+
+    def _at_work(self, moment: datetime) -> Iterator[tuple[datetime, datetime]]:
+        """Yields the times at work from then on, in UTC, in order and without overlaps."""
+        today = moment.astimezone(self.zone).date()
+        for day in (today + timedelta(days=ahead) for ahead in range(-1, _DAYS_AHEAD)):
             midnight = datetime.combine(day, time(), self.zone)
-            starts = [
-                midnight + shift.start
-                for shift in self.shifts
-                if day.weekday() in shift.weekdays and midnight + shift.end > local
-            ]
-            if starts and day not in self.holidays:
-                return min(starts) if min(starts) > local else None
-        return None
+            for shift in sorted(self.shifts, key=lambda shift: shift.start):
+                start, end = ((midnight + at).astimezone(UTC) for at in (shift.start, shift.end))
+                if day.weekday() in shift.weekdays and day not in self.holidays and end > moment:
+                    yield max(start, moment), end
+                    moment = end
+
+
+ALWAYS = Hours(ZoneInfo("UTC"), (Shift.parse("Mon-Sun 00:00-24:00"),))

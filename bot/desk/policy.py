@@ -1,16 +1,19 @@
 """The operator's choices for the desk, and who may see what under them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agent.config import ActionConfig
 from bot.desk.chat.messages import Place
-from bot.desk.hours import Hours
+from bot.desk.hours import ALWAYS, Hours
+from bot.desk.trackers.tracker import TrackerConfig
 from knowledge.scope import Scope
 
 Mode = Literal["mention", "auto", "draft", "off"]
 
+NORMAL, HIGH, URGENT = range(3)
+PRIORITIES = ("normal", "high", "urgent")
 MESSAGE_CHARACTERS = 30_000
 ATTACHMENT_BYTES = 10 * 2**20
 ATTACHMENTS = 5
@@ -39,6 +42,26 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Account:
+    """A customer company."""
+
+    name: str
+    channels: tuple[str, ...] = ()
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """By platform, the role or user group whose members belong to it."""
+    path: str = ""
+    priority: int = NORMAL
+    """The least that its hand-offs have."""
+    owner: str = ""
+    reply_minutes: float | None = None
+    """The business minutes within which a person is to reply."""
+    shared_memory: bool = False
+
+
+NO_ACCOUNT = Account("")
+
+
+@dataclass(frozen=True)
 class Limits:
     questions_per_minute: int = 30
     daily_tokens: int = 20_000_000
@@ -53,8 +76,10 @@ class Limits:
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
 
 
-@dataclass(frozen=True)
+@dataclass
 class Policy:
+    """The whole desk shares one, which changes with the settings: keep it, never its values."""
+
     default_mode: Mode = "mention"
     dm_mode: Mode | None = None
     """None to follow the default mode."""
@@ -77,10 +102,28 @@ class Policy:
     ticket_events: tuple[str, ...] = ()
     reminder_minutes: float = 30.0
     unanswered_minutes: float = 15.0
-    hours: Hours | None = None
+    hours: Hours = ALWAYS
     routes: tuple[Route, ...] = ()
     remembers_customers: bool = False
     limits: Limits = field(default_factory=Limits)
+    accounts: Mapping[str, Account] = field(default_factory=dict)
+    tracker: TrackerConfig | None = None
+    revision: int = 0
+    """Counts the changes. An answer that was begun before one is not sent."""
+
+    def become(self, new: "Policy") -> None:
+        """Takes all of another's values in one step, since other threads are reading."""
+        self.__dict__ = vars(replace(new, revision=self.revision + 1))
+
+    def account(self, name: str) -> Account:
+        return self.accounts.get(name, NO_ACCOUNT)
+
+    def account_in(self, channel: str) -> Account:
+        return next((a for a in self.accounts.values() if channel in a.channels), NO_ACCOUNT)
+
+    def remembers(self, account: str) -> bool:
+        """Whether customer memory is on for that account's people, or for those of none."""
+        return self.remembers_customers or self.account(account).shared_memory
 
     def actions_in(self, channel: str) -> frozenset[str]:
         """Returns the actions allowed there. `scope` has none, as only the desk can post a card."""
@@ -99,15 +142,15 @@ class Policy:
         )
 
     def is_private(self, channel: str) -> bool:
-        """Returns whether what is said in a channel may come from pages that aren't public."""
+        """Returns whether what is said in a channel is an account's, or from private pages."""
         granted = set(self.scope(channel).granted) - {solved_source(channel)}
-        return bool(granted) or self.is_staff_channel(channel)
+        return bool(granted or self.account_in(channel).name) or self.is_staff_channel(channel)
 
     def scope(self, channel: str = "") -> Scope:
         """Returns what a channel may see and use. With none: a DM, the API or the terminal."""
         rule = self.channels.get(channel, ChannelRule())
         granted = tuple(path for path, named in self.private.items() if channel in named)
-        return Scope(
+        scope = Scope(
             paths=(*rule.paths, *granted) if rule.paths else (),
             hidden=tuple(path for path in self.private if path not in granted),
             granted=granted,
@@ -117,12 +160,32 @@ class Policy:
             ),
             web=rule.web,
         )
+        return self.for_account(scope, self.account_in(channel).name)
+
+    def for_account(self, scope: Scope, name: str) -> Scope:
+        """Returns the scope as that account's, with its own pages."""
+        if not (account := self.account(name)).name:
+            return scope
+        own = tuple(filter(None, [account.path]))
+        return replace(
+            scope,
+            paths=scope.paths and tuple(dict.fromkeys([*scope.paths, *own])),
+            hidden=tuple(path for path in scope.hidden if path not in own),
+            granted=tuple(dict.fromkeys([*scope.granted, *own])),
+            account=name,
+            own=(*scope.own, *own),
+        )
 
     @property
     def staff_channels(self) -> list[Place]:
         """Every channel that hand-offs go to, the main one first."""
         named = (self.staff_channel, *(route.channel for route in self.routes))
         return list(dict.fromkeys(filter(None, named)))
+
+    @property
+    def route_groups(self) -> list[str]:
+        """Their members count as staff."""
+        return [route.group for route in self.routes if route.group]
 
     def is_staff_channel(self, channel: str) -> bool:
         return any(place.channel == channel for place in self.staff_channels)

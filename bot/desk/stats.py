@@ -74,6 +74,7 @@ def stats_text(session: Session, argument: str) -> str:
         f"({resolutions['person']} more assumed)\n"
         f"- Solved by the community: {resolutions['community']}\n"
         f"- Solved by the customer: {resolutions['alone']}\n"
+        f"- Reported a bug or a wish: {resolutions['reported']}\n"
         f"- Ended unsolved: {unsolved}, of which {resolutions['nothing']} got nothing\n"
         f"- Waiting for staff now, whenever they asked: {len(who_waits(session))}\n"
         f"- Questions: {figures.questions}\n"
@@ -83,9 +84,9 @@ def stats_text(session: Session, argument: str) -> str:
     )
 
 
+@dataclass
 class Stats:
-    def __init__(self, policy: Policy) -> None:
-        self._staff_channel = policy.staff_channel
+    _policy: Policy
 
     @Control(
         "subcommand", "stats", "Show what became of conversations", argument="how many days back"
@@ -97,10 +98,10 @@ class Stats:
     def post_digest_if_due(self, session: Session) -> None:
         """Posts the digest on Mondays at 09:00 UTC, or as soon after that as the bot is running."""
         week = f"{now() - timedelta(hours=_DIGEST_HOUR):%G-W%V}"
-        last = read_flag(session, _DIGEST_FLAG)
-        if week > last and set_flag(session, _DIGEST_FLAG, week) and last and self._staff_channel:
+        last, staff_channel = read_flag(session, _DIGEST_FLAG), self._policy.staff_channel
+        if week > last and set_flag(session, _DIGEST_FLAG, week) and last and staff_channel:
             key = f"digest:{week}"
             gaps = gaps_list(session)
             gaps.note_quotes(session, key)
             text = f"**Weekly digest**\n\n{stats_text(session, '7')}\n\n{gaps.text}"
-            say(session, key, self._staff_channel, text)
+            say(session, key, staff_channel, text)

@@ -79,6 +79,9 @@ class DiscordPlatform:
         self.transcript, self.transcripts = whole.transcript, whole.transcripts
         self.names_of_user = members.names_of_user
 
+    def set_staff_group(self, group: str) -> None:
+        self._members.staff_role = group
+
     @property
     def online(self) -> bool:
         return self._gateway.online

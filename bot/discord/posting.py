@@ -97,21 +97,23 @@ class Posting:
         return (await self._directory.channel(holder) or channel).link(message_id)
 
     async def _body(self, place: Place, post: Post) -> Payload:
-        body = {
-            "content": post.text,
+        user = post.ping_user if re.fullmatch(r"[0-9]{15,20}", post.ping_user) else ""
+        role = await self._role_to_ping(place, post)
+        pings = " ".join(filter(None, [role and f"<@&{role}>", user and f"<@{user}>"]))
+        allowed = {kind: [id] for kind, id in (("roles", role), ("users", user)) if id}
+        return {
+            "content": f"{pings}\n{post.text}" if pings else post.text,
             "components": button_rows(post.buttons),
-            "allowed_mentions": NO_PINGS,
+            "allowed_mentions": {**NO_PINGS, **allowed},
             "flags": NO_PREVIEWS,
         }
+
+    async def _role_to_ping(self, place: Place, post: Post) -> str:
         pings = post.ping_staff or post.ping_group
         if not (pings and (channel := await self._directory.channel(place.channel))):
-            return body
-        server = await self._directory.server(channel.server)
-        role_of = partial(self._members.role, server)
-        if role := role_of(post.ping_group) or role_of(self._members.staff_role):
-            body["content"] = f"<@&{role}>\n{post.text}"
-            body["allowed_mentions"] = {**NO_PINGS, "roles": [role]}
-        return body
+            return ""
+        role_of = partial(self._members.role, await self._directory.server(channel.server))
+        return role_of(post.ping_group) or role_of(self._members.staff_role)
 
     async def _send(self, channel_id: str, body: Payload, post: Post) -> str:
         path = "/channels/{channel_id}/messages"

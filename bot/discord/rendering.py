@@ -6,7 +6,7 @@ from bot.desk.chat.grid import grid_of
 from bot.desk.chat.markup import shorten
 from bot.desk.chat.splitting import Block, read_blocks, split_markdown
 
-PART_CHARACTERS = 2000 - len("<@&18446744073709551615>\n")  # Leaves room for the staff ping.
+PART_CHARACTERS = 2000 - 2 * len("<@&18446744073709551615>\n")  # Leaves room for two pings.
 _TITLE_CHARACTERS = 91
 _WIDEST_GRID = 60
 _INVISIBLE = "\u200b"

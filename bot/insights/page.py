@@ -12,8 +12,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.desk.gaps.gaps import examples, open_gaps
-from bot.desk.handoffs.cards import URGENT
 from bot.desk.handoffs.waiting import asked_in
+from bot.desk.policy import URGENT
 from bot.desk.sync.report import last_sync
 from bot.desk.turns.resolutions import IS_LAST_QUESTION, RESOLUTIONS, resolutions_of
 from bot.insights import chart, figures, subsets

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.desk.handoffs.cards import PRIORITIES
 from bot.desk.handoffs.waiting import CAUSES, Wait, who_waits
+from bot.desk.policy import PRIORITIES
 from bot.insights.selection import PLACE, Selection
 from bot.records.tables import Turn, now
 

@@ -71,6 +71,9 @@ JobKind = Literal[
     "keep thread",
     "docs changed",
     "scrub",
+    "reply clock",
+    "draft issue",
+    "file issue",
 ]
 DraftState = Literal["", "open", "sent", "edited", "discarded"]
 GapState = Literal["", "new", "open", "filled"]
@@ -79,6 +82,8 @@ SuggestionState = Literal["none", "known", "open", "saved", "dismissed"]
 ProposalState = Literal[
     "open", "approved", "done", "failed", "unknown", "declined", "expired", "withdrawn"
 ]
+ProblemKind = Literal["bug", "request"]
+ProblemState = Literal["new", "filing", "tracked", "done", "not_planned"]
 VoidedBecause = Literal["", "edited", "deleted", "forgotten", "expired", "restored"]
 
 
@@ -140,6 +145,8 @@ class Table(DeclarativeBase):
         GapState: Text,
         SuggestionState: Text,
         ProposalState: Text,
+        ProblemKind: Text,
+        ProblemState: Text,
         VoidedBecause: Text,
         dict[str, Any]: JSON,
         datetime: UtcTime,
@@ -227,6 +234,13 @@ class Turn(Table):
     waiting: Mapped[bool] = mapped_column(default=False)
     source_lost: Mapped[bool] = mapped_column(default=False)
 
+    account: Mapped[Fact[str]] = mapped_column(default="", server_default="", index=True)
+    """The name of its channel's account or, failing that, of its author's role's."""
+    clock_from: Mapped[Fact[datetime | None]]
+    """When it began to wait for a person, if its account has a time to first reply."""
+    reply_due_at: Mapped[Fact[datetime | None]]
+    replied_at: Mapped[Fact[datetime | None]]
+
     def withheld(self) -> tuple[str, ...]:
         return () if self.shown else ("reply",)  # A draft is for staff.
 
@@ -289,6 +303,8 @@ class Outgoing(Table):
     buttons: Mapped[Nobodys[list[dict[str, Any]]]] = mapped_column(default=list)
     ping_staff: Mapped[bool] = mapped_column(default=False)
     ping_group: Mapped[Nobodys[str]] = mapped_column(server_default="")
+    ping_user: Mapped[Nobodys[str]] = mapped_column(server_default="")
+    """An account's owner, as the settings name them."""
     after: Mapped[Nobodys[str]] = mapped_column(server_default="", index=True)
     """The key of a card that has to be posted first, because the text promises a person."""
     otherwise: Mapped[Derived[str]] = mapped_column(server_default="")
@@ -448,6 +464,52 @@ class Proposal(Table):
     """A digest of who asked for what, once that is erased from one that may have been called."""
     place: Mapped[Derived[str]] = mapped_column(default="", server_default="")
     """Where the customer of an erased one is to be told that it ended. Kept only until then."""
+
+
+class Problem(Table):
+    """A bug or a request that customers have reported. `quotes` has the turns of its draft."""
+
+    __tablename__ = "problems"
+
+    id: Mapped[Nobodys[str]] = mapped_column(primary_key=True)
+    """Also what its issue is found by, after a lost response."""
+    kind: Mapped[Fact[ProblemKind]]
+    state: Mapped[Fact[ProblemState]] = mapped_column(default="new", index=True)
+    opened_at: Mapped[Fact[datetime]] = mapped_column(default=now)
+    follows: Mapped[Nobodys[str]] = mapped_column(default="")
+    """The problem that was announced as done, and is then reported again as this one."""
+    title: Mapped[Derived[str]] = mapped_column(default="")
+    body: Mapped[Derived[str]] = mapped_column(default="")
+    is_edited: Mapped[bool] = mapped_column(default=False)
+    """Staff have rewritten the draft, so further reports leave it alone."""
+    drafts: Mapped[int] = mapped_column(default=0)
+    detail: Mapped[Nobodys[str]] = mapped_column(default="")
+    """For staff, in words of ours."""
+    workaround: Mapped[Published] = mapped_column(default="")
+    workaround_for: Mapped[Nobodys[str]] = mapped_column(default="")
+    """The only account that may hear it; empty for everyone."""
+    announced: Mapped[bool] = mapped_column(default=False)
+    """Staff have had customers told that it is done, or not planned."""
+    tried_at: Mapped[datetime | None]
+    """When an issue may last have been created without our hearing of it."""
+    tracker: Mapped[Nobodys[str]] = mapped_column(default="")
+    """The location of the tracker that has its issue."""
+    issue: Mapped[Nobodys[str]] = mapped_column(default="")
+    url: Mapped[Nobodys[str]] = mapped_column(default="")
+    issue_state: Mapped[Nobodys[str]] = mapped_column(default="")
+    checked_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Report(Table):
+    """Makes a turn a report of a problem. One that is still owed its news outlasts retention."""
+
+    __tablename__ = "reports"
+    has_own_erasure = True
+
+    turn_id: Mapped[TurnId] = mapped_column(primary_key=True)
+    problem: Mapped[Nobodys[str]] = mapped_column(index=True)
+    place: Mapped[Derived[str]]
+    told: Mapped[Fact[bool]] = mapped_column(default=False)
 
 
 class SavedAnswer(Table):

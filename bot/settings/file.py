@@ -24,6 +24,7 @@ from pydantic import (
 from bot.desk.chat.messages import Place
 from bot.desk.hours import Shift
 from bot.desk.policy import Mode, solved_source
+from bot.desk.trackers.tracker import TrackerConfig, open_tracker
 from bot.desk.triage.labels import LABELS
 from bot.platforms import PLATFORMS
 from bot.settings.environment import did_you_mean, site_address
@@ -54,6 +55,13 @@ def triage_label(written: str) -> str:
     if written not in LABELS:
         raise ValueError(f"must be one of {', '.join(LABELS)}")
     return written
+
+
+def account_name(written: str) -> str:
+    """Returns it trimmed. It stands in cards and prompts, where it must not act as markup."""
+    if not re.fullmatch(r"[^\W_][\w &'’.,+()/!-]{0,59}", name := " ".join(written.split())):
+        raise ValueError("must be a company's plain name, of at most 60 characters")
+    return name
 
 
 def header_name(written: str) -> str:
@@ -94,6 +102,14 @@ HeaderName = Annotated[str, AfterValidator(header_name)]
 HeaderValue = Annotated[str, AfterValidator(header_value)]
 AnyMode = Annotated[Mode, AnyCase]
 Text = Annotated[str, Field(min_length=1)]
+
+
+class Clash(ValueError):
+    """A fault that shows only beside the rest of the file, with the key that it is blamed on."""
+
+    def __init__(self, cause: str, *where: int | str) -> None:
+        super().__init__(cause)
+        self.where = where
 
 
 class Table(BaseModel):
@@ -178,9 +194,49 @@ class StaffTable(Table):
     ping: bool = False
 
 
-if not TYPE_CHECKING:  # Each platform adds the key that names its group of staff.
-    _groups = {setup.staff_key: (NameOrId, "") for setup in PLATFORMS.values()}
+class AccountTable(Table):
+    name: Annotated[str, AfterValidator(account_name)]
+    channels: tuple[ChannelPlace, ...] = ()
+    path: DocsPath = ""
+    may_be_empty: bool = False
+    priority: Annotated[Literal["normal", "high", "urgent"], AnyCase] = "normal"
+    owner: NameOrId = ""
+    guidance: str = Field("", max_length=2000)
+    reply_minutes: float | None = Field(None, gt=0, le=100_000)
+    shared_memory: bool = False
+
+    @model_validator(mode="after")
+    def _has_people(self) -> Self:
+        if not (self.channels or any(groups_in(self).values())):
+            raise ValueError('needs channels, like ["slack:C0123ABCD"], or a discord_role')
+        return self
+
+
+def groups_in(table: StaffTable | AccountTable) -> dict[str, str]:
+    """Returns the user group or role that the table names on each platform."""
+    return {name: dict(table)[setup.group_key] for name, setup in PLATFORMS.items()}
+
+
+if not TYPE_CHECKING:  # Each platform adds the key that names one of its groups.
+    _groups = {setup.group_key: (NameOrId, "") for setup in PLATFORMS.values()}
     StaffTable = create_model("StaffTable", __base__=(StaffTable, Table), **_groups)
+    AccountTable = create_model("AccountTable", __base__=(AccountTable, Table), **_groups)
+
+
+class TrackerTable(Table):
+    kind: Annotated[Literal["github", "linear", "jira"], AnyCase]
+    location: HttpUrl
+    token: Annotated[Text, AfterValidator(header_value)] = Field(repr=False)
+    email: str = ""
+    api_url: HttpUrl = ""
+    bug_label: str = ""
+    request_label: str = ""
+    seconds: float = Field(300, gt=0, le=86_400)
+
+    @model_validator(mode="after")
+    def _suits_its_kind(self) -> Self:
+        open_tracker(TrackerConfig(**dict(self)))
+        return self
 
 
 class HandoffTable(Table):
@@ -217,19 +273,18 @@ class LookupTable(Table, Audience):
     query: Text
     parameters: dict[str, str] = {}
     asker_parameter: str = ""
+    account_parameter: str = ""
     rows: int = Field(20, ge=1)
     seconds: float = Field(5, gt=0)
 
     @model_validator(mode="after")
     def _asker_is_bound(self) -> Self:
         # Either slip would let one customer read another's rows.
-        asker = self.asker_parameter
-        if asker in self.parameters:
-            raise ValueError(f"has {asker} both as asker_parameter and in parameters: keep one")
-        if asker and asker not in _SQL_PARAMETER.findall(self.query):
-            raise ValueError(f"has the asker_parameter {asker}, but no :{asker} in its query")
+        for key, name in _bound_parameters(self).items():
+            if name not in _SQL_PARAMETER.findall(self.query):
+                raise ValueError(f"has the {key} {name}, but no :{name} in its query")
         unbound = f"({self.name}) has no asker_parameter and gives any row to whoever asks"
-        self.check_audience("" if asker else unbound)
+        self.check_audience("" if _bound_parameters(self) else unbound)
         return self
 
 
@@ -259,6 +314,7 @@ class ActionTable(Table):
     server: str = ""
     parameters: dict[str, str] = {}
     asker_parameter: str = ""
+    account_parameter: str = ""
     group: NameOrId = ""
     channels: tuple[ChannelId, ...] | None = None
     seconds: float = Field(10, gt=0, le=600)
@@ -270,10 +326,7 @@ class ActionTable(Table):
             raise ValueError("needs either a url, or the name of an MCP server as its server")
         if self.server and (self.parameters or self.headers):
             raise ValueError("is an MCP tool, so its server gives its parameters and headers")
-        if self.asker_parameter in self.parameters:
-            raise ValueError(
-                f"has {self.asker_parameter} both as asker_parameter and in parameters"
-            )
+        _bound_parameters(self)
         named = {name.casefold() for name in self.headers}
         if "idempotency-key" in named:
             raise ValueError("can't set Idempotency-Key, which is each proposal's own id")
@@ -282,12 +335,25 @@ class ActionTable(Table):
         return self
 
 
+def _bound_parameters(tool: LookupTable | ActionTable) -> dict[str, str]:
+    """The parameters that the desk fills in, by their keys. Raises if one has two fillers."""
+    named = {"asker_parameter": tool.asker_parameter, "account_parameter": tool.account_parameter}
+    bound = {key: name for key, name in named.items() if name}
+    for key, name in bound.items():
+        if name in tool.parameters:
+            raise ValueError(f"has {name} both as {key} and in parameters: keep one")
+    if len(set(bound.values())) < len(bound):
+        raise ValueError("has one name for asker_parameter and account_parameter")
+    return bound
+
+
 class ConfigFile(Table):
     default_mode: AnyMode = "mention"
     dm_mode: AnyMode | None = None
     channels: dict[ChannelPlace, ChannelTable] = {}
     sources: tuple[SourceTable, ...] = ()
     private: tuple[PrivateTable, ...] = ()
+    accounts: tuple[AccountTable, ...] = ()
     released: tuple[DocsPath, ...] = ()
     staff: StaffTable = Field(default_factory=StaffTable)
     handoff: HandoffTable = Field(default_factory=HandoffTable)
@@ -297,6 +363,7 @@ class ConfigFile(Table):
     lookups: tuple[LookupTable, ...] = ()
     mcp_servers: tuple[McpTable, ...] = ()
     actions: tuple[ActionTable, ...] = ()
+    tracker: TrackerTable | None = None
     phrases: dict[str, dict[str, Text]] = {}
 
     @property
@@ -318,22 +385,51 @@ class ConfigFile(Table):
 
     @model_validator(mode="after")
     def _holds_together(self) -> Self:
-        modes = [self.default_mode, self.dm_mode, *(rule.mode for rule in self.channels.values())]
-        if "draft" in modes and not self.staff.channel:
-            raise ValueError("draft mode sends answers to staff, so it needs staff.channel")
-        if self.routes and not self.staff.channel:
-            raise ValueError("routes need staff.channel, for the hand-offs that fit none of them")
-        names = [name.lower() for name in (*self.solved_sources, *(s.name for s in self.sources))]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"two sources are named {twice}: rename one")
-        if self.actions and not self.staff.channel:
-            raise ValueError("staff approve actions on a card, so actions need staff.channel")
-        for action in self.actions:
+        if not self.staff.channel:
+            self._needs_no_staff()
+        names = [name.lower() for name in (*(s.name for s in self.sources), *self.solved_sources)]
+        for number, name in enumerate(names[: len(self.sources)]):
+            if name in names[:number] or name in names[len(self.sources) :]:
+                raise Clash(f"two sources are named {name}: rename one", "sources", number)
+        for number, action in enumerate(self.actions):
             if action.server not in ("", *(server.name for server in self.mcp_servers)):
-                raise ValueError(
-                    f"the action {action.name} names no [[mcp_servers]]: {action.server}"
-                )
-        names = [tool.name for tool in self.tools] + [action.name for action in self.actions]
-        if twice := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"two lookups, MCP servers or actions are named {twice}: rename one")
+                cause = f"the action {action.name} names no [[mcp_servers]]: {action.server}"
+                raise Clash(cause, "actions", number, "server")
+        names = []
+        for key in ("lookups", "mcp_servers", "actions"):
+            for number, tool in enumerate(getattr(self, key)):
+                if tool.name in names:
+                    cause = f"two lookups, MCP servers or actions are named {tool.name}: rename one"
+                    raise Clash(cause, key, number)
+                names.append(tool.name)
+        self._accounts_share_nothing()
         return self
+
+    def _needs_no_staff(self) -> None:
+        drafts = "draft mode sends answers to staff, so it needs staff.channel"
+        for key in ("default_mode", "dm_mode"):
+            if getattr(self, key) == "draft":
+                raise Clash(drafts, key)
+        if any(rule.mode == "draft" for rule in self.channels.values()):
+            raise Clash(drafts, "channels")
+        for key, cause in {
+            "routes": "routes need staff.channel, for the hand-offs that fit none of them",
+            "actions": "staff approve actions on a card, so actions need staff.channel",
+            "tracker": "staff file issues from a card, so a tracker needs staff.channel",
+        }.items():
+            if getattr(self, key):
+                raise Clash(cause, key)
+
+    def _accounts_share_nothing(self) -> None:
+        """An entry that was copied and half changed would show one company another's terms."""
+        of_staff = filter(None, (self.staff.channel, *(route.channel for route in self.routes)))
+        taken = {("channels", place.channel.casefold()): "staff" for place in of_staff}
+        for number, account in enumerate(self.accounts):
+            values = [("name", account.name), ("path", account.path)]
+            values += [("channels", place.channel) for place in dict.fromkeys(account.channels)]
+            values += [(PLATFORMS[on].group_key, it) for on, it in groups_in(account).items()]
+            for key, value in values:
+                if value and (other := taken.get((key, value.casefold()))):
+                    cause = f"the account {account.name} has {value} as its {key}, like {other}"
+                    raise Clash(f"{cause}: give each its own", "accounts", number, key)
+                taken[key, value.casefold()] = account.name

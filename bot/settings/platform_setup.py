@@ -16,8 +16,8 @@ class PlatformSetup:
     """Its fields join `Settings`. The log masks those that are a `SecretStr`."""
     other_names: Mapping[str, str]
     """Other programs' names for its settings, each with ours."""
-    staff_key: str
-    """The key under `[staff]` that names its group of staff."""
+    group_key: str
+    """The key under `[staff]` or `[[accounts]]` that names one of its groups."""
     build: Callable[[Any, str, bool], Platform | None]
     """Takes the settings, that group, and whether it must get events. Gives None if unset, and
     raises `SettingsError` if set in part."""

@@ -2,33 +2,78 @@
 
 import re
 import tomllib
+from bisect import bisect_left
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from bot.settings.environment import did_you_mean, explain, read_settings_file
+from agent.phrases import Phrases
+from bot.settings.environment import did_you_mean, explain, read_environment
 from bot.settings.fields import SettingsError
-from bot.settings.file import FINDING_CHANNEL_ID, ConfigFile, Table
+from bot.settings.file import FINDING_CHANNEL_ID, Clash, ConfigFile, Table
+
+Where = tuple[int | str, ...]
+"""The keys and places that lead to a value."""
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 
 
-def read_config_file(path: Path, environment: Mapping[str, str]) -> tuple[ConfigFile, set[str]]:
-    """Returns the file's settings, and the names of the variables that it reads."""
-    text = read_settings_file(path)
+def read_config_file(
+    path: Path, text: str, environment: Mapping[str, str]
+) -> tuple[ConfigFile, set[str]]:
+    """Returns the settings in the file's text, and the names of the variables that it reads."""
     try:
         config = ConfigFile.model_validate(_filled_in(tomllib.loads(text), environment, ()))
+        Phrases(config.phrases)
     except ValidationError as invalid:
-        lines = (f"{path}: {_describe(error)}" for error in invalid.errors())
-        raise SettingsError("\n".join(lines)) from None
+        faults = (blame(path, text, _describe(e), _place_of(e)) for e in invalid.errors()[:20])
+        raise SettingsError("\n".join(faults)) from None
     except tomllib.TOMLDecodeError as error:
         raise SettingsError(f"{path} is not valid TOML: {error}.{_syntax_hint(text)}") from None
     except ValueError as error:
-        raise SettingsError(f"{path}: {error}") from None
+        where = error.where if isinstance(error, Clash) else ("phrases",)
+        raise SettingsError(blame(path, text, str(error), where)) from None
     return config, {name for _, name in _VARIABLE.findall(text)}
+
+
+def without_variables(fault: str, text: str) -> str:
+    """Returns the fault with the values that the text reads from the environment taken out."""
+    with suppress(SettingsError):
+        environment = read_environment()
+        for name in {name for _, name in _VARIABLE.findall(text)} & environment.keys():
+            fault = re.sub(rf"(?<!\w){re.escape(environment[name])}(?!\w)", f"${{{name}}}", fault)
+    return fault
+
+
+def blame(path: Path, text: str, cause: str, where: Where) -> str:
+    """Words a fault with the line of the key, or of the nearest table that the file has."""
+    lines = text.split("\n")
+
+    def depth(count: int) -> int:
+        """How many steps of `where` the first lines hold, once their last value is complete."""
+        for end in range(count, len(lines) + 1):
+            with suppress(tomllib.TOMLDecodeError):
+                return _depth_in(tomllib.loads("\n".join(lines[:end])), where)
+        return 0
+
+    line = bisect_left(range(len(lines) + 1), depth(len(lines)), key=depth)
+    return f"{path}: {cause}" + f" (line {line})" * bool(line)
+
+
+def _depth_in(value: Any, where: Where) -> int:
+    try:
+        return 1 + _depth_in(value[where[0]], where[1:])
+    except (LookupError, TypeError):
+        return 0
+
+
+def _place_of(error: ErrorDetails) -> Where:
+    cause = error.get("ctx", {}).get("error")
+    return cause.where if isinstance(cause, Clash) else error["loc"]
 
 
 def _syntax_hint(text: str) -> str:
@@ -39,12 +84,13 @@ def _syntax_hint(text: str) -> str:
     return " Text goes in straight quotes, with / between folders."
 
 
-def _filled_in(value: Any, environment: Mapping[str, str], where: tuple[int | str, ...]) -> Any:
+def _filled_in(value: Any, environment: Mapping[str, str], where: Where) -> Any:
     def variable(found: re.Match[str]) -> str:
         if found[1]:
             return found[0][1:]
         if found[2] not in environment:
-            raise ValueError(f"{_key(where)} reads {found[0]}: set it in the environment or .env.")
+            cause = f"{_key(where)} reads {found[0]}: set it in the environment or .env."
+            raise Clash(cause, *where)
         return environment[found[2]]
 
     if isinstance(value, dict):
@@ -54,7 +100,7 @@ def _filled_in(value: Any, environment: Mapping[str, str], where: tuple[int | st
     return _VARIABLE.sub(variable, value) if isinstance(value, str) else value
 
 
-def _key(where: tuple[int | str, ...]) -> str:
+def _key(where: Where) -> str:
     parts = (f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in where if p != "[key]")
     return "".join(parts).removeprefix(".")
 
@@ -78,7 +124,7 @@ def _describe(error: ErrorDetails) -> str:
     return f"{_key(where)} {cause}".lstrip()
 
 
-def _right_key(where: tuple[int | str, ...]) -> str:
+def _right_key(where: Where) -> str:
     written, table = str(where[-1]), _table_of(where[0]) if len(where) > 1 else ConfigFile
     if nearest := did_you_mean(written, table.model_fields):
         return nearest

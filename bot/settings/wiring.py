@@ -8,11 +8,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from agent.config import ActionConfig, AgentConfig, McpServer, ModelConfig, SqlLookup, WebConfig
-from bot.desk.hours import Hours
-from bot.desk.policy import ChannelRule, Limits, Policy, Route
+from bot.desk.hours import ALWAYS, Hours
+from bot.desk.policy import PRIORITIES, Account, ChannelRule, Limits, Policy, Route
+from bot.desk.trackers.tracker import TrackerConfig
 from bot.settings.environment import Settings
 from bot.settings.fields import SettingsError
-from bot.settings.file import ConfigFile, SourceTable
+from bot.settings.file import AccountTable, ConfigFile, PrivateTable, SourceTable, groups_in
 from knowledge.config import KnowledgeConfig, QdrantServer, SourceConfig
 
 _SHORTEST_SECRET = 6
@@ -20,15 +21,18 @@ _AUDIENCE = {"channels", "public"}
 
 
 def policy(settings: Settings, config: ConfigFile, variables: Iterable[str] = ()) -> Policy:
-    hours = config.hours
+    hours, private = config.hours, _private_paths(config)
+    spellings = {path.casefold(): path for path in private}
+    theirs = (place for account in config.accounts for place in account.channels)
     return Policy(
         default_mode=config.default_mode,
         dm_mode=config.dm_mode,
-        channels={
+        channels={place.channel: ChannelRule(platform=place.platform) for place in theirs}
+        | {
             place.channel: ChannelRule(platform=place.platform, **dict(rule))
             for place, rule in config.channels.items()
         },
-        private=_private_paths(config),
+        private=private,
         tools={tool.name: tool.channels for tool in config.tools},
         actions={action.name: action for action in _actions(config)},
         secrets=_action_secrets(config, variables),
@@ -42,10 +46,28 @@ def policy(settings: Settings, config: ConfigFile, variables: Iterable[str] = ()
         ticket_events=config.handoff.webhook_events,
         reminder_minutes=config.handoff.reminder_minutes,
         unanswered_minutes=config.handoff.unanswered_minutes,
-        hours=Hours(hours.timezone, hours.open, frozenset(hours.holidays)) if hours else None,
+        hours=Hours(hours.timezone, hours.open, frozenset(hours.holidays)) if hours else ALWAYS,
         routes=tuple(Route(**dict(route)) for route in config.routes),
         remembers_customers=settings.deskhand_customer_memory,
         limits=_limits(settings),
+        accounts={
+            table.name: _account(table, spellings.get(table.path.casefold(), ""))
+            for table in config.accounts
+        },
+        tracker=TrackerConfig(**dict(config.tracker)) if config.tracker else None,
+    )
+
+
+def _account(table: AccountTable, path: str) -> Account:
+    return Account(
+        table.name,
+        tuple(place.channel for place in table.channels),
+        {platform: group for platform, group in groups_in(table).items() if group},
+        path,
+        PRIORITIES.index(table.priority),
+        table.owner,
+        table.reply_minutes,
+        table.shared_memory,
     )
 
 
@@ -54,6 +76,7 @@ def _private_paths(config: ConfigFile) -> dict[str, tuple[str, ...]]:
     spellings: dict[str, str] = {}
     private: dict[str, tuple[str, ...]] = {}
     rules = [(entry.path, entry.channels) for entry in config.private]
+    rules += [(a.path, tuple(c.channel for c in a.channels)) for a in config.accounts if a.path]
     rules += [(s.name, s.channels) for s in config.sources if s.channels is not None]
     rules += [(name, (channel,)) for name, channel in config.solved_sources.items()]
     for written, channels in rules:
@@ -91,6 +114,7 @@ def knowledge_config(settings: Settings, config: ConfigFile) -> KnowledgeConfig:
         settings.deskhand_collection,
         settings.qdrant_api_key.get_secret_value(),
     )
+    rules: list[PrivateTable | AccountTable] = [*config.private, *config.accounts]
     return KnowledgeConfig(
         docs=_docs(settings, config),
         data=settings.deskhand_data,
@@ -107,7 +131,7 @@ def knowledge_config(settings: Settings, config: ConfigFile) -> KnowledgeConfig:
             *(SourceConfig("channel", "", name) for name in config.solved_sources),
         ),
         private=tuple(_private_paths(config)),
-        may_be_empty=tuple(rule.path for rule in config.private if rule.may_be_empty),
+        may_be_empty=tuple(rule.path for rule in rules if rule.may_be_empty),
         released=config.released,
     )
 
@@ -163,6 +187,7 @@ def agent_config(settings: Settings, config: ConfigFile) -> AgentConfig:
         lookups=tuple(SqlLookup(**t.model_dump(exclude=_AUDIENCE)) for t in config.lookups),
         mcp_servers=tuple(McpServer(**t.model_dump(exclude=_AUDIENCE)) for t in config.mcp_servers),
         actions=_actions(config),
+        account_guidance={account.name: account.guidance for account in config.accounts},
     )
 
 

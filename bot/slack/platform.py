@@ -55,6 +55,9 @@ class SlackPlatform:
         self.transcript, self.transcripts = whole.transcript, whole.transcripts
         self.names_of_user = members.names_of_user
 
+    def set_staff_group(self, group: str) -> None:
+        self._members.staff_group = group.strip()
+
     @property
     def online(self) -> bool:
         return self._app is not None and (self._socket is None or self._socket.online)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from datetime import datetime, timedelta
 
 import aiohttp
@@ -125,6 +126,8 @@ class Posting:
     async def _write(self, method: str, post: Post, key: str, **arguments: object) -> str:
         pings = post.ping_staff or post.ping_group
         mention = await self._members.mention(post.ping_group) if pings else ""
+        if re.fullmatch(r"[UW][A-Z\d]+", post.ping_user):
+            mention = f"{mention} <@{post.ping_user}>".lstrip()
         text = rendering.disarm(post.text)
         if mention:
             text = mention + ("\n" if text.startswith((">", "```")) else " ") + text

@@ -48,7 +48,7 @@ SETUP = PlatformSetup(
     title="Slack",
     settings=SlackSettings,
     other_names={"SLACK_TOKEN": "SLACK_BOT_TOKEN"},
-    staff_key="slack_group",
+    group_key="slack_group",
     build=_build,
     channel_id=r"[A-Z][A-Z0-9_]+",
     typed_channel_id=r"[CG](?=[A-Z]*\d)[A-Z\d]{8,}",

@@ -1,10 +1,11 @@
-"""Fetches all that an audience may read, from docs small enough to show a model whole."""
+"""Fetches all that an audience may read, or its short pages, to show a model whole."""
 
 from knowledge.index.visibility import narrowed
 from knowledge.index.writer import PASSAGES
-from knowledge.quotation.widening import Spot, sections, tokens_in
+from knowledge.quotation.widening import SHORT_PAGE_TOKENS, Spot, sections, tokens_in
 from knowledge.results import Passage
 from knowledge.search.view import View
+from knowledge.stores.manifest import Entry
 
 _SHORTEST_PASSAGE = 20
 """In tokens, with its title and heading. It spares reading docs that are plainly too long."""
@@ -20,6 +21,24 @@ def whole_docs(view: View, tokens: int) -> tuple[Passage, ...]:
         return ()
     passages: dict[Spot, Passage] = {}
     for entry in sorted(entries, key=lambda entry: (entry.kind, entry.path)):
-        for place, passage in view.passages(entry, range(entry.passages), 0.0).items():
-            passages[entry.kind, entry.path, place] = passage
+        passages |= _page(view, entry)
     return sections(passages) if sum(map(tokens_in, passages.values())) <= tokens else ()
+
+
+def short_pages(view: View, tokens: float) -> tuple[Passage, ...]:
+    """Returns the sections of the short pages, as many as fit from the shortest up."""
+    passages: dict[Spot, Passage] = {}
+    for entry in sorted(view.entries(), key=lambda entry: (entry.passages, entry.path)):
+        if entry.passages * _SHORTEST_PASSAGE > min(tokens, SHORT_PAGE_TOKENS):
+            break
+        page = _page(view, entry)
+        if (size := sum(map(tokens_in, page.values()))) > tokens:
+            break
+        if size <= SHORT_PAGE_TOKENS:
+            passages, tokens = passages | page, tokens - size
+    return sections(passages)
+
+
+def _page(view: View, entry: Entry) -> dict[Spot, Passage]:
+    found = view.passages(entry, range(entry.passages), 0.0)
+    return {(entry.kind, entry.path, place): passage for place, passage in found.items()}

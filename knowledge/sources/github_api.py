@@ -153,8 +153,5 @@ def api_of(address: URL) -> URL:
     return address.origin() / "api" / "v3"  # GitHub Enterprise Server.
 
 
-_api_of = api_of
-
-
 def _since(url: URL, since: datetime) -> URL:
     return url.update_query(since=f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}")

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from knowledge.encoders.choice import ENGLISH, NOTABLE_SHARE, Encoders, english_share, languages_of
@@ -27,21 +27,22 @@ log = logging.getLogger(__name__)
 _KEPT = "Nothing was removed from the index."
 
 
+@dataclass(frozen=True)
+class Sources:
+    """What a sync reads, and what guards it."""
+
+    pages: Sequence[PageSource]
+    privacy: Callable[[], Privacy]
+    threads: ThreadSync | None
+
+
 class Sync:
     def __init__(
-        self,
-        versions: IndexVersions,
-        encoders: Encoders,
-        chunk_size: int,
-        privacy: Callable[[], Privacy],
-        threads: ThreadSync | None,
-        stop: threading.Event,
+        self, versions: IndexVersions, encoders: Encoders, chunk_size: int, stop: threading.Event
     ) -> None:
         self._versions = versions
         self._encoders = encoders
         self._chunk_size = chunk_size
-        self._privacy = privacy
-        self._threads = threads
         self._stop = stop
         self._recipe = f"{LAYOUT_VERSION}.{CHUNKER_VERSION}.{KEYWORDS_VERSION}.{chunk_size}"
         self._sightings: Sightings = {}
@@ -51,7 +52,7 @@ class Sync:
         """Set by whoever fails to read the index."""
 
     def sync(
-        self, sources: Sequence[PageSource], counted: SourceKind, full: bool, progress: Progress
+        self, sources: Sources, counted: SourceKind, full: bool, progress: Progress
     ) -> SyncReport:
         try:
             return self._sync(self._open(), sources, counted, full, progress)
@@ -63,15 +64,15 @@ class Sync:
     def _sync(
         self,
         index: Index | None,
-        sources: Sequence[PageSource],
+        given: Sources,
         counted: SourceKind,
         full: bool,
         progress: Progress,
         beside: bool = False,
     ) -> SyncReport:
-        before = dict(index.entries) if index else {}
+        before, sources = dict(index.entries) if index else {}, given.pages
         listed, warnings = _scan(sources, index)
-        privacy = self._privacy() if counted == "docs" else None
+        privacy = given.privacy() if counted == "docs" else None
         if privacy:
             listed = privacy.guard(listed, index)
             if index:
@@ -89,13 +90,13 @@ class Sync:
             embedded=embedded,
             privacy=privacy.notices if privacy else (),
         )
-        if self._threads and counted != "learned":
-            histories = self._threads.scan(progress)
+        if given.threads and counted != "learned":
+            histories = given.threads.scan(progress)
             if not index and any(listing.stamps for listing in histories.values()):
                 index = self._create([], {}, None)
                 self._publish()
                 index.finish()
-            report = report.joined(self._threads.follow(index, histories, progress))
+            report = report.joined(given.threads.follow(index, histories, progress))
         self._index = index
         return report
 

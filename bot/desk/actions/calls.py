@@ -28,8 +28,9 @@ class Attempt:
     retry_after: float = 0.0
 
 
-async def call(action: ActionConfig, proposal: Proposal, toolbox: Toolbox) -> Attempt:
+async def call(action: ActionConfig, proposal: Proposal, account: str, toolbox: Toolbox) -> Attempt:
     who = {"user": proposal.user, "approved_by": proposal.decided_by}
+    who |= {"account": account} if account else {}
     if action.server:
         return await _call_tool(action, proposal, who, toolbox)
     body = {"action": proposal.action, "arguments": proposal.arguments, **who}

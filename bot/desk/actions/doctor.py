@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from agent.config import ActionConfig
 from agent.tools.toolbox import Toolbox
+from agent.types import Question
 from bot.desk.chat.platform import Check, Misconfigured, attempt
 
 
@@ -21,7 +22,7 @@ async def _try(action: ActionConfig, toolbox: Toolbox) -> str:
     if not action.server:
         await _connect(action)
         return "Its service takes connections. Nothing was called."
-    if not await toolbox.proposing(action, ""):
+    if not await toolbox.proposing(action, Question("", "", "")):
         raise Misconfigured(f"The MCP server {action.server} is down, or has no tool of that name.")
     return f"The MCP server {action.server} lists it. Nothing was called."
 

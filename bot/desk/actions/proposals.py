@@ -21,6 +21,7 @@ from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Policy, Route
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, say
+from bot.desk.turns.clocks import start_clock
 from bot.desk.turns.history import note_event
 from bot.desk.turns.turns import HTTP, question_of
 from bot.records.jobs import add_job, drop_job, find_job
@@ -164,6 +165,7 @@ class Proposals:
         session.add(proposal)
         session.flush()
         attend_in(session, proposal, 60 * action.expire_minutes)
+        start_clock(session, self._policy, turn, turn.sent_at)
         note_event(session, turn.id, "action_proposed", text=action.name)
         card = cards.card_text(session, proposal), cards.card_buttons(proposal)
         route = Route(group=action.group if self._policy.ping_staff else "")

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
+from agent.config import ActionConfig
 from agent.types import Answer, Question
 from bot.desk.actions.calls import Attempt, call, fit_to_show
 from bot.desk.actions.cards import may_call, refresh_card
@@ -47,6 +48,8 @@ class _Booked:
     """A call that is about to be made."""
 
     proposal: Proposal
+    action: ActionConfig
+    account: str
     was_unsure: bool
     """An earlier try may have arrived."""
     next_try: Job
@@ -107,7 +110,9 @@ class ActionRunner:
             proposal.attempts += 1
             attend_in(session, proposal, action.seconds + _SPARE_SECONDS)
             next_try = find_job(session, "action", proposal.id)
-            return _Booked(proposal, was_unsure, next_try) if next_try else None
+            turn = session.get(Turn, proposal.turn_id)
+            account = turn.account if turn else ""
+            return _Booked(proposal, action, account, was_unsure, next_try) if next_try else None
         return None
 
     def _tell_withdrawn(self, session: Session, proposal: Proposal) -> None:
@@ -126,7 +131,7 @@ class ActionRunner:
     async def _carry_out(self, booking: _Booked) -> None:
         booked = booking.proposal
         current_turn.set(booked.turn_id)
-        attempt = await call(self._policy.actions[booked.action], booked, self._agent.toolbox)
+        attempt = await call(booking.action, booked, booking.account, self._agent.resources.toolbox)
         if attempt.kind != "done":
             logger.warning("The action %s has not gone through: %s", booked.action, attempt.kind)
         if asked := await self._records.write(self._note, booking, attempt):

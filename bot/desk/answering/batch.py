@@ -13,7 +13,7 @@ from bot.desk.actions.proposals import news_for_memory
 from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.notices.notices import notices_for
-from bot.desk.policy import MESSAGE_CHARACTERS, Mode, Policy
+from bot.desk.policy import MESSAGE_CHARACTERS, Account, Mode, Policy
 from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
@@ -68,6 +68,12 @@ class Batch:
     """The customer whose memory the answer draws on and adds to."""
     news: tuple[Remark, ...]
     """What the thread was told about its proposals, which its memory lacks."""
+    revision: int
+    """That of the policy which it was gathered under."""
+    is_personal: bool = False
+    """Its scope has pages that others in the thread may not see, so the reply goes by DM."""
+    shows: tuple[Account, ...] = ()
+    """The accounts that staff ask about, whose overviews follow the reply."""
     attempts: int = 0
     """How many earlier attempts at an answer were interrupted."""
 
@@ -114,7 +120,7 @@ def next_batch(session: Session, policy: Policy, thread_key: str) -> Batch | Non
 
 
 def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
-    lead, thread_key = turns[0], turns[0].thread_key
+    lead, thread_key, revision = turns[0], turns[0].thread_key, policy.revision
     conversation = session.get_one(Conversation, thread_key)
     from_asker = lead.author == conversation.asker
     joins_in = conversation.joined and not from_asker and lead.message_id != lead.thread
@@ -131,7 +137,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         mode=mode_now(session, policy, lead),
         is_switched_off=chosen_mode(session, policy, lead.channel, direct=lead.direct) == "off",
         scope=replace(scope, tools=scope.tools | actions),
-        actions={name: policy.actions[name].description for name in actions},
+        actions={name: a.description for name, a in policy.actions.items() if name in actions},
         unasked=unasked,
         from_asker=from_asker,
         taken_over=helped and not any(turn.mentions_bot for turn in turns),
@@ -145,6 +151,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         asker=lead.author,
         customer=None if lead.by_app else Customer(lead.platform, lead.author),
         news=news_for_memory(session, thread_key) if policy.actions else (),
+        revision=revision,
     )
 
 
@@ -173,6 +180,7 @@ def combine(answers: Sequence[Answer]) -> Answer:
         closest=tuple(dict.fromkeys(page for answer in answers for page in answer.closest)),
         sources=tuple(dict.fromkeys(source for answer in answers for source in answer.sources)),
         proposed=tuple(one for answer in answers for one in answer.proposed),
+        report=next((answer.report for answer in answers if answer.report), answers[0].report),
         hands_off=any(answer.hands_off for answer in answers),
         steps=tuple(step for answer in answers for step in answer.steps),
         seconds=sum(answer.seconds for answer in answers),

@@ -1,6 +1,6 @@
 """Answers questions from chat platforms, which the queue hands over a batch at a time."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from sqlalchemy import update
@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 
 from agent.agent import Agent
 from agent.message.intents import is_greeting
+from bot.desk.answering.accounts import BatchAccounts
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.context import Context, ContextReader
 from bot.desk.answering.no_reply import NoReply
 from bot.desk.answering.record import Sending
-from bot.desk.answering.respond import MOST_ATTEMPTS, Responder
+from bot.desk.answering.respond import MOST_ATTEMPTS, Outdated, Responder
 from bot.desk.drafts import Drafts
 from bot.desk.handoffs.reasons import Reasons, reason_in
 from bot.desk.replies.compose import Composer
@@ -36,9 +37,19 @@ class ChatQuestions:
     _recent: RecentPosts
     _reasons: Reasons
     _no_reply: NoReply
+    _accounts: BatchAccounts
 
     async def take(self, batch: Batch) -> None:
-        """Answers the batch, or closes it with no reply. Raises `Unreachable` to be retried."""
+        """Answers the batch, closes it with no reply, or leaves it to be gathered again.
+
+        Raises `Unreachable` to be retried.
+        """
+        with suppress(Outdated):
+            await self._responder.check_settings(batch)
+            if not await self._accounts.assign(batch):
+                await self._take(batch)
+
+    async def _take(self, batch: Batch) -> None:
         lead = batch.lead
         # Staff who ask the bot something themselves are askers like any other.
         is_asking = batch.addressed or (batch.from_asker and not batch.unasked)
@@ -55,7 +66,7 @@ class ChatQuestions:
             await (self._listen if is_silent else self._answer)(batch, need)
 
     async def _answer(self, batch: Batch, need: Need) -> None:
-        lead, context = batch.lead, Context()
+        batch, lead, context = await self._accounts.widen(batch), batch.lead, Context()
         # Before the attempt is counted: a download that is retried is no crash.
         if batch.attempts < MOST_ATTEMPTS:
             context = await self._context.read(batch, for_staff=need.kind != "answer")

@@ -71,6 +71,10 @@ class ContextReader:
         is_answer = turn.trigger == "aside" and user == turn.author
         return await self._look_up(turn, self._platforms.is_staff(turn.platform, user), is_answer)
 
+    async def in_group(self, turn: Turn, group: str) -> bool:
+        platform = self._platforms.platform(turn.platform)
+        return await self._look_up(turn, platform.in_group(turn.author, group), False)
+
     async def _earlier(self, batch: Batch) -> list[Message]:
         lead = batch.lead
         if lead.direct or not any(turn.mentions_bot for turn in batch.turns):

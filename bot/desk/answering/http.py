@@ -1,6 +1,7 @@
 """Answers questions that come over HTTP, while the caller waits."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import uuid4
 from weakref import WeakValueDictionary
@@ -11,7 +12,7 @@ from agent.memory.customers import Customer
 from agent.types import Answer
 from bot.desk.answering.batch import Batch, batch_of
 from bot.desk.answering.context import Context
-from bot.desk.answering.respond import OnStep, Responder
+from bot.desk.answering.respond import OnStep, Outdated, Responder
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
 from bot.desk.chat.messages import Message, Place
 from bot.desk.policy import Policy
@@ -21,7 +22,7 @@ from bot.digest import digest
 from bot.logs import current_turn
 from bot.records.database import Records
 from bot.records.flags import read_flag
-from bot.records.tables import now
+from bot.records.tables import Turn, now
 from knowledge.text.masking import mask_secrets
 
 
@@ -54,17 +55,23 @@ class HttpQuestions:
         async with self._locks.setdefault(place.key, asyncio.Lock()):
             author = user or thread or id
             message = Message(place, id, author, mask_secrets(text), now(), direct=True)
-            batch = await self._records.write(self._admit, message)
-            # The caller chose that name, so it proves nothing to a lookup.
-            batch = replace(batch, asker="", thread=batch.thread if thread else "")
-            batch = replace(batch, customer=Customer(HTTP, user) if user else None)
-            need = await self._responder.triage(batch)
-            answer = await self._responder.respond(
-                batch, need, Context(), lambda _session, turn, *_: states.show(turn), on_step
-            )
-        return Answered(id, answer)
+            turn = await self._records.write(self._admit, message)
+            while True:  # Each further round takes another edit of the settings.
+                batch = await self._records.read(batch_of, self._policy, [turn])
+                # The caller chose that name, so it proves nothing to a lookup.
+                batch = replace(batch, asker="", thread=batch.thread if thread else "")
+                batch = replace(batch, customer=Customer(HTTP, user) if user else None)
+                with suppress(Outdated):
+                    return Answered(id, await self._answer(batch, on_step))
 
-    def _admit(self, session: Session, message: Message) -> Batch:
+    async def _answer(self, batch: Batch, on_step: OnStep) -> Answer:
+        await self._responder.check_settings(batch)
+        need = await self._responder.triage(batch)
+        return await self._responder.respond(
+            batch, need, Context(), lambda _session, turn, *_: states.show(turn), on_step
+        )
+
+    def _admit(self, session: Session, message: Message) -> Turn:
         if read_flag(session, PAUSED_EVERYWHERE):
             raise Paused("Staff have paused Deskhand everywhere.")
         follow(session, message)
@@ -72,4 +79,5 @@ class HttpQuestions:
         turn.id = message.id
         add_turn(session, turn)
         session.flush()
-        return batch_of(session, self._policy, [turn])
+        session.refresh(turn)  # It is read outside this session, defaults and all.
+        return turn

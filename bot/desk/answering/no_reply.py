@@ -77,7 +77,7 @@ class NoReply:
                 self._handoffs.pass_on(session, lead, reason)
             else:
                 states.finish(lead)
-                self._handoffs.watch(lead, link)
+                self._handoffs.watch(session, lead, link)
         elif says_more and (request := _their_request(session, lead)):
             for turn in turns:
                 states.merge(turn, request)

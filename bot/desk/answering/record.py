@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.types import Answer
+from bot.desk.accounts import post_overview
 from bot.desk.actions.proposals import Proposals, refresh_all
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.repeats import settle_edit
@@ -14,6 +15,7 @@ from bot.desk.channels.modes import mode_now
 from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs, open_handoffs
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Mode, Policy
+from bot.desk.problems.reporting import Reported, Reporting
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition
 from bot.desk.triage.triage import Need
@@ -59,6 +61,7 @@ class Response:
     """The names and the link for the cards of proposed actions."""
     wants_action: bool
     """It asks for an action that was not proposed, so an answer from the docs doesn't settle it."""
+    report: Reported | None
 
 
 @dataclass
@@ -67,6 +70,7 @@ class AnswerRecorder:
     _handoffs: Handoffs
     _proposals: Proposals
     _composer: Composer
+    _reporting: Reporting
 
     def record(
         self, session: Session, batch: Batch, response: Response, deliver: Deliver
@@ -95,7 +99,13 @@ class AnswerRecorder:
         states.record_answer(lead, answer, cost)
         if answer.outcome == "unknown":
             states.note_gap(lead)
-        if is_personal(lead) or response.reason or answer.body != response.answer.body:
+        recorded = ""
+        if response.report:
+            lead.link = response.link
+            recorded = self._reporting.record(session, lead, response.report)
+        if recorded:  # So that the model knows what was asked for, and that it has been recorded.
+            states.replace_reply(session, lead, _paragraphs(answer.body, answer.closing, recorded))
+        elif is_personal(lead) or response.reason or answer.body != response.answer.body:
             states.replace_reply(session, lead, answer.body)
         # Read again: staff may have paused the channel while the model was thinking.
         mode = mode_now(session, self._policy, lead)
@@ -104,17 +114,20 @@ class AnswerRecorder:
             if reason := response.reason:
                 self._handoffs.pass_on(session, lead, reason)
             elif answer.outcome != "chat" or is_rejection:
-                self._handoffs.watch(lead, response.link)
+                self._handoffs.watch(session, lead, response.link)
             return answer
         closing = self._bring_in_staff(session, lead, batch, response, mode)
-        closing = self._closing_line(lead, answer, closing, is_rejection)
+        if recorded:
+            closing = _joined(HandoffMessage(_paragraphs(answer.closing, recorded)), closing)
+        else:
+            closing = self._closing_line(lead, answer, closing, is_rejection)
         if about := response.for_proposals:
             # The prefix keeps a caller of the API from passing for somebody in chat.
             user = batch.asker or (f"{lead.platform}:{lead.author}" if batch.customer else "")
             asked, proposed = self._proposals.propose(session, lead, user, answer.proposed, about)
             answer = replace(answer, proposed=proposed)
             closing = closing if mode == "draft" else _joined(closing, asked)
-        if batch.unasked and lead.outcome != "docs" and not is_rejection:
+        if batch.unasked and lead.outcome != "docs" and not (is_rejection or recorded):
             if lead.outcome == "advice" and self._policy.staff_channel and not response.notices:
                 mode = "draft"
             else:
@@ -130,10 +143,15 @@ class AnswerRecorder:
         if condition := closing.condition:
             otherwise = replace(answer, closing=condition.otherwise).text
             condition = replace(condition, otherwise=otherwise)
-        buttons = ["talk_to_person"] if is_rejection and answer.outcome == "chat" else []
+        is_plain_report = recorded and answer.outcome == "handoff" and not response.reason
+        buttons = ["talk_to_person"] * bool(
+            is_plain_report or (is_rejection and answer.outcome == "chat")
+        )
         if response.need.label == "erasure":  # Customers in a shared channel have no commands.
-            buttons += ["memory"] * self._policy.remembers_customers + ["forget"]
+            buttons += ["memory"] * self._policy.remembers(lead.account) + ["forget"]
         deliver(session, lead, Sending(mode, response.link, condition, tuple(buttons)))
+        for account in batch.shows:
+            post_overview(session, lead, account)
         return answer
 
     def _after_reaction(
@@ -150,7 +168,7 @@ class AnswerRecorder:
             resolutions = confirmable(credits_the_reply=need.credits_the_reply, is_sure=is_sure)
             record_solved(session, lead, resolutions)
         rejected = record_rejection(session, lead) if need.reaction == "rejected" else None
-        if response.reason or answer.proposed or not batch.after_a_reply:
+        if response.reason or response.report or answer.proposed or not batch.after_a_reply:
             return answer, False
         is_usable = answer.outcome in (("docs",) if batch.unasked else (*ANSWERS, "clarify"))
         is_repeat = is_usable and _was_said(session, lead, answer.body)
@@ -197,14 +215,19 @@ class AnswerRecorder:
         if reason := response.reason:
             closing = self._handoffs.start(session, lead, reason)
             return HandoffMessage("") if mode == "draft" else closing
-        if batch.unasked:
+        if report := response.report:
+            # Without a model it may be a question, and an account with a target is owed a person.
+            is_doubted = not report.by_model and mode == "auto" and lead.outcome != "docs"
+            is_owed = self._policy.account(lead.account).reply_minutes
+            is_open = bool(is_doubted or is_owed) and not report.adds_details
+        elif batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
             is_open = not is_settled or is_disputed
         else:
             is_open = mode == "auto" and not lead.direct and lead.outcome in ("unknown", "error")
         if is_open or response.wants_action:
-            self._handoffs.watch(lead, response.link)
+            self._handoffs.watch(session, lead, response.link)
         return HandoffMessage("")
 
 
@@ -212,6 +235,10 @@ def _was_said(session: Session, turn: Turn, reply: str) -> bool:
     said = select(Turn.body).where(Turn.conversation == turn.conversation, Turn.shown)
     before = content_words("\n".join(session.scalars(said)))
     return share(content_words(reply), before) >= _SAID_BEFORE
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def _joined(first: HandoffMessage, second: HandoffMessage) -> HandoffMessage:

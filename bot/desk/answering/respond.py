@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from agent.agent import Agent
 from agent.memory import Memory
+from agent.model.output import ReportKind
 from agent.phrases import reply_language
 from agent.types import Answer, Question, Step
 from bot.desk.actions.proposals import PROPOSED
@@ -33,10 +34,12 @@ from bot.desk.handoffs.reasons import (
 )
 from bot.desk.metrics import Metrics
 from bot.desk.policy import Policy
+from bot.desk.problems.reporting import Reporting
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.reactions import Reaction
 from bot.desk.triage.triage import Need, Said, Triage
 from bot.desk.turns.resolutions import ANSWERS, IS_VOTED_DOWN
+from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
 from bot.records.scrubbing import note_deletion
@@ -52,6 +55,12 @@ MOST_ATTEMPTS = 8
 _SECOND_TRY_SECONDS = 1.0
 _CARD_WAITS_SECONDS = 15.0
 _DOCS_MAY_HELP = ("billing_dispute", "leaving", "account_takeover")
+_OWN_PAGES = Step("account's pages", 0.0, is_personal=True)
+_NOT_IN_THEIR_PAGES = "Neither the account's pages nor the docs say anything on that."
+
+
+class Outdated(Exception):
+    """The settings have changed since the batch was gathered, and may hide what it would show."""
 
 
 @dataclass
@@ -67,9 +76,17 @@ class Responder:
     _composer: Composer
     _recorder: AnswerRecorder
     _alerts: Alerts
+    _reporting: Reporting
+    _follow_settings: Callable[[], Awaitable[None]]
 
     def __post_init__(self) -> None:
         self.metrics = Metrics()
+
+    async def check_settings(self, batch: Batch) -> None:
+        """Waits for any edit of the settings to apply. Raises `Outdated` if there was one."""
+        await self._follow_settings()
+        if batch.revision != self._policy.revision:
+            raise Outdated
 
     async def triage(self, batch: Batch, before: Sequence[Said] = ()) -> Need:
         addressed = not (batch.unasked or batch.listens_only)
@@ -86,15 +103,22 @@ class Responder:
     async def respond(
         self, batch: Batch, need: Need, context: Context, deliver: Deliver, on_step: OnStep = None
     ) -> Answer:
-        """Answers and records it. Raises `RecordsError` if the database is down, to be retried."""
+        """Answers and records it. Raises `Outdated`, or `RecordsError`, to be tried again."""
         lead, is_draft = batch.lead, batch.mode == "draft"
         reason = reason_in(need)
+        kind: ReportKind = ""
         if reason:
             answer = await self._add_to_hand_off(batch, need, context, on_step)
         else:
             answer = await self._answer(batch, need, context, on_step)
             reason = PASSED_ON if answer.hands_off else None
             need = _as_the_model_read_it(need, answer, batch)
+            if self._reporting.takes(lead):
+                kind = await self._reporting.kind_of(lead, batch.text, answer)
+        if batch.scope.own and not batch.scope.account and answer.outcome == "unknown":
+            answer = replace(
+                answer, outcome="chat", body=_NOT_IN_THEIR_PAGES, closest=(), closing=""
+            )
         # Only a model can propose an action.
         had_no_model = lead.platform != HTTP and not (answer.output_tokens or answer.cache_key)
         answer = replace(
@@ -103,11 +127,16 @@ class Responder:
             input_tokens=answer.input_tokens + need.input_tokens,
             output_tokens=answer.output_tokens + need.output_tokens,
         )
-        if answer.outcome == "unknown":
-            was_asked = not (batch.unasked or is_draft)
+        if answer.outcome == "unknown" or (kind and not reason):
+            was_asked = not (batch.unasked or is_draft or kind)
             reason = await self._reasons.after_a_miss(lead, batch.text, was_asked=was_asked)
+            kind = "" if reason else kind  # It is the outage that staff know of.
         is_stuck = answer.outcome in ("unknown", "clarify") and not batch.is_worded_as_question
-        if not reason and batch.after_a_reply and (is_stuck or need.reaction == "rejected"):
+        if (
+            not reason
+            and batch.after_a_reply
+            and ((is_stuck and not kind) or need.reaction == "rejected")
+        ):
             reason = await self._reasons.after_a_complaint(lead)
             if reason and not answer.proposed:
                 answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
@@ -116,14 +145,17 @@ class Responder:
         may_wait = (
             is_draft
             or wants_action
+            or kind
             or need.reaction == "rejected"
             or answer.outcome not in (*ANSWERS, "chat", "handoff")
         )
         link = await self.link(lead) if may_wait else ""
         notices = {} if answer.outcome == "chat" else await self._notices(batch, reason)
         asker = await self._reasons.addressed(PROPOSED, lead) if answer.proposed else None
-        response = Response(answer, need, notices, reason, link, asker, wants_action)
-        if said := await self._records.write(self._recorder.record, batch, response, deliver):
+        async with self._reporting.recognised(kind, lead, batch.text, answer) as (report, answer):
+            response = Response(answer, need, notices, reason, link, asker, wants_action, report)
+            said = await self._record(batch, response, deliver)
+        if said:
             self.metrics.observe(said, lead.platform)
             if need.reaction == "rejected":
                 await self.evict_rejected(lead)
@@ -134,6 +166,14 @@ class Responder:
             await self._records.write(note_deletion)
         await self._alerts.after_answer(answer, could_spend=batch.use_model)
         return said or answer
+
+    async def _record(self, batch: Batch, response: Response, deliver: Deliver) -> Answer | None:
+        try:
+            await self.check_settings(batch)
+        except Outdated:
+            await self._records.write(add_spend, self._policy.limits, response.answer)
+            raise
+        return await self._records.write(self._recorder.record, batch, response, deliver)
 
     async def link(self, turn: Turn) -> str:
         return await self._platforms.link(place_of(turn), turn.message_id)
@@ -184,6 +224,7 @@ class Responder:
                 earlier=(*batch.news, *context.earlier),
                 attachments=context.attachments.get(turns[0].id, ()),
                 can_hand_off=bool(self._policy.staff_channel) and not batch.unasked,
+                can_report=self._reporting.takes(batch.lead) and reason_in(need) is None,
                 is_handed_off=reason_in(need) is not None,
                 guidance=batch.guidance,
                 tone=batch.tone,
@@ -195,7 +236,8 @@ class Responder:
             answer = with_guidance_step(await self._ask_agent(question, batch, on_step), question)
             # What may be said of a proposal depends on its card, so the record words that.
             answers.append(replace(answer, body="") if answer.proposed else answer)
-        return combine(answers)
+        answer, marks = combine(answers), [_OWN_PAGES] * batch.is_personal
+        return replace(answer, steps=(*answer.steps, *marks))
 
     async def _is_shared(self, turn: Turn) -> bool:
         """Only a link to an earlier thread depends on it."""

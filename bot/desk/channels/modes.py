@@ -55,8 +55,10 @@ def mode_now(session: Session, policy: Policy, turn: Turn) -> Mode:
 
 
 def scope_of(session: Session, policy: Policy, turn: Turn) -> Scope:
+    """Returns what a turn's reply may draw on. A role's account counts only in a DM."""
     if not (turn.direct and turn.channel):
         return policy.scope(turn.channel)
     # DMs share the public audience, and so its cache, unless an answer was saved for this one.
     saved_here = select(SavedAnswer.number).where(SavedAnswer.audience == turn.channel).limit(1)
-    return replace(policy.scope(), audience=turn.channel if session.scalar(saved_here) else "")
+    scope = replace(policy.scope(), audience=turn.channel if session.scalar(saved_here) else "")
+    return policy.for_account(scope, turn.account)

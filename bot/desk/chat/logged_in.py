@@ -11,7 +11,7 @@ class Platforms:
     def __init__(self, admins: Sequence[str], groups: Sequence[str] = ()) -> None:
         """The members of `groups` count as staff too."""
         self._admins = admins
-        self._groups = groups
+        self.groups = groups
         self.logged_in: dict[str, Platform] = {}
 
     def add(self, platform: Platform) -> None:
@@ -29,7 +29,7 @@ class Platforms:
         member = await self._member(platform, user)
         if member.admin or member.staff:
             return True
-        for group in self._groups:
+        for group in self.groups:
             with suppress(Refused):
                 if await self.platform(platform).in_group(user, group):
                     return True

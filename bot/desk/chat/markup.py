@@ -1,6 +1,7 @@
 """Formats the desk's own messages, in which people's words must stay plain text."""
 
 import re
+from datetime import timedelta
 
 _GIF = re.compile(
     r"^https://(?:[\w-]+\.)*(?:tenor\.com|giphy\.com|klipy\.com)/\S+ *$", re.MULTILINE
@@ -34,6 +35,11 @@ def open_link(url: str) -> str:
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def span(time: timedelta) -> str:
+    hours, minutes = divmod(max(int(time.total_seconds()), 0) // 60, 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
 def bullets(lines: list[str], limit: int) -> str:

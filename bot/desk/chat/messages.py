@@ -110,6 +110,8 @@ class Post:
     """The thread's name, where posting has to create a named thread."""
     ping_group: str = ""
     """A group or role, by name or id, to ping instead. If there is none such, staff are pinged."""
+    ping_user: str = ""
+    """The id of a person to ping as well. What is no id on this platform is passed over."""
     file: tuple[str, str] | None = None
     """The name and text of a Markdown file to attach. An edit leaves it as it is."""
     drops_file: bool = False

@@ -181,6 +181,9 @@ class Platform(Protocol):
     async def member(self, user: str) -> Member:
         """Returns a user's rights, up to a minute old. An unknown user has none."""
 
+    def set_staff_group(self, group: str) -> None:
+        """Changes the user group or role whose members are staff."""
+
     async def in_group(self, user: str, group: str) -> bool:
         """Whether they are in a user group or role, by name or id. May be up to a minute old."""
 

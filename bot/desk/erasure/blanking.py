@@ -17,6 +17,7 @@ from bot.desk.erasure.edited import answer_afresh
 from bot.desk.erasure.quotes import ERASED, redraw_holders
 from bot.desk.handoffs.cards import ErasedBecause, refresh_card
 from bot.desk.handoffs.erased import erase_from_handoffs, erase_summaries
+from bot.desk.problems.erased import erase_reports
 from bot.desk.replies.outbox import take_back
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import keep_resolutions
@@ -82,6 +83,7 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
         states.erase(turn)
     for vote in session.scalars(select(Vote).where(Vote.turn_id.in_(ids))).all():
         anonymise(vote)  # It still counts, or erasing would make a wrong answer look right.
+    erase_reports(session, ids, why)
     redraw_holders(session, ids, ERASED, tell_staff=tell_staff)
     for lead in sorted(leads) if tell_staff else ():
         if turn_left := find_turn(session, lead):

@@ -11,7 +11,7 @@ from sqlalchemy import Select, delete, func, select, union
 from sqlalchemy.orm import Session, make_transient
 
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
-from bot.desk.customers import has_recalled
+from bot.desk.customers import has_recalled, sharing_memory
 from bot.desk.handoffs.cards import card_key, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.handoffs.tickets import ticket_key, ticket_subject
@@ -108,8 +108,8 @@ def _echoed(session: Session, conversations: set[str]) -> set[str]:
     found, new = set[str](), conversations
     while new and len(found) < _MOST_CONVERSATIONS:
         turns = session.scalars(select(Turn).where(Turn.conversation.in_(new), ~Turn.erased))
-        people = {t.author for t in turns if has_recalled(t)}
-        theirs = select(Turn.conversation).where(Turn.author.in_(people)).distinct()
+        recalled = [turn for turn in turns if has_recalled(turn)]
+        theirs = select(Turn.conversation).where(sharing_memory(recalled)).distinct()
         new = set(session.scalars(theirs.limit(_MOST_CONVERSATIONS))) - found - conversations
         found |= new
     return found

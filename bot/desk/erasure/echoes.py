@@ -10,7 +10,7 @@ from agent.memory.removed import blanking
 from bot.desk.actions.cards import refresh_card
 from bot.desk.actions.voiding import keep_fingerprint, void
 from bot.desk.chat.messages import Place
-from bot.desk.customers import has_recalled
+from bot.desk.customers import has_recalled, sharing_memory
 from bot.desk.drafts import redraw_draft
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.turns import states
@@ -26,7 +26,7 @@ def blank_echoes(
 ) -> None:
     """Blanks the repeats of the words in `old` but not in `new`, one person's in `sources`.
 
-    They were in view later in those threads, and in others through that person's memory.
+    They were in view later in those threads, and in others through customer memory.
     A word stays in a thread where another message has it too.
     """
     thread_keys, ids = {turn.thread_key for turn in sources}, {turn.id for turn in sources}
@@ -34,7 +34,7 @@ def blank_echoes(
     first = min(turn.sent_at for turn in sources)
     is_later = _answered_since(first) | Turn.id.in_(leads)
     since = select(Turn).where(is_later, ~Turn.erased)
-    theirs = session.scalars(since.where(Turn.author == sources[0].author))
+    theirs = session.scalars(since.where(sharing_memory(sources)))
     recalled = {t.thread_key for t in theirs if has_recalled(t)}
     for thread_key in sorted(thread_keys | recalled):
         others = session.scalars(

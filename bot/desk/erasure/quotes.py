@@ -10,6 +10,7 @@ from bot.desk.gaps.gaps import GAPS, show_gaps
 from bot.desk.gaps.offers import redraw_offer
 from bot.desk.learning.listing import withdraw_suggestion
 from bot.desk.pages.cards import discard_draft, drop_if_closed
+from bot.desk.problems.erased import withdraw_draft
 from bot.desk.replies.outbox import Card, find_outgoing, quoted_turns, revise, take_back
 from bot.desk.sync.lost_sources import lost_text
 from bot.desk.turns.edits import stored_versions
@@ -44,6 +45,9 @@ def redraw_holders(
             drop_if_closed(session, id)
         elif kind == "suggested":
             withdraw_suggestion(session, id)
+        elif kind == "problem":
+            withdraw_draft(session, id, is_expired=not tell_staff)
+            continue
         elif kind == GAPS:
             show_gaps(session)
             continue

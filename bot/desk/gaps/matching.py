@@ -1,4 +1,4 @@
-"""Finds which of the open gaps a new question belongs to."""
+"""Finds which group of messages a new one belongs to: a gap, a bug or a request."""
 
 import re
 from collections import defaultdict
@@ -52,6 +52,12 @@ class Matcher:
         close = sorted((g for g in means if means[g] >= _SAME_MEANING), key=lambda g: -means[g])
         alike = (gap for gap in close if not _mostly_differ(question, gaps[gap]))
         return related or [gap for gap in [next(alike, "")] if gap]
+
+    def nearest(self, text: str, groups: Gaps, count: int, least: float = _SAME_FIELD) -> list[str]:
+        """Returns the groups with a message at least that close, the closest first. Blocks."""
+        closeness = self._closeness(text, [], groups)
+        best = {id: max(closeness.get(each, 0) for each in texts) for id, texts in groups.items()}
+        return sorted((id for id in best if best[id] >= least), key=lambda id: -best[id])[:count]
 
     def _sharing_a_name(self, question: str, gaps: Gaps) -> dict[str, list[str]]:
         """The gaps that are about a name of this question's, with their questions that hold it."""

@@ -11,7 +11,7 @@ from agent.memory.customers import Recollection
 from bot.desk.chat.markup import block, bullets, inline, open_link
 from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
-from bot.desk.policy import Policy, Route
+from bot.desk.policy import PRIORITIES, URGENT, Policy, Route
 from bot.desk.replies.outbox import find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.platforms import title_of
@@ -19,8 +19,6 @@ from bot.records.tables import Handoff, Outgoing, Proposal, Turn
 
 OUTAGE, UNANSWERED = "outage", "unanswered"
 """The labels of the hand-offs that share a card."""
-NORMAL, HIGH, URGENT = range(3)
-PRIORITIES = ("normal", "high", "urgent")
 ON_ONE_CARD = 50
 Card = tuple[str, list[Button]]
 ErasedBecause = Literal["deleted", "forgotten", "expired"]
@@ -70,13 +68,23 @@ def under(card: Outgoing) -> Place:
 
 
 def post_card(
-    session: Session, policy: Policy, key: str, turn_id: str, card: Card, route: Route
+    session: Session,
+    policy: Policy,
+    key: str,
+    turn_id: str,
+    card: Card,
+    route: Route,
+    account: str = "",
 ) -> None:
-    """Posts a card in the route's channel, or else the staff channel, and pings as configured."""
+    """Posts a card in the route's channel, or else the staff channel, and pings as configured.
+
+    That includes the owner of the turn's account, or with no turn of `account`.
+    """
     place = route.channel or policy.staff_channel
     assert place, "without a staff channel, nothing makes a card"
     post = partial(say, session, key, place, *card, turn_id=turn_id, is_card=True)
-    post(ping_staff=policy.ping_staff, ping_group=route.group)
+    owner = policy.account(turn.account if (turn := session.get(Turn, turn_id)) else account).owner
+    post(ping_staff=policy.ping_staff, ping_group=route.group, ping_user=owner)
 
 
 def refresh_card(session: Session, card: str) -> None:
@@ -189,7 +197,8 @@ def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "
     channel = inline(f"#{channel_name}" if channel_name else turn.channel, 40)
     platform = title_of(turn.platform)
     where = f"a {platform} DM" if turn.direct else f"{channel} on {platform}"
-    return f"{name}{who} in {where}"
+    account = f" of **{turn.account}**" if turn.account else ""
+    return f"{name}{who}{account} in {where}"
 
 
 def subject(session: Session, handoff: Handoff) -> str:

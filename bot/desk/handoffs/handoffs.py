@@ -16,10 +16,11 @@ from bot.desk.handoffs.cards import card_key, on_card, post_card, refresh_card
 from bot.desk.handoffs.reasons import PASSED_ON, Reason, current_outage
 from bot.desk.handoffs.tickets import ticket_key, ticket_subject
 from bot.desk.hours import WEEKDAYS
-from bot.desk.policy import Policy
+from bot.desk.policy import URGENT, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition, find_outgoing, said_in, say
 from bot.desk.turns import states
+from bot.desk.turns.clocks import start_clock
 from bot.desk.turns.history import mark_solved_later, note_event
 from bot.desk.turns.resolutions import set_resolution, unset_resolution
 from bot.desk.turns.states import IS_WATCHED
@@ -131,6 +132,8 @@ class Handoffs:
     def _open(self, session: Session, turn: Turn, reason: Reason) -> Handoff:
         handoff = self._record(session, turn, reason, self._shared_card(session, turn, reason))
         self._remind_later(session, handoff)
+        since = turn.sent_at if reason.label == cards.UNANSWERED else handoff.opened_at
+        start_clock(session, self._policy, turn, since)
         sharing = on_card(session, handoff.card)
         if len(sharing) > 1:
             refresh_card(session, handoff.card)
@@ -148,7 +151,8 @@ class Handoffs:
         if turn.platform == HTTP:
             return self.contact(turn)  # Staff have no way to reach this caller.
         text = self._composer.phrase(phrase, turn)
-        if (hours := self._policy.hours) and (back := hours.closed_until(now())):
+        hours = self._policy.hours
+        if back := hours.closed_until(now()):
             time = f"{back:%Y-%m-%d %H:%M} ({hours.zone.key})"
             weekday = WEEKDAYS[back.weekday()]
             text = self._composer.phrase("handoff_later", turn, weekday=weekday, time=time)
@@ -189,10 +193,11 @@ class Handoffs:
         else:
             states.watch(turn, now() + _LOOK_AGAIN)
 
-    def watch(self, turn: Turn, link: str) -> None:
+    def watch(self, session: Session, turn: Turn, link: str) -> None:
         """Starts the timer after which the turn goes to staff, unless they answer it first."""
         turn.link = link
         states.watch(turn, turn.sent_at + timedelta(minutes=self._policy.unanswered_minutes))
+        start_clock(session, self._policy, turn, turn.sent_at)
 
     def contact(self, turn: Turn) -> HandoffMessage:
         contact = self._policy.contact
@@ -204,14 +209,16 @@ class Handoffs:
             return ""
         lock_for_transaction(session, reason.label)
         if reason.label == cards.OUTAGE:
-            return current_outage(session)
-        if turn.direct:  # Only a card of its own has Reply, and staff can't write in a DM.
+            return current_outage(session, turn.account)
+        # Only a card of its own has Reply, and staff can't write in a DM.
+        if turn.direct or turn.account:
             return ""
         since = now() - timedelta(minutes=max(self._policy.unanswered_minutes, 1))
         place = reason.route.channel or self._policy.staff_channel
         recent = select(Handoff.id).join(Outgoing, Outgoing.key == card_key("") + Handoff.id)
         recent = recent.join(Turn, Turn.id == Handoff.turn_id).where(
             ~Turn.direct,
+            Turn.account == "",
             Handoff.label == cards.UNANSWERED,
             Handoff.resolved_at.is_(None),
             Handoff.claimed_by == "",
@@ -240,7 +247,7 @@ class Handoffs:
             thread_key=turn.thread_key,
             label=reason.label,
             reason=reason.words,
-            priority=reason.priority,
+            priority=max(reason.priority, self._policy.account(turn.account).priority),
             link=reason.link,
             customer_name=reason.customer_name,
             channel_name=reason.channel_name,
@@ -254,8 +261,8 @@ class Handoffs:
 
     def raise_priority(self, session: Session, turn: Turn, reason: Reason) -> None:
         for handoff in open_handoffs(session, turn.thread_key):
-            if reason.priority == cards.URGENT > handoff.priority:
-                handoff.priority, handoff.reminded = cards.URGENT, False
+            if reason.priority == URGENT > handoff.priority:
+                handoff.priority, handoff.reminded = URGENT, False
                 self._remind_later(session, handoff)
                 handoff.reason += f", and {reason.words}"
                 refresh_card(session, handoff.card)
@@ -313,7 +320,7 @@ class Handoffs:
             return
         for handoff in open_handoffs(session, turn.thread_key):
             asked = cards.main_turn(session, session.get_one(Turn, handoff.turn_id))
-            if asked.gap == turn.gap and handoff.priority < cards.URGENT:
+            if asked.gap == turn.gap and handoff.priority < URGENT:
                 handoff.first_reply_at = handoff.first_reply_at or now()
                 self.resolve(session, handoff, actor)
                 refresh_card(session, handoff.card)

@@ -3,21 +3,13 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agent.memory.customers import ONLY_THEM, QUESTION, Customer, Customers
 from bot.desk.chat.logged_in import Platforms
-from bot.desk.handoffs.cards import (
-    HIGH,
-    NORMAL,
-    OUTAGE,
-    UNANSWERED,
-    URGENT,
-    recent_turns,
-    show_recollections,
-)
-from bot.desk.policy import Policy, Route
+from bot.desk.handoffs.cards import OUTAGE, UNANSWERED, recent_turns, show_recollections
+from bot.desk.policy import HIGH, NORMAL, URGENT, Policy, Route
 from bot.desk.triage.triage import Need, Triage
 from bot.desk.turns.resolutions import resolutions_of
 from bot.desk.turns.turns import place_of, question_of
@@ -59,21 +51,26 @@ def reason_in(need: Need) -> Reason | None:
     return None
 
 
-def current_outage(session: Session) -> str:
-    """Returns the card that further reports of an outage join; empty if there is none."""
-    latest = select(Handoff.card).where(
-        Handoff.label == OUTAGE,
-        Handoff.resolved_at.is_(None),
-        Handoff.opened_at > now() - _OUTAGE_PAUSE,
-    )
-    return session.scalar(latest.order_by(Handoff.opened_at.desc()).limit(1)) or ""
+def current_outage(session: Session, account: str | None = None) -> str:
+    """Returns the card that further reports of an outage join; empty if there is none.
+
+    Each account has its own, and so have those of none. With None, any of them will do.
+    """
+    latest = _outages().join(Turn, Turn.id == Handoff.turn_id).order_by(Handoff.opened_at.desc())
+    theirs = latest if account is None else latest.where(Turn.account == account)
+    return session.scalar(theirs.limit(1)) or ""
 
 
 def outage_notices(session: Session) -> set[int | None]:
     """Returns the numbers of the notices that the current outage's reporters got."""
     got = select(Turn.notice).join(Handoff, Handoff.turn_id == Turn.id)
-    got = got.where(Handoff.card == current_outage(session), Handoff.label == OUTAGE)
+    got = got.where(Handoff.card.in_(_outages()), Handoff.label == OUTAGE)
     return set(session.scalars(got.distinct()))
+
+
+def _outages() -> Select[str]:
+    is_current = Handoff.resolved_at.is_(None) & (Handoff.opened_at > now() - _OUTAGE_PAUSE)
+    return select(Handoff.card).where(Handoff.label == OUTAGE, is_current).correlate(None)
 
 
 @dataclass
@@ -108,11 +105,13 @@ class Reasons:
             link=await self._platforms.link(place, turn.message_id),
             customer_name=customer,
             channel_name=channel,
-            remembered=await self._remembered(turn) if self._policy.remembers_customers else "",
+            remembered=await self._remembered(turn),
         )
 
     async def _remembered(self, turn: Turn) -> str:
         """Lists what is remembered of the customer, less this thread, which the card shows."""
+        if not self._policy.remembers(turn.account):
+            return ""
         kept = await self._customers.recall(Customer(turn.platform, turn.author), ONLY_THEM)
         here = (QUESTION, place_of(turn).key)
         return show_recollections([one for one in kept if (one.subject, one.thread) != here])
@@ -138,7 +137,7 @@ def _questions(session: Session, turn: Turn) -> list[str]:
 
 def _around_a_miss(session: Session, turn: Turn) -> tuple[list[str], bool]:
     reports = select(Turn.text).join(Handoff, Handoff.turn_id == Turn.id).where(Turn.text != "")
-    reports = reports.where(Handoff.card == current_outage(session), Handoff.label == OUTAGE)
+    reports = reports.where(Handoff.card.in_(_outages()), Handoff.label == OUTAGE)
     last = session.scalar(
         select(func.max(Handoff.opened_at)).where(Handoff.thread_key == turn.thread_key)
     )

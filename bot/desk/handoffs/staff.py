@@ -11,20 +11,21 @@ from sqlalchemy.orm import Session
 
 from bot.desk.chat.actions import Action, Form, Note, text_fields, text_from
 from bot.desk.chat.controls import Control, job
-from bot.desk.chat.markup import bullets, counted, inline, open_link
+from bot.desk.chat.markup import bullets, counted, inline, open_link, span
 from bot.desk.chat.messages import Place
 from bot.desk.handoffs import cards
 from bot.desk.handoffs.cards import card_key, on_card, refresh_card
 from bot.desk.handoffs.handoffs import Handoffs, open_handoffs
 from bot.desk.handoffs.reach import refusal_flag
 from bot.desk.handoffs.waiting import Wait, asked_in, who_waits
-from bot.desk.policy import Policy
+from bot.desk.policy import NORMAL, PRIORITIES, URGENT, Policy
 from bot.desk.replies.outbox import find_outgoing, note_quoted, say
 from bot.records.flags import read_flag
 from bot.records.tables import Channel, Handoff, Job, Turn, now
 
 _LISTED = 20
 _SINGLE_REMINDERS = 10
+_A_MINUTE = timedelta(minutes=1)
 _CLOSED = Note("That hand-off is closed.")
 _BY_CODE = "its code in /deskhand open"
 
@@ -38,13 +39,14 @@ class HandoffActions:
     def list_open(self, session: Session, action: Action) -> Note:
         waits = who_waits(session)
         events: dict[str, list[Wait]] = {}
-        for wait in sorted(waits, key=lambda wait: -wait.priority):
+        for wait in sorted(waits, key=_pressure):
             report = wait.handoff if wait.handoff and wait.handoff.label == cards.OUTAGE else None
             events.setdefault(report.card if report else wait.turn.id, []).append(wait)
         asked = int(action.text) if action.text.isdecimal() and len(action.text) < 5 else 1
         page = max(min(asked, math.ceil(len(events) / _LISTED)), 1)
         lines = [
-            f"{cards.PRIORITIES[first.priority].title()}, waiting {_span(now() - first.since)}: "
+            f"{PRIORITIES[first.priority].title()}, waiting {span(now() - first.since)}"
+            + f"{self._deadline(first)}: "
             + _summary(session, first)
             + f", and {counted(len(others), 'more report')}" * bool(others)
             for first, *others in list(events.values())[(page - 1) * _LISTED :][:_LISTED]
@@ -58,6 +60,16 @@ class HandoffActions:
         ]
         listed = f"**Waiting for staff: {len(waits)}**\n{bullets(lines, len(lines))}"
         return Note("".join(warnings) + (listed if waits else "Nobody is waiting for staff."))
+
+    def _deadline(self, wait: Wait) -> str:
+        if not (due := wait.due):
+            return ""
+        hours = self._policy.hours
+        if due < now():
+            return f", **reply overdue by {span(hours.between(due, now()))}**"
+        if hours.between(now(), due) < due - now() - _A_MINUTE:
+            return f", reply due {due.astimezone(hours.zone):%a %H:%M}"
+        return f", reply due in {span(due - now())}"
 
     @Control("subcommand", "claim", "Take a hand-off", argument=_BY_CODE)
     @Control("button", "claim")
@@ -114,10 +126,10 @@ class HandoffActions:
         if not (staff_channel and handoff) or handoff.resolved_at or handoff.claimed_by:
             return None
         wait = timedelta(minutes=self._policy.reminder_minutes)
-        opens_at = hours and (hours.closed_until(now()) or hours.closed_until(now() - wait))
+        opens_at = hours.closed_until(now()) or hours.closed_until(now() - wait)
         self._remind_all(session, staff_channel, now() - wait, is_closed=bool(opens_at))
         since = handoff.opened_at
-        if opens_at and handoff.priority < cards.URGENT:
+        if opens_at and handoff.priority < URGENT:
             since = max(since, opens_at)
         return None if handoff.reminded else max((since + wait - now()).total_seconds(), 1)
 
@@ -129,7 +141,7 @@ class HandoffActions:
             Handoff.claimed_by == "",
             ~Handoff.reminded,
             Handoff.opened_at <= waited,
-            Handoff.priority >= (cards.URGENT if is_closed else cards.NORMAL),
+            Handoff.priority >= (URGENT if is_closed else NORMAL),
         )
         due = {handoff.card: handoff for handoff in session.scalars(unclaimed.limit(500))}
         if len(due) > _SINGLE_REMINDERS:
@@ -152,8 +164,13 @@ class HandoffActions:
                     + open_link(handoff.link),
                     turn_id=handoff.turn_id,
                     is_card=True,
-                    ping_staff=self._policy.ping_staff and handoff.priority == cards.URGENT,
+                    ping_staff=self._policy.ping_staff and handoff.priority == URGENT,
                 )
+
+
+def _pressure(wait: Wait) -> tuple[bool, float, int]:
+    """Orders the urgent first, and within each part by deadline and then by priority."""
+    return wait.priority < URGENT, wait.due.timestamp() if wait.due else math.inf, -wait.priority
 
 
 def _summary(session: Session, wait: Wait) -> str:
@@ -180,8 +197,3 @@ def _none_open(action: Action) -> Note:
         f"Give an open hand-off's code from `/deskhand open`: `/deskhand {action.name} 4f09ac`."
     )
     return _CLOSED if action.ref else Note(unknown)
-
-
-def _span(time: timedelta) -> str:
-    hours, minutes = divmod(max(int(time.total_seconds()), 0) // 60, 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

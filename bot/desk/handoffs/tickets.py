@@ -105,6 +105,7 @@ def _ticket(session: Session, handoff: Handoff) -> Ticket:
         "channel": turn.channel,
         "thread": turn.thread,
         "user": turn.author,
+        "account": turn.account,
         "link": handoff.link,
         "question": main_question(session, turn),
         "turns": [

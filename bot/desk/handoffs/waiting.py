@@ -6,7 +6,9 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from bot.desk.handoffs.cards import NORMAL, main_question, status
+from bot.desk.handoffs.cards import main_question, status
+from bot.desk.policy import NORMAL
+from bot.desk.turns.clocks import IS_RUNNING
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.turns import question_of
 from bot.records.tables import Handoff, Proposal, Turn
@@ -31,6 +33,8 @@ class Wait:
     since: datetime
     handoff: Handoff | None
     proposal: Proposal | None
+    due: datetime | None
+    """When its account is to have a first reply."""
 
     @property
     def priority(self) -> int:
@@ -61,8 +65,11 @@ def who_waits(session: Session) -> list[Wait]:
             # Erasing leaves only the day of a message.
             at = handoffs[turn.id].opened_at if turn.erased else turn.sent_at
             since[turn.conversation] = min(at, since.get(turn.conversation, at))
+    dues = dict(
+        session.execute(select(Turn.conversation, Turn.reply_due_at).where(IS_RUNNING)).all()
+    )
     waits = [
-        Wait(cause, turn, since[id], handoffs.get(turn.id), proposals.get(turn.id))
+        Wait(cause, turn, since[id], handoffs.get(turn.id), proposals.get(turn.id), dues.get(id))
         for id, (cause, turn) in first.items()
     ]
     return sorted(waits, key=lambda wait: wait.since)

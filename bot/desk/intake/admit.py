@@ -75,6 +75,7 @@ class Intake:
             trigger != "aside" or reads_all or (handed_off and message.author == conversation.asker)
         )
         turn = new_turn(message if is_read else replace(message, text="", files=()), trigger, id)
+        turn.account = self._policy.account_in(place.channel).name
         expects_reply = (
             mode_now(session, self._policy, turn) in SPEAKING
             and trigger in ("asked", "follow_up")

@@ -5,13 +5,14 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
 from agent.message.intents import is_greeting
-from agent.suggestions import Pair, Weighed
+from agent.suggestions import Pair, Weighed, weigh
 from bot.desk.chat.actions import FIELD_CHARACTERS
 from bot.desk.chat.controls import job
 from bot.desk.chat.logged_in import Platforms
@@ -141,7 +142,7 @@ class Suggester:
         """By the model or, if it gives no usable verdict, without it."""
         passages, limits = await self._passages(said, audience), self._policy.limits
         if not await self._records.read(spend_reached, limits):
-            weighed, used = await self._agent.weigh_answer(said, passages)
+            weighed, used = await self._agent.consult(partial(weigh, said, passages))
             if used.model_calls:
                 await self._records.write(charge_turn, limits, answered.turn_id, used)
             if weighed:

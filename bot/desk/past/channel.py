@@ -50,7 +50,7 @@ class ChannelHistory:
         self, call: Fetch, since: datetime | None, keep: Callable[[list[Thread]], None]
     ) -> None:
         platform = self.build_platform()
-        platforms = Platforms(self.policy.admins, [r.group for r in self.policy.routes if r.group])
+        platforms = Platforms(self.policy.admins, self.policy.route_groups)
         platforms.add(platform)
         reader, batch, count = _Reader(platforms, platform.name), list[Thread](), 0
         try:

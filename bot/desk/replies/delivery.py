@@ -3,7 +3,7 @@
 import logging
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Protocol
+from typing import Protocol, get_args
 
 from sqlalchemy.orm import Session
 
@@ -13,7 +13,7 @@ from bot.desk.chat.messages import Button, Place, Post
 from bot.desk.chat.platform import Platform, Refused, Unreachable
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import reply_key
-from bot.desk.replies.outbox import DM_WITH, find_outgoing, say
+from bot.desk.replies.outbox import DM_WITH, News, find_outgoing, say
 from bot.desk.turns import states
 from bot.desk.turns.turns import find_turn
 from bot.digest import digest
@@ -128,7 +128,7 @@ class Delivery:
         if turn is None or outgoing.is_card or self._policy.staff_channel is None:
             return
         if (
-            outgoing.key.startswith(("staff:", "follow_up:", "notice:", "all_clear:"))
+            outgoing.key.partition(":")[0] in ("staff", *get_args(News))
             or _addressee(outgoing)
             or turn.draft
             or turn.corrected
@@ -164,7 +164,7 @@ class Delivery:
                 await platform.edit(
                     place,
                     outgoing.message_ids[index],
-                    replace(post, ping_staff=False, ping_group=""),
+                    replace(post, ping_staff=False, ping_group="", ping_user=""),
                 )
         for surplus in outgoing.message_ids[len(outgoing.parts) :]:
             await platform.delete(place, surplus)
@@ -241,6 +241,7 @@ def _part(outgoing: Outgoing, index: int) -> Post:
         tuple(Button(**button) for button in outgoing.buttons) if is_last else (),
         ping_staff=outgoing.ping_staff and index == 0,
         ping_group="" if index else outgoing.ping_group,
+        ping_user="" if index else outgoing.ping_user,
         title=outgoing.title,
         file=(outgoing.file_name, outgoing.file_text) if outgoing.file_name and is_last else None,
         drops_file=outgoing.drops_file,

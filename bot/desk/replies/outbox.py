@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -13,6 +14,8 @@ from bot.records.tables import Outgoing, Quote, Turn, now
 
 Card = tuple[str, list[Button]]
 """A post's text and buttons."""
+News = Literal["follow_up", "notice", "all_clear", "workaround", "fixed", "added", "not_planned"]
+"""What staff can have announced: the name of the phrase that leads it, and the start of its key."""
 DM_WITH = "@"
 """Followed by a user's id, it stands for the channel of a DM that is opened on delivery."""
 
@@ -38,6 +41,7 @@ def say(
     is_card: bool = False,
     ping_staff: bool = False,
     ping_group: str = "",
+    ping_user: str = "",
     condition: Condition | None = None,
     file: tuple[str, str] = ("", ""),
     dm_with: str = "",
@@ -58,6 +62,7 @@ def say(
         is_card=is_card,
         ping_staff=ping_staff,
         ping_group=ping_group,
+        ping_user=ping_user,
         file_name=file[0],
         file_text=file[1],
         **asdict(condition or Condition()),

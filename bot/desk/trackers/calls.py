@@ -13,13 +13,13 @@ import aiohttp
 from yarl import URL
 
 from bot.desk.chat.platform import Refused, Unreachable
+from bot.desk.trackers.tracker import CALL_SECONDS
 from knowledge.http_clients import open_session, retry_after
 
 Json = dict[str, Any]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-SECONDS = 10.0
 MOST_BYTES = 16 * 2**20
 """Room for a hundred issues with long descriptions."""
 _MOST_REDIRECTS = 3
@@ -86,7 +86,7 @@ class Api:
         """Follows redirects within the API's origin, since no other may see the token."""
         # The other redirects would turn a POST into a GET.
         method, redirects = ("POST", (307, 308)) if post else ("GET", (301, 302, 307, 308))
-        async with open_session(aiohttp.ClientTimeout(SECONDS), headers=self._headers) as http:
+        async with open_session(aiohttp.ClientTimeout(CALL_SECONDS), headers=self._headers) as http:
             for _ in range(_MOST_REDIRECTS + 1):
                 async with http.request(method, url, json=post, allow_redirects=False) as response:
                     reply = Reply(response.status, response.headers, await self._read(response))

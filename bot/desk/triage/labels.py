@@ -32,6 +32,7 @@ CLOSING = REACTIONS[:4]
 """The reactions that need no answer."""
 WISHES = ("do", "know")
 PROMISES = ("promise", "general")
+REPORTS = ("bug", "request", "neither")
 
 Examples = list[tuple[str, int]]
 """Texts, each with the column of its label."""
@@ -47,12 +48,10 @@ def reaction_examples() -> Examples:
 
 
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
-    """Returns the examples for each classifier: of needs, reactions, wishes and promises."""
-    wishes, promises = (
-        _examples("wishes.toml", WISHES, {}),
-        _examples("promises.toml", PROMISES, {}),
-    )
-    return [examples(own), reaction_examples(), wishes, promises]
+    """Returns each classifier's examples: of needs, reactions, wishes, promises and reports."""
+    files = {"wishes.toml": WISHES, "promises.toml": PROMISES, "reports.toml": REPORTS}
+    others = (_examples(file, labels, {}) for file, labels in files.items())
+    return [examples(own), reaction_examples(), *others]
 
 
 def _examples(file: str, labels: Sequence[str], own: Mapping[str, Sequence[str]]) -> Examples:

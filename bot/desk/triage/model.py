@@ -59,6 +59,10 @@ class TriageModel:
     def promises(self) -> Classifier:
         return self._classifier(3)
 
+    @property
+    def reports(self) -> Classifier:
+        return self._classifier(4)
+
     def _classifier(self, number: int) -> Classifier:
         """Loads or fits a classifier at its first use, since fitting takes seconds."""
         with self._learning:
@@ -119,22 +123,30 @@ class TriageModel:
 
 
 class TriageModels:
-    """Keeps the `TriageModel` for the index's embedder. Its methods block and are thread-safe."""
+    """Keeps the `TriageModel` for the index's embedder. It is thread-safe, and `current` blocks."""
 
     def __init__(
         self, knowledge: KnowledgeBase, own: Mapping[str, Sequence[str]], folder: Path
     ) -> None:
         self._knowledge = knowledge
-        self._own = own
+        self._own = self._learned = own
         self._folder = folder
         self._lock = threading.Lock()
         self._generation = ""
         self._model: TriageModel | None = None
 
+    def learn_from(self, own: Mapping[str, Sequence[str]]) -> None:
+        """Takes other examples of the company's, which are fitted at their first use."""
+        if own != self._own:
+            self._own = own
+            vars(self).pop("by_spelling", None)
+
     def current(self) -> TriageModel:
         """Returns the model for the embedder in use. Raises `KnowledgeError` if that fails."""
         with self._lock:
             generation = self._knowledge.generation
+            if self._learned is not self._own:
+                self._model, self._learned = None, self._own
             if not self._model or generation != self._generation:
                 mark = self._knowledge.embed(UNRELATED)
                 if not self._model or not _same(mark, self._model.mark):

@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 from agent.agent import Agent
 from agent.message.intents import is_greeting
 from agent.message.needs import Opinion, ask_need
+from agent.model.output import ReportKind
 from bot.desk.chat.markup import inline
 from bot.desk.policy import Policy
 from bot.desk.triage.conversation import AMID_TALK, Said, context_log_odds
@@ -26,6 +27,7 @@ from bot.desk.triage.reactions import (
     thanks_in,
 )
 from bot.desk.triage.reading import Reading, opening, prose, read
+from bot.desk.triage.reports import A_REPORT, SURELY_A_REPORT, likeliest_report
 from bot.desk.triage.topics import named_topic
 from knowledge.errors import KnowledgeError
 from knowledge.knowledge_base import KnowledgeBase
@@ -92,8 +94,13 @@ class Triage:
         self._policy = policy
         self._models = TriageModels(knowledge, policy.examples, cache_folder)
 
+    def reconfigure(self) -> None:
+        self._models.learn_from(self._policy.examples)
+
     async def prepare(self) -> None:
-        await self._with_model(lambda model: (model.needs, model.reactions, model.wishes))
+        await self._with_model(
+            lambda model: (model.needs, model.reactions, model.wishes, model.reports)
+        )
 
     async def need(
         self,
@@ -151,6 +158,11 @@ class Triage:
             return not model.knowledge or bool(_closest(pieces, descriptions, _FITS_ACTION, model))
 
         return bool(descriptions and text.strip()) and await self._with_model(match)
+
+    async def report_in(self, text: str, *, is_answered: bool) -> ReportKind:
+        """Returns whether it reports a bug or a wish. If the docs had an answer, only when sure."""
+        kind, odds = await self._with_model(partial(likeliest_report, prose(text)))
+        return kind if odds >= (SURELY_A_REPORT if is_answered else A_REPORT) else ""
 
     async def topic_of(self, text: str, topics: Sequence[str]) -> str:
         """Returns the closest topic that fits the text, or an empty string."""

@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns import states
+from bot.desk.turns.clocks import stop_clock
 from bot.desk.turns.resolutions import unset_resolution
 from bot.records.jobs import add_job
 from bot.records.tables import Event, Turn, now
@@ -22,6 +23,20 @@ _BEAR_ON_THE_ANSWER = (
     *("staff_wrote", "replied", "edited", "solved_by_community"),
     *("resolved", "rated", "rejected"),
 )
+_REPLIES = (
+    *("staff_wrote", "replied", "sent", "edited", "corrected", "action_approved"),
+    *(
+        "action_declined",
+        "followed_up",
+        "notice",
+        "all_clear",
+        "workaround",
+        "fixed",
+        "added",
+        "not_planned",
+    ),
+)
+"""The kinds of event in which a person at the company answers the customer."""
 _STILL_TYPING = timedelta(seconds=3)
 
 
@@ -32,6 +47,8 @@ def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text:
         mark_solved_later(session, turn)
     if kind in _BEAR_ON_THE_ANSWER and (turn := session.get(Turn, turn_id)):
         suggest_later(session, turn)
+    if kind in _REPLIES and (turn := session.get(Turn, turn_id)):
+        stop_clock(session, turn, turn.sent_at if kind == "staff_wrote" else now())
     return event
 
 

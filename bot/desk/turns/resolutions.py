@@ -18,7 +18,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session, aliased
 
 from bot.records.jobs import subjects
-from bot.records.tables import Event, Handoff, Proposal, Turn, Vote
+from bot.records.tables import Event, Handoff, Proposal, Report, Turn, Vote
 
 RESOLUTIONS = {
     "confirmed": "Solved by Deskhand, confirmed",
@@ -28,6 +28,7 @@ RESOLUTIONS = {
     "community": "Solved by the community",
     "alone": "Solved by the customer",
     "waiting": "Waiting for staff",
+    "reported": "Reported a bug or a wish",
     "closed": "Handed off, no reply here",
     "asked_back": "Asked for details, and heard no more",
     "unhelpful": "Not helpful, and not solved since",
@@ -140,6 +141,7 @@ def _resolution() -> ColumnElement[str]:
         ((Turn.corrected & Turn.shown & ~_RETRACTED) | Turn.id.in_(told), "person"),
         (is_confirmed, case((was_approved, "person_confirmed"), else_="confirmed")),
         (_staff_wrote_after(Turn) | _in_conversation_of(decided.correlate(None)), "person"),
+        (Turn.id.in_(select(Report.turn_id).correlate(None)), "reported"),
         ((Turn.outcome == "clarify") & Turn.shown, "asked_back"),
         # A later answer that nobody confirmed doesn't make up for one that was wrong.
         (_in_conversation_of(select(Vote.turn_id).where(~Vote.helpful)), "unhelpful"),

@@ -6,7 +6,7 @@ from yarl import URL
 from knowledge.config import SourceConfig
 from knowledge.errors import SignInNeeded, SourceUnavailable
 from knowledge.sources.github import Options, open_history
-from knowledge.sources.github_api import _api_of
+from knowledge.sources.github_api import api_of
 from knowledge.sources.kinds import Fetch
 from knowledge.threads import ANYWHERE
 from tests.fakes.github import TOKEN, FakeGitHub
@@ -154,7 +154,7 @@ def test_a_failure_names_its_remedy_and_not_the_token(github):
 
 def test_the_api_belongs_to_the_host():
     hosts = ["http://www.github.com", "https://acme.ghe.com", "https://git.example.com"]
-    assert [str(_api_of(URL(f"{host}/acme/widgets"))) for host in hosts] == [
+    assert [str(api_of(URL(f"{host}/acme/widgets"))) for host in hosts] == [
         "https://api.github.com",
         "https://api.acme.ghe.com",
         "https://git.example.com/api/v3",

@@ -32,7 +32,7 @@ async def test_a_redirect_is_followed_within_the_origin_and_not_for_ever(fake):
 
 
 async def test_a_call_times_out(fake, monkeypatch):
-    monkeypatch.setattr(calls, "SECONDS", 0.05)
+    monkeypatch.setattr(calls, "CALL_SECONDS", 0.05)
     fake.script("hang_after")
     with pytest.raises(Unreachable, match="TimeoutError"):
         await client_of(fake).create(new_issue())

@@ -1,0 +1,1 @@
+"""Bugs and requests, from a customer's report to the news that it is done."""

@@ -1,0 +1,137 @@
+"""Draws the one card that staff have for a problem, and the list of problems."""
+
+from sqlalchemy.orm import Session
+
+from bot.desk.chat.markup import block, counted, inline
+from bot.desk.chat.messages import Button
+from bot.desk.handoffs.cards import post_card
+from bot.desk.policy import Policy, Route
+from bot.desk.problems.problems import CLOSED, Ranked, ranked, reports_of
+from bot.desk.replies.lists import MOST_ITEMS, Item, ShortList
+from bot.desk.replies.outbox import Card, find_outgoing, revise
+from bot.digest import digest
+from bot.records.tables import Problem, Report
+
+TITLE_CHARACTERS, BODY_CHARACTERS = 120, 1000
+"""So that a card shows all that would be filed, in one Discord message."""
+_LINKS, _ACCOUNTS = 2, 4
+_KINDS = {"bug": "Bug", "request": "Request"}
+
+
+def card_key(id: str) -> str:
+    return f"problem:{id}"
+
+
+def news_key(problem: Problem) -> str:
+    """Returns the key of the post which says that its issue has come to its present state."""
+    return f"problem_news:{problem.id}:{problem.checked_at.timestamp():.3f}"
+
+
+def draft_ref(problem: Problem) -> str:
+    """Names the draft as it now reads, so that a press never files one that was not shown."""
+    return f"{problem.id}-{digest(problem.title, problem.body)[:12]}"
+
+
+def post_problem(session: Session, policy: Policy, problem: Problem, account: str) -> None:
+    """Redraws its card, or posts one if it has none."""
+    if find_outgoing(session, card_key(problem.id)):
+        refresh_card(session, problem)
+    else:
+        post_card(
+            session, policy, card_key(problem.id), "", card(session, problem), Route(), account
+        )
+
+
+def refresh_card(session: Session, problem: Problem) -> None:
+    revise(session, card_key(problem.id), *card(session, problem))
+
+
+def card(session: Session, problem: Problem) -> Card:
+    reports = reports_of(session, problem)
+    counts = ranked(session, [Report.problem == problem.id]) or [Ranked(problem, 0, ())]
+    links = list({turn.thread_key: turn.link for _, turn in reports[::-1] if turn.link}.values())
+    linked = "".join(f" · [Report {n}]({url})" for n, url in enumerate(links[::-1][:_LINKS], 1))
+    parts = [f"**{_KINDS[problem.kind]} {problem.id[:6]}** from {who(counts[0])}{linked}"]
+    if problem.title:
+        parts.append(as_drafted(problem.title, problem.body))
+    elif problem.state == "new":
+        parts.append("The issue is being drafted.")
+    if problem.workaround:
+        only = f", only for {problem.workaround_for}" * bool(problem.workaround_for)
+        parts.append(f"**Workaround{only}:** {inline(problem.workaround, 80)}")
+    if problem.follows:
+        parts.append(
+            f"It is like {problem.follows[:6]}, whose reporters were told that it is done."
+        )
+    untold = len({report.place for report, _ in reports if not report.told})
+    parts.append(f"**Status:** {status(problem)} {problem.detail}".strip())
+    return "\n\n".join(parts), _buttons(problem, untold)
+
+
+def as_drafted(title: str, body: str) -> str:
+    return block(text := f"{title}\n\n{body}", 2 * len(text))
+
+
+def who(counted_problem: Ranked) -> str:
+    people, accounts = counted_problem.people, counted_problem.accounts
+    more = f" and {len(accounts) - _ACCOUNTS} more" * (len(accounts) > _ACCOUNTS)
+    named = f" ({', '.join(accounts[:_ACCOUNTS])}{more})" * bool(accounts)
+    return counted(people, "person", "people") + named
+
+
+def state_name(problem: Problem) -> str:
+    """Says how it stands in a few plain words."""
+    names = {"new": "new", "filing": "being filed", "tracked": "tracked"}
+    done = "fixed" if problem.kind == "bug" else "done"
+    name = names.get(problem.state) or (done if problem.state == "done" else "not planned")
+    return name + (", reporters told" if problem.announced else "")
+
+
+def status(problem: Problem) -> str:
+    issue = f"[{problem.issue}]({problem.url})" if problem.url else problem.issue
+    return state_name(problem) + (f", as {issue}." if issue else ".")
+
+
+def tell_button(problem: Problem) -> Button:
+    news = state_name(problem).partition(",")[0]
+    return Button("tell_reporters", f"{problem.id}-{problem.state}", f"Tell them it's {news}")
+
+
+def news(problem: Problem) -> Card:
+    """Returns a line on how it now stands. It has none of the reporters' words."""
+    text = f"**{_KINDS[problem.kind]} {problem.id[:6]}** is {status(problem)} {problem.detail}"
+    tell = [tell_button(problem)] * (problem.state in CLOSED)
+    return text.strip(), [*tell, Button("show_problem", problem.id, "Show")]
+
+
+def _buttons(problem: Problem, untold: int) -> list[Button]:
+    if problem.state in CLOSED:
+        tell = [tell_button(problem)] * bool(untold)
+        return [*tell, Button("reopen_problem", problem.id, "Reopen")]
+    labels = {"workaround": "Workaround"}
+    if problem.state != "filing":
+        labels = {"link_issue": "Link", **labels}
+        labels |= {"mark_done": "Mark fixed" if problem.kind == "bug" else "Mark done"}
+        labels |= {"mark_not_planned": "Not planned"}
+    if problem.state == "new":
+        labels["not_a_problem"] = f"Not a {problem.kind}"
+    buttons = [Button(action, problem.id, label) for action, label in labels.items()]
+    if problem.title and problem.state != "filing" and not problem.issue:
+        filing = Button("file_issue", draft_ref(problem), "File")
+        return [filing, Button("edit_issue", draft_ref(problem), "Edit"), *buttons]
+    return buttons
+
+
+def problems_list(session: Session, skipped: int = 0) -> ShortList:
+    """Lists those that are open, or closed with their reporters still to be told."""
+    problems = ranked(session, [~Problem.announced])[skipped:]
+    items = [
+        Item(
+            f"{number}. **{_KINDS[each.problem.kind]} {each.problem.id[:6]}** from {who(each)}: "
+            f"{inline(each.problem.title, 60)}, {state_name(each.problem)}",
+            (Button("show_problem", each.problem.id, f"Show {number}"),),
+        )
+        for number, each in enumerate(problems[:MOST_ITEMS], start=skipped + 1)
+    ]
+    empty = "There are no open bugs or requests."
+    return ShortList("problems", "**Bugs and requests**", empty, items, len(problems))

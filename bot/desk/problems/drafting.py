@@ -1,0 +1,128 @@
+"""Drafts a problem's issue from its reports, without what points to a customer."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from sqlalchemy.orm import Session
+
+from agent.agent import Agent
+from agent.reports import draft_issue
+from bot.desk.chat.controls import job
+from bot.desk.chat.logged_in import Platforms
+from bot.desk.chat.markup import shorten
+from bot.desk.policy import Policy
+from bot.desk.problems.cards import BODY_CHARACTERS, TITLE_CHARACTERS, card_key, refresh_card
+from bot.desk.problems.problems import find_problem, reports_of
+from bot.desk.replies.outbox import drop_quotes, note_quoted
+from bot.desk.turns.spend import charge_turn, spend_reached
+from bot.desk.turns.turns import questions_of
+from bot.records.database import Records
+from bot.records.jobs import is_current
+from bot.records.tables import Job, Problem, Turn
+from knowledge.text.anonymous import anonymous
+from knowledge.text.details import without
+from knowledge.text.sentences import sentences
+
+_REPORTS = 6
+_READ_CHARACTERS = 6000
+_MOST_DRAFTS = 6
+"""By the model, for one problem. Later reports are only counted."""
+
+
+@dataclass(frozen=True)
+class _Material:
+    problem: Problem
+    turns: Sequence[Turn]
+    texts: list[str]
+
+
+@dataclass
+class IssueDrafting:
+    _records: Records
+    _policy: Policy
+    _platforms: Platforms
+    _agent: Agent
+
+    @job("draft issue")
+    async def draft(self, job: Job) -> float | None:
+        if not (material := await self._records.read(_material, job.subject)):
+            return None
+        names = await self._names(material.turns)
+        texts = await asyncio.to_thread(self._cleaned, material.texts, names)
+        written = await self._by_model(material, texts)
+        # The model may have put together what the cleaning left in pieces.
+        title, body = await asyncio.to_thread(self._cleaned, written or _as_said(texts), names)
+        return await self._records.write(_store, job, material, title, body)
+
+    async def _by_model(self, material: _Material, texts: list[str]) -> tuple[str, str] | None:
+        limits, language = self._policy.limits, self._agent.resources.knowledge.language
+        if material.problem.drafts >= _MOST_DRAFTS or await self._records.read(
+            spend_reached, limits
+        ):
+            return None
+        written, used = await self._agent.consult(
+            partial(draft_issue, material.problem.kind, language, texts)
+        )
+        if used.model_calls:
+            await self._records.write(charge_turn, limits, material.turns[-1].id, used)
+        return written
+
+    async def _names(self, turns: Sequence[Turn]) -> list[str]:
+        names = []
+        for name, author in {(turn.platform, turn.author) for turn in turns}:
+            platform = self._platforms.logged_in.get(name)
+            names += [author, *(await platform.names_of_user(author) if platform else ())]
+        return names
+
+    def _cleaned(self, texts: Sequence[str], people: Collection[str]) -> list[str]:
+        accounts = list(self._policy.accounts)
+        words = [word for name in accounts for word in name.split() if len(word) > 2]
+        is_public = self._agent.resources.knowledge.is_public
+        # "Acme" for "Acme Rockets", where the word isn't one of the docs' own.
+        said = [
+            w for w in words if w.casefold() in "\n".join(texts).casefold() and not is_public(w)
+        ]
+        texts = [without([*accounts, *said], text[:_READ_CHARACTERS]) for text in texts]
+        return anonymous(texts, people, (), is_public)
+
+
+def _material(session: Session, id: str) -> _Material | None:
+    """The first reports that still have their words; None if no draft is wanted."""
+    problem = session.get(Problem, id)
+    if problem is None or (problem.title and not _may_change(problem)):
+        return None
+    turns = [turn for _, turn in reports_of(session, problem) if turn.text][:_REPORTS]
+    texts = questions_of(session, [turn.id for turn in turns])
+    return _Material(problem, turns, list(dict.fromkeys(texts.values()))) if turns else None
+
+
+def _may_change(problem: Problem) -> bool:
+    return problem.state == "new" and not problem.is_edited and problem.drafts < _MOST_DRAFTS
+
+
+def _as_said(texts: Sequence[str]) -> tuple[str, str]:
+    """With no model, the title is the first sentence that says something."""
+    said = [sentence for line in texts[0].splitlines() for sentence in sentences(line)]
+    return next((s for s in said if len(s.encode()) > 20), texts[0]), "\n\n".join(texts)
+
+
+def _store(session: Session, job: Job, read: _Material, title: str, body: str) -> float | None:
+    problem = find_problem(session, job.subject)
+    if not (problem and is_current(session, job) and (now := _material(session, job.subject))):
+        return None
+    if now.texts != read.texts:  # One was edited or erased meanwhile.
+        return 0.0
+    set_draft(problem, title, body)
+    problem.drafts += 1
+    drop_quotes(session, card_key(problem.id))
+    note_quoted(session, card_key(problem.id), [turn.id for turn in read.turns])
+    refresh_card(session, problem)
+    return None
+
+
+def set_draft(problem: Problem, title: str, body: str) -> None:
+    """Stores it as a card can show it whole."""
+    problem.title = shorten(" ".join(title.split()), TITLE_CHARACTERS) or "(no text)"
+    problem.body = shorten(body.strip(), BODY_CHARACTERS)

@@ -1,0 +1,208 @@
+"""Takes a message as a report of a bug or a request, and words what its writer is told."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from uuid import uuid4
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent.agent import Agent
+from agent.message.intents import has_question_mark
+from agent.model.output import ReportKind
+from agent.reports import Known, recognise
+from agent.types import Answer
+from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Matcher
+from bot.desk.gaps.names import names_differ
+from bot.desk.policy import Policy
+from bot.desk.problems.cards import post_problem
+from bot.desk.problems.problems import draft_later, find_problem
+from bot.desk.replies.compose import Composer
+from bot.desk.triage.triage import Triage
+from bot.desk.turns.resolutions import ANSWERS
+from bot.desk.turns.turns import HTTP, place_of
+from bot.records.database import Records
+from bot.records.tables import Problem, ProblemKind, Report, Turn
+
+SAME_PROBLEM = 0.7
+"""The closeness that has to do without a model. benchmarks/reports.py measures it."""
+_CANDIDATES = 5
+_RECOGNISING_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Reported:
+    kind: ProblemKind
+    problem: str
+    """The id of the known problem that it is; empty for a new one."""
+    adds_details: bool
+    """Its writer has reported that problem in this conversation already."""
+    by_model: bool
+
+
+@dataclass(frozen=True)
+class _Earlier:
+    """The writer's last report in the conversation."""
+
+    problem: Problem
+    is_last: bool
+    """Nothing else of theirs has been answered since."""
+
+
+@dataclass
+class Reporting:
+    _records: Records
+    _policy: Policy
+    _agent: Agent
+    _triage: Triage
+    _composer: Composer
+
+    def __post_init__(self) -> None:
+        self._matcher = Matcher(self._agent.resources.knowledge)
+        self._lock = asyncio.Lock()
+
+    def takes(self, turn: Turn) -> bool:
+        policy = self._policy
+        return bool(policy.staff_channel) and not policy.is_staff_channel(turn.channel)
+
+    async def kind_of(self, turn: Turn, text: str, answer: Answer) -> ReportKind:
+        """Returns what the message reports, by the model's label or else by triage."""
+        if answer.report is not None or answer.outcome not in (*ANSWERS, "unknown", "clarify"):
+            return answer.report or ""
+        earlier = await self._records.read(_earlier, turn)
+        is_other = has_question_mark(text) or (turn.direct and answer.sources)
+        if earlier and earlier.is_last and earlier.problem.kind == "bug" and not is_other:
+            return "bug"  # The details that were asked for.
+        return await self._triage.report_in(text, is_answered=answer.outcome != "unknown")
+
+    @asynccontextmanager
+    async def recognised(
+        self, kind: ReportKind, turn: Turn, text: str, answer: Answer
+    ) -> AsyncIterator[tuple[Reported | None, Answer]]:
+        """Gives the report, and the answer as it is to be sent. Store them within the block, so
+        that two people who report one thing at once get one card."""
+        if not kind:
+            yield None, answer
+            return
+        async with self._lock:
+            earlier = await self._records.read(_earlier, turn)
+            problem, answer = await self._known_as(kind, turn, text, earlier, answer)
+            is_theirs = bool(earlier and earlier.problem.id == problem)
+            reported = Reported(kind, problem, is_theirs, answer.report is not None)
+            yield reported, self._worded(reported, text, answer)
+
+    async def _known_as(
+        self, kind: ProblemKind, turn: Turn, text: str, earlier: _Earlier | None, answer: Answer
+    ) -> tuple[str, Answer]:
+        known, asked = await self._records.read(_known), text[:COMPARED_CHARACTERS]
+        theirs = earlier.problem.id if earlier and earlier.problem.id in known else ""
+        if answer.report is not None:
+            near = await asyncio.to_thread(self._matcher.nearest, asked, known, _CANDIDATES)
+            ids = list(dict.fromkeys(filter(None, [theirs, *near])))
+            same, answer = await self._ask(
+                text, [Known(known[i][0], i == theirs) for i in ids], answer
+            )
+            if same is not None:
+                return "".join(ids[place] for place in same), answer
+        if earlier and theirs and earlier.is_last and earlier.problem.kind == kind:
+            is_another = turn.direct and await self._triage.report_in(text, is_answered=True)
+            if not is_another:
+                return theirs, answer
+        near = await asyncio.to_thread(self._matcher.nearest, asked, known, 1, SAME_PROBLEM)
+        return next((id for id in near if not names_differ(asked, known[id][-1])), ""), answer
+
+    async def _ask(
+        self, text: str, known: list[Known], answer: Answer
+    ) -> tuple[list[int] | None, Answer]:
+        if not known:
+            return [], answer
+        same, used = await self._agent.consult(
+            partial(recognise, text, known), _RECOGNISING_SECONDS
+        )
+        return same, replace(
+            answer,
+            model_calls=answer.model_calls + used.model_calls,
+            input_tokens=answer.input_tokens + used.input_tokens,
+            output_tokens=answer.output_tokens + used.output_tokens,
+        )
+
+    def _worded(self, reported: Reported, text: str, answer: Answer) -> Answer:
+        """Keeps what the docs say, and asks for details only of a bug's first reporter, once."""
+        if not (reported.by_model or answer.outcome in ANSWERS):
+            answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
+        if reported.problem and not (reported.by_model and answer.sources):
+            is_kept = answer.outcome in ANSWERS and not reported.adds_details
+            answer = answer if is_kept else replace(answer, outcome="handoff", body="", sources=())
+        asks = reported.kind == "bug" and not (
+            reported.problem or (reported.by_model and answer.body)
+        )
+        return replace(answer, closing=self._composer.phrase("bug_details", text) if asks else "")
+
+    def record(self, session: Session, turn: Turn, reported: Reported) -> str:
+        """Adds the turn to its problem, which it opens if need be. Returns what to tell them."""
+        known = find_problem(session, reported.problem) if reported.problem else None
+        lines = []
+        if known and known.announced and known.state == "done":  # It is back, or was never gone.
+            lines.append(self._composer.phrase("done_before", turn))
+            problem = _open(session, reported.kind, known)
+        else:
+            problem = known or _open(session, reported.kind)
+        is_told = turn.platform == HTTP or problem.announced
+        place = place_of(turn).key
+        session.merge(Report(turn_id=turn.id, problem=problem.id, place=place, told=is_told))
+        draft_later(session, problem)
+        post_problem(session, self._policy, problem, turn.account)
+        if problem is not known:
+            state = f"{problem.kind}_recorded"
+        elif reported.adds_details:
+            return self._composer.phrase("details_recorded", turn)
+        else:
+            state = "known_not_planned" if problem.announced else "known_tracked"
+            state = "known" if problem.state in ("new", "filing") else state
+        lines.append(self._composer.phrase(state, turn))
+        if not is_told:
+            lines.append(self._composer.phrase("will_tell", turn))
+        said = " ".join(lines)
+        if problem.workaround and may_hear(self._policy, problem, turn):
+            return f"{said}\n\n{self._composer.phrase('workaround', turn)}\n\n{problem.workaround}"
+        return said
+
+
+def may_hear(policy: Policy, problem: Problem, turn: Turn) -> bool:
+    """Whether all who read the turn's thread may hear the problem's workaround."""
+    account = turn.account if turn.direct else policy.account_in(turn.channel).name
+    return problem.workaround_for in ("", account)
+
+
+def _open(session: Session, kind: ProblemKind, follows: Problem | None = None) -> Problem:
+    session.add(
+        problem := Problem(id=uuid4().hex, kind=kind, follows=follows.id if follows else "")
+    )
+    session.flush()
+    return problem
+
+
+def _earlier(session: Session, turn: Turn) -> _Earlier | None:
+    theirs = select(Turn.id).filter_by(conversation=turn.conversation, author=turn.author)
+    answered = theirs.where(Turn.outcome != "").order_by(Turn.sent_at.desc())
+    reports = answered.add_columns(Problem).join(Report, Report.turn_id == Turn.id)
+    found = session.execute(reports.join(Problem, Problem.id == Report.problem).limit(1)).first()
+    return _Earlier(found[1], found[0] == session.scalar(answered.limit(1))) if found else None
+
+
+def _known(session: Session) -> dict[str, list[str]]:
+    """Each problem's title, and then the words that opened each of its latest reports."""
+    latest = select(Problem).order_by(Problem.opened_at.desc()).limit(COMPARED_QUESTIONS)
+    problems = session.scalars(latest).all()
+    # One that came back after it was done has taken the place of the old one.
+    replaced = {problem.follows for problem in problems}
+    texts = defaultdict(list, {p.id: [p.title] for p in problems if p.title})
+    said = select(Report.problem, Report.place, Turn.text).join(Turn, Turn.id == Report.turn_id)
+    said = said.where(Turn.text != "").order_by(Turn.sent_at.desc()).limit(COMPARED_QUESTIONS)
+    for (id, _), text in {(id, at): text for id, at, text in session.execute(said)}.items():
+        texts[id].append(text[:COMPARED_CHARACTERS])
+    return {id: found for id, found in texts.items() if id not in replaced}

@@ -1,0 +1,1 @@
+"""Issue trackers, a file for each."""
