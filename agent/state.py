@@ -88,8 +88,8 @@ class State(TypedDict, total=False):
     threads: Annotated[tuple[FoundThread, ...], UntrackedValue]
     """The earlier threads that are most like the question."""
     standing: Annotated[tuple[Evidence, ...], UntrackedValue]
-    """What the model reads in every turn: small docs whole, or else the asker's short private pages and
-    how to reach the team."""
+    """What the model reads in every turn: small docs whole, or else the asker's short private
+    pages and how to reach the team."""
     passages: Annotated[tuple[Evidence, ...], UntrackedValue]
     """With what the first search found."""
     sources: Annotated[tuple[Evidence, ...], UntrackedValue]

@@ -470,6 +470,7 @@ class Problem(Table):
     """A bug or a request that customers have reported. `quotes` has the turns of its draft."""
 
     __tablename__ = "problems"
+    has_own_erasure = True
 
     id: Mapped[Nobodys[str]] = mapped_column(primary_key=True)
     """Also what its issue is found by, after a lost response."""

@@ -16,8 +16,8 @@ from knowledge.results import Findings, Passage
 
 COMPARED_PASSAGES = 4
 # Closeness, from 0 if unrelated to 1. benchmarks/accounts.py measures these.
-SAME_SUBJECT = 0.45
-SAME_IF_UNRIVALLED = 0.38
+SAME_SUBJECT = 0.48
+SAME_IF_UNRIVALLED = 0.44
 MOST_BEHIND = 0.3
 """A public line that is closer by more than this is on another subject."""
 MAY_BEAR = 0.28

@@ -52,7 +52,8 @@ class FakeOpenAI(LoopbackServer):
 
     A hand-off's summary is asked for in the background, so those requests are kept apart: they
     get the reply in `summary`, and are recorded in `summaries`. So are those that weigh a
-    person's reply: they get `verdict`, and are recorded in `weighings`.
+    person's reply: they get `verdict`, and are recorded in `weighings`. Likewise `match` and
+    `matchings` for recognising a known problem, and `issue` and `issue_drafts`.
     """
 
     path = "/v1"
@@ -66,6 +67,8 @@ class FakeOpenAI(LoopbackServer):
         self.requests = []
         self.summary, self.summaries = NO_SUMMARY, []
         self.verdict, self.weighings = SKIP, []
+        self.match, self.matchings = "NONE", []
+        self.issue, self.issue_drafts = EMPTY, []
         self.refused = []
         """Why each invalid request was refused."""
         self.most_at_once = 0
@@ -91,6 +94,8 @@ class FakeOpenAI(LoopbackServer):
         self.requests.clear()
         self.summary, self.summaries = NO_SUMMARY, []
         self.verdict, self.weighings = SKIP, []
+        self.match, self.matchings = "NONE", []
+        self.issue, self.issue_drafts = EMPTY, []
         self.refused.clear()
         self.always, self.delay, self.most_at_once = None, 0.0, 0
         self.accepts_tools = self.accepts_images = True
@@ -119,8 +124,8 @@ class FakeOpenAI(LoopbackServer):
         """A provider's own reason to refuse a request, as a `Status`."""
 
     async def _complete(self, request, body, render):
-        apart = self.weighings if is_weighing(body) else self.requests
-        (self.summaries if is_summary(body) else apart).append(body)
+        side_job, recorded = self._side_job(body)
+        (self.summaries if is_summary(body) else recorded).append(body)
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return _error(Status(401, "Incorrect API key provided"))
         if refusal := Status(400, fault) if (fault := self._fault(body)) else self.objection(body):
@@ -128,8 +133,8 @@ class FakeOpenAI(LoopbackServer):
             return _error(refusal)
         if is_summary(body):
             return await self._summarise(body, render)
-        if is_weighing(body):
-            verdict = self.verdict(body) if callable(self.verdict) else self.verdict
+        if recorded is not self.requests:
+            verdict = side_job(body) if callable(side_job) else side_job
             await asyncio.sleep(3600 if verdict is HANG else 0)
             return _respond(body, verdict, render)
         reply = self._script.popleft() if self._script else self.always
@@ -143,6 +148,17 @@ class FakeOpenAI(LoopbackServer):
         finally:
             self._at_once -= 1
         return _respond(body, reply, render)
+
+    def _side_job(self, body):
+        """The reply to a request that is kept apart, and the list that records it."""
+        if is_weighing(body):
+            return self.verdict, self.weighings
+        rules = "".join(map(text_of, body.get("messages", [])[:1]))
+        if rules.startswith("Match a customer's report"):
+            return self.match, self.matchings
+        if rules.startswith("Draft an issue"):
+            return self.issue, self.issue_drafts
+        return None, self.requests
 
     async def _summarise(self, body, render):
         """While `summary` is `HANG`, it waits for the test to set another."""

@@ -109,11 +109,11 @@ async def test_an_action_goes_through_it_unless_exempt_and_a_refusal_sent_nothin
     App.load()
     with FakeActions() as service:
         action = action_at(service)
-        assert (await call(action, PROPOSAL, None)).kind == "done"
+        assert (await call(action, PROPOSAL, "", None)).kind == "done"
         os.environ["HTTPS_PROXY"] = os.environ["https_proxy"] = f"127.0.0.1:{proxy.port}"
-        refused = await call(replace(action, url=over_tls(action.url)), PROPOSAL, None)
+        refused = await call(replace(action, url=over_tls(action.url)), PROPOSAL, "", None)
         os.environ["NO_PROXY"] = "127.0.0.1"
-        assert (await call(action, PROPOSAL, None)).kind == "done"
+        assert (await call(action, PROPOSAL, "", None)).kind == "done"
     assert (refused.kind, len(service.calls), proxy.ports) == ("not sent", 2, [service.port])
 
 

@@ -34,7 +34,7 @@ def action_at(service):
 def test_only_a_clear_answer_settles_a_call(fate, kind, result):
     with FakeActions() as service:
         service.script(fate)
-        attempt = asyncio.run(call(action_at(service), PROPOSAL, None))
+        attempt = asyncio.run(call(action_at(service), PROPOSAL, "", None))
     assert (attempt.kind, attempt.result, len(service.calls)) == (kind, result, 1)
 
 
@@ -42,13 +42,13 @@ def test_a_call_has_a_time_out():
     with FakeActions() as service:
         service.script(STALL)
         action = ActionConfig(**vars(action_at(service)) | {"seconds": 0.2})
-        assert asyncio.run(call(action, PROPOSAL, None)).kind == "unsure"
+        assert asyncio.run(call(action, PROPOSAL, "", None)).kind == "unsure"
 
 
 def test_a_service_that_is_down_got_nothing_and_doctor_says_so():
     with FakeActions() as service:
         action = action_at(service)
-    attempt = asyncio.run(call(action, PROPOSAL, None))
+    attempt = asyncio.run(call(action, PROPOSAL, "", None))
     checks = asyncio.run(check_actions(Toolbox([], {}, [action]), has_model=False))
     assert attempt.kind == "not sent" and [check.ok for check in checks] == [False, False]
     assert service.url not in attempt.detail + str(checks)

@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 
 from agent.phrases import Phrases
 from agent.waiting import OldestFirst
+from bot.desk.answering.accounts import BatchAccounts
 from bot.desk.answering.chat import ChatQuestions
 from bot.desk.chat.messages import Message, Place
 from bot.desk.intake.admit import Intake
@@ -86,7 +87,11 @@ async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(record
 
     agent = SimpleNamespace(cpu_slot=cpu_slot)
     responder = SimpleNamespace(triage=AsyncMock(return_value=Need("answer")), respond=respond)
-    chat = ChatQuestions(records, agent, AsyncMock(), responder, None, None, Mock(), None, None)
+    responder.check_settings = AsyncMock()
+    accounts = BatchAccounts(records, Policy(), None, None)
+    chat = ChatQuestions(
+        records, agent, AsyncMock(), responder, None, None, Mock(), None, None, accounts
+    )
     async with line.hold(0):
         work = asyncio.create_task(worker_that(records, chat.take).attend(await ask("U1", "1")))
         await is_waiting.wait()
