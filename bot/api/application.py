@@ -45,7 +45,7 @@ def build_application(
         indexing_routes(desk, work, api, docs if isinstance(docs, Path) else None),
         memory_routes(desk.customers, api),
         action_routes(desk.records, api),
-        insights_routes(desk.records, work, insights, settings.deskhand_company),
+        insights_routes(desk.records, desk.policy, work, insights, settings.deskhand_company),
         operating_routes(desk, platforms, api_is_on=bool(api.secret)),
         event_routes(platforms),
         docs_routes(),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from bot.api.guards import Token, guarded, guarded_router
 from bot.api.work import Work
+from bot.desk.policy import Policy
 from bot.insights.export import answers_csv
 from bot.insights.page import NoSuchQuestion, insights_page
 from bot.insights.selection import FIND_CHARACTERS, LAST_PAGE, Selection
@@ -31,6 +32,7 @@ class Filters(BaseModel):
     since: Day = Field("", description="The first day, in UTC. By default 30 days are shown.")
     until: Day = Field("", description="The last day. By default today.")
     channel: str = Field("", max_length=100, description="A channel's id, `dm` or `api`.")
+    account: str = Field("", max_length=100, description="An account's name, in any letter case.")
     find: str = Field("", max_length=FIND_CHARACTERS, description="Words, or an answer's id.")
     page: int = Field(1, ge=1, le=LAST_PAGE, description="Of the list of answers.")
     only: str = Field(
@@ -51,7 +53,9 @@ class _Csv(StreamingResponse):
     media_type = "text/csv"
 
 
-def insights_routes(records: Records, work: Work, token: Token, company: str) -> APIRouter:
+def insights_routes(
+    records: Records, policy: Policy, work: Work, token: Token, company: str
+) -> APIRouter:
     router = guarded_router(token)
     drawing = asyncio.Lock()  # However often it is reloaded, answers keep a core.
 
@@ -62,7 +66,7 @@ def insights_routes(records: Records, work: Work, token: Token, company: str) ->
         async def draw() -> str:
             async with drawing:
                 return await asyncio.to_thread(
-                    insights_page, records, selection, company, served=True
+                    insights_page, records, selection, company, policy, served=True
                 )
 
         try:

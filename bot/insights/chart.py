@@ -12,7 +12,7 @@ OUTCOMES = {
     "advice": "General advice",
     "tool": "Tool answer",
     "clarify": "Asked back",
-    "handoff": "Wanted a person",
+    "handoff": "Wanted a person or a fix",  # A report has this outcome too, with no hand-off.
     "unknown": "Didn't know",
     "none": "Left to staff",
     "error": "Error",

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from bot.insights.accounts import Accounts
 from bot.insights.answers import Traced, listed_ids, traced_answers
 from bot.insights.names import Names
 from bot.insights.selection import Selection
@@ -71,9 +72,12 @@ _COLUMNS: dict[str, Callable[[Traced], object]] = {
 def answers_csv(records: Records, selection: Selection) -> Iterator[str]:
     """Yields the CSV in pieces. Each blocks, and no transaction stays open between two."""
     with records.transaction(writes=False) as session:
-        ids = listed_ids(session, selection)
+        ids = listed_ids(session, Accounts.read(session).matched(selection))
         names = Names.read(session)
-    columns = _COLUMNS | {"channel_name": lambda answer: names.place(answer.channel)}
+    columns = _COLUMNS | {
+        "channel_name": lambda answer: names.place(answer.channel),
+        "account": lambda answer: answer.turn.account,
+    }
     yield _UTF8_MARK + _lines([columns], names)
     for start in range(0, len(ids), _ROWS_AT_A_TIME):
         with records.transaction(writes=False) as session:

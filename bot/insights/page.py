@@ -13,15 +13,18 @@ from sqlalchemy.orm import Session
 
 from bot.desk.gaps.gaps import examples, open_gaps
 from bot.desk.handoffs.waiting import asked_in
-from bot.desk.policy import URGENT
+from bot.desk.policy import URGENT, Policy
+from bot.desk.problems.cards import state_name
+from bot.desk.problems.problems import ranked
 from bot.desk.sync.report import last_sync
 from bot.desk.turns.resolutions import IS_LAST_QUESTION, RESOLUTIONS, resolutions_of
 from bot.insights import chart, figures, subsets
+from bot.insights.accounts import Accounts, account_figures
 from bot.insights.actions import action_figures
 from bot.insights.answers import listed_ids, traced_answers
 from bot.insights.names import Names
 from bot.insights.selection import PLACE_NAMES, Selection
-from bot.insights.steps import step_name
+from bot.insights.steps import STEP_NOTES, step_name
 from bot.insights.templating import render
 from bot.insights.timeline import in_order, moments_of, timelines
 from bot.insights.waiting import waiting_in
@@ -63,13 +66,21 @@ class Paging:
 
 
 def insights_page(
-    records: Records, selection: Selection, company: str = "", *, served: bool = False
+    records: Records,
+    selection: Selection,
+    company: str = "",
+    policy: Policy | None = None,
+    *,
+    served: bool = False,
 ) -> str:
     """Returns the page's HTML, with filters and links if `served`. It blocks.
 
     Raises `NoSuchQuestion` if the selection names a conversation that is not on record.
     """
     size = ANSWERS_SERVED if served else ANSWERS_SAVED
+    policy = policy or Policy()
+    accounts = _read(records, Accounts.read, policy.accounts)
+    selection = accounts.matched(selection)
     if selection.conversation:
         template = "conversation.html"
         values = _read(records, _conversation, selection.conversation)
@@ -77,7 +88,7 @@ def insights_page(
         rows = _waiting if selection.is_waiting else _answers
         template, values = "list.html", _read(records, rows, selection, size)
     else:
-        template, values = "insights.html", _overview(records, selection, size)
+        template, values = "insights.html", _overview(records, selection, size, accounts, policy)
     return render(
         "bot.insights",
         template,
@@ -92,6 +103,8 @@ def insights_page(
         resolution_names=RESOLUTIONS,
         subsets=subsets,
         step_name=step_name,
+        step_notes=STEP_NOTES,
+        state_name=state_name,
     )
 
 
@@ -101,8 +114,8 @@ def failure_page(cause: str, filters: dict[str, str] | None) -> str:
 
 
 def _link(selection: Selection, **changes: object) -> str:
-    """Returns a link to the same days and channel, unless they are among the changes."""
-    chosen = {"since": selection.since, "until": selection.until, "channel": selection.channel}
+    """Returns a link to the same days, channel and account, unless they are among the changes."""
+    chosen = {name: getattr(selection, name) for name in ("since", "until", "channel", "account")}
     return "?" + urlencode({k: v for k, v in (chosen | changes).items() if v not in ("", 1)})
 
 
@@ -111,9 +124,11 @@ def _read(records: Records, work: Callable[[Session, *Ts], T], *args: *Ts) -> T:
         return work(session, *args)
 
 
-def _overview(records: Records, selection: Selection, size: int) -> dict[str, object]:
+def _overview(
+    records: Records, selection: Selection, size: int, accounts: Accounts, policy: Policy
+) -> dict[str, object]:
     """Reads the overview's sections side by side, since the database does most of the work."""
-    parts = (_totals, _breakdowns, _gaps, _waiting)
+    parts = (_totals, _breakdowns, _gaps, _waiting, partial(_accounts, accounts, policy))
     with ThreadPoolExecutor(2, "insights") as readers:
         read = readers.map(lambda part: _read(records, part, selection, size), parts)
         return {name: value for values in read for name, value in values.items()}
@@ -140,6 +155,17 @@ def _breakdowns(session: Session, selection: Selection, size: int) -> dict[str, 
         "cited": figures.page_use(session, selection.counted),
         "handoffs": figures.handoff_figures(session, selection.counted),
         "actions": action_figures(session, selection.counted),
+        # The last condition has SQLite start from the reports, which are few.
+        "problems": ranked(session, [*selection.counted, Turn.id.in_(subsets.REPORTS)]),
+    }
+
+
+def _accounts(
+    accounts: Accounts, policy: Policy, session: Session, selection: Selection, size: int
+) -> dict[str, object]:
+    return {
+        "accounts": account_figures(session, selection, accounts, policy),
+        "account_names": accounts.names,
     }
 
 

@@ -37,6 +37,9 @@ class Selection:
     gaps_page: int = 1
     conversation: str = ""
     """A turn's id, to show its thread and nothing else."""
+    account: str = ""
+    spellings: tuple[str, ...] = ()
+    """The account's name in each letter case on record, once `Accounts.matched` has found them."""
 
     def __post_init__(self) -> None:
         subset(self.only)
@@ -48,6 +51,7 @@ class Selection:
         until: date | None,
         channel: str = "",
         find: str = "",
+        account: str = "",
         **others: Any,
     ) -> Self:
         """Makes a selection from a user's filters. Raises a `ValueError` that is fit to show."""
@@ -58,7 +62,7 @@ class Selection:
         since = since or until - timedelta(days=_USUAL_DAYS - 1)
         channel = channel.strip().removeprefix("'")  # As the CSV has a Discord id.
         channel = channel.lower() if channel.lower() in PLACE_NAMES else channel.upper()
-        return cls(since, until, channel, find.strip(), **others)
+        return cls(since, until, channel, find.strip(), account=account.strip(), **others)
 
     @property
     def days(self) -> int:
@@ -80,13 +84,23 @@ class Selection:
         return replace(self, since=self.since - length, until=self.until - length)
 
     @property
-    def in_range(self) -> list[ColumnElement[bool]]:
+    def in_days(self) -> list[ColumnElement[bool]]:
         start = datetime.combine(self.since, time.min, UTC)
         end = start + timedelta(days=self.days)
-        return [Turn.sent_at >= start, Turn.sent_at < end, IS_QUESTION]
+        return [Turn.sent_at >= start, Turn.sent_at < end]
+
+    @property
+    def in_range(self) -> list[ColumnElement[bool]]:
+        return [*self.in_days, IS_QUESTION]
 
     @property
     def in_place(self) -> list[ColumnElement[bool]]:
+        """Matches the channel and the account."""
+        theirs = [Turn.account.in_(self.spellings or [self.account])] if self.account else []
+        return [*self._in_channel, *theirs]
+
+    @property
+    def _in_channel(self) -> list[ColumnElement[bool]]:
         if self.channel == HTTP:
             return [Turn.platform == HTTP]
         if self.channel == DMS:
@@ -104,4 +118,5 @@ class Selection:
 
     @property
     def listed(self) -> list[ColumnElement[bool]]:
-        return [*self.counted, self.subset.condition, *self.found]
+        days = self.in_range if self.subset.only_questions else self.in_days
+        return [*days, *self.in_place, self.subset.condition, *self.found]

@@ -16,6 +16,8 @@ STEP_NAMES = {
     "check": "Check of the draft",
     "verify": "Check of the model's text",
 }
+STEP_NOTES = {"account's pages": "opened to the asker, so the reply was for them alone"}
+"""What the steps that have no note of their own mean."""
 
 SOURCES, _STEPS = cast(Turn.sources, Text), cast(Turn.steps, Text)
 # LIKE stops at each copy of its first letter, so these tests never start with a quotation mark.

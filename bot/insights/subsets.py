@@ -17,7 +17,7 @@ from bot.desk.turns.resolutions import (
 from bot.insights import steps
 from bot.insights.actions import STATES
 from bot.insights.chart import OUTCOMES
-from bot.records.tables import Handoff, Proposal, Turn
+from bot.records.tables import Handoff, Proposal, Report, Turn, now
 
 RATINGS = {
     "helpful": "Voted helpful",
@@ -42,12 +42,18 @@ HANDOFFS: dict[str, tuple[str, ColumnElement[bool]]] = {
     "bad": ("Did not go well", Handoff.satisfied.is_(False)),
     "rated": ("Rated after a hand-off", Handoff.satisfied.is_not(None)),
 }
+CLOCKS = {
+    "met": "First reply within the target",
+    "missed": "Missed the target for a first reply",
+    "running": "No reply yet, and still in time",
+}
 GROUPS = {
     "resolved": (RESOLUTIONS["confirmed"], ["confirmed"]),
     "people": ("Solved by people, confirmed", ["person_confirmed", "community", "alone"]),
     "unsolved": ("Ended unsolved", UNSOLVED),
 }
 """The resolutions that a headline counts together. None mixes the confirmed with the assumed."""
+REPORTS = select(Report.turn_id).correlate(None)
 WAITING = "fate:waiting"
 WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
 """True of an answer that a customer saw, even if retracted since: its page may be at fault."""
@@ -59,6 +65,17 @@ class Subset:
     condition: ColumnElement[bool]
     of_conversations: bool = False
     """Whether each question in it stands for its whole conversation."""
+    only_questions: bool = True
+    """False if it also has the messages that staff answered before they got an outcome."""
+
+
+def clock_state() -> ColumnElement[str]:
+    """Returns, for a turn with a clock, how that stands now: a key of `CLOCKS`."""
+    return case(
+        (Turn.replied_at <= Turn.reply_due_at, "met"),
+        (Turn.replied_at.is_not(None) | (Turn.reply_due_at < now()), "missed"),
+        else_="running",
+    )
 
 
 def subset(only: str) -> Subset:
@@ -87,6 +104,14 @@ def subset(only: str) -> Subset:
         case "action" if value in STATES:
             proposed = select(Proposal.turn_id).where(Proposal.state == value)
             return Subset(f"Actions: {STATES[value].lower()}", Turn.id.in_(proposed))
+        case "clock" if value == "all":
+            return Subset("Waited for a person", Turn.clock_from.is_not(None), only_questions=False)
+        case "clock" if value in CLOCKS:
+            condition = Turn.clock_from.is_not(None) & (clock_state() == value)
+            return Subset(CLOCKS[value], condition, only_questions=False)
+        case "problem":
+            reports = REPORTS.where(Report.problem == value)
+            return Subset(f"Reports of {value[:6]}", Turn.id.in_(reports))
         case "gap":
             return Subset("One gap's questions", (Turn.gap_state == "open") & (Turn.gap == value))
         case "cited":

@@ -43,6 +43,7 @@ def _environment(package: str) -> Environment:
         "counted": counted,
         "share": _share,
         "duration": _duration,
+        "business_time": _business_time,
         "money": _money,
         "rounded": _rounded,
         "day": _day,
@@ -72,10 +73,15 @@ def _duration(seconds: float) -> str:
         return f"{seconds * 1000:.0f} ms"
     if seconds < 60:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    hours = round(seconds / 60) // 60
+    return f"{hours / 24:.1f} days" if hours >= 48 else _business_time(seconds)
+
+
+def _business_time(seconds: float) -> str:
+    """Formats hours and minutes. Never days, since a working day has no fixed length."""
     hours, minutes = divmod(round(seconds / 60), 60)
-    if hours >= 48:
-        return f"{hours / 24:.1f} days"
-    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+    parts = (f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+    return " ".join(parts) or "<1 min"
 
 
 def _money(cost: float) -> str:

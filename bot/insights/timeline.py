@@ -34,6 +34,10 @@ _EVENTS = {
     "solved_alone": "The customer said that they solved it themselves",
     "notice": "Staff sent a notice",
     "all_clear": "Staff sent the all-clear",
+    "workaround": "Staff sent a workaround",
+    "fixed": "Staff said that the bug is fixed",
+    "added": "Staff said that the request is done",
+    "not_planned": "Staff said that no change is planned",
     "action_proposed": "Deskhand proposed an action",
     "action_approved": "Staff approved the action",
     "action_declined": "Staff declined the action",
@@ -103,7 +107,9 @@ def in_order(moments: Iterable[list[Moment]]) -> list[Moment]:
 
 
 def _told_with(session: Session, turns: Sequence[Turn], whole: bool) -> dict[str, list[str]]:
-    query = select(Turn.conversation, Turn.id, IS_QUESTION).where(
+    # A listed turn begins a timeline of its own, even if it got no outcome.
+    is_listed = Turn.id.in_([turn.id for turn in turns])
+    query = select(Turn.conversation, Turn.id, IS_QUESTION | is_listed).where(
         Turn.conversation.in_({turn.conversation for turn in turns}), Turn.merged_into == ""
     )
     conversations, following, question = defaultdict(list), defaultdict(list), {}

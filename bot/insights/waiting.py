@@ -21,6 +21,10 @@ class Waiting:
         return max((now() - self.wait.since).total_seconds(), 0)
 
     @property
+    def is_overdue(self) -> bool:
+        return self.wait.due is not None and self.wait.due < now()
+
+    @property
     def link(self) -> str:
         """The conversation's link. A DM has none: staff can't open it, and it names a person."""
         return "" if self.wait.turn.direct else self.wait.link
@@ -39,7 +43,7 @@ class Waiting:
 
 
 def waiting_in(session: Session, selection: Selection) -> list[Waiting]:
-    """Returns the waiting conversations that fit the channel and words, the longest wait first."""
+    """Returns the waiting conversations that fit the filters, the longest wait first."""
     waits = who_waits(session)
     chosen = select(Turn.id, PLACE).where(Turn.id.in_([wait.turn.id for wait in waits]))
     chosen = chosen.where(*selection.in_place, *selection.found)

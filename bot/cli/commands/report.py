@@ -30,6 +30,7 @@ def report_command(
     channel: Annotated[
         str | None, typer.Option(metavar="ID", help="Only this channel, or `dm` or `api`.")
     ] = None,
+    account: Annotated[str | None, typer.Option(metavar="NAME", help="Only this account.")] = None,
     page: Annotated[
         int, typer.Option(metavar="N", min=1, help="Of the list of answers, if one file is full.")
     ] = 1,
@@ -40,13 +41,14 @@ def report_command(
     docs: Docs = None,
     as_json: Json = False,
 ) -> None:
+    from bot.insights.accounts import Accounts
     from bot.insights.export import answers_csv
     from bot.insights.page import insights_page
     from bot.insights.selection import PLACE_NAMES, Selection
 
     place = channel if channel and channel in PLACE_NAMES else checked_channel(channel)
     with as_wrong_call():
-        selection = Selection.of(*day_range(since, until), place, page=page)
+        selection = Selection.of(*day_range(since, until), place, account=account or "", page=page)
     file = out or Path("deskhand-report.csv" if csv else "deskhand-report.html")
     if file.suffix.lower() in _OTHER_FORMATS or (csv and file.suffix.lower() in (".html", ".htm")):
         raise WrongCall(
@@ -56,10 +58,18 @@ def report_command(
     check_writable("--out", file)
     app = load_app(docs)
     with stored_records(app) as records:
+        if account is not None:
+            with records.transaction(writes=False) as session:
+                known = Accounts.read(session, app.policy.accounts)
+            if known.name(selection.account) not in known.names:
+                listed = (
+                    f"Choose from: {', '.join(known.names)}" if known.names else "There are none"
+                )
+                raise WrongCall(f"--account: no account is named {account!r}. {listed}.")
         if csv or file.suffix.lower() == ".csv":
             text = "".join(answers_csv(records, selection))
         else:
-            text = insights_page(records, selection, app.settings.deskhand_company)
+            text = insights_page(records, selection, app.settings.deskhand_company, app.policy)
     file.touch(mode=0o600)  # It quotes customers.
     file.write_bytes(text.encode())
     show_result(as_json, {"file": file}, f"Wrote {file}.")

@@ -27,9 +27,9 @@ def store(records, *rows):
         session.add_all(rows)
 
 
-def drawn(records, since=None, until=None, served=True, channel="", **chosen):
+def drawn(records, since=None, until=None, served=True, channel="", policy=None, **chosen):
     selection = replace(Selection.of(since, until, channel), **chosen)
-    return html.fromstring(insights_page(records, selection, served=served))
+    return html.fromstring(insights_page(records, selection, policy=policy, served=served))
 
 
 def words(document, id):

@@ -5,7 +5,7 @@ import pytest
 from bot.desk.sync.report import record_sync
 from bot.insights.page import insights_page
 from bot.insights.selection import Selection
-from bot.records.tables import Vote
+from bot.records.tables import Problem, Report, Vote
 from knowledge.pages import Skipped
 from knowledge.sync.report import SyncReport
 from tests.bot.insights.browser import browser_tab
@@ -20,11 +20,14 @@ async def test_a_saved_page_stands_alone_fits_a_phone_and_shows_markup_as_text(r
     fill_month(records, a_day=4)
     sources = [cited(MARKUP, MARKUP, "javascript:x=1"), cited("b.md", "B", f"https://{MARKUP}")]
     everywhere = {"text": MARKUP + "W" * 300, "reply": MARKUP, "channel": MARKUP, "model": MARKUP}
+    everywhere["account"] = MARKUP
     steps = [step(f"tool:{MARKUP}", note=MARKUP, failed=True)]
     store(
         records,
         turn(id="t", sources=sources, steps=steps, gap_state="open", model_calls=1, **everywhere),
         Vote(turn_id="t", voter="U1", helpful=False),
+        Problem(id="abcdef01", kind="bug", title=MARKUP, issue=MARKUP, url="javascript:x=1"),
+        Report(turn_id="t", problem="abcdef01", place=""),
     )
     with records.transaction() as session:
         record_sync(session, SyncReport(skipped=(Skipped(MARKUP, MARKUP),), warnings=(MARKUP,)))
@@ -41,7 +44,7 @@ async def test_a_saved_page_stands_alone_fits_a_phone_and_shows_markup_as_text(r
             assert tab.seen("Log.entryAdded") == []
         live = "document.querySelectorAll('img, script, a:not([href^=https])').length"
         assert await tab.evaluate(live) == 0
-        for id in ("gaps", "down-voted", "tokens", "failures", "sync", "a-t"):
+        for id in "accounts problems gaps down-voted tokens failures sync a-t".split():
             assert MARKUP in await tab.evaluate(f"document.getElementById('{id}').innerText")
         bar = "document.querySelector('.chart .docs')"
         assert await tab.evaluate(f"getComputedStyle({bar}).fill") == "rgb(47, 107, 199)"

@@ -44,7 +44,7 @@ def test_headlines_count_conversations_and_only_what_was_confirmed(records):
     ids = "conversations questions resolved by-people waiting-now unsolved".split()
     assert [words(document, id) for id in ids] == ["8", "14", "12%", "12%", "1", "25%"]
     assert "1 confirmed by the customer2 only assumed" in document.text_content()
-    assert "Channel C1 8 12% 25% 12% 12% 12% 25%" in words(document, "channels")
+    assert "Channel C1 8 12% 25% 12% 12% 12% 0% 25%" in words(document, "channels")
     assert listed(drawn(records, only="resolved")) == ["a 2"]
     assert {
         (row["conversation"], row["fate"]) for row in rows(records) if row["id"][0] in "ad"
@@ -54,12 +54,13 @@ def test_headlines_count_conversations_and_only_what_was_confirmed(records):
         ("d", "unhelpful"),
     }
     with records.transaction() as session:
-        assert stats_text(session, "7").splitlines()[1:9] == [
+        assert stats_text(session, "7").splitlines()[1:10] == [
             "- Conversations: 8",
             "- Solved by Deskhand: 1 confirmed (2 more assumed)",
             "- Solved by staff: 0 confirmed (1 more assumed)",
             "- Solved by the community: 1",
             "- Solved by the customer: 0",
+            "- Reported a bug or a wish: 0",
             "- Ended unsolved: 2, of which 1 got nothing",
             "- Waiting for staff now, whenever they asked: 1",
             "- Questions: 14",

@@ -11,12 +11,12 @@ from tests.bot.insights.conftest import on_both_databases, store
 from tests.bot.insights.month import cited, step, turn
 
 
-def exported(records, only=""):
-    return "".join(export.answers_csv(records, replace(Selection.of(None, None), only=only)))
+def exported(records, **chosen):
+    return "".join(export.answers_csv(records, replace(Selection.of(None, None), **chosen)))
 
 
-def rows(records, only=""):
-    text = exported(records, only).removeprefix("\ufeff")
+def rows(records, **chosen):
+    text = exported(records, **chosen).removeprefix("\ufeff")
     return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
@@ -45,7 +45,7 @@ def test_a_discord_id_is_text_to_a_spreadsheet(records):
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_no_cell_is_a_formula(records, separator):
     texts = ["=1+1", "+1", "-1", "@SUM(1)", "  =1", "\t=1", "\r=1", "\n=1", "＝1", "a;=1", "a\n=1"]
-    store(records, *(turn(text=text, reply=text, sources=[cited(text)]) for text in texts))
+    store(records, *(turn(text=t, reply=t, sources=[cited(t)], account=t) for t in texts))
     lines = csv.reader(io.StringIO(exported(records), newline=""), delimiter=separator)
     cells = [cell.strip() for line in lines for cell in line]
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@＝"))]

@@ -67,6 +67,22 @@ def test_report_writes_a_page_or_rows_for_a_channel_and_days(deskhand, records):
     assert len(Path("old.CSV").read_text().splitlines()) == 1
 
 
+def test_report_takes_an_account_from_the_settings_or_the_records(deskhand, records):
+    assert "There are none" in deskhand("report", "--account", "Acme", status=2).err
+    settings = '[[accounts]]\nname = "Acme"\nchannels = ["slack:C0123ABCD"]\nreply_minutes = 90'
+    write("deskhand.toml", settings)
+    with records.transaction() as session:
+        session.get_one(Turn, "U2").account = "Globex"
+    for unknown in ("Initech", ""):
+        assert "Acme, Globex" in deskhand("report", "--account", unknown, status=2).err
+    for file in ("r.html", "r.csv"):
+        deskhand("report", "--account", "GLOBEX", "--out", file)
+        text = Path(file).read_text()
+        assert "theirs" in text and "my own words" not in text and "Acme" not in text
+    deskhand("report", "--account", "acme", "--out", "r.html")
+    assert "1 h 30 min" in Path("r.html").read_text()
+
+
 @pytest.mark.parametrize("flags", [("dec.pdf",), ("dec.XLSX", "--csv"), ("dec.html", "--csv")])
 def test_report_refuses_a_name_that_belies_its_format(deskhand, flags):
     assert "named .html" in deskhand("report", "--out", *flags, status=2).err
