@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 from uuid import uuid4
 
-from sqlalchemy import Connection, event, select, update
+from sqlalchemy import Connection, delete, event, select, update
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
@@ -22,7 +22,7 @@ from bot.desk.replies.compose import Composer
 from bot.desk.turns.turns import thread_key_of
 from bot.digest import digest
 from bot.platforms import PLATFORMS
-from bot.records.tables import Handoff, Turn, now
+from bot.records.tables import Handoff, Problem, Report, Turn, now
 from bot.rehearsal.counting import CountedModel, counting
 from bot.rehearsal.rows import Row
 from bot.rehearsal.stage import Stage
@@ -163,9 +163,11 @@ async def open_player(stage: Stage, channel: Place | None, setup: str) -> AsyncI
 
 
 def _resolve_handoffs(connection: Connection) -> None:
-    """No hand-off is ever seen open, or one question's outage would draw in the others."""
+    """No hand-off is ever seen open, nor any problem, or one question would draw in the others."""
     if connection.get_execution_options().get("deskhand_writes"):
         connection.execute(update(Handoff).filter_by(resolved_at=None).values(resolved_at=now()))
+        for table in (Report, Problem):
+            connection.execute(delete(table))
 
 
 def _what_became_of(session: Session, id: str) -> tuple[Turn, str]:

@@ -16,6 +16,9 @@ from bot.desk.handoffs.cards import card_key, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.handoffs.tickets import ticket_key, ticket_subject
 from bot.desk.pages.cards import IS_OF_A_PAGE
+from bot.desk.problems import cards as problem_cards
+from bot.desk.problems.filing import file_later
+from bot.desk.problems.problems import draft_later
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import WAITS
@@ -32,8 +35,10 @@ from bot.records.tables import (
     Handoff,
     Job,
     Outgoing,
+    Problem,
     Proposal,
     Quote,
+    Report,
     Table,
     Turn,
     Vote,
@@ -80,8 +85,10 @@ async def carry_over(restored: Records, replaced: Records) -> None:
 
 
 def _unfinished(session: Session) -> set[str]:
-    """The conversations that wait for staff or for an answer. Actions are restored apart."""
-    waits = union(*(ids for cause, ids in WAITS.items() if cause != "action"))
+    """The conversations that wait for staff, an answer or a fix. Actions are restored apart."""
+    reports = select(Report.turn_id).join(Problem, Problem.id == Report.problem)
+    reports = reports.where(~Problem.announced)
+    waits = union(reports, *(ids for cause, ids in WAITS.items() if cause != "action"))
     found = select(Turn.conversation).where(Turn.id.in_(waits) | IS_QUEUED)
     return set(session.scalars(found.distinct().limit(_MOST_CONVERSATIONS)))
 
@@ -129,12 +136,17 @@ def _read(session: Session, conversations: set[str], went_on: bool) -> _Later:
     theirs = select(Turn).where(Turn.conversation.in_(conversations))
     ids, thread_keys = (theirs.with_only_columns(column) for column in (Turn.id, Turn.thread_key))
     handoffs = session.scalars(select(Handoff).where(Handoff.turn_id.in_(ids))).all()
-    is_theirs = Outgoing.turn_id.in_(ids) | Outgoing.key.in_({card_key(h.card) for h in handoffs})
+    reports = session.scalars(select(Report).where(Report.turn_id.in_(ids))).all()
+    problems = {report.problem for report in reports}
+    cards = {*(card_key(h.card) for h in handoffs), *map(problem_cards.card_key, problems)}
+    is_theirs = Outgoing.turn_id.in_(ids) | Outgoing.key.in_(cards)
     posts = select(Outgoing).where(~Outgoing.key.startswith("action")).order_by(Outgoing.number)
     quotes_words = Outgoing.is_card | Outgoing.key.in_(select(Quote.holder))
     places = select(Conversation.place).where(Conversation.thread_key.in_(thread_keys))
     rows = [
         *handoffs,
+        *reports,
+        *session.scalars(select(Problem).where(Problem.id.in_(problems))),
         *session.scalars(select(Conversation).where(Conversation.thread_key.in_(thread_keys))),
         *session.scalars(select(ContextMessage).where(ContextMessage.place.in_(places))),
         *session.scalars(select(Vote).where(Vote.turn_id.in_(ids))),
@@ -195,8 +207,19 @@ def _take(session: Session, later: _Later) -> None:
     # A shared card may list hand-offs that are gone now.
     for shared in {row.card for row in later.rows if isinstance(row, Handoff)}:
         refresh_card(session, shared)
+    for row in later.rows:
+        if isinstance(row, Problem):
+            _resume(session, session.get_one(Problem, row.id))
     for flag, at in later.heard.items():
         set_flag(session, flag, at.isoformat())
+
+
+def _resume(session: Session, problem: Problem) -> None:
+    """Gives it its jobs again, which are about no turn."""
+    if problem.state == "filing":
+        file_later(session, problem)
+    draft_later(session, problem)
+    problem_cards.refresh_card(session, problem)
 
 
 def _is_stale(session: Session, later: Turn) -> bool:

@@ -24,6 +24,7 @@ from bot.records.tables import Job, Problem, Turn
 from knowledge.text.anonymous import anonymous
 from knowledge.text.details import without
 from knowledge.text.sentences import sentences
+from knowledge.text.words import STOP_WORDS, tokens
 
 _REPORTS = 6
 _READ_CHARACTERS = 6000
@@ -77,15 +78,12 @@ class IssueDrafting:
         return names
 
     def _cleaned(self, texts: Sequence[str], people: Collection[str]) -> list[str]:
-        accounts = list(self._policy.accounts)
-        words = [word for name in accounts for word in name.split() if len(word) > 2]
-        is_public = self._agent.resources.knowledge.is_public
-        # "Acme" for "Acme Rockets", where the word isn't one of the docs' own.
-        said = [
-            w for w in words if w.casefold() in "\n".join(texts).casefold() and not is_public(w)
-        ]
-        texts = [without([*accounts, *said], text[:_READ_CHARACTERS]) for text in texts]
-        return anonymous(texts, people, (), is_public)
+        is_public, accounts = self._agent.resources.knowledge.is_public, list(self._policy.accounts)
+        texts = anonymous([text[:_READ_CHARACTERS] for text in texts], people, (), is_public)
+        # "Acme" for "Acme Rockets" too, unless the word is one of the docs' own.
+        said = set(tokens("\n".join(texts))) - STOP_WORDS
+        words = [w for w in said.intersection(tokens(" ".join(accounts))) if not is_public(w)]
+        return [without([*accounts, *words], text) for text in texts]
 
 
 def _material(session: Session, id: str) -> _Material | None:

@@ -133,10 +133,14 @@ class Reporting:
     def _worded(self, reported: Reported, text: str, answer: Answer) -> Answer:
         """Keeps what the docs say, and asks for details only of a bug's first reporter, once."""
         if not (reported.by_model or answer.outcome in ANSWERS):
-            answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
+            answer = replace(answer, outcome="handoff", body="", sources=())
         if reported.problem and not (reported.by_model and answer.sources):
             is_kept = answer.outcome in ANSWERS and not reported.adds_details
-            answer = answer if is_kept else replace(answer, outcome="handoff", body="", sources=())
+            answer = (
+                answer
+                if is_kept
+                else replace(answer, outcome="handoff", body="", sources=(), closest=())
+            )
         asks = reported.kind == "bug" and not (
             reported.problem or (reported.by_model and answer.body)
         )

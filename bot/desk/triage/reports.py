@@ -4,7 +4,7 @@ from agent.model.output import ReportKind
 from bot.desk.triage.model import TriageModel
 from bot.desk.triage.reading import opening
 
-A_REPORT, SURELY_A_REPORT = 0.0, 1.0
+A_REPORT, SURELY_A_REPORT = 0.75, 1.5
 """Log-odds. benchmarks/reports.py measures them."""
 
 
