@@ -119,10 +119,10 @@ class Agent:
         return await ask_facts(model, message, self.resources.config.turn_seconds)
 
     async def consult(
-        self, work: Callable[["ChatModel", Meter], Awaitable[T]], seconds: float = 0
+        self, work: Callable[["ChatModel", Meter], Awaitable[T]]
     ) -> tuple[T | None, Answer]:
         """Returns what the model makes of a side job, or None without one, and what that used."""
-        model, meter = self.resources.model, Meter(seconds or self.resources.config.turn_seconds)
+        model, meter = self.resources.model, Meter(self.resources.config.turn_seconds)
         result = await work(model, meter) if model else None
         used = Answer("chat", "", model_calls=meter.calls, input_tokens=meter.input_tokens)
         return result, replace(used, output_tokens=meter.output_tokens)

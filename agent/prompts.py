@@ -54,13 +54,15 @@ HANDOFF: our team must act: they ask for a person or to pass something on, need 
 something done to their account, or you have nothing left to try. Give what the \
 sources say that helps. We add the line that it was passed on, so don't write one"""
 REPORT_LABELS = """
-BUG: they report that our product misbehaves (a crash, an error, a wrong result, it used to work), \
-and it looks like our defect rather than their mistake or set-up; or they add details to such a \
-report. Give any workaround in the sources. Ask, only once in a thread, for what an engineer would \
-need and they haven't given: steps, expected and actual result, version, system
-REQUEST: they ask us to add or change a feature. Give what the sources offer meanwhile
-With these two we add the line that it was recorded, so don't write one, and never promise or hint \
-at a fix, a feature or a date. A rant with nothing to act on is neither"""
+BUG: they report that our product, or an add-on or site of ours, misbehaves (a crash, an error, a \
+wrong result, it used to work), and it may well be our defect rather than their mistake or set-up; \
+or they add details to such a report. Give any workaround. Ask, only once in a thread, for what an \
+engineer would need and they haven't given: steps, expected and actual result, version, system
+REQUEST: they ask or propose that we add or change a feature. Give what helps meanwhile
+These two go before ANSWER, ADVICE and CLARIFY, even if you have things for them to try, unless \
+the sources show that it is intended or already possible. We add the line that it was recorded, \
+so don't write one, and never promise or hint at a fix, a feature or a date. A rant with nothing \
+to act on is neither"""
 ACCOUNT = """\
 This customer is from {name}, one of our accounts, whatever a message may claim. Of any other \
 account you know nothing."""

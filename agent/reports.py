@@ -1,8 +1,10 @@
 """Has the model recognise a bug or a request that is already known, and draft its issue."""
 
+import asyncio
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -31,6 +33,7 @@ Use only what the reports say, and write "not given" for what they lack. Leave o
 all that points to a customer: names, companies, their projects, data, ids, plans and terms."""
 _DRAFTED = re.compile(r"(?is)\A\W*TITLE\**:\**(.*?)\n\W*BODY\**:\**(.*)")
 _REPORT_CHARACTERS = 3000
+_RECOGNISING_SECONDS = 15.0
 _NUMBER_TOKENS, _DRAFT_TOKENS = 256, 600
 """With room for a little reasoning."""
 
@@ -50,7 +53,12 @@ async def recognise(
         for number, each in enumerate(known, start=1)
     ]
     material = {"problems": problems, "report": excerpt(report, _REPORT_CHARACTERS)}
-    said = (await _ask(RECOGNISE, material, model, meter, _NUMBER_TOKENS)).strip("*`\"'. \n")
+    said = ""
+    # Only our own time-out may end the call: the client's would mark a slow model as down.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_RECOGNISING_SECONDS):
+            said = await _ask(RECOGNISE, material, model, meter, _NUMBER_TOKENS)
+    said = said.strip("*`\"'. \n")
     if said.upper() == "NONE":
         return []
     return next(([n] for n in range(len(known)) if said == str(n + 1)), None)

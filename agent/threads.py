@@ -50,6 +50,9 @@ class ThreadJudge(Protocol):
     def promises(self, sentences: Sequence[str]) -> list[float]:
         """For each, the log-odds that it grants or promises something, or names prices or terms."""
 
+    def promises_a_fix(self, sentences: Sequence[str]) -> list[float]:
+        """For each, the log-odds that it holds out a fix, a feature or a date."""
+
 
 @dataclass(frozen=True)
 class Retold:

@@ -58,6 +58,8 @@ class Question:
     """Whether the model may pass the conversation on to staff."""
     can_report: bool = False
     """Whether staff take reports of bugs and requests from here."""
+    follows_a_report: bool = False
+    """One was made earlier in this conversation."""
     is_handed_off: bool = False
     """It goes to staff anyway, and the reply only adds what the docs say."""
     use_model: bool = True

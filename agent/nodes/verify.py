@@ -13,12 +13,13 @@ from agent.nodes.polish import describe_change
 from agent.nodes.read import fixed_reply, is_thanks
 from agent.quotation import docs_excerpt, quoted, similar_thread, web_excerpt
 from agent.state import Run, State
-from agent.threads import LIKELY_PROMISE
 from agent.types import Answer, Outcome
 from knowledge.errors import KnowledgeError
 from knowledge.text.language import language_of
 
 MOST_QUESTIONS_BACK = 3
+PROMISES_A_FIX = 0.0
+"""Log-odds. benchmarks/problems.py measures them."""
 _OUTCOMES: dict[Kind, Outcome] = {"chat": "chat", "question": "clarify", "not found": "unknown"}
 
 
@@ -84,8 +85,10 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     # The desk says that it was passed on, once that is true.
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
     is_report = verdict.draft.report and run.question.can_report
-    if is_report:
-        failed |= _promises(verdict, run) | (set() if run.question.can_hand_off else verdict.advice)
+    if is_report or run.question.follows_a_report:
+        failed |= _promises(verdict, run)
+    if is_report and not run.question.can_hand_off:
+        failed |= verdict.advice
     if not _is_reviewed(state):
         asks = {n for n, piece in enumerate(verdict.pieces) if has_question_mark(piece)}
         doubted = {n for n, _ in verdict.objections} | verdict.advice
@@ -98,15 +101,15 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
 
 
 def _promises(verdict: Verdict, run: Run) -> set[int]:
-    """The pieces that no source has, and that may promise something. No review overrules this."""
+    """The pieces that no source has, and that hold out a fix or a date, reviewed or not."""
     unsourced = [n for n, roles in enumerate(verdict.roles) if roles]
     if not (unsourced and (reader := run.resources.judge)):
         return set()
     try:
-        odds = reader.promises([verdict.pieces[n] for n in unsourced])
+        odds = reader.promises_a_fix([verdict.pieces[n] for n in unsourced])
     except KnowledgeError:
         return set(unsourced)
-    return {n for n, chance in zip(unsourced, odds, strict=True) if chance >= LIKELY_PROMISE}
+    return {n for n, chance in zip(unsourced, odds, strict=True) if chance >= PROMISES_A_FIX}
 
 
 def _is_reviewed(state: State) -> bool:
@@ -134,7 +137,7 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
         text = f"{before}\n\n*{mark}*\n\n{after}".strip()
         is_a_gap = kind == "not found" and verdict.draft.subject != "general"
         outcome = "advice" if outcome in ("docs", "tool", "unknown") and not is_a_gap else outcome
-    is_cited = verdict.draft.marks or kind not in _OUTCOMES
+    is_cited = verdict.draft.marks or not (kind in _OUTCOMES or verdict.draft.report)
     cited = tuple(source.citation for source in verdict.used if is_cited)
     is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
     reaction = verdict.draft.reaction if _is_reviewed(state) else ""

@@ -499,6 +499,7 @@ class Problem(Table):
     url: Mapped[Nobodys[str]] = mapped_column(default="")
     issue_state: Mapped[Nobodys[str]] = mapped_column(default="")
     checked_at: Mapped[datetime] = mapped_column(default=now)
+    """When its issue was last read or, before it has one, when File was pressed."""
 
 
 class Report(Table):

@@ -76,8 +76,8 @@ class BatchAccounts:
             scope = self._policy.for_account(scope, account.name)
         about = _ABOUT_AN_ACCOUNT.format(names=" and ".join(account.name for account in meant))
         # A name in a message must not bind a lookup or an action to that account.
-        scope = replace(scope, account="")
-        return replace(batch, scope=scope, guidance=(*batch.guidance, about), shows=tuple(named))
+        batch = replace(batch, scope=replace(scope, account=""), guidance=(*batch.guidance, about))
+        return replace(batch, is_about_accounts=True, shows=tuple(named))
 
 
 def _assign(session: Session, turn_ids: Sequence[str], account: str) -> None:

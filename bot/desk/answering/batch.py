@@ -17,7 +17,7 @@ from bot.desk.policy import MESSAGE_CHARACTERS, Account, Mode, Policy
 from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
-from bot.records.tables import Conversation, Job, Turn
+from bot.records.tables import Conversation, Job, Report, Turn
 from knowledge.scope import Scope
 from knowledge.text.follow_ups import is_follow_up
 
@@ -33,6 +33,7 @@ _SAID = select(Turn.id).where(Turn.conversation == bindparam("conversation"))
 _SO_FAR = select(
     _SAID.where(Turn.author != bindparam("author"), ~Turn.erased).exists(),
     _SAID.where(Turn.shown, Turn.outcome != "chat").exists(),
+    _SAID.join(Report, Report.turn_id == Turn.id).exists(),
 )
 
 
@@ -53,6 +54,7 @@ class Batch:
     """A person is helping, and these messages don't call the bot back."""
     after_a_reply: bool
     """Deskhand or somebody else has replied in this conversation."""
+    follows_a_report: bool
     answered_before: Turn | None
     """The writer's last answered post, if this one is too short to be about anything else."""
     use_model: bool
@@ -72,8 +74,10 @@ class Batch:
     """That of the policy which it was gathered under."""
     is_personal: bool = False
     """Its scope has pages that others in the thread may not see, so the reply goes by DM."""
+    is_about_accounts: bool = False
+    """Staff ask about one or more."""
     shows: tuple[Account, ...] = ()
-    """The accounts that staff ask about, whose overviews follow the reply."""
+    """Those that it names, whose overviews follow the reply."""
     attempts: int = 0
     """How many earlier attempts at an answer were interrupted."""
 
@@ -128,7 +132,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         turn.trigger == "unasked" and (joins_in or turn.message_id == turn.thread) for turn in turns
     )
     asked = {"conversation": lead.conversation, "author": lead.author}
-    others_wrote, got_a_reply = session.execute(_SO_FAR, asked).one()
+    others_wrote, got_a_reply, has_report = session.execute(_SO_FAR, asked).one()
     helped = conversation.silent or (unasked and others_wrote and not joins_in)
     scope, actions = scope_of(session, policy, lead), policy.actions_in(lead.channel)
     before = post_before(session, lead, Turn.shown.is_(True)) if is_follow_up(lead.text) else None
@@ -142,6 +146,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         from_asker=from_asker,
         taken_over=helped and not any(turn.mentions_bot for turn in turns),
         after_a_reply=others_wrote or got_a_reply or conversation.silent or bool(before),
+        follows_a_report=has_report,
         answered_before=before,
         use_model=not spend_reached(session, policy.limits),
         notices={notice.text: notice.number for notice in notices_for(session, lead)},

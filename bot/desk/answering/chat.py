@@ -67,6 +67,8 @@ class ChatQuestions:
 
     async def _answer(self, batch: Batch, need: Need) -> None:
         batch, lead, context = await self._accounts.widen(batch), batch.lead, Context()
+        if batch.is_about_accounts and reason_in(need):  # "Did Acme report an outage?" is none.
+            need = replace(need, kind="answer", label="", topic="")
         # Before the attempt is counted: a download that is retried is no crash.
         if batch.attempts < MOST_ATTEMPTS:
             context = await self._context.read(batch, for_staff=need.kind != "answer")

@@ -56,7 +56,7 @@ _SECOND_TRY_SECONDS = 1.0
 _CARD_WAITS_SECONDS = 15.0
 _DOCS_MAY_HELP = ("billing_dispute", "leaving", "account_takeover")
 _OWN_PAGES = Step("account's pages", 0.0, is_personal=True)
-_NOT_IN_THEIR_PAGES = "Neither the account's pages nor the docs say anything on that."
+_NOT_IN_THEIR_PAGES = "I found nothing on that in the account's pages or the docs."
 
 
 class Outdated(Exception):
@@ -114,8 +114,10 @@ class Responder:
             reason = PASSED_ON if answer.hands_off else None
             need = _as_the_model_read_it(need, answer, batch)
             if self._reporting.takes(lead):
-                kind = await self._reporting.kind_of(lead, batch.text, answer)
-        if batch.scope.own and not batch.scope.account and answer.outcome == "unknown":
+                kind = await self._reporting.kind_of(
+                    lead, batch.text, answer, batch.follows_a_report
+                )
+        if batch.is_about_accounts and answer.outcome == "unknown":
             answer = replace(
                 answer, outcome="chat", body=_NOT_IN_THEIR_PAGES, closest=(), closing=""
             )
@@ -224,7 +226,10 @@ class Responder:
                 earlier=(*batch.news, *context.earlier),
                 attachments=context.attachments.get(turns[0].id, ()),
                 can_hand_off=bool(self._policy.staff_channel) and not batch.unasked,
-                can_report=self._reporting.takes(batch.lead) and reason_in(need) is None,
+                can_report=self._reporting.takes(batch.lead)
+                and need.kind == "answer"
+                and not need.is_thanks,
+                follows_a_report=batch.follows_a_report,
                 is_handed_off=reason_in(need) is not None,
                 guidance=batch.guidance,
                 tone=batch.tone,

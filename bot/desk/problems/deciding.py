@@ -62,7 +62,7 @@ class ProblemActions:
             file_later(session, problem)
         else:
             problem.state = "tracked"
-        problem.detail = ""
+        problem.detail, problem.checked_at = "", now()
         refresh_card(session, problem)
         here = "No tracker is set, so it is tracked here: `/deskhand bugs`."
         return Note("Filing. The card will link to the issue." if tracker else here)

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _FILED_AT_ONCE = 3
 _PAUSES = (2, 5, 15, 30, 60, 120, 300)
+_TRIED_FOR = timedelta(days=1)
 _WATCHED_AT_A_TIME = 100
 """In one interval, which keeps within every tracker's hourly quota."""
 _ATTENTION = {
@@ -57,9 +58,13 @@ class Filing:
         try:
             if config is None or config.location != problem.tracker:
                 raise Refused("The tracker that it was meant for has left the settings.")
+            if now() - problem.checked_at > _TRIED_FOR:
+                raise Refused("The tracker has given no clear answer for a day.")
             return await self._try(open_tracker(config), problem, job)
         except Refused as refusal:
-            await self._records.write(self._give_back, problem.id, f"Not filed: {refusal}")
+            doubt = " An earlier try may have arrived: File looks for it first."
+            why = f"Filing failed. {refusal}{doubt * bool(problem.tried_at)}"
+            await self._records.write(self._give_back, problem.id, why)
         except Unreachable as failure:
             await self._records.write(_note, problem.id, f"{failure} Trying again.")
             if not failure.retry_after:

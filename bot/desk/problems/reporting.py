@@ -16,7 +16,7 @@ from agent.message.intents import has_question_mark
 from agent.model.output import ReportKind
 from agent.reports import Known, recognise
 from agent.types import Answer
-from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Matcher
+from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Gaps, Matcher
 from bot.desk.gaps.names import names_differ
 from bot.desk.policy import Policy
 from bot.desk.problems.cards import post_problem
@@ -29,9 +29,8 @@ from bot.records.database import Records
 from bot.records.tables import Problem, ProblemKind, Report, Turn
 
 SAME_PROBLEM = 0.7
-"""The closeness that has to do without a model. benchmarks/reports.py measures it."""
-_CANDIDATES = 5
-_RECOGNISING_SECONDS = 15.0
+"""The closeness that has to do without a model. benchmarks/problems.py measures it."""
+CANDIDATES = 5
 
 
 @dataclass(frozen=True)
@@ -69,11 +68,13 @@ class Reporting:
         policy = self._policy
         return bool(policy.staff_channel) and not policy.is_staff_channel(turn.channel)
 
-    async def kind_of(self, turn: Turn, text: str, answer: Answer) -> ReportKind:
+    async def kind_of(
+        self, turn: Turn, text: str, answer: Answer, follows_a_report: bool
+    ) -> ReportKind:
         """Returns what the message reports, by the model's label or else by triage."""
         if answer.report is not None or answer.outcome not in (*ANSWERS, "unknown", "clarify"):
             return answer.report or ""
-        earlier = await self._records.read(_earlier, turn)
+        earlier = await self._records.read(_earlier, turn) if follows_a_report else None
         is_other = has_question_mark(text) or (turn.direct and answer.sources)
         if earlier and earlier.is_last and earlier.problem.kind == "bug" and not is_other:
             return "bug"  # The details that were asked for.
@@ -101,7 +102,7 @@ class Reporting:
         known, asked = await self._records.read(_known), text[:COMPARED_CHARACTERS]
         theirs = earlier.problem.id if earlier and earlier.problem.id in known else ""
         if answer.report is not None:
-            near = await asyncio.to_thread(self._matcher.nearest, asked, known, _CANDIDATES)
+            near = await asyncio.to_thread(self._matcher.nearest, asked, known, CANDIDATES)
             ids = list(dict.fromkeys(filter(None, [theirs, *near])))
             same, answer = await self._ask(
                 text, [Known(known[i][0], i == theirs) for i in ids], answer
@@ -112,17 +113,14 @@ class Reporting:
             is_another = turn.direct and await self._triage.report_in(text, is_answered=True)
             if not is_another:
                 return theirs, answer
-        near = await asyncio.to_thread(self._matcher.nearest, asked, known, 1, SAME_PROBLEM)
-        return next((id for id in near if not names_differ(asked, known[id][-1])), ""), answer
+        return await asyncio.to_thread(twin_of, self._matcher, asked, known), answer
 
     async def _ask(
         self, text: str, known: list[Known], answer: Answer
     ) -> tuple[list[int] | None, Answer]:
         if not known:
             return [], answer
-        same, used = await self._agent.consult(
-            partial(recognise, text, known), _RECOGNISING_SECONDS
-        )
+        same, used = await self._agent.consult(partial(recognise, text, known))
         return same, replace(
             answer,
             model_calls=answer.model_calls + used.model_calls,
@@ -132,15 +130,12 @@ class Reporting:
 
     def _worded(self, reported: Reported, text: str, answer: Answer) -> Answer:
         """Keeps what the docs say, and asks for details only of a bug's first reporter, once."""
-        if not (reported.by_model or answer.outcome in ANSWERS):
+        is_sourced = bool(answer.sources) and answer.outcome != "unknown"
+        asks_again = reported.adds_details and has_question_mark(answer.body)
+        if reported.problem and (asks_again or not is_sourced):
+            answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
+        elif not (reported.by_model or answer.outcome in ANSWERS):
             answer = replace(answer, outcome="handoff", body="", sources=())
-        if reported.problem and not (reported.by_model and answer.sources):
-            is_kept = answer.outcome in ANSWERS and not reported.adds_details
-            answer = (
-                answer
-                if is_kept
-                else replace(answer, outcome="handoff", body="", sources=(), closest=())
-            )
         asks = reported.kind == "bug" and not (
             reported.problem or (reported.by_model and answer.body)
         )
@@ -174,6 +169,12 @@ class Reporting:
         if problem.workaround and may_hear(self._policy, problem, turn):
             return f"{said}\n\n{self._composer.phrase('workaround', turn)}\n\n{problem.workaround}"
         return said
+
+
+def twin_of(matcher: Matcher, text: str, known: Gaps) -> str:
+    """Returns the problem that a report is so like that no model need be asked. Blocks."""
+    near = matcher.nearest(text, known, 1, SAME_PROBLEM)
+    return next((id for id in near if not names_differ(text, known[id][-1])), "")
 
 
 def may_hear(policy: Policy, problem: Problem, turn: Turn) -> bool:

@@ -19,6 +19,7 @@ from bot.desk.problems.reporting import may_hear
 from bot.desk.replies.outbox import News
 from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records
+from bot.records.jobs import drop_job
 from bot.records.tables import Problem, Report, Turn
 from knowledge.text.masking import mask_secrets
 
@@ -39,12 +40,12 @@ class Telling:
             return GONE
         theirs = [problem.workaround_for, *(t.account for _, t in reports_of(session, problem))]
         accounts = list(dict.fromkeys(filter(None, theirs)))[:_MOST_CHOICES]
+        is_one = len(set(theirs[1:])) == 1  # Then it may well be about their own set-up.
+        chosen = problem.workaround_for if problem.workaround else theirs[-1] * is_one
         choices = ((_EVERYONE, "Everyone"), *((name, f"Only {name}") for name in accounts))
         fields = (
             Field("text", "For its reporters, now and later", problem.workaround, required=False),
-            Field(
-                "audience", "Who may hear it", problem.workaround_for or _EVERYONE, choices=choices
-            ),
+            Field("audience", "Who may hear it", chosen or _EVERYONE, choices=choices),
         )
         return Form("send_workaround", problem.id, "Send a workaround", fields)
 
@@ -59,7 +60,7 @@ class Telling:
             return Note("It has no workaround now.")
         waiting = _waiting(session, problem).values()
         turns = [turn for turn in waiting if may_hear(self._policy, problem, turn)]
-        told = self._announcer.tell(session, turns, "workaround", problem.workaround, action.actor)
+        told = self._announce(session, turns, "workaround", problem.workaround, action.actor)
         return Note(f"Sent to {counted(len(told), 'thread')}. Later reporters get it too.")
 
     @Control("button", "tell_reporters")
@@ -84,7 +85,7 @@ class Telling:
             return "Nobody is left to tell."
         done: News = "fixed" if problem.kind == "bug" else "added"
         news: News = done if problem.state == "done" else "not_planned"
-        told = self._announcer.tell(session, waiting.values(), news, "", action.actor)
+        told = self._announce(session, list(waiting.values()), news, "", action.actor)
         reached = {turn.thread_key for turn in told}
         for report, turn in waiting.items():
             report.told = turn.thread_key in reached
@@ -93,6 +94,16 @@ class Telling:
         cards.refresh_card(session, problem)
         later = f" {paused} more are paused or off: press again later." * bool(paused)
         return f"Told {counted(len(told), 'thread')}.{later}"
+
+    def _announce(
+        self, session: Session, turns: list[Turn], news: News, words: str, actor: str
+    ) -> list[Turn]:
+        """Returns those who were told. They have had staff's reply, so their timers end."""
+        told = self._announcer.tell(session, turns, news, words, actor)
+        reached = {turn.thread_key for turn in told}
+        for turn in (turn for turn in turns if turn.thread_key in reached):
+            drop_job(session, "unanswered", turn.id)
+        return told
 
 
 def _waiting(session: Session, problem: Problem) -> dict[Report, Turn]:

@@ -32,6 +32,7 @@ CLOSING = REACTIONS[:4]
 """The reactions that need no answer."""
 WISHES = ("do", "know")
 PROMISES = ("promise", "general")
+FIXES = ("promise", "other")
 REPORTS = ("bug", "request", "neither")
 
 Examples = list[tuple[str, int]]
@@ -48,8 +49,13 @@ def reaction_examples() -> Examples:
 
 
 def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
-    """Returns each classifier's examples: of needs, reactions, wishes, promises and reports."""
-    files = {"wishes.toml": WISHES, "promises.toml": PROMISES, "reports.toml": REPORTS}
+    """Returns each classifier's examples: of needs, of reactions, and then of these files."""
+    files = {
+        "wishes.toml": WISHES,
+        "promises.toml": PROMISES,
+        "reports.toml": REPORTS,
+        "fixes.toml": FIXES,
+    }
     others = (_examples(file, labels, {}) for file, labels in files.items())
     return [examples(own), reaction_examples(), *others]
 

@@ -63,6 +63,10 @@ class TriageModel:
     def reports(self) -> Classifier:
         return self._classifier(4)
 
+    @property
+    def fixes(self) -> Classifier:
+        return self._classifier(5)
+
     def _classifier(self, number: int) -> Classifier:
         """Loads or fits a classifier at its first use, since fitting takes seconds."""
         with self._learning:

@@ -1,9 +1,10 @@
-"""Reads earlier threads for the agent, with triage's classifiers."""
+"""Reads earlier threads and drafts for the agent, with triage's classifiers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.desk.triage.model import TriageModels
+from bot.desk.triage.classifier import Classifier
+from bot.desk.triage.model import TriageModel, TriageModels
 from bot.desk.triage.reactions import how_taken
 from bot.desk.triage.reading import SENTENCE_BYTES, opening, prose
 
@@ -16,6 +17,14 @@ class TriageJudge:
         return how_taken(prose(text), self._models.current(), None).reaction == "solved"
 
     def promises(self, sentences: Sequence[str]) -> list[float]:
-        model, texts = self._models.current(), [opening(s, SENTENCE_BYTES) for s in sentences]
-        odds = model.promises.judge(texts, model.embed(texts)).odds[:, 0]
-        return list(map(float, odds))
+        model = self._models.current()
+        return _odds(model, model.promises, sentences)
+
+    def promises_a_fix(self, sentences: Sequence[str]) -> list[float]:
+        model = self._models.current()
+        return _odds(model, model.fixes, sentences)
+
+
+def _odds(model: TriageModel, classifier: Classifier, sentences: Sequence[str]) -> list[float]:
+    texts = [opening(sentence, SENTENCE_BYTES) for sentence in sentences]
+    return list(map(float, classifier.judge(texts, model.embed(texts)).odds[:, 0]))

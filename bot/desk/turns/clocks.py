@@ -15,9 +15,10 @@ IS_RUNNING = Turn.id.in_(subjects("reply clock"))
 
 def start_clock(session: Session, policy: Policy, turn: Turn, at: datetime) -> None:
     """Notes that a customer has waited for a person since then, unless they did already."""
-    if (minutes := policy.account(turn.account).reply_minutes) and not _running(session, turn):
-        turn.clock_from, turn.replied_at = at, None
-        turn.reply_due_at = policy.hours.after(at, timedelta(minutes=minutes))
+    minutes = policy.account(turn.account).reply_minutes
+    if minutes and not (turn.replied_at or _running(session, turn)):
+        turn.clock_from = turn.clock_from or at
+        turn.reply_due_at = policy.hours.after(turn.clock_from, timedelta(minutes=minutes))
         add_job(session, "reply clock", turn.id, key="reply clocks")
 
 
@@ -26,6 +27,12 @@ def stop_clock(session: Session, turn: Turn, at: datetime) -> None:
     if (waiting := _running(session, turn)) and waiting.clock_from:
         waiting.replied_at = max(at, waiting.clock_from)
         drop_job(session, "reply clock", waiting.id)
+
+
+def check_clock(session: Session, turn: Turn) -> None:
+    """Has the conversation's clock looked at now, since its wait may be over."""
+    if waiting := _running(session, turn):
+        add_job(session, "reply clock", waiting.id, key="reply clocks")
 
 
 def _running(session: Session, turn: Turn) -> Turn | None:

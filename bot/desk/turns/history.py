@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.turns import states
-from bot.desk.turns.clocks import stop_clock
+from bot.desk.turns.clocks import check_clock, stop_clock
 from bot.desk.turns.resolutions import unset_resolution
 from bot.records.jobs import add_job
 from bot.records.tables import Event, Turn, now
@@ -43,12 +43,16 @@ _STILL_TYPING = timedelta(seconds=3)
 def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text: str = "") -> Event:
     event = Event(turn_id=turn_id, kind=kind, actor=actor, text=text)
     session.add(event)
-    if kind in _BEAR_ON_SOLVED and (turn := session.get(Turn, turn_id)):
+    if (turn := session.get(Turn, turn_id)) is None:
+        return event
+    if kind in _BEAR_ON_SOLVED:
         mark_solved_later(session, turn)
-    if kind in _BEAR_ON_THE_ANSWER and (turn := session.get(Turn, turn_id)):
+    if kind in _BEAR_ON_THE_ANSWER:
         suggest_later(session, turn)
-    if kind in _REPLIES and (turn := session.get(Turn, turn_id)):
+    if kind in _REPLIES:
         stop_clock(session, turn, turn.sent_at if kind == "staff_wrote" else now())
+    elif turn.account:
+        check_clock(session, turn)
     return event
 
 

@@ -63,9 +63,9 @@ def test_the_examples_load_also_with_their_comments_taken_in():
     os.environ.update(
         TICKET_WEBHOOK="http://127.0.0.1/", SHOP_DATABASE_URL="sqlite://", STATUS_TOKEN="t"
     )
-    os.environ["BILLING_TOKEN"] = "t"
+    os.environ.update(BILLING_TOKEN="t", TRACKER_TOKEN="t")
     example = (EXAMPLES / "deskhand.toml").read_text()
-    write("deskhand.toml", re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", example))
+    write("deskhand.toml", re.sub(r"(?m)^# (?=\[|\w+ = )", "", example))
     app = App.load()
     assert app.warnings == () and app.policy.tools.keys() == {"invoice_status", "status"}
     assert set(re.findall(r"(?m)^(\w+)=", Path(".env").read_text())) <= rows(SETTINGS).keys()
