@@ -14,10 +14,10 @@ from pathlib import Path
 
 from retrieval import read_lines
 
+from agent.checks.promises import promise_a_fix
 from agent.model.output import read_draft
-from agent.nodes.verify import PROMISES_A_FIX
 from bot.desk.gaps.matching import Gaps, Matcher
-from bot.desk.problems.reporting import CANDIDATES, twin_of
+from bot.desk.problems.reporting import CANDIDATES, MAY_BE_SAME, twin_of
 from bot.desk.triage.model import TriageModels
 from bot.desk.triage.reports import A_REPORT, likeliest_report
 from bot.desk.triage.threads import TriageJudge
@@ -53,7 +53,9 @@ def main() -> None:
         ways: dict[str, Callable[[str, Gaps], list[str]]] = {
             "as gaps": matcher.matches,
             "with no model": lambda text, known: twin_of(matcher, text, known).split(),
-            "shown to a model": lambda text, known: matcher.nearest(text, known, CANDIDATES),
+            "shown to a model": lambda text, known: matcher.nearest(
+                text, known, CANDIDATES, MAY_BE_SAME
+            ),
         }
         rows, judge = read_lines(HERE / "same_reports.jsonl"), TriageJudge(triage)
         promises = [row["text"] for row in read_lines(HERE / "fix_promises.jsonl")]
@@ -68,16 +70,14 @@ def main() -> None:
             ]
             right = sum(kind == taken and odds >= A_REPORT for kind, taken, odds in read)
             print(f"  taken for its kind: {right} of {len(read)}")
-            odds = judge.promises_a_fix(promises[half::2])
-            print(
-                f"  promises caught: {sum(each >= PROMISES_A_FIX for each in odds)} of {len(odds)}"
-            )
+            caught = promise_a_fix(promises[half::2], judge)
+            print(f"  promises caught: {sum(caught)} of {len(caught)}")
         for file in sys.argv[1:]:
             turns = (row["turns"][0] for row in read_lines(Path(file)))
             drafts = (read_draft(text) for turn in turns for _, text in turn["completions"])
             said = [s for draft in drafts if draft.report for s in sentences(draft.text)]
-            odds = judge.promises_a_fix(said := list(dict.fromkeys(said)))
-            print(f"Sound sentences lost: {sum(o >= PROMISES_A_FIX for o in odds)} of {len(said)}")
+            lost = promise_a_fix(list(dict.fromkeys(said)), judge)
+            print(f"Sound sentences taken for promises: {sum(lost)} of {len(lost)}")
         base.close()
 
 

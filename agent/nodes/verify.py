@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from agent.checks.figures import DOCS_DISAGREE, words_of
+from agent.checks.promises import promises_in
 from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit
@@ -14,12 +15,9 @@ from agent.nodes.read import fixed_reply, is_thanks
 from agent.quotation import docs_excerpt, quoted, similar_thread, web_excerpt
 from agent.state import Run, State
 from agent.types import Answer, Outcome
-from knowledge.errors import KnowledgeError
 from knowledge.text.language import language_of
 
 MOST_QUESTIONS_BACK = 3
-PROMISES_A_FIX = 0.0
-"""Log-odds. benchmarks/problems.py measures them."""
 _OUTCOMES: dict[Kind, Outcome] = {"chat": "chat", "question": "clarify", "not found": "unknown"}
 
 
@@ -86,7 +84,7 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
     is_report = verdict.draft.report and run.question.can_report
     if is_report or run.question.follows_a_report:
-        failed |= _promises(verdict, run)
+        failed |= promises_in(verdict, run.resources.judge)
     if is_report and not run.question.can_hand_off:
         failed |= verdict.advice
     if not _is_reviewed(state):
@@ -98,18 +96,6 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
         foreign = {n for n, objection in verdict.objections if objection.cause == FOREIGN_WORDING}
         failed |= foreign - talk - (verdict.advice if verdict.draft.advice else set())
     return failed if run.resources.config.advice else failed | verdict.advice
-
-
-def _promises(verdict: Verdict, run: Run) -> set[int]:
-    """The pieces that no source has, and that hold out a fix or a date, reviewed or not."""
-    unsourced = [n for n, roles in enumerate(verdict.roles) if roles]
-    if not (unsourced and (reader := run.resources.judge)):
-        return set()
-    try:
-        odds = reader.promises_a_fix([verdict.pieces[n] for n in unsourced])
-    except KnowledgeError:
-        return set(unsourced)
-    return {n for n, chance in zip(unsourced, odds, strict=True) if chance >= PROMISES_A_FIX}
 
 
 def _is_reviewed(state: State) -> bool:

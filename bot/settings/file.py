@@ -430,6 +430,6 @@ class ConfigFile(Table):
             values += [(PLATFORMS[on].group_key, it) for on, it in groups_in(account).items()]
             for key, value in values:
                 if value and (other := taken.get((key, value.casefold()))):
-                    cause = f"the account {account.name} has {value} as its {key}, like {other}"
-                    raise Clash(f"{cause}: give each its own", "accounts", number, key)
+                    cause = f"the account {account.name} shares {value} with {other}"
+                    raise Clash(f"{cause}: give each its own {key}", "accounts", number, key)
                 taken[key, value.casefold()] = account.name

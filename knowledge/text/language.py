@@ -50,7 +50,7 @@ def language_of(text: str, usual: str = "en") -> str:
     if seems_english:
         return "en"
     is_long = len(words) >= _MANY_WORDS or not "".join(words).isascii()
-    needed = 0.5 if is_long else 0.9 if len(words) >= _FEWEST_WORDS else 1
+    needed = 0.5 if is_long and common < 2 else 0.9 if is_long or len(words) >= _FEWEST_WORDS else 1
     is_latin = not (guess.language.endswith("-Latn") or guess.language in _SCRIPTS)
     if guess.probability > needed and is_latin:
         return str(guess.language)

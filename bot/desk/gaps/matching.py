@@ -53,7 +53,7 @@ class Matcher:
         alike = (gap for gap in close if not _mostly_differ(question, gaps[gap]))
         return related or [gap for gap in [next(alike, "")] if gap]
 
-    def nearest(self, text: str, groups: Gaps, count: int, least: float = _SAME_FIELD) -> list[str]:
+    def nearest(self, text: str, groups: Gaps, count: int, least: float) -> list[str]:
         """Returns the groups with a message at least that close, the closest first. Blocks."""
         closeness = self._closeness(text, [], groups)
         best = {id: max(closeness.get(each, 0) for each in texts) for id, texts in groups.items()}

@@ -28,9 +28,10 @@ from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records
 from bot.records.tables import Problem, ProblemKind, Report, Turn
 
-SAME_PROBLEM = 0.7
+SAME_PROBLEM = 0.65
 """The closeness that has to do without a model. benchmarks/problems.py measures it."""
-CANDIDATES = 5
+CANDIDATES, MAY_BE_SAME = 8, 0.15
+"""How many problems a model is shown, and from what closeness."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ class Reporting:
         known, asked = await self._records.read(_known), text[:COMPARED_CHARACTERS]
         theirs = earlier.problem.id if earlier and earlier.problem.id in known else ""
         if answer.report is not None:
-            near = await asyncio.to_thread(self._matcher.nearest, asked, known, CANDIDATES)
+            near = await asyncio.to_thread(
+                self._matcher.nearest, asked, known, CANDIDATES, MAY_BE_SAME
+            )
             ids = list(dict.fromkeys(filter(None, [theirs, *near])))
             same, answer = await self._ask(
                 text, [Known(known[i][0], i == theirs) for i in ids], answer

@@ -13,6 +13,8 @@ from tests.bot.cli.conftest import write
 LOOKUP = (
     '[[lookups]]\nname = "orders"\ndescription = "d"\ndatabase = "sqlite://"\nquery = "q :me"\n'
 )
+ACME = "[[accounts]]\nname = 'Acme'\nchannels = ['C1']\npath = 'a'\n"
+TRACKER = "[tracker]\nkind = 'github'\nlocation = 'https://github.com/o/r'\ntoken = 't'\n"
 
 
 def load(text):
@@ -52,6 +54,19 @@ def test_paths_are_normalised(path):
     assert load(f"[[private]]\npath = '{path}'").policy.scope().hidden == ("a/b",)
 
 
+def test_an_accounts_pages_are_its_own_in_any_spelling():
+    policy = load("[[private]]\npath = 'A'\nchannels = ['C2']\n" + ACME).policy
+    theirs, granted, public = (policy.scope(channel) for channel in ("C1", "C2", "C3"))
+    assert (theirs.account, theirs.own, theirs.granted, theirs.hidden) == (
+        "Acme",
+        ("A",),
+        ("A",),
+        (),
+    )
+    assert (granted.account, granted.granted, public.hidden) == ("", ("A",), ("A",))
+    assert policy.for_account(public, "Acme").hidden == ()
+
+
 def test_entries_for_one_path_are_merged():
     app = load("private = [{path='a', channels=['C1']}, {path='A/', channels=['C2']}]")
     assert app.policy.private == {"a": ("C1", "C2")}
@@ -87,6 +102,16 @@ def test_entries_for_one_path_are_merged():
         (LOOKUP + "asker_parameter = 'me'\nparameters = {me = 'x'}", "keep one"),
         ("[[mcp_servers]]\nname = 'm'\nallow = []", "either a command or a url"),
         ("[phrases.helpfull]\nen = 'x'", "there is no phrase 'helpfull'"),
+        ("[[accounts]]\nname = 'Acme'", "needs channels"),
+        ("[[accounts]]\nname = '[a](b)'\nchannels = ['C1']", "plain name"),
+        (ACME + ACME.replace("Acme", "Globex"), "with Acme: give each its own path. (line 8)"),
+        (ACME + ACME.replace("C1", "C2").replace("'a'", "'b'"), "give each its own name"),
+        ("staff.channel = 'C1'\n" + ACME, "shares C1 with staff"),
+        (ACME + "\n# Soon\nreply_minutes = 'soon'\n[staff]", "(line 7)"),
+        ("[handoff]\ntopics = [\n'a',\n]\ncontct = 'x'", "Did you mean contact? (line 5)"),
+        (LOOKUP + "account_parameter = 'firm'", "no :firm in its query"),
+        (TRACKER, "a tracker needs staff.channel. (line 1)"),
+        (TRACKER.replace("/o/r", ""), "tracker has a location that"),
     ],
 )
 def test_a_mistake_stops_the_command_and_is_named(deskhand, text, said):

@@ -12,6 +12,7 @@ from tests.fakes.discord import FakeDiscord
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.search import FakeSearch
 from tests.fakes.slack import FakeSlack
+from tests.fakes.trackers import FAKE_TRACKERS
 from tests.knowledge.encoders.test_encoders import Embeddings
 
 
@@ -37,6 +38,16 @@ def test_a_sound_set_up_passes_and_each_fault_gets_its_line(deskhand, docs):
     assert failed.keys() == {"Settings", "Private paths", "Model", "Web search", "Discord token"}
     assert "OPENAI_API_KEY" in failed["Model"] and failed["Private paths"].startswith("bill ")
     assert "wrong-key" not in result.out + result.err
+
+
+@pytest.mark.parametrize("kind", FAKE_TRACKERS)
+def test_a_tracker_is_checked_and_nothing_is_filed(deskhand, docs, kind):
+    with FAKE_TRACKERS[kind]() as tracker:
+        write("deskhand.toml", "staff.channel = 'C1'\n" + tracker.toml())
+        assert kind in map(str.lower, lines(deskhand("doctor", "--json", status=1), ok=True))
+        tracker.token = "another"
+        assert kind in map(str.lower, lines(deskhand("doctor", "--json", status=1), ok=False))
+        assert tracker.issues == []
 
 
 def test_it_works_while_the_index_is_held(deskhand, docs):
