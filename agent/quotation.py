@@ -87,7 +87,7 @@ def _with_the_other_side(answer: Answer, excerpt: Evidence, state: State, run: R
     if is_theirs(excerpt.citation.path):
         public = [p for p in findings.passages[:2] if not is_theirs(p.path)]
         return replace(answer, closest=tuple(Evidence.from_passage(p).citation for p in public))
-    if not findings.private:
+    if not findings.private or run.question.only_if_confident:  # That one may be sent to others.
         return answer
     page = in_markdown(Evidence.from_passage(findings.private[0]).citation, phrases, language)
     return replace(answer, body=f"{answer.body}\n\n{phrases.say('own_terms', language, page=page)}")

@@ -64,7 +64,7 @@ class Question:
     """It goes to staff anyway, and the reply only adds what the docs say."""
     use_model: bool = True
     only_if_confident: bool = False
-    """Unless the search is confident, end as `unknown` without calling a model."""
+    """Unless the search is confident, end as `unknown`. A quotation then names no other page."""
     use_cache: bool = True
     is_shared: bool = False
     """People of another company read along, as in Slack Connect."""

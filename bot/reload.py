@@ -87,8 +87,10 @@ class Reloader:
             self._hide(new)
             await self._apply(new)
             logger.info("Applied the settings in %s", new.config_path)
-        except (SettingsError, KnowledgeError, RecordsError) as error:
-            fault = await asyncio.to_thread(without_variables, str(error), text or "")
+        except Exception as error:  # noqa: BLE001 - no edit may stop the answers
+            is_worded = isinstance(error, SettingsError | KnowledgeError)
+            cause = str(error) if is_worded else f"They can't be applied: {type(error).__name__}."
+            fault = await asyncio.to_thread(without_variables, cause, text or "")
             if fault != self._fault:
                 logger.error("The last good settings stay. %s", fault)
         self._fault = fault

@@ -214,6 +214,21 @@ def test_not_planned_is_never_announced_as_fixed(desk):
     assert "no plans" in wisher.wait_replies(2)[1].text and len(wisher.replies()) == 2
 
 
+def test_staff_see_a_report_that_was_wrongly_joined_and_split_it_off(desk):
+    desk.model.always = drafts(ASKS)
+    person_at(desk, "Initech").ask("Uploading a photo over mobile data fails.")
+    first = desk.wait_card("Status", "mobile data")
+    desk.model.match = "1"
+    assert "before" in person_at(desk, "Globex").ask("Uploading a photo turns it sideways.").text
+    added = desk.wait_card("added", "sideways")
+    assert added.thread == first.id
+    assert "of its own now" in desk.press(added, "Not the same").wait_note()
+    assert "already" in desk.press(added, "Not the same").wait_note()
+    desk.wait_card("1 person (Globex)", "sideways")
+    wait_until(lambda: "1 person (Initech)" in first.text and "mobile data" in first.text, "it")
+    assert "sideways" not in first.text
+
+
 def test_no_promise_of_a_fix_gets_past_an_approving_review(desk):
     promise = "We will ship a fix for you by Friday, I promise."
     desk.model.always = drafts(f"BUG: Sorry about that. {promise} Which version are you on?")
@@ -235,6 +250,13 @@ def test_each_account_has_its_own_terms_and_nobody_elses(desk):
     assert "91 days" in quoted and "30 days" not in quoted
     desk.model.always = None
     wait_until(lambda: "Here is what" not in Customer(desk.slack).ask(REFUND).text, "the model", 90)
+
+
+def test_a_question_with_no_answer_goes_to_staff_if_the_account_has_a_target(desk):
+    desk.model.always = "NOT_FOUND"
+    for place, timers in (("Globex", 1), ("Initech", 0)):
+        (asker := person_at(desk, place)).ask("Do you sell gift vouchers?")
+        assert len(desk.watched(asker)) == timers
 
 
 def test_a_roles_terms_never_appear_in_the_forum(desk):

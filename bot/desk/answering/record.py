@@ -215,17 +215,18 @@ class AnswerRecorder:
         if reason := response.reason:
             closing = self._handoffs.start(session, lead, reason)
             return HandoffMessage("") if mode == "draft" else closing
+        is_owed = bool(self._policy.account(lead.account).reply_minutes)
         if report := response.report:
             # Without a model it may be a question, and an account with a target is owed a person.
             is_doubted = not report.by_model and mode == "auto" and lead.outcome != "docs"
-            is_owed = self._policy.account(lead.account).reply_minutes
-            is_open = bool(is_doubted or is_owed) and not report.adds_details
+            is_open = (is_doubted or is_owed) and not report.adds_details
         elif batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
             is_open = not is_settled or is_disputed
         else:
-            is_open = mode == "auto" and not lead.direct and lead.outcome in ("unknown", "error")
+            is_watched = is_owed or (mode == "auto" and not lead.direct)
+            is_open = is_watched and lead.outcome in ("unknown", "error")
         if is_open or response.wants_action:
             self._handoffs.watch(session, lead, response.link)
         return HandoffMessage("")

@@ -2,15 +2,16 @@
 
 from sqlalchemy.orm import Session
 
-from bot.desk.chat.markup import block, counted, inline
+from bot.desk.chat.markup import block, counted, inline, open_link
 from bot.desk.chat.messages import Button
-from bot.desk.handoffs.cards import post_card
+from bot.desk.handoffs.cards import attachments, customer, post_card, under
 from bot.desk.policy import Policy, Route
 from bot.desk.problems.problems import CLOSED, Ranked, ranked, reports_of
 from bot.desk.replies.lists import MOST_ITEMS, Item, ShortList
-from bot.desk.replies.outbox import Card, find_outgoing, revise
+from bot.desk.replies.outbox import Card, find_outgoing, note_quoted, revise, say
+from bot.desk.turns.turns import question_of
 from bot.digest import digest
-from bot.records.tables import Problem, Report
+from bot.records.tables import Problem, Report, Turn
 
 TITLE_CHARACTERS, BODY_CHARACTERS = 120, 1000
 """So that a card shows all that would be filed, in one Discord message."""
@@ -40,6 +41,17 @@ def post_problem(session: Session, policy: Policy, problem: Problem, account: st
         post_card(
             session, policy, card_key(problem.id), "", card(session, problem), Route(), account
         )
+
+
+def post_report(session: Session, problem: Problem, turn: Turn) -> None:
+    """Copies a later report under the card, so that staff see one that was wrongly joined."""
+    if posted := find_outgoing(session, card_key(problem.id)):
+        key, said = f"report:{turn.id}", block(question_of(session, turn), BODY_CHARACTERS)
+        text = f"{customer(None, turn)} added{open_link(turn.link)}\n{said}{attachments([turn])}"
+        buttons = [Button("split_report", turn.id, "Not the same")]
+        note_quoted(session, key, [turn.id])
+        title = f"{_KINDS[problem.kind]} {problem.id[:6]}"
+        say(session, key, under(posted), text, buttons, turn_id=turn.id, title=title, is_card=True)
 
 
 def refresh_card(session: Session, problem: Problem) -> None:

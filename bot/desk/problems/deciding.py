@@ -13,14 +13,21 @@ from bot.desk.policy import Policy
 from bot.desk.problems import cards
 from bot.desk.problems.cards import BODY_CHARACTERS, TITLE_CHARACTERS, draft_ref, refresh_card
 from bot.desk.problems.drafting import set_draft
-from bot.desk.problems.erased import remove_problem
+from bot.desk.problems.erased import remove_problem, withdraw_draft
 from bot.desk.problems.filing import Filing, file_later
-from bot.desk.problems.problems import CLOSED, draft_later, find_problem, problem_coded, reports_of
+from bot.desk.problems.problems import (
+    CLOSED,
+    draft_later,
+    find_problem,
+    open_problem,
+    problem_coded,
+    reports_of,
+)
 from bot.desk.trackers.tracker import Issue, open_tracker
 from bot.desk.turns import states
 from bot.desk.turns.turns import HTTP
 from bot.records.database import Records
-from bot.records.tables import Problem, Report, now
+from bot.records.tables import Problem, Report, Turn, now
 
 GONE = Note("That problem is no longer on record. `/deskhand bugs` lists the others.")
 _OPEN = ("new", "tracked")
@@ -145,6 +152,31 @@ class ProblemActions:
             report.told = turn.platform == HTTP
         refresh_card(session, problem)
         return Note("It is open again. Nobody was told.")
+
+    @Control("button", "split_report")
+    def split(self, session: Session, action: Action) -> Note:
+        """Gives the report, with what its writer added in that thread, a problem of its own."""
+        report = session.get(Report, action.ref)
+        if not (report and (problem := find_problem(session, report.problem))):
+            return GONE
+        reports, first = reports_of(session, problem), session.get_one(Turn, report.turn_id)
+        theirs = [
+            each
+            for each, turn in reports
+            if (each.place, turn.author) == (report.place, first.author)
+            and turn.sent_at >= first.sent_at
+        ]
+        if len(theirs) == len(reports):
+            return Note(f"It has a card of its own already: {problem.id[:6]}.")
+        own = open_problem(session, problem.kind)
+        for each in theirs:
+            each.problem, each.told = own.id, first.platform == HTTP
+        if problem.state == "new" and not problem.is_edited:
+            withdraw_draft(session, problem.id, is_expired=False)
+        refresh_card(session, problem)
+        draft_later(session, own)
+        cards.post_problem(session, self._policy, own, first.account)
+        return Note(f"It has a card of its own now: {own.id[:6]}.")
 
     @Control("button", "not_a_problem")
     def dismiss(self, session: Session, action: Action) -> Note:

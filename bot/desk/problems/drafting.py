@@ -52,7 +52,7 @@ class IssueDrafting:
             return None
         names = await self._names(material.turns)
         texts = await asyncio.to_thread(self._cleaned, material.texts, names)
-        written = await self._by_model(material, texts)
+        written = await self._by_model(material, texts) if any(texts) else None
         # The model may have put together what the cleaning left in pieces.
         title, body = await asyncio.to_thread(self._cleaned, written or _as_said(texts), names)
         return await self._records.write(_store, job, material, title, body)
@@ -91,7 +91,7 @@ def _material(session: Session, id: str) -> _Material | None:
     problem = session.get(Problem, id)
     if problem is None or (problem.title and not _may_change(problem)):
         return None
-    turns = [turn for _, turn in reports_of(session, problem) if turn.text][:_REPORTS]
+    turns = [turn for _, turn in reports_of(session, problem) if not turn.erased][:_REPORTS]
     texts = questions_of(session, [turn.id for turn in turns])
     return _Material(problem, turns, list(dict.fromkeys(texts.values()))) if turns else None
 

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from uuid import uuid4
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from bot.records.jobs import add_job, one_of
-from bot.records.tables import Problem, Report, Turn
+from bot.records.tables import Problem, ProblemKind, Report, Turn
 
 CLOSED = ("done", "not_planned")
 _MOST_REPORTS = 5000
@@ -20,6 +21,12 @@ class Ranked:
     problem: Problem
     people: int
     accounts: tuple[str, ...]
+
+
+def open_problem(session: Session, kind: ProblemKind, follows: str = "") -> Problem:
+    session.add(problem := Problem(id=uuid4().hex, kind=kind, follows=follows))
+    session.flush()
+    return problem
 
 
 def find_problem(session: Session, id: str) -> Problem | None:

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from uuid import uuid4
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -19,8 +18,8 @@ from agent.types import Answer
 from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Gaps, Matcher
 from bot.desk.gaps.names import names_differ
 from bot.desk.policy import Policy
-from bot.desk.problems.cards import post_problem
-from bot.desk.problems.problems import draft_later, find_problem
+from bot.desk.problems.cards import post_problem, post_report
+from bot.desk.problems.problems import draft_later, find_problem, open_problem
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
 from bot.desk.turns.resolutions import ANSWERS
@@ -150,9 +149,9 @@ class Reporting:
         lines = []
         if known and known.announced and known.state == "done":  # It is back, or was never gone.
             lines.append(self._composer.phrase("done_before", turn))
-            problem = _open(session, reported.kind, known)
+            problem = open_problem(session, reported.kind, known.id)
         else:
-            problem = known or _open(session, reported.kind)
+            problem = known or open_problem(session, reported.kind)
         is_told = turn.platform == HTTP or problem.announced
         place = place_of(turn).key
         session.merge(Report(turn_id=turn.id, problem=problem.id, place=place, told=is_told))
@@ -160,9 +159,10 @@ class Reporting:
         post_problem(session, self._policy, problem, turn.account)
         if problem is not known:
             state = f"{problem.kind}_recorded"
-        elif reported.adds_details:
-            return self._composer.phrase("details_recorded", turn)
         else:
+            post_report(session, problem, turn)
+            if reported.adds_details:
+                return self._composer.phrase("details_recorded", turn)
             state = "known_not_planned" if problem.announced else "known_tracked"
             state = "known" if problem.state in ("new", "filing") else state
         lines.append(self._composer.phrase(state, turn))
@@ -184,14 +184,6 @@ def may_hear(policy: Policy, problem: Problem, turn: Turn) -> bool:
     """Whether all who read the turn's thread may hear the problem's workaround."""
     account = turn.account if turn.direct else policy.account_in(turn.channel).name
     return problem.workaround_for in ("", account)
-
-
-def _open(session: Session, kind: ProblemKind, follows: Problem | None = None) -> Problem:
-    session.add(
-        problem := Problem(id=uuid4().hex, kind=kind, follows=follows.id if follows else "")
-    )
-    session.flush()
-    return problem
 
 
 def _earlier(session: Session, turn: Turn) -> _Earlier | None:

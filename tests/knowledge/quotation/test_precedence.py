@@ -32,8 +32,7 @@ def test_a_private_page_wins_on_its_own_subject(library, question, scope, first)
 
 @pytest.mark.parametrize(("audience", "kind"), [("C1", "learned"), ("", "docs")])
 def test_only_an_answer_saved_for_them_goes_before_their_page(library, audience, kind):
-    saved = Answers()
-    saved.saved["1"] = (LIMITS, "Builds get 20 GB of memory.", audience)
+    saved = Answers(memory=(LIMITS, "Builds get 20 GB of memory.", audience))
     docs = {path: text for path, text in DOCS.items() if path != "builds.md"}
     assert library.synced(docs, saved).search(LIMITS, scope=THEIRS).passages[0].kind == kind
 

@@ -30,6 +30,7 @@ class Gaps:
     knowledge: KnowledgeBase
     grouper: GapGrouper
     follow_ups: FollowUps
+    agent: object
 
     async def ask(self, text, outcome="unknown"):
         """A question that went unanswered or, with another outcome, was voted down."""
@@ -60,4 +61,6 @@ async def gaps(tmp_path, monkeypatch):
             composer = Composer(app.phrases)
             announcer = Announcer(policy, composer)
             follow_ups = FollowUps(records, policy, announcer, replayer, Handoffs(policy, composer))
-            yield Gaps(records, knowledge, GapGrouper(records, knowledge, replayer), follow_ups)
+            yield Gaps(
+                records, knowledge, GapGrouper(records, knowledge, replayer), follow_ups, agent
+            )
