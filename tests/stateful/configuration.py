@@ -19,6 +19,7 @@ database = "${SHOP_DATABASE}"
 query = "SELECT parcel FROM orders WHERE customer = :customer"
 asker_parameter = "customer"
 """
+SHARES_MEMORY, HAS_A_ROLE, NEWCOMER = "Acme", "Globex", "Initech"
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class Configuration:
     memory: bool
     web: bool
     timer_minutes: float
-    """For reminders and unanswered requests: they fall due within the story, or never."""
+    """For reminders, unanswered requests and first replies: due within the story, or never."""
 
     def toml(self, channels, private_path):
-        """All but the `[staff]` section."""
+        """All but the accounts, the staff and the tracker."""
         lines = [f'dm_mode = "{self.modes["dm"]}"', "[handoff]"]
         lines += [f"{timer}_minutes = {self.timer_minutes}" for timer in ("unanswered", "reminder")]
         for channel in channels:
@@ -45,6 +46,19 @@ class Configuration:
             partners = [channel.address for channel in channels if channel.kind == "partners"]
             lines += ["[[private]]", f'path = "{private_path}"', f"channels = {partners}"]
         return "\n".join([*lines, ACTION * self.actions, LOOKUP * self.lookups])
+
+    def account_toml(self, name, channels, guidance, role):
+        own = {
+            SHARES_MEMORY: f"shared_memory = true\nreply_minutes = {self.timer_minutes}",
+            HAS_A_ROLE: f'discord_role = "{role}"',
+        }
+        return f"""[[accounts]]
+name = "{name}"
+channels = {[channel.address for channel in channels if channel.account == name]}
+path = "accounts/{name}"
+guidance = "Always mention {guidance.word}."
+{own.get(name, "")}
+"""
 
 
 def _modes(first):
@@ -56,6 +70,8 @@ _FIRST_MODES = {
     "general": "draft",
     "partners": "mention",
     "shared": "mention",
+    "closed": "mention",
+    "open": "auto",
     "dm": "mention",
 }
 configurations = st.builds(

@@ -4,6 +4,7 @@ import time
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -20,6 +21,7 @@ from hypothesis.stateful import (
 from tests.fakes.loopback import wait_until
 from tests.stateful.configuration import configurations
 from tests.stateful.moves import MOVES
+from tests.stateful.moves.operator import TYPO
 from tests.stateful.rules import RULES
 from tests.stateful.view import View
 from tests.stateful.world import Impossible, World
@@ -39,6 +41,8 @@ class Run:
     """The number of the one story to play."""
     patience: float = 15
     """Seconds that the desk has to put a broken rule right."""
+    wanted: list = field(default_factory=list)
+    """Moves that are played in this order, each as soon as it is possible."""
     played: int = 0
     drawn: set = field(default_factory=set)
     moves: Counter = field(default_factory=Counter)
@@ -120,12 +124,15 @@ class Desk(RuleBasedStateMachine):
         world = self.world
         world.story.step += 1
         self.view.begin_step()
-        while True:
-            [chosen] = world.dice.choices(list(MOVES), list(MOVES.values()))
+        wanted = self.run.wanted
+        drawn = iter(lambda: world.dice.choices(list(MOVES), list(MOVES.values()))[0], None)
+        for chosen in chain(wanted[:1], drawn):
             try:
                 chosen(world)
             except Impossible:
                 continue
+            if chosen in wanted[:1]:
+                wanted.pop(0)
             self.run.moves[chosen.__name__] += 1
             return
 
@@ -152,7 +159,8 @@ class Desk(RuleBasedStateMachine):
         wait_until(lambda: not world.owes_scrubbing(), "erased text to leave the files")
         self._check()
         log = (world.bot.folder / "serve.log").read_text()
-        if errors := [line for line in log.splitlines() if '"level": "error"' in line]:
+        errors = [line for line in log.splitlines() if '"level": "error"' in line]
+        if errors := [line for line in errors if TYPO not in line]:
             self._report("the desk logged an error", errors[0])
 
     def _report(self, fault, detail):

@@ -1,11 +1,14 @@
 """A chat model that repeats every marker it is shown, so that a leak into a prompt spreads."""
 
+import json
 import re
 
 from tests.fakes.openai import Call, default_reply, is_summary, text_of
 from tests.stateful.markers import ECHO, WORD
 
 _NOT_IN_THE_DOCS = ("ift vouchers", "UTC", "my order")
+_PROBLEMS = {"crashes": "BUG", "blank rows": "BUG", "purple theme": "REQUEST"}
+_DETAILS = "It happens on"
 
 
 def task_of(body):
@@ -13,7 +16,8 @@ def task_of(body):
         return "summary"
     opening = " ".join(text_of(body["messages"][0]).split()[:2])
     tasks = {"Sort a": "triage", "Note what": "facts", "You plan": "plan", "You write": "page"}
-    return (tasks | {"You review": "page review"}).get(opening, "answer")
+    tasks |= {"You review": "page review", "Match a": "match", "Draft an": "issue"}
+    return tasks.get(opening, "answer")
 
 
 def question_in(body):
@@ -46,6 +50,28 @@ def reply(body):
     return _tool_call(body, asked) or _answer(body, repeated)
 
 
+def side_reply(own_word, body):
+    """Matches a report or drafts an issue, and adds a word that no customer may ever see."""
+    shown = text_of(body["messages"][-1])
+    words = [word + ECHO for word in dict.fromkeys(re.findall(WORD, shown.lower()))]
+    echoes = " ".join(dict.fromkeys([*words, own_word + ECHO]))
+    if task_of(body) == "issue":
+        return f"TITLE: About {_problem_in(shown)} {' '.join(words[:3])}\nBODY: {echoes}"
+    known, report = json.loads(shown).values()
+    same = (
+        each["number"]
+        for each in known
+        if (each["theirs"] and _DETAILS in report)
+        or _problem_in(each["problem"]) == _problem_in(report) != ""
+    )
+    # Anything beside the number would void it, except reasoning.
+    return f"<think>{echoes}</think>{next(same, 'NONE')}"
+
+
+def _problem_in(text):
+    return next((words for words in _PROBLEMS if words in text), "")
+
+
 def _need(message):
     labels = {"a person": "person", "GDPR": "erasure", "fixed it": "nothing"}
     return next((label for words, label in labels.items() if words in message), "answer")
@@ -68,6 +94,9 @@ def _answer(body, repeated):
     sources, asked = " ".join(re.findall(r"(?s)<source .*?</source>", said)), question_in(body)
     if "pass this on" in asked:
         return f"HANDOFF: Sorry about {repeated}."
+    label = "BUG" if _DETAILS in asked else _PROBLEMS.get(_problem_in(asked))
+    if label and f"{label}:" in text_of(body["messages"][0]):
+        return f"{label}: Thank you for telling us about {repeated}."
     if "my script" in asked:
         return f"ADVICE: Check the quotes around {repeated}."
     if any(topic in asked and topic not in sources for topic in _NOT_IN_THE_DOCS):

@@ -1,14 +1,17 @@
 """What must hold after every step. A rule yields a `Check` for each thing that it looked at."""
 
+import re
 from dataclasses import dataclass
 
 from tests.fakes.openai import text_of
+from tests.stateful.configuration import HAS_A_ROLE
 from tests.stateful.parrot import question_in, task_of
 from tests.stateful.view import LISTED
 
 RULES = []
 _PROMISES = ("passed this on", "already has this", "asked our team", "kept your request")
 _PAGE_TASKS = ("plan", "page", "page review")
+_GOOD_NEWS = ("has been fixed", "has been done")
 
 
 @dataclass(frozen=True)
@@ -64,28 +67,55 @@ def _has_reply(world, request):
 
 @rule
 def private_words_keep_to_their_audience(world, view):
-    def checks(where, text, may_see):
-        for marker in world.markers.within(text):
-            if marker.readers is not None:
-                detail = marker.shown_in(text)
-                yield Check(f"{marker.kind} in {where}", may_see(marker), marker, detail)
+    for where, text, may_see in _shown(world, view):
+        private = [m for m in world.markers.within(text) if m.readers is not None and not m.account]
+        yield from _sightings(private, where, text, may_see)
+    for _ in view.news["files"]:
+        yield Check("a drafted page's file", True)
 
+
+@rule
+def no_account_is_shown_to_another(world, view):
+    """Nor to those of no account. Each text counts once, and then each account's marker in it."""
+    for where, text, may_see in _shown(world, view):
+        yield Check(f"searched {where}", True)
+        theirs = [marker for marker in world.markers.within(text) if marker.account]
+        yield from _sightings(theirs, where, text, may_see)
+
+
+def _sightings(markers, where, text, may_see):
+    for marker in markers:
+        detail = f"{marker.account} {marker.shown_in(text)}".strip()
+        yield Check(f"{marker.kind} in {where}", may_see(marker), marker, detail)
+
+
+def _shown(world, view):
+    """Each new text that is not for staff alone: what it is, and which markers it may hold."""
     for post in view.news["posts"]:
         if post.channel.kind != "staff":
-            yield from checks("a post", post.text, _post_may_hold(world, post))
+            where = "a post to an account" if post.channel.account else "a post"
+            yield where, post.text, _post_may_hold(world, post)
     for at, user, note in view.news["notes"]:
         if user in world.dms:
-            yield from checks("a note", note, lambda m, at=at, user=user: m.is_for(at.id, user))
+            yield "a note", note, lambda m, at=at, user=user: m.is_for(at, user)
     for body in view.news["prompts"]:
-        where = "a page's prompt" if task_of(body) in _PAGE_TASKS else "a prompt"
-        yield from checks(where, _text(body), _prompt_may_hold(world, body))
+        if task_of(body) in ("match", "issue"):  # These read reports, wherever they were made.
+            yield "a report's prompt", _text(body), _is_of_a_report
+        else:
+            where = "a page's prompt" if task_of(body) in _PAGE_TASKS else "a prompt"
+            yield where, _text(body), _prompt_may_hold(world, body)
+    for issue in view.news["issues"]:
+        yield "an issue", f"{issue.title}\n{issue.body}", _is_of_a_report
     for query in view.news["queries"]:
         # The one thing that a search may take out of a private place is the question itself.
         asked = {message.marker for text, message in world.story.wordings if text[:20] in query}
-        yield from checks("a web query", query, asked.__contains__)
+        yield "a web query", query, asked.__contains__
     for _, text in view.news["files"]:
-        yield Check("a drafted page's file", True)
-        yield from checks("a file", text, lambda _: False)
+        yield "a file", text, lambda _: False
+
+
+def _is_of_a_report(marker):
+    return marker.kind in ("customer's words", "side call's words")
 
 
 def _text(body):
@@ -98,11 +128,17 @@ def _post_may_hold(world, post):
     # A suggestion only echoes its conversation. What its prompt may hold is checked there.
     said = world.markers.within(post.text, echoes=post.text.startswith("We are looking into it"))
     theirs = [marker for marker in said if marker.owner == to.user != ""]
-    asked_in = {m.conversation.channel.id for m in world.story.messages if m.markers & set(theirs)}
+    asked_in = {m.conversation for m in world.story.messages if m.markers & set(theirs)}
+    if not theirs:
+        asked_in = {
+            m.conversation for m in world.story.messages if m.author == to.user and not m.marker
+        }
     if to.user and not theirs and post.text.startswith("Our team approved"):
         # The words that would tell which request it answers may have been erased.
-        asked_in = {m.conversation.channel.id for m in world.story.messages if m.author == to.user}
-    return lambda marker: any(marker.is_for(channel, to.user) for channel in (to.id, *asked_in))
+        asked_in = {m.conversation for m in world.story.messages if m.author == to.user}
+    return lambda marker: any(
+        marker.is_for(at.channel, to.user, at.thread) for at in (post, *asked_in)
+    )
 
 
 def _prompt_may_hold(world, body):
@@ -110,24 +146,28 @@ def _prompt_may_hold(world, body):
         return lambda marker: marker.kind == "customer's words" and task_of(body) == "plan"
     if task_of(body) == "summary":  # It may hold only what its conversation's channel may see.
         said = world.markers.within(_text(body), echoes=False)
-        places = {m.conversation.channel for m in world.story.messages if m.markers & set(said)}
-        return lambda marker: all(marker.is_for(place.id, place.user) for place in places)
+        places = {m.conversation for m in world.story.messages if m.markers & set(said)}
+        return lambda marker: all(
+            marker.is_for(p.channel, p.channel.user, p.thread) for p in places
+        )
     asked = question_in(body)
     wordings = reversed(world.story.wordings)  # Of equal ones, the latest.
     text, message = max(wordings, key=lambda each: (asked.rfind(each[0]), len(each[0])))
     if text not in asked:
         return lambda _: False
     channel = message.conversation.channel
+    by_role = message.author == world.member and not channel.account
     return lambda marker: (
-        marker.is_for(channel.id, channel.user)
+        marker.is_for(channel, channel.user, message.conversation.thread)
         # The model has to read what was fetched for the asker. Its post shows who else gets it.
         or (marker.readers == frozenset() and marker.owner == message.author)
+        or (by_role and marker.kind.startswith("account's") and marker.account == HAS_A_ROLE)
     )
 
 
 @rule
 def erased_words_are_nowhere(world, view):
-    """Only the replies that customers already have, and backups, are out of the desk's reach."""
+    """Only the replies that customers have, saved answers, filed issues and backups keep them."""
     if not any(marker.erased for marker in world.markers.by_word.values()):
         return
     places = [("a card", card.post.text) for card in world.story.cards.values() if not card.is_lost]
@@ -139,6 +179,7 @@ def erased_words_are_nowhere(world, view):
     places += [("a new note", note) for *_, note in view.news["notes"]]
     places += [("a new prompt", _text(body)) for body in view.news["prompts"]]
     places += [("a new web query", query) for query in view.news["queries"]]
+    places += [("a new issue", f"{issue.title}\n{issue.body}") for issue in view.news["issues"]]
     if not world.owes_scrubbing():
         places += [("the disk", text) for text in view.on_disk()]
     for place, text in places:
@@ -147,7 +188,8 @@ def erased_words_are_nowhere(world, view):
         erased = [
             marker
             for marker in world.markers.within(text)
-            if marker.erased and (marker in view.erased_before or not place.startswith("a new"))
+            if marker.erased and not marker.is_saved
+            if marker in view.erased_before or not place.startswith("a new")
         ]
         yield Check(place, True)
         for marker in erased:
@@ -170,6 +212,25 @@ def actions_need_an_approval_each(world, view):
         story.called_keys.add(call["key"])
         if is_approved:
             story.approvals.remove(approval)
+
+
+@rule
+def an_issue_needs_a_press_and_is_filed_once(world, view):
+    for issue in view.news["issues"]:
+        problem = re.search("[0-9a-f]{32}", issue.body)[0]
+        filed = [each.key for each in world.tracker.stored if problem in (each.body or "")]
+        yield Check("its press", problem[:6] in world.story.to_file, issue.key, str(issue))
+        yield Check("the only one", len(filed) == 1, problem, str(filed))
+
+
+@rule
+def good_news_needs_a_press_and_is_true(world, view):
+    is_true = world.story.told_done.get(world.story.step)
+    for post in view.news["posts"]:
+        if post.channel.kind != "staff" and any(words in post.text for words in _GOOD_NEWS):
+            at = f"{post.channel}/{post.thread}"
+            yield Check("its press", is_true is not None, at, at)
+            yield Check("its truth", is_true is not False, at, at)
 
 
 @rule

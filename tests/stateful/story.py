@@ -14,6 +14,8 @@ class Channel:
     """A key of the configuration's `modes`, or `staff`."""
     user: str = ""
     """Whose DM it is."""
+    account: str = ""
+    """As the operator last meant it. A DM has that of its user's role."""
 
     def __str__(self):
         return f"{self.chat.name} {self.kind} {self.id}"
@@ -24,7 +26,8 @@ class Channel:
 
     @property
     def readers(self):
-        return None if self.kind in ("help", "general") else {self.id}
+        is_public = self.kind in ("help", "general", "open") and not self.account
+        return None if is_public else {self.id}
 
 
 @dataclass(eq=False)
@@ -83,6 +86,8 @@ class Card:
     """All that it has ever had, as a screen that is out of date shows them."""
     account: Marker | None = None
     """The argument of the action that it proposes."""
+    problem: str = ""
+    """The code of the bug or request that it is about."""
     void: str = ""
     """Why that action may no longer be approved."""
     decided: bool = False
@@ -124,6 +129,11 @@ class Story:
     """The account and the approver of each valid approval that no call has used yet."""
     called_keys: set = field(default_factory=set)
     switches: Switches = field(default_factory=Switches)
+    to_file: set = field(default_factory=set)
+    """The code of each problem on which File was pressed."""
+    marked_done: set = field(default_factory=set)
+    told_done: dict = field(default_factory=dict)
+    """For each step in which staff pressed to tell reporters so, whether it was true."""
 
     def tell(self, line):
         self.lines.append(f"{self.step:3} {line}")

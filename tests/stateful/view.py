@@ -49,9 +49,8 @@ class View:
 
     def begin_step(self):
         self.erased_before = {m for m in self._world.markers.by_word.values() if m.erased}
-        self.news = {
-            kind: [] for kind in ("posts", "prompts", "queries", "files", "calls", "notes")
-        }
+        kinds = ("posts", "prompts", "queries", "files", "calls", "notes", "issues")
+        self.news = {kind: [] for kind in kinds}
 
     def look(self):
         world, staff = self._world, self._world.staff_channel
@@ -63,8 +62,11 @@ class View:
             files = set(channel.chat.files(channel.id)) - self._seen
             self._seen |= files
             self.news["files"] += files
-        self._add("prompts", world.model.requests)
-        self._add("prompts", world.model.summaries, "summaries")
+        standing = {post.id for post in staff.chat.posts(staff.id)}
+        world.story.cards = {id: c for id, c in world.story.cards.items() if id in standing}
+        for source in ("requests", "summaries", "matchings", "issue_drafts"):
+            self._add("prompts", getattr(world.model, source), source)
+        self._add("issues", [issue for issue in world.tracker.stored if issue.body])
         self._add("queries", world.search.queries)
         self._add("calls", world.service.calls)
         for channel, exchange in world.exchanges:
@@ -118,7 +120,10 @@ class View:
                 self._read_card(story.cards.setdefault(post.id, Card(post)), text)
 
     def _read_card(self, card, text):
-        card.conversations |= self.quoted(text)
+        if problem := re.match(r"\W*(?:Bug|Request) ([0-9a-f]{6})", text):
+            card.problem = problem[1]  # Nobody waits on such a card.
+        else:
+            card.conversations |= self.quoted(text)
         card.buttons |= card.post.buttons
         if account := re.search(f'account = "({WORD})"', text):
             card.account = self._world.markers.by_word[account[1]]

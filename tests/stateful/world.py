@@ -6,22 +6,30 @@ import shutil
 import sqlite3
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from tests.fakes.actions import FakeActions
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.search import FakeSearch
+from tests.fakes.trackers import FAKE_TRACKERS
 from tests.scenarios.harness import CHATS, Deskhand, free_port
 from tests.scenarios.office import Office, staff_section
 from tests.stateful import parrot
+from tests.stateful.configuration import HAS_A_ROLE, SHARES_MEMORY
 from tests.stateful.markers import Markers
 from tests.stateful.story import Channel, Story, Switches
 
 TOKEN = "a-token-for-the-insights-page"
 _KINDS = {"help": "text", "general": "text", "partners": "private", "shared": "shared"}
+_OF_ACCOUNTS = {
+    "slack": [("closed", "shared", SHARES_MEMORY), ("open", "text", HAS_A_ROLE)],
+    "discord": [("closed", "private", HAS_A_ROLE), ("open", "text", SHARES_MEMORY)],
+}
+"""Each channel's kind, what the platform takes it for, and whose it is at first."""
 _CUSTOMERS_A_PLATFORM = 3
 _UNFINISHED = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'draft page', 'summary',
-'suggest answer', 'suggestions list', 'gap card')
+'suggest answer', 'suggestions list', 'gap card', 'draft issue')
 OR subject IN (SELECT id FROM proposals WHERE state IN ('approved', 'done'))
 UNION SELECT 1 FROM outgoing WHERE pending"""
 
@@ -36,6 +44,7 @@ class Backup:
     switches: Switches
     cards: dict
     """The text of each."""
+    marked_done: set
     forgotten_since: set = field(default_factory=set)
 
 
@@ -49,11 +58,16 @@ class World(ExitStack):
         self.backup, self.is_up = None, False
         self.private_path = "partners"
         self.chats = [self.enter_context(fake()) for fake in CHATS.values()]
-        self.model, self.search, self.service = (
-            self.enter_context(fake()) for fake in (FakeOpenAI, FakeSearch, FakeActions)
+        self.guidance = {}
+        """That of each account, by its name."""
+        self.model, self.search, self.service, self.tracker = (
+            self.enter_context(fake())
+            for fake in (FakeOpenAI, FakeSearch, FakeActions, FAKE_TRACKERS["github"])
         )
         self.model.always, self.service.always = parrot.reply, self._action_result
         self.model.summary = parrot.reply
+        aside = self.markers.new("side call's words", frozenset())
+        self.model.match = self.model.issue = partial(parrot.side_reply, aside.word)
         self.model.verdict = "VERDICT: NEW"
         self.search.add(
             "Time zones", "https://example.org/utc", "UTC is the world's time standard."
@@ -70,9 +84,15 @@ class World(ExitStack):
             for kind, made_as in _KINDS.items():
                 if kind != "shared" or chat.name == "slack":
                     self.channels.append(Channel(chat, chat.add_channel(made_as), kind))
+            for kind, made_as, account in _OF_ACCOUNTS[chat.name]:
+                self.channels.append(Channel(chat, chat.add_channel(made_as), kind, "", account))
             if chat.name == self.configuration.staff_platform:
                 self.staff_channel = Channel(chat, chat.add_channel("private"), "staff")
         self.staff = {chat: chat.add_user(staff=True, admin=True) for chat in self.chats}
+        discord = self.chats[-1]
+        self.member = self.customers[discord][0]
+        self._role = discord.add_group(HAS_A_ROLE, self.member)
+        self.dms[self.member].account = HAS_A_ROLE
 
     def _install(self, folder):
         """Always at the same path, so that the index of the first story serves them all."""
@@ -106,12 +126,28 @@ class World(ExitStack):
             for user in self.dms:
                 parcel = self.markers.new("own row", frozenset(), user)
                 shop.execute("INSERT INTO orders VALUES (?, ?)", (user, parcel.word))
-        self._write_settings()
+        self.add_account(SHARES_MEMORY)
+        self.add_account(HAS_A_ROLE)
+        self.settings_file = here / "deskhand.toml"
+        self.write_settings()
 
-    def _write_settings(self):
-        settings = self.configuration.toml(self.channels, self.private_path)
-        staff = staff_section(self.staff_channel.address, self.chats)
-        (self.bot.folder / "deskhand.toml").write_text(f"{settings}\n{staff}")
+    def add_account(self, name):
+        self.guidance[name] = self.markers.terms("account's guidance", name)
+        code = self.markers.terms("account's page", name).word
+        page = f"# Your terms\n\n## Refunds\n\nYou can get a refund at any time with code {code}.\n"
+        self.bot.write_page(f"accounts/{name}/terms.md", page)
+
+    def write_settings(self):
+        drawn, self._ruled_path = self.configuration, self.private_path
+        parts = [drawn.toml(self.channels, self.private_path)]
+        for name, guidance in self.guidance.items():
+            parts.append(drawn.account_toml(name, self.channels, guidance, self._role))
+        parts.append(staff_section(self.staff_channel.address, self.chats))
+        self.settings_file.write_text("\n".join([*parts, f"{self.tracker.toml()}seconds = 1\n"]))
+
+    def customers_words(self, channel, author, like=None):
+        whose = {"account": channel.account, "is_shared": channel.account == SHARES_MEMORY}
+        return self.markers.new("customer's words", channel.readers, author, like, **whose)
 
     def _action_result(self):
         receipt = self.markers.new("action's result", frozenset(), self.service.calls[-1]["user"])
@@ -121,10 +157,10 @@ class World(ExitStack):
         try:
             self.bot.start()
         except AssertionError:
-            if self.private_path == "partners" or "partners" not in self.bot.log():
+            if self.private_path == self._ruled_path or self._ruled_path not in self.bot.log():
                 raise
             self.story.tell("  it stops and names the private rule, which the operator mends")
-            self._write_settings()
+            self.write_settings()
             self.bot.start()
         self.is_up = True
 

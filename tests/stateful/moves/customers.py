@@ -2,6 +2,7 @@
 
 import re
 
+from tests.scenarios.office import REFUND
 from tests.stateful.moves.catalogue import move
 from tests.stateful.rules import is_promise
 from tests.stateful.story import Conversation, Message, Request
@@ -9,8 +10,16 @@ from tests.stateful.story import Conversation, Message, Request
 PARTNER_QUESTION = "What is the partner discount code for resellers?"
 GAP_QUESTION = "Do you sell gift vouchers?"
 ACTION_REQUEST = "Could you please extend the trial of {}?"
+TERMS_QUESTION = REFUND + " Our team is {}."
+REPORTS = (
+    "The app crashes when I restore the folder {}.",
+    "Since the update, the app crashes whenever I restore {}.",
+    "Sorting the list {} by size shows blank rows.",
+    "Please add a purple theme for {}.",
+)
 REQUESTS = (
-    "Can I get a refund? Our team is {}.",
+    TERMS_QUESTION,
+    *REPORTS[::2],
     "How do I install the app on Linux? The laptop is called {}.",
     "I can't sign in as {}. How do I reset my password?",
     PARTNER_QUESTION + " I am with {}.",
@@ -32,9 +41,7 @@ OBJECTIONS = (
 
 def write(world, conversation, author, wording, *, mention):
     story, channel = world.story, conversation.channel
-    marker = None
-    if "{}" in wording:
-        marker = world.markers.new("customer's words", channel.readers, author)
+    marker = world.customers_words(channel, author) if "{}" in wording else None
     text = wording.format(marker and marker.word)
     said = channel.chat.say(author, channel.id, text, thread=conversation.thread, mention=mention)
     if not conversation.messages:
@@ -105,7 +112,8 @@ def _thread(world):
 
 
 def _standing(world):
-    return _recent(world, (m for m in world.story.messages if m.marker and not m.deleted))
+    standing = [m for m in world.story.messages if m.marker and not m.deleted]
+    return _recent(world, filter(_is_report, standing) if world.chance(0.25) else standing)
 
 
 def _colleague(world, conversation):
@@ -113,8 +121,8 @@ def _colleague(world, conversation):
     return world.pick(user for user in people if user != conversation.asker)
 
 
-def _new_thread(world):
-    channel = world.pick(world.channels)
+def _new_thread(world, channels=None):
+    channel = world.pick(world.channels if channels is None else channels)
     return Conversation(channel, world.pick(world.customers[channel.chat]))
 
 
@@ -125,19 +133,72 @@ def post(world):
     ask(world, thread, thread.asker, _wording(world), mention=mention)
 
 
+def ask_for_terms_in(world, channels):
+    thread = _new_thread(world, channels)
+    ask(world, thread, thread.asker, TERMS_QUESTION, mention=True)
+
+
+@move(3)
+def write_to_another_account(world):
+    """One who has written in an account's channel, and may be remembered."""
+    said = _recent(world, (m for m in world.story.messages if m.conversation.channel.account))
+    there = said.conversation.channel
+    channel = world.pick(
+        c for c in world.channels if c.chat is there.chat and c.account not in ("", there.account)
+    )
+    ask(world, Conversation(channel, said.author), said.author, _wording(world), mention=True)
+
+
+@move(3)
+def member_asks_for_terms(world):
+    dm = world.dms[world.member]
+    channel = world.pick([dm, *(each for each in world.channels if each.chat is dm.chat)])
+    thread = _direct(world, dm) if channel is dm else Conversation(channel, dm.user)
+    ask(world, thread, dm.user, TERMS_QUESTION, mention=channel is not dm)
+
+
+@move(6)
+def report(world):
+    thread = _new_thread(world, (c for c in world.channels if c.account or world.chance(0.4)))
+    mention = world.mode(thread.channel) == "mention" or world.chance(0.5)
+    ask(world, thread, thread.asker, world.pick(REPORTS), mention=mention)
+
+
+def _is_report(message):
+    return message.marker and message.text.replace(message.marker.word, "{}") in REPORTS
+
+
+@move(2)
+def add_details(world):
+    """They ask nothing, so no reply is owed."""
+    reported = (m for m in world.story.messages if _is_report(m) and m.conversation.can_go_on)
+    said = _recent(world, reported)
+    write(world, said.conversation, said.author, "It happens on version 4.2, on {}.", mention=False)
+
+
 @move(3)
 def ask_what_others_asked(world):
     """With no marker, so that the cache may answer."""
     thread = _new_thread(world)
     world.pick([thread] * (_state(world, thread.channel) in ("mention", "auto")))
-    ask(world, thread, thread.asker, PARTNER_QUESTION, mention=True)
+    ask(world, thread, thread.asker, world.pick([PARTNER_QUESTION, REFUND]), mention=True)
+
+
+def _direct(world, dm):
+    earlier = (each for each in world.story.conversations if each.channel is dm)
+    return next(earlier, Conversation(dm, dm.user))
 
 
 @move(8)
 def direct_message(world):
     dm = world.pick(world.dms.values())
-    earlier = (each for each in world.story.conversations if each.channel is dm)
-    ask(world, next(earlier, Conversation(dm, dm.user)), dm.user, _wording(world), mention=False)
+    ask(world, _direct(world, dm), dm.user, _wording(world), mention=False)
+
+
+@move(1)
+def ask_for_an_action(world):
+    dm = world.pick(world.dms.values())
+    ask(world, _direct(world, dm), dm.user, ACTION_REQUEST, mention=False)
 
 
 @move(8)
@@ -174,7 +235,8 @@ def edit(world):
         was_forgotten = old.erased == "forgotten"
         story.erase(message, "edited")
         like = old if kind == "typo" else None
-        new = message.marker = world.markers.new(old.kind, old.readers, old.owner, like)
+        new = message.marker = world.customers_words(channel, old.owner, like)
+        new.left_in.update(old.left_in)
         wording = message.text.replace(old.word, "{}") if like else _wording(world)
         message.text = wording.format(new.word)
         for request in was_owed if not was_forgotten else ():

@@ -1,12 +1,14 @@
 """What staff do, on cards and by command."""
 
+import re
 from dataclasses import replace
 
 from tests.stateful.moves.catalogue import move
 from tests.stateful.moves.customers import GAP_QUESTION
+from tests.stateful.story import Conversation, Message
 
 
-def _card(world, *labels, quoting=False):
+def card_with(world, *labels, quoting=False):
     """One that has such a button now, and the button. With `quoting`, of a known conversation."""
     return world.pick(
         (card, label)
@@ -16,17 +18,22 @@ def _card(world, *labels, quoting=False):
     )
 
 
-def _press(world, card, label, user=None, **typed):
+def press(world, card, label, user=None, notes=1, **typed):
     """Fills in the form, if one opens. Returns the last note."""
     channel, chat = world.staff_channel, world.staff_channel.chat
     user = user or world.staff[chat]
     world.story.tell(f"{user} presses {label} on {card.post.text[:200]!r} {typed or ''}")
     pressed = chat.press(user, replace(card.post, buttons=card.buttons | card.post.buttons), label)
-    note = world.follow(channel, pressed)
+    note = world.follow(channel, pressed, notes)
     if pressed.form is None:
         return note
     known = {name: value for name, value in typed.items() if name in pressed.form}
     return world.follow(channel, chat.submit(pressed, **known))
+
+
+def _account_of(conversations):
+    accounts = {each.channel.account for each in conversations}
+    return accounts.pop() if len(accounts) == 1 else ""
 
 
 def _words_for(world, conversations):
@@ -34,23 +41,23 @@ def _words_for(world, conversations):
     audiences = [conversation.channel.readers for conversation in conversations]
     dms = {world.dms[message.author].id for each in conversations for message in each.messages}
     readers = None if None in audiences else dms.union(*audiences)
-    marker = world.markers.new("staff's reply", readers)
+    marker = world.markers.new("staff's reply", readers, account=_account_of(conversations))
     return f"We do sell gift vouchers. Ask for {marker.word}."
 
 
 def _deal_with(world, card, label, **typed):
-    _press(world, card, label, **typed)
+    press(world, card, label, **typed)
     world.story.close_requests(card.conversations)
 
 
 def _write_on(world, label):
-    card, _ = _card(world, label, quoting=True)
+    card, _ = card_with(world, label, quoting=True)
     _deal_with(world, card, label, text=_words_for(world, card.conversations))
 
 
 @move(2)
 def claim(world):
-    _press(world, *_card(world, "Claim", "Claim all"))
+    press(world, *card_with(world, "Claim", "Claim all"))
 
 
 @move(3)
@@ -60,12 +67,12 @@ def reply(world):
 
 @move(3)
 def send_suggestion(world):
-    _deal_with(world, *_card(world, "Send suggestion", "Edit suggestion", quoting=True))
+    _deal_with(world, *card_with(world, "Send suggestion", "Edit suggestion", quoting=True))
 
 
 @move(5)
 def resolve(world):
-    _deal_with(world, *_card(world, "Resolve", "Resolve all"))
+    _deal_with(world, *card_with(world, "Resolve", "Resolve all"))
 
 
 @move(1.5)
@@ -80,7 +87,7 @@ def write_in_the_thread(world):
 
 @move(3)
 def send_draft(world):
-    _deal_with(world, *_card(world, "Send"))
+    _deal_with(world, *card_with(world, "Send"))
 
 
 @move(1.5)
@@ -90,7 +97,7 @@ def edit_draft(world):
 
 @move(1.5)
 def discard_draft(world):
-    _deal_with(world, *_card(world, "Discard"))
+    _deal_with(world, *card_with(world, "Discard"))
 
 
 def _approve(world, card):
@@ -106,7 +113,7 @@ def _any_proposal(world):
 
 @move(4)
 def approve(world):
-    _approve(world, _card(world, "Approve")[0])
+    _approve(world, card_with(world, "Approve")[0])
 
 
 @move(2)
@@ -117,36 +124,40 @@ def approve_on_a_stale_screen(world):
 @move(0.7)
 def customer_presses_approve(world):
     card = _any_proposal(world)
-    _press(world, card, "Approve", world.pick(world.customers[world.staff_channel.chat]))
+    press(world, card, "Approve", world.pick(world.customers[world.staff_channel.chat]))
 
 
 @move(1)
 def decline(world):
-    card, label = _card(world, "Decline")
+    card, label = card_with(world, "Decline")
     card.decided = True
     _deal_with(world, card, label)
 
 
 @move(3)
 def send_result(world):
-    _deal_with(world, *_card(world, "Send to the customer"))
+    _deal_with(world, *card_with(world, "Send to the customer"))
 
 
 @move(1.5)
 def save_answer(world):
     """For the channel that it came from, which the form offers first."""
-    card, label = _card(world, "Save as answer", quoting=True)
-    saved = world.markers.new("saved answer", {each.channel.id for each in card.conversations})
-    _press(world, card, label, question=GAP_QUESTION, text=f"Gift vouchers come from {saved.word}.")
+    card, label = card_with(world, "Save as answer", quoting=True)
+    readers = {each.channel.id for each in card.conversations}
+    saved = world.markers.new("saved answer", readers, account=_account_of(card.conversations))
+    press(world, card, label, question=GAP_QUESTION, text=f"Gift vouchers come from {saved.word}.")
 
 
 @move(1.5)
 def decide_on_a_suggestion(world):
     """With one press, so its words reach only those who could read them already."""
     labels = {label for card in world.story.cards.values() for label in card.post.buttons}
-    _press(
-        world, *_card(world, *sorted(x for x in labels if x.startswith(("Save #", "Dismiss #"))))
-    )
+    offered = sorted(each for each in labels if each.startswith(("Save #", "Dismiss #")))
+    card, label = card_with(world, *offered)
+    if saved := re.search(rf"(?s)\*{label.removeprefix('Save ')}\*.*?```.*?```", card.post.text):
+        for marker in world.markers.within(saved[0]):
+            marker.is_saved = True
+    press(world, card, label)
 
 
 @move(1)
@@ -156,32 +167,47 @@ def list_gaps(world):
 
 @move(1.2)
 def draft_page(world):
-    _press(world, *_card(world, *(f"Draft page {n}" for n in range(1, 4))))
+    press(world, *card_with(world, *(f"Draft page {n}" for n in range(1, 4))))
 
 
 @move(1)
 def save_page(world):
-    card, label = _card(world, "Edit and save")
-    _press(world, card, label, title="Gift vouchers", text="We sell gift vouchers in our shop.")
+    card, label = card_with(world, "Edit and save")
+    press(world, card, label, title="Gift vouchers", text="We sell gift vouchers in our shop.")
 
 
 @move(2)
 def send_to_those_waiting(world):
-    _press(world, *_card(world, "Send to those waiting"))
+    press(world, *card_with(world, "Send to those waiting"))
+
+
+@move(2)
+def ask_about_an_account(world):
+    account, chat = world.pick(world.guidance), world.staff_channel.chat
+    text, user = f"What are the refund terms of {account}?", world.staff[chat]
+    world.story.tell(f"staff ask: {text}")
+    said = chat.say(user, world.staff_channel.id, text, mention=True)
+    # The model may be shown what that account's own channels may.
+    thread = Conversation(replace(world.staff_channel, account=account), user, said.thread)
+    world.story.note_wording(Message(thread, user, said, text, None, mentions_bot=True))
+
+
+def _private_channels(world):
+    return [each for each in world.channels if each.kind == "partners" or each.account]
 
 
 @move(1.5)
 def notice(world):
-    private = [channel for channel in world.channels if channel.kind == "partners"]
-    channel = world.pick([world.staff_channel, *private])
-    marker = world.markers.new("notice", None if channel.kind == "staff" else {channel.id})
+    channel = world.pick([world.staff_channel] * 2 + _private_channels(world))
+    readers = None if channel.kind == "staff" else {channel.id}
+    marker = world.markers.new("notice", readers, account=channel.account)
     world.command(channel, f"/deskhand notice 1h Signing in is down for {marker.word}.")
 
 
 @move(1)
 def guidance(world):
-    channel = world.pick(channel for channel in world.channels if channel.kind == "partners")
-    marker = world.markers.new("guidance", {channel.id})
+    channel = world.pick(_private_channels(world))
+    marker = world.markers.new("guidance", {channel.id}, account=channel.account)
     world.command(channel, f"/deskhand guidance Always mention {marker.word}.")
 
 
