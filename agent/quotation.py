@@ -90,4 +90,6 @@ def _with_the_other_side(answer: Answer, excerpt: Evidence, state: State, run: R
     if not findings.private or run.question.only_if_confident:  # That one may be sent to others.
         return answer
     page = in_markdown(Evidence.from_passage(findings.private[0]).citation, phrases, language)
-    return replace(answer, body=f"{answer.body}\n\n{phrases.say('own_terms', language, page=page)}")
+    theirs = phrases.say("own_terms", language, page=page)
+    body = f"{answer.body}\n\n{theirs}\n\n{_block_quote(findings.private_line)}"
+    return replace(answer, body=body)

@@ -84,7 +84,7 @@ async def measure(
                 plain.passages[0].path.startswith(own) and plain.confident
             )
             counts["  no model: quoted their page"] += quotes_theirs
-            counts["  no model: quoted their terms"] += case["holds"] in answer.body
+            counts["  no model: their terms are in the reply"] += case["holds"] in answer.body
             counts["  no model: quoted a public page"] += quotes_public
             counts["    without naming theirs"] += quotes_public and own not in answer.text
     return counts

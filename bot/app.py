@@ -38,6 +38,7 @@ from bot.settings.fields import SettingsError
 from bot.settings.file import ConfigFile, channel_place, groups_in
 from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig, SourceConfig
+from knowledge.pages import lies_in
 
 if TYPE_CHECKING:
     from agent.agent import Agent
@@ -52,6 +53,8 @@ _MISNAMED = re.compile(
     r"(?i)[. ]?deskhand(?: ?\(\d+\)| - copy)?\.(?:t[oml]{2,3}|ya?ml|txt)(?:\.(?:txt|rtf|toml))? ?"
 )
 _HAS_PRIVATE_RULES = "has_private_rules"
+_THEIR_PATHS = "accounts_paths"
+"""Every path that an account has had, a line each."""
 _PROCFILE_HOSTS = ("DYNO", "RAILWAY_ENVIRONMENT_NAME", "RENDER", "SCALINGO_APPLICATION_ID")
 # Any one of these would send customers' messages to LangSmith.
 _TRACING = [f"{a}_TRACING{b}" for a in ("LANGSMITH", "LANGCHAIN") for b in ("", "_V2")]
@@ -224,9 +227,8 @@ class App:
         from bot.desk.sync.ledger import StoredLedger
         from knowledge.knowledge_base import KnowledgeBase
 
-        config = replace(self.knowledge_config, copy_index=copy_index)
+        config = replace(self.guarded_config(records), copy_index=copy_index)
         self.data_folder()
-        self.note_private_rules(records)
         extra, ledger = [SavedAnswerSource(records)], StoredLedger(records)
         with closing(KnowledgeBase(config, extra, ledger, StoredThreads(records))) as knowledge:
             yield knowledge
@@ -275,23 +277,33 @@ class App:
             raise Misconfigured(f"Set {PLATFORMS[name].tokens[0]}.")
         return platform
 
-    def note_private_rules(self, records: Records) -> None:
-        """Records whether there are any, and raises if they have gone along with their file.
+    def guarded_config(self, records: Records) -> KnowledgeConfig:
+        """Returns the index's configuration, less any way to publish private pages by omission.
 
-        A forgotten mount or another working directory must not publish private pages.
+        It raises if their rules have gone along with the file, as through a forgotten mount. The
+        pages of an account that has left the file stay hidden until they are `released`.
         """
         from bot.records.flags import read_flag, set_flag
 
+        config = self.knowledge_config
         with records.transaction(writes=False) as session:
-            had_rules = bool(read_flag(session, _HAS_PRIVATE_RULES))
-        if had_rules and self.config_text is None:
+            stored = {name: read_flag(session, name) for name in (_HAS_PRIVATE_RULES, _THEIR_PATHS)}
+        if stored[_HAS_PRIVATE_RULES] and self.config_text is None:
             raise SettingsError(
                 f"There is no ./{CONFIG_FILE}, but this data was last used with private rules. Put "
                 "the file back or set DESKHAND_CONFIG. To publish those pages, make an empty file."
             )
-        if had_rules != bool(self.policy.private):
+        paths = [*stored[_THEIR_PATHS].split("\n"), *(a.path for a in self.config.accounts)]
+        theirs = sorted(set(filter(None, paths)))
+        flags = {_HAS_PRIVATE_RULES: "yes" * bool(config.private), _THEIR_PATHS: "\n".join(theirs)}
+        if flags != stored:
             with records.transaction() as session:
-                set_flag(session, _HAS_PRIVATE_RULES, "yes" if self.policy.private else "")
+                for name, value in flags.items():
+                    set_flag(session, name, value)
+        ruled = (*config.private, *config.released)
+        former = tuple(path for path in theirs if not any(lies_in(path, at) for at in ruled))
+        private, may_be_empty = (*config.private, *former), (*config.may_be_empty, *former)
+        return replace(config, private=private, may_be_empty=may_be_empty, unowned=former)
 
     def _sqlite_file(self, name: str) -> Path:
         from bot.records.unfinished import recover_restore

@@ -10,7 +10,7 @@ from pathlib import Path
 from agent.agent import Agent
 from bot.app import App
 from bot.desk.alerts import tell_once
-from bot.desk.chat.markup import block
+from bot.desk.chat.markup import block, inline
 from bot.desk.chat.platform import Platform
 from bot.desk.desk import Desk
 from bot.records.database import RecordsError
@@ -103,11 +103,9 @@ class Reloader:
             policy.become(replace(policy, private={**policy.private, **dict.fromkeys(more, ())}))
 
     async def _apply(self, new: App) -> None:
-        old, desk = self._app, self._desk
-        before, config = await asyncio.to_thread(
-            lambda: (old.knowledge_config, new.knowledge_config)
-        )
-        await asyncio.to_thread(_check_paths, old, new)
+        desk, knowledge = self._desk, self._agent.resources.knowledge
+        await asyncio.to_thread(_check_paths, self._app, new)
+        before, config = knowledge.config, await asyncio.to_thread(new.guarded_config, desk.records)
         try:
             await self._agent.reconfigure(new.agent_config)
         except ValueError as error:
@@ -117,19 +115,23 @@ class Reloader:
             raise SettingsError(_blamed(new, str(error), "lookups", *named[:1])) from None
         # No await between these, so that the index and the policy never disagree on what is hidden.
         if config != before:
-            self._agent.resources.knowledge.reconfigure(config)
+            knowledge.reconfigure(config)
         desk.reconfigure(new.policy, new.phrases)
         for platform in self._platforms:
             platform.set_staff_group(groups_in(new.config.staff)[platform.name])
         self._app = new
         self._on_change(new)
         if config != before:
-            sync = asyncio.create_task(self._sync(new))
+            sync = asyncio.create_task(
+                self._sync([p for p in config.unowned if p not in before.unowned])
+            )
             await asyncio.wait([sync], timeout=_SYNC_SECONDS)
 
-    async def _sync(self, new: App) -> None:
+    async def _sync(self, unowned: list[str]) -> None:
         try:
-            await asyncio.to_thread(new.note_private_rules, self._desk.records)
+            if paths := ", ".join(map(inline, unowned)):
+                text = f"**No account has {paths} now.** It stays hidden unless it is `released`."
+                await self._desk.records.write(tell_once, self._desk.policy, "unowned", paths, text)
             await self._desk.indexing.syncs.sync(fresh=True)
         except (KnowledgeError, RecordsError) as error:
             logger.warning("The sync after the change of settings failed: %s", error)

@@ -81,6 +81,8 @@ class KnowledgeConfig:
     """The paths of the private rules, and the names of the private sources."""
     may_be_empty: tuple[str, ...] = ()
     """Those of them that need not match a page."""
+    unowned: tuple[str, ...] = ()
+    """Those of them that have left the settings, and that nobody may see."""
     released: tuple[str, ...] = ()
     """Paths that are public although their pages came from a private one."""
 

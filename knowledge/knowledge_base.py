@@ -109,6 +109,10 @@ class KnowledgeBase:
             threading.Thread(target=self._watch, name="index-watch", daemon=True).start()
 
     @property
+    def config(self) -> KnowledgeConfig:
+        return self._config
+
+    @property
     def generation(self) -> str:
         """A value that changes whenever the indexed content does."""
         return digest(self._header and self._header.generation, self._config.docs_url)
@@ -355,7 +359,7 @@ class KnowledgeBase:
                 return None
             # Until the next sync, the index has pages of a source whose rules left with it.
             dropped = header.sources.keys() - {"", *(source.name for source in self._docs)}
-            hidden = (*scope.hidden, *sorted(dropped), *self._lapsed)
+            hidden = (*scope.hidden, *sorted(dropped), *self._lapsed, *self._config.unowned)
             within = visible(replace(scope, hidden=hidden), filters)
             return work(View(store, header, within, self._links))
 

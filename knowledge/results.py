@@ -44,6 +44,8 @@ class Findings:
     """A long message fits several pages about as well, so none can be quoted as its answer."""
     private: tuple[Passage, ...] = ()
     """Of the pages that are private to this audience, the passages that may bear on it."""
+    private_line: str = ""
+    """The row or sentence of the first of them that comes closest."""
 
     @property
     def confident(self) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from agent.checks.roles import role_of
 from agent.checks.verdict import Verdict
+from agent.message.intents import has_question_mark
 from agent.threads import ThreadJudge
 from knowledge.errors import KnowledgeError
 
-_LIKELY, _LIKELY_IF_ABOUT_US = 0.0, -1.0
+_LIKELY, _LIKELY_IF_ABOUT_US, _LIKELY_IF_ASKED = 0.0, -1.0, 1.0
 """Log-odds. benchmarks/problems.py measures them."""
 
 
@@ -25,6 +26,12 @@ def promises_in(verdict: Verdict, judge: ThreadJudge | None) -> set[int]:
 
 def promise_a_fix(sentences: Sequence[str], judge: ThreadJudge) -> list[bool]:
     return [
-        odds >= (_LIKELY_IF_ABOUT_US if role_of(sentence) == "company" else _LIKELY)
+        odds >= _least_odds(sentence)
         for sentence, odds in zip(sentences, judge.promises_a_fix(sentences), strict=True)
     ]
+
+
+def _least_odds(sentence: str) -> float:
+    if has_question_mark(sentence):
+        return _LIKELY_IF_ASKED
+    return _LIKELY_IF_ABOUT_US if role_of(sentence) == "company" else _LIKELY

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.markup import bullets, counted, inline, span
 from bot.desk.handoffs.waiting import who_waits
 from bot.desk.policy import PRIORITIES, Account, Policy
-from bot.desk.problems.cards import status
+from bot.desk.problems.cards import card_key, status
 from bot.desk.problems.problems import ranked
-from bot.desk.replies.outbox import note_quoted, say
+from bot.desk.replies.outbox import note_quoted, quoted_turns, say
 from bot.desk.turns.resolutions import IS_QUESTION, RESOLUTIONS, resolutions_of
 from bot.desk.turns.turns import place_of
 from bot.records.tables import Problem, Turn, now
@@ -58,10 +58,13 @@ def post_overview(session: Session, asked: Turn, account: Account) -> None:
     facts += [f"owner {inline(account.owner)}"] * bool(account.owner)
     if account.reply_minutes:
         facts.append(f"first reply within {span(timedelta(minutes=account.reply_minutes))}")
+    reported = ranked(session, [Turn.account == account.name, ~Problem.announced])
     problems = [
-        f"{each.problem.kind} {each.problem.id[:6]}: {status(each.problem)}"
-        for each in ranked(session, [Turn.account == account.name, ~Problem.announced])
+        f"{each.problem.id[:6]} {inline(each.problem.title, 60)}: {status(each.problem)}"
+        for each in reported
     ]
+    for each in reported[:_PROBLEMS]:
+        shown += [turn.id for turn in quoted_turns(session, card_key(each.problem.id))]
     parts = [
         f"**{account.name}**: {', '.join(facts)}",
         f"**{counted(len(turns), 'question')} in 7 days**\n{bullets(questions, _QUESTIONS)}",

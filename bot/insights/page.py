@@ -85,7 +85,7 @@ def insights_page(
         template = "conversation.html"
         values = _read(records, _conversation, selection.conversation)
     elif selection.only:
-        rows = _waiting if selection.is_waiting else _answers
+        rows = partial(_waiting, policy) if selection.is_waiting else _answers
         template, values = "list.html", _read(records, rows, selection, size)
     else:
         template, values = "insights.html", _overview(records, selection, size, accounts, policy)
@@ -128,7 +128,13 @@ def _overview(
     records: Records, selection: Selection, size: int, accounts: Accounts, policy: Policy
 ) -> dict[str, object]:
     """Reads the overview's sections side by side, since the database does most of the work."""
-    parts = (_totals, _breakdowns, _gaps, _waiting, partial(_accounts, accounts, policy))
+    parts = (
+        _totals,
+        _breakdowns,
+        _gaps,
+        partial(_waiting, policy),
+        partial(_accounts, accounts, policy),
+    )
     with ThreadPoolExecutor(2, "insights") as readers:
         read = readers.map(lambda part: _read(records, part, selection, size), parts)
         return {name: value for values in read for name, value in values.items()}
@@ -192,11 +198,13 @@ def _answers(
     }
 
 
-def _waiting(session: Session, selection: Selection, size: int) -> dict[str, object]:
+def _waiting(
+    policy: Policy, session: Session, selection: Selection, size: int
+) -> dict[str, object]:
     """Lists who waits. On the overview, `find` and `page` apply to the questions, not to these."""
     if not selection.is_waiting:
         selection = replace(selection, find="", page=1)
-    waiting = waiting_in(session, selection)
+    waiting = waiting_in(session, selection, policy)
     paging = Paging(len(waiting), size, selection.page)
     rows = [(one, asked_in(session, one.wait)) for one in waiting[paging.skipped :][:size]]
     urgent = sum(one.wait.priority == URGENT for one in waiting)

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.handoffs.waiting import CAUSES, Wait, who_waits
-from bot.desk.policy import PRIORITIES
+from bot.desk.policy import PRIORITIES, Policy
 from bot.insights.selection import PLACE, Selection
 from bot.records.tables import Turn, now
 
@@ -42,9 +42,9 @@ class Waiting:
         return "Claimed, no reply yet" if handoff.claimed_by else "Unclaimed"
 
 
-def waiting_in(session: Session, selection: Selection) -> list[Waiting]:
+def waiting_in(session: Session, selection: Selection, policy: Policy) -> list[Waiting]:
     """Returns the waiting conversations that fit the filters, the longest wait first."""
-    waits = who_waits(session)
+    waits = who_waits(session, policy)
     chosen = select(Turn.id, PLACE).where(Turn.id.in_([wait.turn.id for wait in waits]))
     chosen = chosen.where(*selection.in_place, *selection.found)
     places = dict(session.execute(chosen).all())

@@ -486,9 +486,8 @@ class Problem(Table):
     drafts: Mapped[int] = mapped_column(default=0)
     detail: Mapped[Nobodys[str]] = mapped_column(default="")
     """For staff, in words of ours."""
-    workaround: Mapped[Published] = mapped_column(default="")
-    workaround_for: Mapped[Nobodys[str]] = mapped_column(default="")
-    """The only account that may hear it; empty for everyone."""
+    workarounds: Mapped[Nobodys[dict[str, Any]]] = mapped_column(default=dict)
+    """Staff's own words, by the only account that may hear them, or under "" for everyone."""
     announced: Mapped[bool] = mapped_column(default=False)
     """Staff have had customers told that it is done, or not planned."""
     tried_at: Mapped[datetime | None]

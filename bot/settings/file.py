@@ -64,6 +64,14 @@ def account_name(written: str) -> str:
     return name
 
 
+def user_id(written: str) -> str:
+    for name, setup in PLATFORMS.items():
+        id = written.removeprefix(f"{name}:")
+        if re.fullmatch(setup.user_mention, f"@{id}"):
+            return id
+    raise ValueError("must be a user's id, like U0123ABCD in Slack or a long number in Discord")
+
+
 def header_name(written: str) -> str:
     if not re.fullmatch(r"[\w-]+", written, re.ASCII):
         raise ValueError("must be a header's name, like Authorization")
@@ -200,7 +208,7 @@ class AccountTable(Table):
     path: DocsPath = ""
     may_be_empty: bool = False
     priority: Annotated[Literal["normal", "high", "urgent"], AnyCase] = "normal"
-    owner: NameOrId = ""
+    owner: Annotated[NameOrId, AfterValidator(user_id)] = ""
     guidance: str = Field("", max_length=2000)
     reply_minutes: float | None = Field(None, gt=0, le=100_000)
     shared_memory: bool = False

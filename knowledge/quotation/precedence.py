@@ -7,6 +7,7 @@ and sentences are compared with the question one by one.
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
@@ -20,9 +21,17 @@ SAME_SUBJECT = 0.48
 SAME_IF_UNRIVALLED = 0.44
 MOST_BEHIND = 0.3
 """A public line that is closer by more than this is on another subject."""
-MAY_BEAR = 0.28
+RESTATES = 0.55
+"""Between a private line and the public one that answers."""
+MAY_BEAR = 0.3
 _LINES_A_PASSAGE = 20
 _LINE_CHARACTERS = 300
+
+
+class _Line(NamedTuple):
+    passage: Passage
+    text: str
+    vector: Vectors
 
 
 class Precedence:
@@ -39,32 +48,39 @@ class Precedence:
         """Joins what a search of everything found with what one of the private pages alone did."""
         asked = self._embed([(found.gist or query)[:_LINE_CHARACTERS]])[0]
 
-        def closeness(passage: Passage) -> float:
-            cosines = (float(line @ asked) for line in self._lines(passage, generation))
-            return (max(cosines, default=floor) - floor) / (1 - floor)
+        def close(line: _Line, to: Vectors = asked) -> float:
+            return (float(line.vector @ to) - floor) / (1 - floor)
 
-        close = {passage: closeness(passage) for passage in private.passages}
-        theirs = sorted(close, key=lambda passage: -close[passage])
-        found = replace(found, private=tuple(p for p in theirs if close[p] >= MAY_BEAR))
-        best, first = theirs[0], found.passages[0]
-        if first.path in private.pages:
-            is_on_it = close[best] >= SAME_SUBJECT
-            return replace(found, confidence=max(found.confidence, 0.5 * is_on_it))
-        least = SAME_SUBJECT if found.confident else SAME_IF_UNRIVALLED
-        if close[best] < least or close[best] < closeness(first) - MOST_BEHIND:
+        first = found.passages[0]
+        lines = [line for passage in private.passages for line in self._lines(passage, generation)]
+        if not lines:
             return found
-        rest = (p for p in found.passages if (p.path, p.text) != (best.path, best.text))
-        return replace(
-            found,
-            passages=(replace(best, score=first.score), *rest)[: len(found.passages)],
-            pages=tuple(dict.fromkeys([best.path, *found.pages])),
-            confidence=max(found.confidence, private.confidence, 0.5),
-            is_split=False,
-        )
+        lines.sort(key=close, reverse=True)
+        bearing = [line for line in lines if close(line) >= MAY_BEAR]
+        best, is_theirs = lines[0], first.path in private.pages
+        wins = close(best) >= (SAME_SUBJECT if found.confident else SAME_IF_UNRIVALLED)
+        rivals = [] if is_theirs else self._lines(first, generation)
+        if rival := max(rivals, key=close, default=None):
+            wins = wins and close(best) >= close(rival) - MOST_BEHIND
+            # Their page may not have the question's words, and yet restate the public answer.
+            twin = max(lines, key=lambda line: close(line, rival.vector))
+            if found.confident and not wins and close(twin, rival.vector) >= RESTATES:
+                best, wins, bearing = twin, True, [twin, *bearing]
+        theirs = tuple(dict.fromkeys(line.passage for line in bearing))
+        found = replace(found, private=theirs, private_line=bearing[0].text if bearing else "")
+        if not wins:
+            return found
+        found = replace(found, confidence=max(found.confidence, private.confidence, 0.5))
+        if is_theirs:
+            return found
+        won = replace(best.passage, score=first.score)
+        rest = (p for p in found.passages if (p.path, p.text) != (won.path, won.text))
+        passages, pages = (won, *rest), tuple(dict.fromkeys([won.path, *found.pages]))
+        return replace(found, passages=passages[: len(found.passages)], pages=pages, is_split=False)
 
-    def _lines(self, passage: Passage, generation: str) -> list[Vectors]:
+    def _lines(self, passage: Passage, generation: str) -> list[_Line]:
         heading, text = passage.heading.rpartition(" > ")[2], passage.text
-        said = (text[part.start : part.end].strip() for part in excerpts(text)[:_LINES_A_PASSAGE])
+        said = [text[part.start : part.end].strip() for part in excerpts(text)[:_LINES_A_PASSAGE]]
         keys = [(generation, f"{heading}: {line}"[:_LINE_CHARACTERS]) for line in said]
         with self._lock:
             known = {key: self._vectors[key] for key in keys if key in self._vectors}
@@ -72,4 +88,4 @@ class Precedence:
         known.update(zip(new, self._embed([line for _, line in new]), strict=True))
         with self._lock:
             self._vectors.update(known)
-        return list(known.values())
+        return [_Line(passage, line, known[key]) for line, key in zip(said, keys, strict=True)]

@@ -173,6 +173,8 @@ def test_a_week_from_a_report_to_the_fix(desk):
     globex = person_at(desk, "Globex")
     heard = globex.ask(CRASH.format(word="ledger")).text
     assert "tracking it" in heard and "private build" not in heard
+    desk.fill_in(card, "Workaround", text="Use the old tablet.", audience="Globex")
+    wait_until(lambda: "Acme, Globex" in card.text.partition("Workaround")[2], "both")
     desk.fill_in(card, "Workaround", text="Restore one file at a time.", audience="*")
     initech = person_at(desk, "Initech")
     assert "one file at a time" in initech.ask(CRASH.format(word="memos")).text
@@ -184,6 +186,8 @@ def test_a_week_from_a_report_to_the_fix(desk):
     tracker.close(issue.key, "done")
     news = desk.wait_card("is fixed, as")
     assert not any("fixed" in post.text for each in reporters for post in each.replies())
+    acme.ask("It still crashes for me.")
+    desk.wait_card("is fixed, as", "read under its card first")
     assert desk.press(news, "Tell them it's fixed").wait_note(2) == "Told 4 threads."
     assert desk.press(news, "Tell them it's fixed").wait_note(2) == "Nobody is left to tell."
     desk.settle(desk.slack), desk.settle(desk.discord)
@@ -265,6 +269,7 @@ def test_a_roles_terms_never_appear_in_the_forum(desk):
     desk.model.always = drafts("ANSWER: You can get a full refund within 62 days of a charge.")
     assert "direct message" in member.ask(REFUND, title="Refund").text
     assert "62 days" in desk.discord.wait_posts(desk.discord.dm(member.id))[0].text
+    assert "direct message" in member.ask("And for the second charge?").text
     desk.model.reset()
     member.thread = ""
     member.ask("How do I restore a deleted file?", title="Restoring")
@@ -347,5 +352,7 @@ def test_staff_ask_about_an_account(desk):
     overview = lead.wait_replies(2)[1]
     assert "47 days" in desk.model.sent() and "91 days" not in desk.model.sent()
     assert "doubloons" in overview.text and "doubloons" not in desk.model.sent()
+    desk.model.always = "NOT_FOUND"
+    assert "47 days" in lead.ask("And what about their mascot?").text
     desk.slack.delete(asker.said)
     wait_until(lambda: "doubloons" not in overview.text, "the erasure")

@@ -60,6 +60,13 @@ def test_staff_mark_it_fixed_and_tell_those_who_are_left(desk):
     assert "has been fixed" in second.wait_replies(2)[1].text and len(first.replies()) == 2
 
 
+def test_a_card_does_not_say_that_a_posted_reply_failed(desk):
+    asker = Customer(desk.staff_chat)
+    for question in ("Do you sell gift vouchers?", "Do you sponsor football clubs?"):
+        asker.ask(question)
+    assert "could not post" not in desk.wait_card("Hand-off", asker.id).text
+
+
 def test_reporters_are_told_after_a_restore_and_past_the_retention_period(desk):
     bot = desk.bot
     back_up(bot.data, bot.folder / "copy.zip")

@@ -64,6 +64,21 @@ def test_a_new_customer_is_one_entry(desk):
     (desk.bot.docs / "acme/terms.md").unlink()
 
 
+def test_the_pages_of_an_account_that_is_removed_stay_hidden_until_released(desk):
+    desk.bot.write_page("former/terms.md", TERMS.replace("91", "83"))
+    desk.file.write_text(desk.config + account(desk.staff_chat.add_channel(), "former"))
+    Customer(desk.staff_chat).ask("hello")
+    desk.file.write_text(desk.config)
+    desk.wait_card("No account has `former`")
+    desk.bot.restart()
+    Customer(desk.staff_chat).ask("Is there a refund after 70 days?")
+    assert "83 days" not in desk.model.sent()
+    desk.file.write_text('released = ["former"]\n' + desk.config)
+    Customer(desk.staff_chat).ask("Is there a refund after 80 days?")
+    assert "83 days" in desk.model.sent()
+    (desk.bot.docs / "former/terms.md").unlink()
+
+
 def test_an_entry_may_come_before_its_pages(desk):
     acme = Customer(desk.staff_chat)
     desk.file.write_text(desk.config + account(acme.channel, "later"))

@@ -7,14 +7,19 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from agent.types import Answer
 from bot.desk.accounts import accounts_named
 from bot.desk.answering.batch import Batch
 from bot.desk.answering.context import ContextReader
+from bot.desk.chat.markup import block, inline
 from bot.desk.policy import Account, Policy
+from bot.desk.turns.turns import is_personal
 from bot.records.database import Records
 from bot.records.tables import Turn
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.pages import lies_in
+from knowledge.scope import Scope
+from knowledge.text.follow_ups import is_follow_up
 
 _ABOUT_AN_ACCOUNT = (
     "This is no customer but a colleague, who asks about our account {names}. The private sources "
@@ -25,6 +30,7 @@ _TERMS_ELSEWHERE = (
     "price or limit matters, say that theirs may differ, and that a DM to you will tell."
 )
 _MOST_NAMED, _LOOKED_BACK = 3, 10
+_READ_TOKENS, _SHOWN_CHARACTERS = 4000, 900
 
 
 @dataclass
@@ -62,7 +68,9 @@ class BatchAccounts:
             return batch
         scope = self._policy.for_account(batch.scope, account.name)
         found = await asyncio.to_thread(self._knowledge.search, batch.text, scope=scope, limit=1)
-        if found.confident and lies_in(found.passages[0].path, account.path):
+        is_theirs = found.confident and lies_in(found.passages[0].path, account.path)
+        goes_on = is_follow_up(batch.text) and await self._records.read(_was_personal, lead)
+        if is_theirs or goes_on:
             return replace(batch, scope=scope, is_personal=True)
         return replace(batch, guidance=(*batch.guidance, _TERMS_ELSEWHERE))
 
@@ -82,6 +90,23 @@ class BatchAccounts:
 
 def _assign(session: Session, turn_ids: Sequence[str], account: str) -> None:
     session.execute(update(Turn).where(Turn.id.in_(turn_ids)).values(account=account))
+
+
+def _was_personal(session: Session, turn: Turn) -> bool:
+    """Whether the writer's last reply in the conversation went to them alone."""
+    theirs = select(Turn).filter_by(conversation=turn.conversation, author=turn.author)
+    last = session.scalar(theirs.where(Turn.outcome != "").order_by(Turn.sent_at.desc()).limit(1))
+    return bool(last and is_personal(last))
+
+
+def instead_of_unknown(answer: Answer, scope: Scope, knowledge: KnowledgeBase) -> Answer:
+    """Gives staff the beginning of the accounts' pages, when no passage answers them. Blocks."""
+    pages, parts = knowledge.private_pages(scope, _READ_TOKENS), []
+    for path in scope.own:
+        if text := "\n".join(page.text for page in pages if lies_in(page.path, path)):
+            parts.append(f"{inline(path)} begins:\n{block(text, _SHOWN_CHARACTERS)}")
+    body = "\n\n".join(["I found no passage that answers that.", *parts])
+    return replace(answer, outcome="chat", body=body, sources=(), closest=(), closing="")
 
 
 def _named_before(session: Session, policy: Policy, turn: Turn) -> list[Account]:

@@ -17,6 +17,7 @@ from agent.phrases import reply_language
 from agent.types import Answer, Question, Step
 from bot.desk.actions.proposals import PROPOSED
 from bot.desk.alerts import Alerts
+from bot.desk.answering.accounts import instead_of_unknown
 from bot.desk.answering.batch import Batch, combine, joined_text
 from bot.desk.answering.context import Context
 from bot.desk.answering.record import AnswerRecorder, Deliver, Response
@@ -56,7 +57,6 @@ _SECOND_TRY_SECONDS = 1.0
 _CARD_WAITS_SECONDS = 15.0
 _DOCS_MAY_HELP = ("billing_dispute", "leaving", "account_takeover")
 _OWN_PAGES = Step("account's pages", 0.0, is_personal=True)
-_NOT_IN_THEIR_PAGES = "I found nothing on that in the account's pages or the docs."
 
 
 class Outdated(Exception):
@@ -118,9 +118,8 @@ class Responder:
                     lead, batch.text, answer, batch.follows_a_report
                 )
         if batch.is_about_accounts and answer.outcome == "unknown":
-            answer = replace(
-                answer, outcome="chat", body=_NOT_IN_THEIR_PAGES, closest=(), closing=""
-            )
+            knowledge = self._agent.resources.knowledge
+            answer = await asyncio.to_thread(instead_of_unknown, answer, batch.scope, knowledge)
         # Only a model can propose an action.
         had_no_model = lead.platform != HTTP and not (answer.output_tokens or answer.cache_key)
         answer = replace(

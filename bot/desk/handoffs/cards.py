@@ -12,6 +12,7 @@ from bot.desk.chat.markup import block, bullets, inline, open_link
 from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
 from bot.desk.policy import PRIORITIES, URGENT, Policy, Route
+from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.platforms import title_of
@@ -258,7 +259,8 @@ def _what_was_tried(session: Session, turn: Turn) -> str:
         return f"proposed {', '.join(map(inline, actions))}, which has a card of its own"
     if turn.draft and not turn.shown:
         return "wrote a draft, which the customer has not seen"
-    if turn.outcome in _TRIED and turn.reply and not turn.shown:
+    # The turn that opens the hand-off has no post yet, and gets one a moment later.
+    if turn.outcome in _TRIED and not turn.shown and find_outgoing(session, reply_key(turn)):
         return "could not post its reply"
     titles = ", ".join(dict.fromkeys(inline(source["title"], 50) for source in turn.sources[:3]))
     return _TRIED.get(turn.outcome, "passed it on") + (f": {titles}" if titles else "")

@@ -37,7 +37,7 @@ class HandoffActions:
 
     @Control("subcommand", "open", "List who is waiting for staff", argument="which page")
     def list_open(self, session: Session, action: Action) -> Note:
-        waits = who_waits(session)
+        waits = who_waits(session, self._policy)
         events: dict[str, list[Wait]] = {}
         for wait in sorted(waits, key=_pressure):
             report = wait.handoff if wait.handoff and wait.handoff.label == cards.OUTAGE else None

@@ -1,13 +1,13 @@
 """Lists who is waiting for staff, for `/deskhand open` and the insights page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.handoffs.cards import main_question, status
-from bot.desk.policy import NORMAL
+from bot.desk.policy import NORMAL, Policy
 from bot.desk.turns.clocks import IS_RUNNING
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.turns import question_of
@@ -35,10 +35,11 @@ class Wait:
     proposal: Proposal | None
     due: datetime | None
     """When its account is to have a first reply."""
+    least_priority: int = NORMAL
 
     @property
     def priority(self) -> int:
-        return self.handoff.priority if self.handoff else NORMAL
+        return self.handoff.priority if self.handoff else self.least_priority
 
     @property
     def link(self) -> str:
@@ -50,8 +51,11 @@ class Wait:
         return status(self.handoff) if self.handoff else CAUSES[self.cause].lower()
 
 
-def who_waits(session: Session) -> list[Wait]:
-    """Returns every waiting conversation, however old, the longest wait first."""
+def who_waits(session: Session, policy: Policy | None = None) -> list[Wait]:
+    """Returns every waiting conversation, however old, the longest wait first.
+
+    With a policy, each has at least its account's priority.
+    """
     still_open = select(Handoff).where(Handoff.resolved_at.is_(None)).order_by(Handoff.priority)
     handoffs = {handoff.turn_id: handoff for handoff in session.scalars(still_open)}
     undecided = select(Proposal).where(Proposal.turn_id.in_(WAITS["action"]))
@@ -72,6 +76,8 @@ def who_waits(session: Session) -> list[Wait]:
         Wait(cause, turn, since[id], handoffs.get(turn.id), proposals.get(turn.id), dues.get(id))
         for id, (cause, turn) in first.items()
     ]
+    if policy:
+        waits = [replace(w, least_priority=policy.account(w.turn.account).priority) for w in waits]
     return sorted(waits, key=lambda wait: wait.since)
 
 

@@ -23,11 +23,6 @@ def card_key(id: str) -> str:
     return f"problem:{id}"
 
 
-def news_key(problem: Problem) -> str:
-    """Returns the key of the post which says that its issue has come to its present state."""
-    return f"problem_news:{problem.id}:{problem.checked_at.timestamp():.3f}"
-
-
 def draft_ref(problem: Problem) -> str:
     """Names the draft as it now reads, so that a press never files one that was not shown."""
     return f"{problem.id}-{digest(problem.title, problem.body)[:12]}"
@@ -68,9 +63,10 @@ def card(session: Session, problem: Problem) -> Card:
         parts.append(as_drafted(problem.title, problem.body))
     elif problem.state == "new":
         parts.append("The issue is being drafted.")
-    if problem.workaround:
-        only = f", only for {problem.workaround_for}" * bool(problem.workaround_for)
-        parts.append(f"**Workaround{only}:** {inline(problem.workaround, 80)}")
+    if workarounds := problem.workarounds:
+        parts.append(
+            f"**Workaround** for {inline(', '.join(to or 'everyone' for to in workarounds))}"
+        )
     if problem.follows:
         parts.append(
             f"It is like {problem.follows[:6]}, whose reporters were told that it is done."
@@ -109,11 +105,14 @@ def tell_button(problem: Problem) -> Button:
     return Button("tell_reporters", f"{problem.id}-{problem.state}", f"Tell them it's {news}")
 
 
-def news(problem: Problem) -> Card:
-    """Returns a line on how it now stands. It has none of the reporters' words."""
-    text = f"**{_KINDS[problem.kind]} {problem.id[:6]}** is {status(problem)} {problem.detail}"
-    tell = [tell_button(problem)] * (problem.state in CLOSED)
-    return text.strip(), [*tell, Button("show_problem", problem.id, "Show")]
+def post_news(session: Session, policy: Policy, problem: Problem, cause: str) -> None:
+    """Redraws the card, and posts a line on how it stands, since an edit notifies nobody."""
+    refresh_card(session, problem)
+    if policy.staff_channel:
+        text = f"**{_KINDS[problem.kind]} {problem.id[:6]}** is {status(problem)} {problem.detail}"
+        tell = [tell_button(problem)] * (problem.state in CLOSED)
+        news = text.strip(), [*tell, Button("show_problem", problem.id, "Show")]
+        post_card(session, policy, f"problem_news:{problem.id}:{cause}", "", news, Route())
 
 
 def _buttons(problem: Problem, untold: int) -> list[Button]:

@@ -147,7 +147,7 @@ class ProblemActions:
     def reopen(self, session: Session, action: Action) -> Note:
         if not (problem := pressed(session, action)) or problem.state not in CLOSED:
             return unchanged(problem)
-        problem.state, problem.announced = "tracked", False
+        problem.state, problem.announced, problem.detail = "tracked", False, ""
         for report, turn in reports_of(session, problem):
             report.told = turn.platform == HTTP
         refresh_card(session, problem)
@@ -199,8 +199,7 @@ def _merge(session: Session, action: Action, into: str) -> Note:
     if not (problem and other) or problem is other or problem.state not in _OPEN:
         return unchanged(problem)
     session.execute(update(Report).where(Report.problem == problem.id).values(problem=other.id))
-    if not other.workaround:
-        other.workaround, other.workaround_for = problem.workaround, problem.workaround_for
+    other.workarounds = problem.workarounds | other.workarounds
     other.announced = False
     remove_problem(session, problem, f"{problem.id[:6]} has joined {other.id[:6]}.")
     draft_later(session, other)

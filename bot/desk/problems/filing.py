@@ -8,6 +8,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import uuid4
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,8 +16,7 @@ from sqlalchemy.orm import Session
 from bot.desk.alerts import tell_once
 from bot.desk.chat.controls import every, job
 from bot.desk.chat.platform import Refused, Unreachable
-from bot.desk.handoffs.cards import post_card
-from bot.desk.policy import Policy, Route
+from bot.desk.policy import Policy
 from bot.desk.problems import cards
 from bot.desk.problems.problems import draft_later, find_problem
 from bot.desk.trackers.tracker import CALL_SECONDS, Issue, NewIssue, Tracker, open_tracker
@@ -102,7 +102,7 @@ class Filing:
         if (problem := find_problem(session, id)) and problem.state == "filing":
             problem.state, problem.detail, problem.checked_at = "new", why, now()
             draft_later(session, problem)
-            self._announce(session, problem)
+            cards.post_news(session, self._policy, problem, uuid4().hex)
 
     @every("watch the tracker's issues", 2)
     async def watch(self) -> None:
@@ -138,15 +138,9 @@ class Filing:
         if issue.state != was:
             problem.state = issue.state if issue.state in ("done", "not_planned") else "tracked"
             problem.detail, problem.checked_at = _ATTENTION.get(issue.state, ""), now()
-            self._announce(session, problem, quietly=issue.state == "open")
-
-    def _announce(self, session: Session, problem: Problem, *, quietly: bool = False) -> None:
-        """Redraws the card, and posts a line as well, since an edit notifies nobody."""
-        cards.refresh_card(session, problem)
-        if self._policy.staff_channel and not quietly:
-            post_card(
-                session, self._policy, cards.news_key(problem), "", cards.news(problem), Route()
-            )
+            cards.refresh_card(session, problem)
+            if issue.state != "open":
+                cards.post_news(session, self._policy, problem, uuid4().hex)
 
     def _tell_of_tracker(self, session: Session, fault: str) -> None:
         text = (

@@ -18,7 +18,7 @@ from agent.types import Answer
 from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Gaps, Matcher
 from bot.desk.gaps.names import names_differ
 from bot.desk.policy import Policy
-from bot.desk.problems.cards import post_problem, post_report
+from bot.desk.problems.cards import post_news, post_problem, post_report
 from bot.desk.problems.problems import draft_later, find_problem, open_problem
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
@@ -94,7 +94,7 @@ class Reporting:
             problem, answer = await self._known_as(kind, turn, text, earlier, answer)
             is_theirs = bool(earlier and earlier.problem.id == problem)
             reported = Reported(kind, problem, is_theirs, answer.report is not None)
-            yield reported, self._worded(reported, text, answer)
+            yield reported, _worded(reported, answer)
 
     async def _known_as(
         self, kind: ProblemKind, turn: Turn, text: str, earlier: _Earlier | None, answer: Answer
@@ -130,19 +130,6 @@ class Reporting:
             output_tokens=answer.output_tokens + used.output_tokens,
         )
 
-    def _worded(self, reported: Reported, text: str, answer: Answer) -> Answer:
-        """Keeps what the docs say, and asks for details only of a bug's first reporter, once."""
-        is_sourced = bool(answer.sources) and answer.outcome != "unknown"
-        asks_again = reported.adds_details and has_question_mark(answer.body)
-        if reported.problem and (asks_again or not is_sourced):
-            answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
-        elif not (reported.by_model or answer.outcome in ANSWERS):
-            answer = replace(answer, outcome="handoff", body="", sources=())
-        asks = reported.kind == "bug" and not (
-            reported.problem or (reported.by_model and answer.body)
-        )
-        return replace(answer, closing=self._composer.phrase("bug_details", text) if asks else "")
-
     def record(self, session: Session, turn: Turn, reported: Reported) -> str:
         """Adds the turn to its problem, which it opens if need be. Returns what to tell them."""
         known = find_problem(session, reported.problem) if reported.problem else None
@@ -161,6 +148,9 @@ class Reporting:
             state = f"{problem.kind}_recorded"
         else:
             post_report(session, problem, turn)
+            if problem.state == "done":
+                problem.detail = "Somebody has written of it since: read under its card first."
+                post_news(session, self._policy, problem, turn.id)
             if reported.adds_details:
                 return self._composer.phrase("details_recorded", turn)
             state = "known_not_planned" if problem.announced else "known_tracked"
@@ -169,9 +159,26 @@ class Reporting:
         if not is_told:
             lines.append(self._composer.phrase("will_tell", turn))
         said = " ".join(lines)
-        if problem.workaround and may_hear(self._policy, problem, turn):
-            return f"{said}\n\n{self._composer.phrase('workaround', turn)}\n\n{problem.workaround}"
+        account = account_reading(self._policy, turn)
+        if workaround := problem.workarounds.get(account) or problem.workarounds.get(""):
+            return f"{said}\n\n{self._composer.phrase('workaround', turn)}\n\n{workaround}"
         return said
+
+
+def _worded(reported: Reported, answer: Answer) -> Answer:
+    """Keeps what the docs say, and asks for details only of a bug's first reporter, once."""
+    is_sourced = bool(answer.sources) and answer.outcome != "unknown"
+    is_needless = reported.adds_details and (
+        has_question_mark(answer.body) or not reported.by_model
+    )
+    if reported.problem and (is_needless or not is_sourced):
+        answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
+    elif not (reported.by_model or answer.outcome in ANSWERS):
+        answer = replace(answer, outcome="handoff", body="", sources=())
+    asks = reported.kind == "bug" and not (reported.problem or (reported.by_model and answer.body))
+    return replace(
+        answer, closing=answer.phrases.say("bug_details", answer.language) if asks else ""
+    )
 
 
 def twin_of(matcher: Matcher, text: str, known: Gaps) -> str:
@@ -180,10 +187,9 @@ def twin_of(matcher: Matcher, text: str, known: Gaps) -> str:
     return next((id for id in near if not names_differ(text, known[id][-1])), "")
 
 
-def may_hear(policy: Policy, problem: Problem, turn: Turn) -> bool:
-    """Whether all who read the turn's thread may hear the problem's workaround."""
-    account = turn.account if turn.direct else policy.account_in(turn.channel).name
-    return problem.workaround_for in ("", account)
+def account_reading(policy: Policy, turn: Turn) -> str:
+    """Returns the account that all who read the turn's thread belong to; empty if there is none."""
+    return turn.account if turn.direct else policy.account_in(turn.channel).name
 
 
 def _earlier(session: Session, turn: Turn) -> _Earlier | None:

@@ -15,7 +15,7 @@ from bot.desk.problems import cards
 from bot.desk.problems.deciding import GONE, pressed, unchanged
 from bot.desk.problems.filing import Filing
 from bot.desk.problems.problems import reports_of
-from bot.desk.problems.reporting import may_hear
+from bot.desk.problems.reporting import account_reading
 from bot.desk.replies.outbox import News
 from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records
@@ -38,13 +38,13 @@ class Telling:
     def workaround_form(self, session: Session, action: Action) -> Note | Form:
         if not (problem := pressed(session, action)):
             return GONE
-        theirs = [problem.workaround_for, *(t.account for _, t in reports_of(session, problem))]
-        accounts = list(dict.fromkeys(filter(None, theirs)))[:_MOST_CHOICES]
-        is_one = len(set(theirs[1:])) == 1  # Then it may well be about their own set-up.
-        chosen = problem.workaround_for if problem.workaround else theirs[-1] * is_one
+        theirs = {turn.account for _, turn in reports_of(session, problem)}
+        accounts = sorted({*theirs, *problem.workarounds} - {""})[:_MOST_CHOICES]
         choices = ((_EVERYONE, "Everyone"), *((name, f"Only {name}") for name in accounts))
+        # If only one account has reported it, it may well be about their own set-up.
+        chosen = "".join(theirs) if len(theirs) == 1 else ""
         fields = (
-            Field("text", "For its reporters, now and later", problem.workaround, required=False),
+            Field("text", "The workaround, or nothing to remove it", required=False),
             Field("audience", "Who may hear it", chosen or _EVERYONE, choices=choices),
         )
         return Form("send_workaround", problem.id, "Send a workaround", fields)
@@ -53,15 +53,18 @@ class Telling:
     def send_workaround(self, session: Session, action: Action) -> Note:
         if not (problem := pressed(session, action)):
             return GONE
-        problem.workaround = mask_secrets(text_from(action))
-        problem.workaround_for = action.fields["audience"].removeprefix(_EVERYONE)
+        text, account = mask_secrets(text_from(action)), action.fields["audience"].strip(_EVERYONE)
+        workarounds = problem.workarounds | {account: text}
+        problem.workarounds = {to: said for to, said in workarounds.items() if said}
         cards.refresh_card(session, problem)
-        if not problem.workaround:
-            return Note("It has no workaround now.")
-        waiting = _waiting(session, problem).values()
-        turns = [turn for turn in waiting if may_hear(self._policy, problem, turn)]
-        told = self._announce(session, turns, "workaround", problem.workaround, action.actor)
-        return Note(f"Sent to {counted(len(told), 'thread')}. Later reporters get it too.")
+        if not text:
+            return Note("That workaround is removed.")
+        meant = [t for t in _waiting(session, problem).values() if account in ("", t.account)]
+        turns = [turn for turn in meant if account in ("", account_reading(self._policy, turn))]
+        told = self._announce(session, turns, "workaround", text, action.actor)
+        left = len({turn.thread_key for turn in meant}) - len(told)
+        skipped = f" {left} more did not get it: others read there, or it is paused." * bool(left)
+        return Note(f"Sent to {counted(len(told), 'thread')}.{skipped} Later reporters get it too.")
 
     @Control("button", "tell_reporters")
     async def press_tell(self, action: Action) -> Note:
@@ -90,7 +93,8 @@ class Telling:
         for report, turn in waiting.items():
             report.told = turn.thread_key in reached
         paused = len({turn.thread_key for turn in waiting.values()} - reached)
-        problem.announced, problem.detail = not paused, f"Sent by {inline(action.actor)}."
+        problem.announced = not paused
+        problem.detail = f"Sent by {inline(action.actor)}." if told else problem.detail
         cards.refresh_card(session, problem)
         later = f" {paused} more are paused or off: press again later." * bool(paused)
         return f"Told {counted(len(told), 'thread')}.{later}"

@@ -109,6 +109,7 @@ def test_entries_for_one_path_are_merged():
         ("staff.channel = 'C1'\n" + ACME, "shares C1 with staff"),
         (ACME + "\n# Soon\nreply_minutes = 'soon'\n[staff]", "(line 7)"),
         ("[handoff]\ntopics = [\n'a',\n]\ncontct = 'x'", "Did you mean contact? (line 5)"),
+        (ACME + "owner = '@someone'", "must be a user's id"),
         (LOOKUP + "account_parameter = 'firm'", "no :firm in its query"),
         (TRACKER, "a tracker needs staff.channel. (line 1)"),
         (TRACKER.replace("/o/r", ""), "tracker has a location that"),

@@ -30,6 +30,17 @@ def test_a_private_page_wins_on_its_own_subject(library, question, scope, first)
     assert ("15 GB" in base.quote(question, found, scope=scope).text) == ("acme" in first)
 
 
+@pytest.mark.parametrize(
+    "question",
+    ["What are our limits?", "what is the max build time?", "What are the build limits?"],
+)
+def test_a_private_line_that_restates_the_public_answer_wins(library, question):
+    public = "# Builds\n\n## Build limits\n\nEach build gets 7 GB of memory and 30 minutes."
+    theirs = "# Agreement\n\n## Resources\n\nAcme builds get 15 GB of memory and 90 minutes."
+    base = library.synced(PAGES | {"builds.md": public, "acme/terms.md": theirs})
+    assert base.search(question, scope=THEIRS).pages[0] == "acme/terms.md"
+
+
 @pytest.mark.parametrize(("audience", "kind"), [("C1", "learned"), ("", "docs")])
 def test_only_an_answer_saved_for_them_goes_before_their_page(library, audience, kind):
     saved = Answers(memory=(LIMITS, "Builds get 20 GB of memory.", audience))

@@ -13,7 +13,7 @@ def upgrade() -> None:
     for name in ("clock_from", "reply_due_at", "replied_at"):
         op.add_column("turns", sa.Column(name, sa.DateTime()))
     op.add_column("outgoing", sa.Column("ping_user", sa.Text(), nullable=False, server_default=""))
-    texts = ("kind", "follows", "title", "body", "detail", "workaround", "workaround_for")
+    texts = ("kind", "follows", "title", "body", "detail")
     of_its_issue = ("tracker", "issue", "url", "issue_state")
     op.create_table(
         "problems",
@@ -22,6 +22,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Text(), nullable=False) for name in (*texts, *of_its_issue)),
         *(sa.Column(name, sa.Boolean(), nullable=False) for name in ("is_edited", "announced")),
         *(sa.Column(name, sa.DateTime(), nullable=False) for name in ("opened_at", "checked_at")),
+        sa.Column("workarounds", sa.JSON(), nullable=False),
         sa.Column("drafts", sa.Integer(), nullable=False),
         sa.Column("tried_at", sa.DateTime()),
     )
