@@ -116,12 +116,14 @@ class Reloader:
         # No await between these, so that the index and the policy never disagree on what is hidden.
         if config != before:
             knowledge.reconfigure(config)
+        needs_sync = config != before or new.config.accounts != self._app.config.accounts
         desk.reconfigure(new.policy, new.phrases)
         for platform in self._platforms:
             platform.set_staff_group(groups_in(new.config.staff)[platform.name])
+        await desk.follow_accounts()
         self._app = new
         self._on_change(new)
-        if config != before:
+        if needs_sync:
             sync = asyncio.create_task(
                 self._sync([p for p in config.unowned if p not in before.unowned])
             )

@@ -147,6 +147,7 @@ class Server:
                 if logins:
                     # A wrong token ends the process here, before it can take anyone's work.
                     await asyncio.wait(logins, timeout=_LOGIN_WAIT_SECONDS)
+                await desk.follow_accounts()
                 await self._first_sync(desk, agent.resources.knowledge)
                 await desk.open()
                 await _run_jobs(schedule)

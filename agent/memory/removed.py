@@ -8,6 +8,7 @@ from agent.memory.thread import LONGEST_LINE, Line
 from agent.message.attachments import excerpt
 from knowledge.text.words import STOP_WORDS
 
+BLANK = "…"
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _STEM = 5
@@ -22,7 +23,7 @@ def blanking(old: str, new: str) -> Callable[[str], str]:
 
     def blank(found: re.Match[str]) -> str:
         word = found[0].casefold()
-        return "…" if word in gone or (word.startswith(stems) and word not in kept) else found[0]
+        return BLANK if word in gone or (word.startswith(stems) and word not in kept) else found[0]
 
     return partial(_WORD.sub, blank)
 

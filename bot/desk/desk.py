@@ -48,6 +48,7 @@ from bot.desk.handoffs.reasons import Reasons
 from bot.desk.handoffs.staff import HandoffActions
 from bot.desk.handoffs.tickets import Tickets
 from bot.desk.handoffs.unanswered import Unanswered
+from bot.desk.handover import follow_accounts
 from bot.desk.intake.admit import Intake
 from bot.desk.intake.catch_up import CatchUp
 from bot.desk.intake.receive import Receiver
@@ -108,7 +109,7 @@ class Desk:
         self.records, self.policy = records, policy
         self._memory, self._data, self._phrases = memory, data, phrases
         self.follow_settings: Callable[[], Awaitable[None]] = partial(asyncio.sleep, 0)
-        """Is awaited before each reply, to apply any edit of the settings."""
+        """Is awaited before each reply and press, to apply any edit of the settings."""
         self._log = LogOnce(logger, seconds=60)
         self.taking_work = False
         self.has_connected: set[str] = set()
@@ -217,7 +218,9 @@ class Desk:
             self._catch_up,
             self._heartbeat,
         )
-        self._router = Router(records, platforms, composer, features)
+        self._router = Router(
+            records, platforms, composer, features, lambda: self.follow_settings()
+        )
         jobs = JobRunner(records, self._router.jobs)
         self._worker = Worker(records, policy, chat, delivery, self._catch_up, jobs)
         self._queue = WorkQueue(
@@ -231,6 +234,11 @@ class Desk:
         self._phrases.catalogue = phrases.catalogue
         self.platforms.groups = policy.route_groups
         self._triage.reconfigure()
+
+    async def follow_accounts(self) -> None:
+        """Comes before the next reply, once the accounts may have changed."""
+        if self.policy.accounts:
+            await self.records.write(follow_accounts, self.policy)
 
     async def expect(self, platform: str) -> None:
         """Comes before `listen`. What is said from now on is picked up, however late that is."""

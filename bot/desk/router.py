@@ -1,5 +1,6 @@
 """Sends each action to its feature, after checking who may use it."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -24,12 +25,20 @@ logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS, _GRACE_AMONG_REPLICAS = 5.0, 30.0
 """How long an acknowledged action is left to the process that took it."""
+_EDIT_SECONDS = 1.5
+"""How long a press, which has three seconds, waits for an edit of the settings to apply."""
 
 
 class Router:
     def __init__(
-        self, records: Records, platforms: Platforms, composer: Composer, features: Iterable[object]
+        self,
+        records: Records,
+        platforms: Platforms,
+        composer: Composer,
+        features: Iterable[object],
+        follow_settings: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
+        self._follow_settings = follow_settings
         self._records = records
         self._platforms = platforms
         self._grace = _GRACE_AMONG_REPLICAS if records.shared else _GRACE_SECONDS
@@ -108,6 +117,10 @@ class Router:
         return None
 
     async def _handle(self, action: Action) -> Note | Form:
+        if self._follow_settings:
+            await asyncio.wait(
+                [asyncio.ensure_future(self._follow_settings())], timeout=_EDIT_SECONDS
+            )
         found = self._actions.get(action.name)
         if action.name == MAIN_COMMAND:
             name, argument, *_ = [*action.text.split(maxsplit=1), "", ""]

@@ -42,7 +42,9 @@ class Waiting:
         return "Claimed, no reply yet" if handoff.claimed_by else "Unclaimed"
 
 
-def waiting_in(session: Session, selection: Selection, policy: Policy) -> list[Waiting]:
+def waiting_in(
+    session: Session, selection: Selection, policy: Policy | None = None
+) -> list[Waiting]:
     """Returns the waiting conversations that fit the filters, the longest wait first."""
     waits = who_waits(session, policy)
     chosen = select(Turn.id, PLACE).where(Turn.id.in_([wait.turn.id for wait in waits]))

@@ -233,6 +233,33 @@ def test_staff_see_a_report_that_was_wrongly_joined_and_split_it_off(desk):
     assert "sideways" not in first.text
 
 
+def test_a_report_that_is_edited_into_another_leaves_its_problem(desk):
+    desk.model.always = drafts(ASKS)
+    person_at(desk, "Initech").ask("Renaming a shared folder fails with an error.")
+    card = desk.wait_card("Status", "Renaming a shared")
+    desk.model.match = "1"
+    (second := person_at(desk, "Globex")).ask("Renaming a shared folder fails for us.")
+    wait_until(lambda: "2 people" in card.text, "the second")
+    desk.model.match = "NONE"
+    desk.slack.edit(second.said, "The tray icon flickers all day.", mention=True)
+    desk.wait_card("1 person (Globex)", "tray icon")
+    wait_until(lambda: "1 person (Initech)" in card.text and "tray" not in card.text, "the first")
+    desk.slack.edit(second.said, "The tray icon flickers all night.", mention=True)
+    desk.wait_card("1 person (Globex)", "all night")
+    desk.settle(desk.slack)
+    assert len(desk.cards("Status", "tray icon")) == 1 and len(second.replies()) == 2
+
+
+def test_a_report_that_is_edited_in_draft_mode_gets_a_new_draft(desk):
+    desk.model.always, asker = drafts(ASKS), Customer(desk.slack)
+    desk.command(desk.slack, asker.channel, "/deskhand mode draft")
+    said = asker.say("The progres bar runs backwards.", mention=True)
+    desk.wait_card("Draft", "progres bar")
+    desk.slack.edit(said, "The progress bar runs backwards.", mention=True)
+    desk.press(desk.wait_card("*Draft* for", "progress bar"), "Send").wait_note()
+    assert "possible bug" in asker.wait_replies(1)[0].text
+
+
 def test_no_promise_of_a_fix_gets_past_an_approving_review(desk):
     promise = "We will ship a fix for you by Friday, I promise."
     desk.model.always = drafts(f"BUG: Sorry about that. {promise} Which version are you on?")

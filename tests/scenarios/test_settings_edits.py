@@ -79,6 +79,22 @@ def test_the_pages_of_an_account_that_is_removed_stay_hidden_until_released(desk
     (desk.bot.docs / "former/terms.md").unlink()
 
 
+def test_a_renamed_account_keeps_what_was_its_own_and_the_next_one_gets_none(desk):
+    chat, channel = desk.staff_chat, desk.staff_chat.add_channel()
+    entry = account(channel, "renamed") + "may_be_empty = true\n"
+    desk.file.write_text(desk.config + entry)
+    desk.command(chat, channel, "/deskhand guidance Their password hint is OTTER.")
+    Customer(chat, channel).ask(REFUND)
+    for name, path, is_kept in (("Acme Corp", "renamed", True), ("Globex", "other", False)):
+        desk.model.reset()
+        desk.file.write_text(desk.config + entry.replace("Acme", name).replace("renamed", path))
+        Customer(chat, channel).ask(f"How do we at {name} install it?")
+        assert ("OTTER" in desk.model.sent()) == is_kept
+    accounts = desk.query("SELECT account FROM turns WHERE channel = ? ORDER BY sent_at", channel)
+    assert accounts == [("Acme Corp",), ("Acme Corp",), ("Globex",)]
+    desk.wait_card("passed from Acme Corp to Globex")
+
+
 def test_an_entry_may_come_before_its_pages(desk):
     acme = Customer(desk.staff_chat)
     desk.file.write_text(desk.config + account(acme.channel, "later"))

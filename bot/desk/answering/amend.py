@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 from agent.agent import Agent
 from agent.memory import Memory
+from agent.memory.removed import BLANK
 from bot.desk.chat.controls import job
+from bot.desk.customers import has_recalled
 from bot.desk.erasure.edited import reword_memory
 from bot.desk.turns.turns import find_turn, is_personal, merged_turns, place_of
 from bot.logs import current_turn
 from bot.records.database import Records
+from bot.records.scrubbing import note_deletion
 from bot.records.tables import Job
 
 
@@ -30,5 +33,7 @@ class Amendments:
         await self._agent.amend(thread, turn.id, None if is_personal(turn) else turn.reply or None)
         for merged in await self._records.read(merged_turns, turn):
             await self._agent.amend(thread, merged.id, None)
+        if has_recalled(turn) and BLANK in turn.reply:  # It may have repeated erased words.
+            await self._records.write(note_deletion)
         if turn.edited_at:
             await reword_memory(self._records, self._memory, turn)

@@ -92,7 +92,8 @@ class AnswerRecorder:
         answer = response.answer
         cost = add_spend(session, self._policy.limits, answer)
         composer = self._composer if self._handoffs.may_speak(session, lead) else None
-        if not later and (first := settle_edit(session, lead, answer, response.reason, composer)):
+        may_repeat = not later and (response.report is None or response.report.is_repeat)
+        if may_repeat and (first := settle_edit(session, lead, answer, response.reason, composer)):
             states.add_cost(first, answer, cost)
             return answer
         answer, is_rejection = self._after_reaction(session, lead, batch, response)

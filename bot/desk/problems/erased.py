@@ -9,7 +9,7 @@ from bot.desk.handoffs.cards import ErasedBecause
 from bot.desk.problems.cards import card_key, refresh_card
 from bot.desk.problems.problems import draft_later, find_problem, reports_of
 from bot.desk.replies.outbox import drop_quotes, find_outgoing, take_back
-from bot.records.tables import Problem, Report
+from bot.records.tables import Problem, Quote, Report
 
 _GONE = "This was erased, along with the messages that reported it."
 
@@ -27,6 +27,15 @@ def erase_reports(session: Session, turn_ids: Sequence[str], why: ErasedBecause)
             remove_problem(session, problem, _GONE)
         else:
             refresh_card(session, problem)
+
+
+def replace_report(session: Session, turn_id: str) -> None:
+    """Takes a turn off its problem, since its message now reports another."""
+    if report := session.get(Report, turn_id):
+        id = report.problem
+        erase_reports(session, [turn_id], "deleted")
+        if session.get(Quote, (card_key(id), turn_id)):
+            withdraw_draft(session, id, is_expired=False)
 
 
 def withdraw_draft(session: Session, id: str, *, is_expired: bool) -> None:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
@@ -19,6 +19,7 @@ from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Gaps
 from bot.desk.gaps.names import names_differ
 from bot.desk.policy import Policy
 from bot.desk.problems.cards import post_news, post_problem, post_report
+from bot.desk.problems.erased import replace_report
 from bot.desk.problems.problems import draft_later, find_problem, open_problem
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
@@ -41,6 +42,10 @@ class Reported:
     adds_details: bool
     """Its writer has reported that problem in this conversation already."""
     by_model: bool
+    replaces: str
+    """The turn of the message's earlier version, if that is reported otherwise or got no reply."""
+    is_repeat: bool
+    """It is an edit which changes nothing for them."""
 
 
 @dataclass(frozen=True)
@@ -92,14 +97,18 @@ class Reporting:
         async with self._lock:
             earlier = await self._records.read(_earlier, turn)
             problem, answer = await self._known_as(kind, turn, text, earlier, answer)
-            is_theirs = bool(earlier and earlier.problem.id == problem)
-            reported = Reported(kind, problem, is_theirs, answer.report is not None)
+            replaces, same = await self._records.read(_as_an_edit, turn, problem)
+            problem, is_repeat = same or problem, bool(same)
+            is_theirs = is_repeat or bool(earlier and earlier.problem.id == problem)
+            reported = Reported(
+                kind, problem, is_theirs, answer.report is not None, replaces, is_repeat
+            )
             yield reported, _worded(reported, answer)
 
     async def _known_as(
         self, kind: ProblemKind, turn: Turn, text: str, earlier: _Earlier | None, answer: Answer
     ) -> tuple[str, Answer]:
-        known, asked = await self._records.read(_known), text[:COMPARED_CHARACTERS]
+        known, asked = await self._records.read(_known, turn), text[:COMPARED_CHARACTERS]
         theirs = earlier.problem.id if earlier and earlier.problem.id in known else ""
         if answer.report is not None:
             near = await asyncio.to_thread(
@@ -132,6 +141,8 @@ class Reporting:
 
     def record(self, session: Session, turn: Turn, reported: Reported) -> str:
         """Adds the turn to its problem, which it opens if need be. Returns what to tell them."""
+        if reported.replaces:
+            replace_report(session, reported.replaces)
         known = find_problem(session, reported.problem) if reported.problem else None
         lines = []
         if known and known.announced and known.state == "done":  # It is back, or was never gone.
@@ -192,15 +203,30 @@ def account_reading(policy: Policy, turn: Turn) -> str:
     return turn.account if turn.direct else policy.account_in(turn.channel).name
 
 
+def _is_version_of(turn: Turn) -> ColumnElement[bool]:
+    return (Turn.thread_key == turn.thread_key) & (Turn.message_id == turn.message_id)
+
+
+def _as_an_edit(session: Session, turn: Turn, problem: str) -> tuple[str, str]:
+    """For an edited report, returns the turn that it replaces or the problem that it keeps."""
+    reports = select(Report.problem, Turn).join(Turn, Turn.id == Report.turn_id)
+    if not (found := session.execute(reports.where(_is_version_of(turn)).limit(1)).first()):
+        return "", ""
+    was, before = found
+    others = reports.where(Report.problem == was, Turn.thread_key != turn.thread_key).limit(1)
+    is_same = problem == was or not (problem or session.execute(others).first())
+    return ("", was) if is_same and before.shown else (before.id, "")
+
+
 def _earlier(session: Session, turn: Turn) -> _Earlier | None:
     theirs = select(Turn.id).filter_by(conversation=turn.conversation, author=turn.author)
-    answered = theirs.where(Turn.outcome != "").order_by(Turn.sent_at.desc())
+    answered = theirs.where(Turn.outcome != "", ~_is_version_of(turn)).order_by(Turn.sent_at.desc())
     reports = answered.add_columns(Problem).join(Report, Report.turn_id == Turn.id)
     found = session.execute(reports.join(Problem, Problem.id == Report.problem).limit(1)).first()
     return _Earlier(found[1], found[0] == session.scalar(answered.limit(1))) if found else None
 
 
-def _known(session: Session) -> dict[str, list[str]]:
+def _known(session: Session, turn: Turn) -> dict[str, list[str]]:
     """Each problem's title, and then the words that opened each of its latest reports."""
     latest = select(Problem).order_by(Problem.opened_at.desc()).limit(COMPARED_QUESTIONS)
     problems = session.scalars(latest).all()
@@ -208,7 +234,11 @@ def _known(session: Session) -> dict[str, list[str]]:
     replaced = {problem.follows for problem in problems}
     texts = defaultdict(list, {p.id: [p.title] for p in problems if p.title})
     said = select(Report.problem, Report.place, Turn.text).join(Turn, Turn.id == Report.turn_id)
-    said = said.where(Turn.text != "").order_by(Turn.sent_at.desc()).limit(COMPARED_QUESTIONS)
+    said = (
+        said.where(Turn.text != "", ~_is_version_of(turn))
+        .order_by(Turn.sent_at.desc())
+        .limit(COMPARED_QUESTIONS)
+    )
     for (id, _), text in {(id, at): text for id, at, text in session.execute(said)}.items():
         texts[id].append(text[:COMPARED_CHARACTERS])
     return {id: found for id, found in texts.items() if id not in replaced}
