@@ -7,7 +7,7 @@ from bot.desk.alerts import tell_once
 from bot.desk.chat.markup import inline
 from bot.desk.drafts import redraw_draft
 from bot.desk.handoffs.erased import erase_summaries
-from bot.desk.past.store import delete_threads
+from bot.desk.past.threads import delete_threads
 from bot.desk.policy import Account, Policy, solved_source
 from bot.desk.turns import states
 from bot.records.database import lock_for_transaction
