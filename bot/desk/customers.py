@@ -64,11 +64,12 @@ class CustomerMemory:
         )
         allowed = [readers] if is_shared else ["", readers]
         # A channel may have passed from one account to another.
+        here = self._policy.account_in(turn.channel).name
         theirs = await self._records.read(_accounts_of, [one.message for one in kept])
         return [
             one
             for one, who in zip(kept, now, strict=True)
-            if who in allowed and (not who or theirs.get(one.message, "") in ("", turn.account))
+            if who in allowed and (not who or theirs.get(one.message, "") in ("", here))
         ]
 
     async def _the_accounts(self, turn: Turn) -> Sequence[Recollection]:
