@@ -248,6 +248,12 @@ def test_a_report_that_is_edited_into_another_leaves_its_problem(desk):
     desk.wait_card("1 person (Globex)", "all night")
     desk.settle(desk.slack)
     assert len(desk.cards("Status", "tray icon")) == 1 and len(second.replies()) == 2
+    desk.model.always = drafts("ANSWER: You can get a full refund within 62 days of a charge.")
+    desk.slack.edit(second.said, REFUND, mention=True)
+    assert "62 days" in second.wait_replies(3)[2].text
+    assert not desk.query(
+        "SELECT 1 FROM reports, turns WHERE id = turn_id AND author = ?", second.id
+    )
 
 
 def test_a_report_that_is_edited_in_draft_mode_gets_a_new_draft(desk):

@@ -15,7 +15,7 @@ from bot.desk.channels.modes import mode_now
 from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs, open_handoffs
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.policy import Mode, Policy
-from bot.desk.problems.reporting import Reported, Reporting
+from bot.desk.problems.reporting import Reported, Reporting, withdraw_report
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition
 from bot.desk.triage.triage import Need
@@ -92,6 +92,8 @@ class AnswerRecorder:
         answer = response.answer
         cost = add_spend(session, self._policy.limits, answer)
         composer = self._composer if self._handoffs.may_speak(session, lead) else None
+        if batch.follows_a_report and answer.report == "":
+            withdraw_report(session, lead)
         may_repeat = not later and (response.report is None or response.report.is_repeat)
         if may_repeat and (first := settle_edit(session, lead, answer, response.reason, composer)):
             states.add_cost(first, answer, cost)

@@ -45,7 +45,8 @@ def settle_edit(
             return None
     states.merge(turn, earlier)
     turn.text, turn.files = "", []  # The earlier turn has these words too.
-    if is_personal or answer.body not in earlier.reply:  # The thread never saw these words.
+    # The thread never saw these words. With no body, the agent's memory may still hold one.
+    if is_personal or not answer.body or answer.body not in earlier.reply:
         states.replace_reply(session, turn, "")
     return earlier
 

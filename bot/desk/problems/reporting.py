@@ -42,8 +42,6 @@ class Reported:
     adds_details: bool
     """Its writer has reported that problem in this conversation already."""
     by_model: bool
-    replaces: str
-    """The turn of the message's earlier version, if that is reported otherwise or got no reply."""
     is_repeat: bool
     """It is an edit which changes nothing for them."""
 
@@ -97,12 +95,10 @@ class Reporting:
         async with self._lock:
             earlier = await self._records.read(_earlier, turn)
             problem, answer = await self._known_as(kind, turn, text, earlier, answer)
-            replaces, same = await self._records.read(_as_an_edit, turn, problem)
+            same = await self._records.read(_kept_by_an_edit, turn, problem)
             problem, is_repeat = same or problem, bool(same)
             is_theirs = is_repeat or bool(earlier and earlier.problem.id == problem)
-            reported = Reported(
-                kind, problem, is_theirs, answer.report is not None, replaces, is_repeat
-            )
+            reported = Reported(kind, problem, is_theirs, answer.report is not None, is_repeat)
             yield reported, _worded(reported, answer)
 
     async def _known_as(
@@ -141,8 +137,8 @@ class Reporting:
 
     def record(self, session: Session, turn: Turn, reported: Reported) -> str:
         """Adds the turn to its problem, which it opens if need be. Returns what to tell them."""
-        if reported.replaces:
-            replace_report(session, reported.replaces)
+        if not reported.is_repeat:
+            withdraw_report(session, turn)
         known = find_problem(session, reported.problem) if reported.problem else None
         lines = []
         if known and known.announced and known.state == "done":  # It is back, or was never gone.
@@ -192,6 +188,13 @@ def _worded(reported: Reported, answer: Answer) -> Answer:
     )
 
 
+def withdraw_report(session: Session, edit: Turn) -> None:
+    """Takes a message off its problem, if it was a report before it was edited."""
+    versions = select(Turn.id).where(_is_version_of(edit))
+    for id in session.scalars(select(Report.turn_id).where(Report.turn_id.in_(versions))).all():
+        replace_report(session, id)
+
+
 def twin_of(matcher: Matcher, text: str, known: Gaps) -> str:
     """Returns the problem that a report is so like that no model need be asked. Blocks."""
     near = matcher.nearest(text, known, 1, SAME_PROBLEM)
@@ -207,15 +210,13 @@ def _is_version_of(turn: Turn) -> ColumnElement[bool]:
     return (Turn.thread_key == turn.thread_key) & (Turn.message_id == turn.message_id)
 
 
-def _as_an_edit(session: Session, turn: Turn, problem: str) -> tuple[str, str]:
-    """For an edited report, returns the turn that it replaces or the problem that it keeps."""
-    reports = select(Report.problem, Turn).join(Turn, Turn.id == Report.turn_id)
-    if not (found := session.execute(reports.where(_is_version_of(turn)).limit(1)).first()):
-        return "", ""
-    was, before = found
+def _kept_by_an_edit(session: Session, turn: Turn, problem: str) -> str:
+    """Returns the problem of an edited report, if it stays there and its writer has heard so."""
+    reports = select(Report.problem, Turn.shown).join(Turn, Turn.id == Report.turn_id)
+    was, is_shown = session.execute(reports.where(_is_version_of(turn)).limit(1)).first() or ("", 0)
     others = reports.where(Report.problem == was, Turn.thread_key != turn.thread_key).limit(1)
     is_same = problem == was or not (problem or session.execute(others).first())
-    return ("", was) if is_same and before.shown else (before.id, "")
+    return was if is_shown and is_same else ""
 
 
 def _earlier(session: Session, turn: Turn) -> _Earlier | None:
