@@ -83,7 +83,7 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     # The desk says that it was passed on, once that is true.
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
     is_report = verdict.draft.report and run.question.can_report
-    if kind == "handoff" or run.question.follows_a_report:
+    if verdict.draft.report or run.question.follows_a_report:
         failed |= promises_in(verdict, run.resources.judge)
     if is_report and not run.question.can_hand_off:
         failed |= verdict.advice
