@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from agent.citations import Citation, listed
@@ -141,6 +141,15 @@ class Answer:
         sources = listed("sources", self.sources, self.phrases, self.language)
         closest = listed("closest_pages", self.closest, self.phrases, self.language)
         return "\n\n".join(filter(None, (*self.notes, self.body, sources, closest, self.closing)))
+
+    def with_calls(self, calls: int, input_tokens: int, output_tokens: int) -> "Answer":
+        """Returns it with further model calls counted, which were made for the same turn."""
+        return replace(
+            self,
+            model_calls=self.model_calls + calls,
+            input_tokens=self.input_tokens + input_tokens,
+            output_tokens=self.output_tokens + output_tokens,
+        )
 
     def as_json(self) -> dict[str, Any]:
         """Returns the public form, shared by `ask --json` and `POST /query`."""

@@ -35,7 +35,8 @@ from bot.settings.environment import (
     read_settings_file,
 )
 from bot.settings.fields import SettingsError
-from bot.settings.file import ConfigFile, channel_place, groups_in
+from bot.settings.file import ConfigFile, groups_in
+from bot.settings.file_values import channel_place
 from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig, SourceConfig
 from knowledge.pages import lies_in

@@ -149,7 +149,8 @@ class KnowledgeBase:
         with self._changing:
             before = dict.fromkeys((*self._lapsed, *self._config.private))
             self._lapsed = tuple(path for path in before if path not in config.private)
-            self._rules = [rule for rule in self._rules if rule in rules_to_match(config)]
+            kept = rules_to_match(config)
+            self._rules = [rule for rule in self._rules if rule in kept]
             self._take(config)
 
     def fetch(

@@ -76,7 +76,8 @@ def unmatched_rules(config: KnowledgeConfig, paths: Collection[str]) -> list[str
     """Returns the paths that name no file. One in a source that can't be listed is let pass."""
     sources, names, missing = docs_sources(config), [s.name for s in config.sources], []
     listed: dict[str, Collection[str]] = {}
-    for source in (s for s in sources if s.name in {source_of(path, names) for path in paths}):
+    named = {source_of(path, names) for path in paths}
+    for source in (source for source in sources if source.name in named):
         with suppress(SourceUnavailable, DocsNotFound):
             listed[source.name] = source.scan().stamps
     for path in paths:

@@ -27,8 +27,8 @@ async def verify(state: State, run: Run) -> State:
     verdict, kind = state.get("correction", state["verdict"]), state["kind"]
     if kind == "question" and state["reading"].asked_back >= MOST_QUESTIONS_BACK:
         return State(next="nothing to quote", note="it has asked back often enough")
-    report = verdict.draft.report if run.question.can_report else ""
-    if report and verdict.draft.advice and not run.question.can_hand_off:  # Nobody asked for it.
+    is_report = _is_report(verdict, run)
+    if is_report and verdict.draft.advice and not run.question.can_hand_off:  # Nobody asked for it.
         text = verdict.draft.text.removesuffix(verdict.draft.advice).strip()
         verdict = await run.compute(
             judge, replace(verdict.draft, text=text, advice=""), state["grounds"]
@@ -40,7 +40,7 @@ async def verify(state: State, run: Run) -> State:
         return passed
     rejected = State(note=f"draft rejected: {verdict.causes or 'no approval'}", failed=True)
     rejected = rejected if verdict.draft.text else State(note="nothing to send")
-    if kind == "handoff" and (report or run.question.can_hand_off):
+    if kind == "handoff" and (is_report or run.question.can_hand_off):
         return rejected | State(reply=Answer("handoff", ""), next="passed")
     if reply := fixed_reply(state["reading"], run):
         return rejected | State(reply=reply, next="passed")
@@ -82,7 +82,7 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     talk = {n for n, roles in enumerate(verdict.roles) if roles and roles <= set(TALK)}
     # The desk says that it was passed on, once that is true.
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
-    is_report = verdict.draft.report and run.question.can_report
+    is_report = _is_report(verdict, run)
     if verdict.draft.report or run.question.follows_a_report:
         failed |= promises_in(verdict, run.resources.judge)
     if is_report and not run.question.can_hand_off:
@@ -98,6 +98,10 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     return failed if run.resources.config.advice else failed | verdict.advice
 
 
+def _is_report(verdict: Verdict, run: Run) -> bool:
+    return bool(verdict.draft.report) and run.question.can_report
+
+
 def _is_reviewed(state: State) -> bool:
     return state.get("review") in ("kept", "corrected", "withdrawn")
 
@@ -111,8 +115,7 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
     outcome: Outcome = "web" if "web" in origins else "tool" if "tool" in origins else "docs"
     outcome = _OUTCOMES.get(kind, outcome)
     if kind == "handoff":
-        is_report = verdict.draft.report and run.question.can_report
-        outcome = "handoff" if is_report or run.question.can_hand_off else "unknown"
+        outcome = "handoff" if _is_report(verdict, run) or run.question.can_hand_off else "unknown"
     if verdict.advice and (verdict.draft.advice or kind not in ("chat", "question")):
         start = len("".join(verdict.pieces[: min(verdict.advice)]))
         start = text.rfind("\n\n", 0, start) + 1 if not verdict.draft.advice else start

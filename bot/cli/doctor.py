@@ -80,8 +80,10 @@ def _docs(app: App) -> Iterator[Check]:
     to_match = dict.fromkeys(rule.path for rule in rules_to_match(app.knowledge_config))
     for path in unmatched_rules(app.knowledge_config, to_match):
         yield Check("Private paths", False, f"{path} {remedy} Or give it may_be_empty = true.")
-    for channel, rule in app.policy.channels.items():
-        for path in unmatched_rules(app.knowledge_config, rule.paths):
+    limits = [(channel, at) for channel, rule in app.policy.channels.items() for at in rule.paths]
+    unmatched = unmatched_rules(app.knowledge_config, {path for _, path in limits})
+    for channel, path in limits:
+        if path in unmatched:
             yield Check("Channel paths", False, f"{path}, for {channel}, {remedy}")
 
 

@@ -61,7 +61,7 @@ def stored_records(app: App) -> AbstractContextManager[Records]:
 
 
 def checked_channel(channel: str | None) -> str:
-    from bot.settings.file import channel_id
+    from bot.settings.file_values import channel_id
 
     with as_wrong_call("--channel {}."):
         return "" if channel is None else channel_id(channel)

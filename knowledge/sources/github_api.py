@@ -21,7 +21,7 @@ PAGE_SIZE = 100
 MOST_PAGES = 2000
 """Of one list."""
 REPOSITORY = re.compile(r"/([\w.-]+)/([\w.-]+?)(?:\.git)?(?:/issues|/discussions)?/?")
-_NEXT = re.compile(r'<([^>]+)>;\s*rel="next"')
+NEXT_PAGE = re.compile(r'<([^>]+)>;\s*rel="next"')
 _MAY_READ = "check that its token may read the repository's issues and discussions"
 
 
@@ -105,7 +105,7 @@ class GitHubApi:
     async def _page(self, url: URL) -> tuple[list[Json], URL | None]:
         """Returns a page, and the address of the next one."""
         reply = await self._ask(url)
-        page, link = list(self._read(reply)), _NEXT.search(reply.headers.get("Link", ""))
+        page, link = list(self._read(reply)), NEXT_PAGE.search(reply.headers.get("Link", ""))
         # Only the link's query, as it may name another host than the one that the token is for.
         return page, url.with_query(URL(link[1]).query) if link else None
 

@@ -95,7 +95,7 @@ def eval_command(
     as_json: Json = False,
 ) -> None:
     from bot.rehearsal.history import history_named
-    from bot.settings.file import channel_place
+    from bot.settings.file_values import channel_place
 
     if out:
         check_writable("--out", out)

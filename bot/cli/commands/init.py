@@ -19,7 +19,7 @@ from bot.cli.options import Docs, Json
 from bot.platforms import PLATFORMS
 from bot.settings.environment import ENV_FILE, Settings, parse_settings, read_env_file
 from bot.settings.fields import SettingsError
-from bot.settings.file import FINDING_CHANNEL_ID, channel_place
+from bot.settings.file_values import FINDING_CHANNEL_ID, channel_place
 
 _CHOICES = (*PLATFORMS, "both", "none")
 Choice = Literal[_CHOICES]  # type: ignore[valid-type]

@@ -50,7 +50,7 @@ def search_command(
     from agent.threads import RELATED
     from bot.desk.chat.markup import shorten
     from bot.records.tables import now
-    from bot.settings.file import docs_path
+    from bot.settings.file_values import docs_path
     from knowledge.results import Filters
 
     query = checked_text(query, "query")

@@ -122,12 +122,7 @@ class Responder:
             answer = await asyncio.to_thread(instead_of_unknown, answer, batch.scope, knowledge)
         # Only a model can propose an action.
         had_no_model = lead.platform != HTTP and not (answer.output_tokens or answer.cache_key)
-        answer = replace(
-            answer,
-            model_calls=answer.model_calls + need.model_calls,
-            input_tokens=answer.input_tokens + need.input_tokens,
-            output_tokens=answer.output_tokens + need.output_tokens,
-        )
+        answer = answer.with_calls(need.model_calls, need.input_tokens, need.output_tokens)
         if answer.outcome == "unknown" or (kind and not reason):
             was_asked = not (batch.unasked or is_draft or kind)
             reason = await self._reasons.after_a_miss(lead, batch.text, was_asked=was_asked)

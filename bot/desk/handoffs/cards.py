@@ -13,7 +13,7 @@ from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
 from bot.desk.policy import PRIORITIES, URGENT, Policy, Route
 from bot.desk.replies.compose import reply_key
-from bot.desk.replies.outbox import find_outgoing, revise, say
+from bot.desk.replies.outbox import Card, find_outgoing, revise, say
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.platforms import title_of
 from bot.records.tables import Handoff, Outgoing, Proposal, Turn
@@ -21,7 +21,6 @@ from bot.records.tables import Handoff, Outgoing, Proposal, Turn
 OUTAGE, UNANSWERED = "outage", "unanswered"
 """The labels of the hand-offs that share a card."""
 ON_ONE_CARD = 50
-Card = tuple[str, list[Button]]
 ErasedBecause = Literal["deleted", "forgotten", "expired"]
 
 _SHOWN_TURNS = 3

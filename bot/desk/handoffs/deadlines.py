@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select, union
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.controls import job
@@ -13,7 +13,7 @@ from bot.desk.handoffs.cards import card_key, post_card
 from bot.desk.handoffs.handoffs import open_handoffs
 from bot.desk.policy import Policy, Route
 from bot.desk.replies.outbox import find_outgoing
-from bot.desk.turns.resolutions import WAITS
+from bot.desk.turns.resolutions import WAITING_TURNS
 from bot.records.jobs import is_current
 from bot.records.tables import Job, Turn, now
 
@@ -31,7 +31,7 @@ class Deadlines:
         turn, hours = session.get_one(Turn, job.subject, with_for_update=True), self._policy.hours
         if not (turn.clock_from and turn.reply_due_at and is_current(session, job)):
             return None
-        waits = select(Turn.id).where(Turn.id.in_(union(*WAITS.values())))
+        waits = select(Turn.id).where(Turn.id.in_(WAITING_TURNS))
         if not session.scalar(waits.where(Turn.conversation == turn.conversation).limit(1)):
             if now() < turn.reply_due_at:  # It needed no reply after all.
                 turn.clock_from = turn.reply_due_at = None

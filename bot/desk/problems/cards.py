@@ -16,11 +16,14 @@ from bot.records.tables import Problem, Report, Turn
 TITLE_CHARACTERS, BODY_CHARACTERS = 120, 1000
 """So that a card shows all that would be filed, in one Discord message."""
 _LINKS, _ACCOUNTS = 2, 4
-_KINDS = {"bug": "Bug", "request": "Request"}
 
 
 def card_key(id: str) -> str:
     return f"problem:{id}"
+
+
+def _name(problem: Problem) -> str:
+    return f"{problem.kind.capitalize()} {problem.id[:6]}"
 
 
 def draft_ref(problem: Problem) -> str:
@@ -45,7 +48,7 @@ def post_report(session: Session, problem: Problem, turn: Turn) -> None:
         text = f"{customer(None, turn)} added{open_link(turn.link)}\n{said}{attachments([turn])}"
         buttons = [Button("split_report", turn.id, "Not the same")]
         note_quoted(session, key, [turn.id])
-        title = f"{_KINDS[problem.kind]} {problem.id[:6]}"
+        title = _name(problem)
         say(session, key, under(posted), text, buttons, turn_id=turn.id, title=title, is_card=True)
 
 
@@ -58,7 +61,7 @@ def card(session: Session, problem: Problem) -> Card:
     counts = ranked(session, [Report.problem == problem.id]) or [Ranked(problem, 0, ())]
     links = list({turn.thread_key: turn.link for _, turn in reports[::-1] if turn.link}.values())
     linked = "".join(f" · [Report {n}]({url})" for n, url in enumerate(links[::-1][:_LINKS], 1))
-    parts = [f"**{_KINDS[problem.kind]} {problem.id[:6]}** from {who(counts[0])}{linked}"]
+    parts = [f"**{_name(problem)}** from {who(counts[0])}{linked}"]
     if problem.title:
         parts.append(as_drafted(problem.title, problem.body))
     elif problem.state == "new":
@@ -109,7 +112,7 @@ def post_news(session: Session, policy: Policy, problem: Problem, cause: str) ->
     """Redraws the card, and posts a line on how it stands, since an edit notifies nobody."""
     refresh_card(session, problem)
     if policy.staff_channel:
-        text = f"**{_KINDS[problem.kind]} {problem.id[:6]}** is {status(problem)} {problem.detail}"
+        text = f"**{_name(problem)}** is {status(problem)} {problem.detail}"
         tell = [tell_button(problem)] * (problem.state in CLOSED)
         news = text.strip(), [*tell, Button("show_problem", problem.id, "Show")]
         post_card(session, policy, f"problem_news:{problem.id}:{cause}", "", news, Route())
@@ -138,7 +141,7 @@ def problems_list(session: Session, skipped: int = 0) -> ShortList:
     problems = ranked(session, [~Problem.announced])[skipped:]
     items = [
         Item(
-            f"{number}. **{_KINDS[each.problem.kind]} {each.problem.id[:6]}** from {who(each)}: "
+            f"{number}. **{_name(each.problem)}** from {who(each)}: "
             f"{inline(each.problem.title, 60)}, {state_name(each.problem)}",
             (Button("show_problem", each.problem.id, f"Show {number}"),),
         )

@@ -138,8 +138,9 @@ class Filing:
         if issue.state != was:
             problem.state = issue.state if issue.state in ("done", "not_planned") else "tracked"
             problem.detail, problem.checked_at = _ATTENTION.get(issue.state, ""), now()
-            cards.refresh_card(session, problem)
-            if issue.state != "open":
+            if issue.state == "open":
+                cards.refresh_card(session, problem)
+            else:
                 cards.post_news(session, self._policy, problem, uuid4().hex)
 
     def _tell_of_tracker(self, session: Session, fault: str) -> None:

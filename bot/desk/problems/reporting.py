@@ -128,12 +128,7 @@ class Reporting:
         if not known:
             return [], answer
         same, used = await self._agent.consult(partial(recognise, text, known))
-        return same, replace(
-            answer,
-            model_calls=answer.model_calls + used.model_calls,
-            input_tokens=answer.input_tokens + used.input_tokens,
-            output_tokens=answer.output_tokens + used.output_tokens,
-        )
+        return same, answer.with_calls(used.model_calls, used.input_tokens, used.output_tokens)
 
     def record(self, session: Session, turn: Turn, reported: Reported) -> str:
         """Adds the turn to its problem, which it opens if need be. Returns what to tell them."""

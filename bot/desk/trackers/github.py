@@ -8,13 +8,12 @@ from bot.desk.chat.platform import Refused
 from bot.desk.trackers import text
 from bot.desk.trackers.calls import Api, Json, address_in, expects_json
 from bot.desk.trackers.tracker import Issue, IssueState, NewIssue, TrackerConfig
-from knowledge.sources.github_api import REPOSITORY, api_of
+from knowledge.sources.github_api import NEXT_PAGE, REPOSITORY, api_of
 
 MOST_PAGES = 20
 _CLOCK_SKEW = timedelta(minutes=10)
 _KEY = re.compile(r"(?:([\w.-]+/[\w.-]+)#|#)?([1-9][0-9]{0,9})")
 _ISSUE_PATH = re.compile(r"/([\w.-]+/[\w.-]+)/issues/([1-9][0-9]{0,9})/?")
-_NEXT = re.compile(r'<([^>]+)>;\s*rel="next"')
 _STATES: dict[str, IssueState] = {"completed": "done", "not_planned": "not_planned"}
 _REMEDIES = {
     401: "The token is wrong or has expired. Give the tracker a new one.",
@@ -67,7 +66,7 @@ class Client:
             for item in page.body[:]:  # A slice raises if the answer isn't a list.
                 if "pull_request" not in item and _marker(id) in (item.get("body") or ""):
                     found = self._issue(item)  # The oldest wins, as anyone can copy a marker.
-            link = _NEXT.search(page.headers.get("Link", ""))
+            link = NEXT_PAGE.search(page.headers.get("Link", ""))
             if not link or _created(page.body[-1]) < since - _CLOCK_SKEW:
                 return found
             query = address_in(link[1]).query

@@ -80,7 +80,7 @@ def _waits() -> dict[str, Select[str]]:
 
 WAITS = _waits()
 """Each thing that a customer can be waiting for, with the ids of the turns that wait for it."""
-_WAITING_TURNS = union(*WAITS.values())
+WAITING_TURNS = union(*WAITS.values())
 
 
 def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
@@ -94,7 +94,7 @@ def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
 
 def _is_last_question() -> ColumnElement[bool]:
     def asks(turn: type[Turn]) -> ColumnElement[bool]:
-        return _is_question(turn) & ((turn.outcome != "chat") | turn.id.in_(_WAITING_TURNS))
+        return _is_question(turn) & ((turn.outcome != "chat") | turn.id.in_(WAITING_TURNS))
 
     other = aliased(Turn)
     is_later = tuple_(other.sent_at, other.id) > tuple_(Turn.sent_at, Turn.id)
@@ -135,7 +135,7 @@ def _resolution() -> ColumnElement[str]:
     is_confirmed = IS_ANSWERED & own_vote.where(Vote.helpful).exists() & ~IS_VOTED_DOWN
     was_approved = (Turn.draft == "edited") | ((Turn.draft == "sent") & IS_ANSWERED)
     known = case(
-        (_in_conversation_of(_WAITING_TURNS), "waiting"), (Turn.resolution != "", Turn.resolution)
+        (_in_conversation_of(WAITING_TURNS), "waiting"), (Turn.resolution != "", Turn.resolution)
     )
     without_handoff = case(
         ((Turn.corrected & Turn.shown & ~_RETRACTED) | Turn.id.in_(told), "person"),
