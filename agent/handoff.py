@@ -41,5 +41,5 @@ async def summarise(run: Run) -> Summary:
     state["draft"] = read_draft(suggested)
     # Staff are its review, but they can't be asked to know an invented link from a real one.
     verdict = await run.compute(judge, state["draft"], grounds_of(state, run))
-    text = verdict.without({n for n, each in verdict.objections if each.is_fault}, "")
+    text = verdict.without(verdict.faulty, "")
     return Summary(summary.strip(), text, run.meter.input_tokens, run.meter.output_tokens)

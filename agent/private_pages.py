@@ -7,7 +7,7 @@ from dataclasses import replace
 from agent.checks.links import addresses, without_addresses
 from agent.evidence import Evidence
 from knowledge.knowledge_base import KnowledgeBase
-from knowledge.pages import lies_in
+from knowledge.pages import lies_in_any
 from knowledge.results import Passage
 from knowledge.scope import Scope
 from knowledge.text.details import without
@@ -23,7 +23,7 @@ def repeats_private_passage(query: str, passages: Sequence[Passage], scope: Scop
     private = " ".join(
         f"{passage.title} {passage.text}"
         for passage in passages
-        if _lies_in(passage, scope.granted) or (passage.kind == "learned" and scope.audience)
+        if _draws_on(passage, scope.granted) or (passage.kind == "learned" and scope.audience)
     )
     return _repeats(query, _names(private, openers=True), private, "", in_a_row=3)
 
@@ -33,7 +33,7 @@ def repeats_private_page(text: str, knowledge: KnowledgeBase, scope: Scope) -> b
     if not scope.hidden:
         return False
     found = knowledge.search(text, scope=replace(scope, hidden=()), limit=_PASSAGES).passages
-    if not (private := _joined(p for p in found if _lies_in(p, scope.hidden))):
+    if not (private := _joined(p for p in found if _draws_on(p, scope.hidden))):
         return False
     public = _joined(knowledge.search(text, scope=scope, limit=_PASSAGES).passages)
     return _repeats(text, _names(without_addresses(private)), private, public, in_a_row=5)
@@ -70,8 +70,9 @@ def _names(text: str, *, openers: bool = False) -> frozenset[str]:
     return content_words(" ".join([*names, *joined, *_FIGURE.findall(text)]))
 
 
-def _lies_in(passage: Passage, places: Sequence[str]) -> bool:
-    return any(lies_in(file, at) for file in (passage.path, *passage.includes) for at in places)
+def _draws_on(passage: Passage, places: Sequence[str]) -> bool:
+    """Whether its page, or a file that the page includes, lies in one of those places."""
+    return any(lies_in_any(file, places) for file in (passage.path, *passage.includes))
 
 
 def _joined(passages: Iterable[Passage]) -> str:

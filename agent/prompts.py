@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from agent.checks.verdict import Verdict
 from agent.evidence import Evidence
 from agent.memory.thread import Line
-from knowledge.pages import lies_in
+from knowledge.pages import lies_in_any
 
 if TYPE_CHECKING:
     from agent.state import Run, State
@@ -198,7 +198,7 @@ def _private(sources: Sequence[Evidence], granted: Sequence[str]) -> str:
     numbers = [
         f"[{number}]"
         for number, source in enumerate(numbered, start=1)
-        if source.kind == "docs" and any(lies_in(source.citation.path or "", at) for at in granted)
+        if source.kind == "docs" and lies_in_any(source.citation.path, granted)
     ]
     return PRIVATE.format(numbers=", ".join(numbers)) if numbers else ""
 

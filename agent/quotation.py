@@ -13,7 +13,7 @@ from agent.state import Run, State
 from agent.threads import SIMILAR, quotable
 from agent.types import Answer
 from agent.web.policy import clear_match, may_concern_company, web_query
-from knowledge.pages import lies_in
+from knowledge.pages import lies_in_any
 
 
 async def docs_excerpt(state: State, run: Run) -> Evidence | None:
@@ -49,7 +49,7 @@ async def similar_thread(state: State, run: Run) -> Evidence | None:
         draft = Draft("advice", answer, advice=answer)
         grounds = grounds_of(state | State(draft=draft, sources=(retold.evidence,)), run)
         verdict = await run.compute(judge, draft, grounds)
-        answer = verdict.without({n for n, each in verdict.objections if each.is_fault}, "")
+        answer = verdict.without(verdict.faulty, "")
         if answer or retold.evidence.citation.url:
             return replace(retold.evidence, text=answer)
     return None
@@ -77,15 +77,11 @@ def quoted(excerpt: Evidence, state: State, run: Run) -> Answer:
 
 
 def _with_the_other_side(answer: Answer, excerpt: Evidence, state: State, run: Run) -> Answer:
-    """Only a model can be sure which of a private and a public page is meant, so both are named."""
+    """Names the public page beside a private one, or the reverse: either may be the one meant."""
     findings, granted = state["findings"], run.question.scope.granted
     phrases, language = run.resources.phrases, state["reading"].language
-
-    def is_theirs(path: str | None) -> bool:
-        return any(lies_in(path or "", at) for at in granted)
-
-    if is_theirs(excerpt.citation.path):
-        public = [p for p in findings.passages[:2] if not is_theirs(p.path)]
+    if lies_in_any(excerpt.citation.path, granted):
+        public = [p for p in findings.passages[:2] if not lies_in_any(p.path, granted)]
         return replace(answer, closest=tuple(Evidence.from_passage(p).citation for p in public))
     if not findings.private or run.question.only_if_confident:  # That one may be sent to others.
         return answer

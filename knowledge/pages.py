@@ -99,6 +99,11 @@ def lies_in(path: str, place: str) -> bool:
     return f"{folded(path)}/".startswith(f"{folded(place)}/")
 
 
+def lies_in_any(path: str | None, places: Iterable[str]) -> bool:
+    """Returns whether `path` lies in one of those files or folders. None lies in no folder."""
+    return any(lies_in(path or "", place) for place in places)
+
+
 def source_of(path: str, names: Iterable[str]) -> str:
     """Returns the name of the source that a path belongs to; empty for the main docs."""
     return next((name for name in names if name and lies_in(path, name)), "")

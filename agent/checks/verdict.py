@@ -57,6 +57,11 @@ class Verdict:
         return ", ".join(dict.fromkeys(objection.cause for _, objection in self.objections))
 
     @property
+    def faulty(self) -> set[int]:
+        """The numbers of the pieces that have a fault, which no review overrules."""
+        return {n for n, objection in self.objections if objection.is_fault}
+
+    @property
     def sentences(self) -> list[tuple[str, frozenset[Role]]]:
         return [pair for pair in zip(self.pieces, self.roles, strict=True) if pair[0].strip()]
 

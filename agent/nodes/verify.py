@@ -78,7 +78,7 @@ def _what_passes(verdict: Verdict, kind: Kind, state: State, run: Run) -> Verdic
 
 def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     """The numbers of the pieces that can't be sent."""
-    failed = {n for n, objection in verdict.objections if objection.is_fault}
+    failed = verdict.faulty
     talk = {n for n, roles in enumerate(verdict.roles) if roles and roles <= set(TALK)}
     # The desk says that it was passed on, once that is true.
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}

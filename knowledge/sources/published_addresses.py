@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, urlsplit
 
 from knowledge.config import KnowledgeConfig
-from knowledge.pages import lies_in
+from knowledge.pages import lies_in_any
 from knowledge.readers import READER_OF
 from knowledge.readers.exports.notion import without_id
 from knowledge.stores.manifest import Entry
@@ -35,7 +35,7 @@ class Links:
         return page_url("", own, anchor)
 
     def _is_private(self, path: str) -> bool:
-        return any(lies_in(path, rule) for rule in self._private)
+        return lies_in_any(path, self._private)
 
 
 def page_route(path: str, slug: str = "", url: str = "") -> str:

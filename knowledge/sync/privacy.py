@@ -18,7 +18,17 @@ from typing import NamedTuple, Protocol
 from knowledge.config import KnowledgeConfig, PrivateRule
 from knowledge.errors import RuleUnmatched, Unpublished, Unreadable
 from knowledge.index.writer import Index
-from knowledge.pages import Listed, Listing, Page, PageSource, Skipped, folded, lies_in, source_of
+from knowledge.pages import (
+    Listed,
+    Listing,
+    Page,
+    PageSource,
+    Skipped,
+    folded,
+    lies_in,
+    lies_in_any,
+    source_of,
+)
 from knowledge.readers import why_unread
 from knowledge.stores.manifest import Entry
 from knowledge.sync.likeness import Likeness, sample_of
@@ -116,7 +126,7 @@ class Privacy:
         self._hold_moved(docs, known)
         for rule, pages in public.items():
             for path in docs.owners.keys() - (pages or ()) - self._private.keys():
-                if self._source_of(path) == rule.source and self._is_open(path):
+                if self._source_of(path) == rule.source and self._has_no_rule(path):
                     self._held.setdefault(path, rule.path + _IN_DOUBT)
         self._known = known - self._held.keys()
         self._settled = docs.sources.keys() - {rule.source for rule in unmatched}
@@ -179,7 +189,7 @@ class Privacy:
         held = self._held = {
             path: origin
             for path, origin in (doubted | self._held).items()
-            if self._is_open(path) and self._rule_of(origin)
+            if self._has_no_rule(path) and self._rule_of(origin)
         }
         for origin in {origin for origin in held.values() if origin.endswith(_IN_DOUBT)}:
             if (rule := self._rule_of(origin)) in [each.path for each in unmatched]:
@@ -192,7 +202,7 @@ class Privacy:
                 else:
                     held[path] = rule
         for path, page in list(self._private.items()):
-            if path in held or not self._is_open(path):
+            if path in held or not self._has_no_rule(path):
                 continue
             if not self._rule_of(page.through):
                 del self._private[path]
@@ -209,7 +219,9 @@ class Privacy:
         vanished = self._private.keys() - docs.present
         # A public page is read again only when a private one has just vanished.
         suspect = free if vanished & known else free - known
-        changed = [path for path in sorted(suspect) if self._is_open(path) and docs.changed(path)]
+        changed = [
+            path for path in sorted(suspect) if self._has_no_rule(path) and docs.changed(path)
+        ]
         if not changed:
             return
         likeness = Likeness({path: page.sample for path, page in self._private.items()}, vanished)
@@ -219,7 +231,7 @@ class Privacy:
             if old:
                 self._held[path] = self._private[old].through
         origins = {at: origin for path, origin in self._held.items() for at in _folders(path)}
-        for path in filter(self._is_open, (known & docs.present) - self._held.keys()):
+        for path in filter(self._has_no_rule, (known & docs.present) - self._held.keys()):
             for folder in _folders(path):
                 origins.pop(folder, None)
         new = (path for path in changed if path not in known)
@@ -256,7 +268,7 @@ class Privacy:
             )
 
     def _rule_of(self, path: str) -> str:
-        """The closest private rule over it."""
+        """Returns the narrowest private rule that covers a path; empty if none does."""
         place = folded(path)
         while place and place not in self._rules:
             place = place.rpartition("/")[0]
@@ -269,9 +281,9 @@ class Privacy:
     def _source_of(self, path: str) -> str:
         return source_of(path, self._names)
 
-    def _is_open(self, path: str) -> bool:
-        """The settings say nothing of it."""
-        return not self._rule_of(path) and not any(lies_in(path, at) for at in self._released)
+    def _has_no_rule(self, path: str) -> bool:
+        """Whether no private rule covers it, and it is not listed in `released`."""
+        return not self._rule_of(path) and not lies_in_any(path, self._released)
 
     def _save(self) -> None:
         pages = {"known": sorted(self._known), "private": self._private, "held": self._held}
@@ -313,7 +325,7 @@ def _without(listing: Listing, paths: Iterable[str]) -> Listing:
 
 
 def _pages(index: Index | None) -> list[Entry]:
-    """Its docs that have text."""
+    """Returns the entries of the index's docs pages that have text."""
     return [e for e in index.entries.values() if e.kind == "docs" and e.version] if index else []
 
 
