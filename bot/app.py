@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import re
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import (
@@ -32,14 +31,13 @@ from bot.settings.environment import (
     mistyped_settings,
     parse_settings,
     read_environment,
-    read_settings_file,
 )
 from bot.settings.fields import SettingsError
 from bot.settings.file import ConfigFile, groups_in
 from bot.settings.file_values import channel_place
+from bot.settings.find_file import CONFIG_FILE, config_path, read_config_text
 from bot.settings.read_file import read_config_file
 from knowledge.config import KnowledgeConfig, SourceConfig
-from knowledge.pages import lies_in
 
 if TYPE_CHECKING:
     from agent.agent import Agent
@@ -49,13 +47,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-CONFIG_FILE = Path("deskhand.toml")
-_MISNAMED = re.compile(
-    r"(?i)[. ]?deskhand(?: ?\(\d+\)| - copy)?\.(?:t[oml]{2,3}|ya?ml|txt)(?:\.(?:txt|rtf|toml))? ?"
-)
-_HAS_PRIVATE_RULES = "has_private_rules"
-_THEIR_PATHS = "accounts_paths"
-"""Every path that an account has had, a line each."""
 _PROCFILE_HOSTS = ("DYNO", "RAILWAY_ENVIRONMENT_NAME", "RENDER", "SCALINGO_APPLICATION_ID")
 # Any one of these would send customers' messages to LangSmith.
 _TRACING = [f"{a}_TRACING{b}" for a in ("LANGSMITH", "LANGCHAIN") for b in ("", "_V2")]
@@ -87,16 +78,12 @@ class App:
             # psycopg refuses Windows' default event loop.
             asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
         os.environ.update(dict.fromkeys(_TRACING, "false"))
-        path = settings.deskhand_config or CONFIG_FILE
-        if not (has_file := bool(settings.deskhand_config or os.path.lexists(path))):
-            _refuse_misnamed_config(settings)
-        return cls.of(settings, environment, read_settings_file(path) if has_file else None)
+        return cls.of(settings, environment, read_config_text(settings))
 
     @classmethod
     def of(cls, settings: Settings, environment: Mapping[str, str], text: str | None) -> App:
         """Puts the settings together with the text of `deskhand.toml`, if there is one."""
-        path = settings.deskhand_config or CONFIG_FILE
-        config, used = read_config_file(path, text or "", environment)
+        config, used = read_config_file(config_path(settings), text or "", environment)
         warnings = mistyped_settings(environment, used)
         if settings.deskhand_docs and settings.deskhand_docs_git:
             warnings.append("DESKHAND_DOCS is ignored, because DESKHAND_DOCS_GIT is set.")
@@ -105,7 +92,7 @@ class App:
 
     @property
     def config_path(self) -> Path:
-        return self.settings.deskhand_config or CONFIG_FILE
+        return config_path(self.settings)
 
     @property
     def knowledge_config(self) -> KnowledgeConfig:
@@ -279,32 +266,11 @@ class App:
         return platform
 
     def guarded_config(self, records: Records) -> KnowledgeConfig:
-        """Returns the index's configuration, less any way to publish private pages by omission.
+        """Returns the index's configuration, checked against the private rules of earlier runs."""
+        from bot.settings.earlier_rules import with_earlier_rules
 
-        It raises if their rules have gone along with the file, as through a forgotten mount. The
-        pages of an account that has left the file stay hidden until they are `released`.
-        """
-        from bot.records.flags import read_flag, set_flag
-
-        config = self.knowledge_config
-        with records.transaction(writes=False) as session:
-            stored = {name: read_flag(session, name) for name in (_HAS_PRIVATE_RULES, _THEIR_PATHS)}
-        if stored[_HAS_PRIVATE_RULES] and self.config_text is None:
-            raise SettingsError(
-                f"There is no ./{CONFIG_FILE}, but this data was last used with private rules. Put "
-                "the file back or set DESKHAND_CONFIG. To publish those pages, make an empty file."
-            )
-        paths = [*stored[_THEIR_PATHS].split("\n"), *(a.path for a in self.config.accounts)]
-        theirs = sorted(set(filter(None, paths)))
-        flags = {_HAS_PRIVATE_RULES: "yes" * bool(config.private), _THEIR_PATHS: "\n".join(theirs)}
-        if flags != stored:
-            with records.transaction() as session:
-                for name, value in flags.items():
-                    set_flag(session, name, value)
-        ruled = (*config.private, *config.released)
-        former = tuple(path for path in theirs if not any(lies_in(path, at) for at in ruled))
-        private, may_be_empty = (*config.private, *former), (*config.may_be_empty, *former)
-        return replace(config, private=private, may_be_empty=may_be_empty, unowned=former)
+        file = None if self.config_text is None else self.config
+        return with_earlier_rules(self.knowledge_config, file, records)
 
     def _sqlite_file(self, name: str) -> Path:
         from bot.records.unfinished import recover_restore
@@ -332,21 +298,8 @@ async def blaming_config(opening: AbstractAsyncContextManager[T]) -> AsyncIterat
 
 
 def _same_site(configured: str, docs: str) -> bool:
-    """True also if none is configured, since a header is then meant for the one given."""
+    """Whether `--docs` names the configured website. True also if no website is configured."""
     try:
         return not is_address(configured) or urlsplit(configured)[:2] == urlsplit(docs)[:2]
     except ValueError:
         return False
-
-
-def _refuse_misnamed_config(settings: Settings) -> None:
-    """Going on without it would publish its private paths."""
-    strays = [file for file in Path().glob("*") if _MISNAMED.fullmatch(file.name)]
-    docs = settings.deskhand_docs
-    if isinstance(docs, Path) and os.path.exists(docs / CONFIG_FILE):  # noqa: PTH110
-        strays.append(docs / CONFIG_FILE)
-    if stray := next(filter(Path.is_file, sorted(strays)), None):
-        raise SettingsError(
-            f"{stray} looks like the settings file, which is only read as ./{CONFIG_FILE}. "
-            "Its private rules would be ignored. Move it there, set DESKHAND_CONFIG, or remove it."
-        )
