@@ -8,7 +8,7 @@ from bot.desk.chat.actions import Action, Form, Note, text_fields, text_from
 from bot.desk.chat.controls import Control
 from bot.desk.chat.markup import block, inline, open_link
 from bot.desk.chat.messages import Button
-from bot.desk.handoffs.cards import refresh_card
+from bot.desk.handoffs.cards import of_account, refresh_card
 from bot.desk.handoffs.handoffs import open_handoffs
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
@@ -106,8 +106,8 @@ def _card(session: Session, turn: Turn, heading: str = "") -> tuple[str, list[Bu
     if turn.draft != "open":
         return f"{heading or f'**Draft {turn.draft}**'}\n\n{body}", []
     buttons = [Button(action, turn.id, label) for action, label in _LABELS.items()]
-    account = f" of **{turn.account}**" if turn.account else ""
-    return f"**Draft** for {inline(turn.author)}{account}{open_link(turn.link)}\n\n{body}", buttons
+    who = inline(turn.author) + of_account(turn)
+    return f"**Draft** for {who}{open_link(turn.link)}\n\n{body}", buttons
 
 
 def _open_draft(session: Session, action: Action) -> Turn | None:

@@ -13,16 +13,16 @@ from agent.memory.customers import Customer
 from agent.memory.removed import reworded
 from bot.desk.actions.proposals import refresh_all
 from bot.desk.actions.voiding import resting_on, void
-from bot.desk.chat.markup import block, inline
 from bot.desk.chat.messages import Message
 from bot.desk.customers import take_off_cards
 from bot.desk.drafts import redraw_draft
 from bot.desk.erasure.echoes import blank_echoes
 from bot.desk.erasure.quotes import EDITED, redraw_holders
-from bot.desk.handoffs.cards import refresh_card
+from bot.desk.handoffs.card_thread import reword_addition
+from bot.desk.handoffs.cards import cards_of_threads, refresh_card
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.compose import reply_key
-from bot.desk.replies.outbox import find_outgoing, revise
+from bot.desk.replies.outbox import find_outgoing
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.states import IS_QUEUED
@@ -30,9 +30,7 @@ from bot.desk.turns.turns import merged_turns, place_of, question_of
 from bot.records.database import Records, lock_for_transaction
 from bot.records.jobs import find_job
 from bot.records.scrubbing import note_deletion
-from bot.records.tables import Handoff, Turn
-
-_RELAYED_CHARACTERS = 1000
+from bot.records.tables import Turn
 
 
 def reword(
@@ -69,13 +67,10 @@ def reword(
     for lead in leads:
         redraw_draft(session, lead)
     for id in ids:
-        said = block(message.text, _RELAYED_CHARACTERS)
-        revise(session, f"relay:{id}", f"{inline(message.author)} added, and then edited:\n{said}")
+        reword_addition(session, id, message)
     for thread_key in thread_keys:
         refresh_all(session, thread_key)
-    for card in set(
-        session.scalars(select(Handoff.card).where(Handoff.thread_key.in_(thread_keys)))
-    ):
+    for card in cards_of_threads(session, thread_keys):
         refresh_card(session, card)
 
 

@@ -24,7 +24,7 @@ from bot.desk.handoffs.cards import ErasedBecause
 from bot.desk.past import erasing as past
 from bot.desk.pending import mark_done
 from bot.desk.triage.recent import RecentPosts
-from bot.desk.turns.edits import outdated_versions, was_heard_before
+from bot.desk.turns.edits import first_id, outdated_versions, was_heard_before
 from bot.desk.turns.forgotten import note_forgotten
 from bot.desk.turns.resolutions import WAITS, keep_resolutions
 from bot.desk.turns.turns import place_of, thread_key_of, turn_id, versions_of
@@ -244,7 +244,7 @@ def _context_as(id: str) -> ColumnElement[bool]:
 
 def _stale_context(session: Session, edited: Message) -> list[str]:
     """Not where the message is a turn too, since memory gets a turn's new words."""
-    id = turn_id(edited.place.platform, edited.place.channel, edited.id)
+    id = first_id(edited)
     turn = session.get(Turn, id)
     own = place_of(turn).key if turn and turn.text else ""
     return [

@@ -1,6 +1,6 @@
 """Draws the cards that staff see for hand-offs. An outage or a run of requests shares one card."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Literal
 
@@ -59,6 +59,10 @@ def on_card(session: Session, card: str) -> Sequence[Handoff]:
 def open_on_card(session: Session, card: Outgoing) -> Sequence[Handoff]:
     still_open = select(Handoff).where(Handoff.resolved_at.is_(None))
     return session.scalars(still_open.where(card_key("") + Handoff.card == card.key)).all()
+
+
+def cards_of_threads(session: Session, thread_keys: Collection[str]) -> set[str]:
+    return set(session.scalars(select(Handoff.card).where(Handoff.thread_key.in_(thread_keys))))
 
 
 def under(card: Outgoing) -> Place:
@@ -197,8 +201,12 @@ def customer(named: Handoff | Proposal | None, turn: Turn, channel_name: str = "
     channel = inline(f"#{channel_name}" if channel_name else turn.channel, 40)
     platform = title_of(turn.platform)
     where = f"a {platform} DM" if turn.direct else f"{channel} on {platform}"
-    account = f" of **{turn.account}**" if turn.account else ""
-    return f"{name}{who}{account} in {where}"
+    return f"{name}{who}{of_account(turn)} in {where}"
+
+
+def of_account(turn: Turn) -> str:
+    """Returns the words that follow a customer's name to give their account, if they have one."""
+    return f" of **{turn.account}**" if turn.account else ""
 
 
 def subject(session: Session, handoff: Handoff) -> str:

@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
-from bot.desk.handoffs.cards import ErasedBecause, card_key, on_card, refresh_summary
-from bot.desk.handoffs.handoffs import ask_for_summary, open_handoffs, set_silent
+from bot.desk.handoffs.cards import (
+    ErasedBecause,
+    card_key,
+    cards_of_threads,
+    on_card,
+    refresh_summary,
+)
+from bot.desk.handoffs.handoffs import open_handoffs, set_silent
+from bot.desk.handoffs.summary_jobs import ask_for_summary
 from bot.desk.turns import states
 from bot.desk.turns.turns import merged_turns, place_of
 from bot.records.jobs import find_job
@@ -18,7 +25,7 @@ def erase_from_handoffs(session: Session, turns: Sequence[Turn], why: ErasedBeca
     """Takes turns out of hand-offs, before they are blanked. Returns the cards to redraw."""
     ids = [turn.id for turn in turns]
     thread_keys = {turn.thread_key for turn in turns}
-    cards = set(session.scalars(select(Handoff.card).where(Handoff.thread_key.in_(thread_keys))))
+    cards = cards_of_threads(session, thread_keys)
     erase_summaries(session, Turn.id.in_(ids))
     for turn in turns:
         _pass_to_another_message(session, turn, ids)

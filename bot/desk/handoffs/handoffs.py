@@ -1,46 +1,39 @@
 """Opens hand-offs, carries messages between the customer and staff, and resolves them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid4
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.channels.modes import SPEAKING, chosen_mode, mode_now
-from bot.desk.chat.markup import block, inline
-from bot.desk.chat.messages import Button, Message, Place
+from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs import cards
+from bot.desk.handoffs.card_thread import post_addition
 from bot.desk.handoffs.cards import card_key, on_card, post_card, refresh_card
-from bot.desk.handoffs.reasons import PASSED_ON, Reason, current_outage
+from bot.desk.handoffs.reasons import PASSED_ON, Reason
+from bot.desk.handoffs.shared_cards import card_to_join
+from bot.desk.handoffs.summary_jobs import ask_for_summary
 from bot.desk.handoffs.tickets import ticket_key, ticket_subject
 from bot.desk.hours import WEEKDAYS
 from bot.desk.policy import URGENT, Policy
 from bot.desk.replies.compose import Composer
-from bot.desk.replies.outbox import Condition, find_outgoing, said_in, say
+from bot.desk.replies.outbox import Condition, find_outgoing
 from bot.desk.turns import states
 from bot.desk.turns.clocks import start_clock
 from bot.desk.turns.history import mark_solved_later, note_event
 from bot.desk.turns.resolutions import set_resolution, unset_resolution
 from bot.desk.turns.states import IS_WATCHED
-from bot.desk.turns.turns import HTTP, merged_turns
-from bot.digest import digest
+from bot.desk.turns.turns import HTTP, merged_turns, stand_in
 from bot.records.database import lock_for_transaction
-from bot.records.jobs import add_job, one_of
-from bot.records.tables import Conversation, Handoff, Outgoing, Turn, now
+from bot.records.jobs import add_job
+from bot.records.tables import Conversation, Handoff, Turn, now
 
 _ONE_TICKET_IN = timedelta(days=1)
 _LOOK_AGAIN = timedelta(minutes=1)
-_RELAYED_CHARACTERS = 6000
-_MOST_SUMMARIES = 8
-"""The most model calls for one hand-off's summary, counting failures and rewrites."""
-_SUMMARIES_AT_ONCE = 4
 _STILL_TYPING_SECONDS = 3.0
-_UNSEEN = (
-    "**The customer can't see this thread.** To reach them, use the card's buttons, "
-    "or write in their own thread."
-)
 
 
 @dataclass(frozen=True)
@@ -63,23 +56,7 @@ def open_handoffs(session: Session, thread_key: str | None = None) -> Sequence[H
 def reply_to(session: Session, handoff: Handoff) -> Turn:
     """Returns the turn that a reply answers or, if that was erased, an unstored stand-in."""
     turn = session.get_one(Turn, handoff.turn_id)
-    if not handoff.place:
-        return turn
-    place = asdict(Place.from_key(handoff.place))
-    return Turn(id="", text="", direct=turn.direct, **place)
-
-
-def wants_summary(handoff: Handoff) -> bool:
-    joined_an_outage = handoff.label == cards.OUTAGE and handoff.card != handoff.id
-    is_over = handoff.first_reply_at or handoff.resolved_at or handoff.erased_because
-    return not (joined_an_outage or is_over) and handoff.summary_attempts < _MOST_SUMMARIES
-
-
-def ask_for_summary(session: Session, handoff: Handoff, seconds: float = 0.0) -> None:
-    """Schedules the model's summary of a hand-off, unless it is to get no more."""
-    if wants_summary(handoff):
-        key = one_of(_SUMMARIES_AT_ONCE, "summary", handoff.id)
-        add_job(session, "summary", handoff.id, key=key, at=now() + timedelta(seconds=seconds))
+    return stand_in(turn, Place.from_key(handoff.place)) if handoff.place else turn
 
 
 def set_silent(session: Session, thread_key: str, silent: bool) -> None:
@@ -130,7 +107,9 @@ class Handoffs:
         return message
 
     def _open(self, session: Session, turn: Turn, reason: Reason) -> Handoff:
-        handoff = self._record(session, turn, reason, self._shared_card(session, turn, reason))
+        handoff = self._record(
+            session, turn, reason, card_to_join(session, self._policy, turn, reason)
+        )
         self._remind_later(session, handoff)
         since = turn.sent_at if reason.label == cards.UNANSWERED else handoff.opened_at
         start_clock(session, self._policy, turn, since)
@@ -203,32 +182,6 @@ class Handoffs:
         contact = self._policy.contact
         phrase = "contact" if contact else "no_contact"
         return HandoffMessage(self._composer.phrase(phrase, turn, contact=contact))
-
-    def _shared_card(self, session: Session, turn: Turn, reason: Reason) -> str:
-        if reason.label not in (cards.OUTAGE, cards.UNANSWERED):
-            return ""
-        lock_for_transaction(session, reason.label)
-        if reason.label == cards.OUTAGE:
-            return current_outage(session, turn.account)
-        # Only a card of its own has Reply, and staff can't write in a DM.
-        if turn.direct or turn.account:
-            return ""
-        since = now() - timedelta(minutes=max(self._policy.unanswered_minutes, 1))
-        place = reason.route.channel or self._policy.staff_channel
-        recent = select(Handoff.id).join(Outgoing, Outgoing.key == card_key("") + Handoff.id)
-        recent = recent.join(Turn, Turn.id == Handoff.turn_id).where(
-            ~Turn.direct,
-            Turn.account == "",
-            Handoff.label == cards.UNANSWERED,
-            Handoff.resolved_at.is_(None),
-            Handoff.claimed_by == "",
-            Handoff.opened_at > since,
-            Outgoing.place == (place and place.key),
-            Outgoing.ping_group == reason.route.group,
-        )
-        card = session.scalar(recent.order_by(Handoff.opened_at.desc()).limit(1)) or ""
-        count = session.scalar(select(func.count()).where(Handoff.card == card)) or 0
-        return card if count < cards.ON_ONE_CARD else ""
 
     def _ticket_only(self, session: Session, turn: Turn, reason: Reason) -> None:
         """Makes a ticket with no card. As nobody resolves it, a thread gets one a day at most."""
@@ -356,17 +309,6 @@ class Handoffs:
             card = find_outgoing(session, card_key(handoff.card))
             if card and is_news and (from_anyone or turn.author == asked.author):
                 ask_for_summary(session, handoff, _STILL_TYPING_SECONDS)
-                added = block(turn.text, _RELAYED_CHARACTERS) + cards.attachments([turn])
-                text = f"{inline(turn.author)} added:\n{added}"
-                key, place = f"relay:{turn.id}", cards.under(card)
-                say(session, key, place, text, turn_id=turn.id, title="Hand-off", is_card=True)
+                post_addition(session, card, turn)
                 return True
         return False
-
-
-def warn_under_card(session: Session, message: Message) -> None:
-    """Warns staff who type under an open card that the customer can't see it."""
-    place, above = message.place, message.replies_to or message.place.thread
-    card = said_in(session, place, above) if above != message.id else None
-    if card and cards.open_on_card(session, card):
-        say(session, f"unseen:{digest(card.key, message.author)}", place, _UNSEEN, title="Hand-off")

@@ -12,7 +12,8 @@ from bot.desk.chat.markup import inline
 from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import Refused
 from bot.desk.handoffs.cards import open_on_card
-from bot.desk.handoffs.handoffs import Handoffs, ask_for_summary, set_silent
+from bot.desk.handoffs.handoffs import Handoffs, set_silent
+from bot.desk.handoffs.summary_jobs import ask_for_summary
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import find_outgoing, say
 from bot.desk.turns.turns import thread_key_of

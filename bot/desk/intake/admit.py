@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from bot.desk.channels.modes import SPEAKING, chosen_mode, known_channel, mode_now
 from bot.desk.chat.messages import Message, Place
-from bot.desk.handoffs.handoffs import open_handoffs, warn_under_card
+from bot.desk.handoffs.card_thread import warn_under_card
+from bot.desk.handoffs.handoffs import open_handoffs
 from bot.desk.policy import MESSAGE_CHARACTERS, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.turns import states

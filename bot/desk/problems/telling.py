@@ -1,6 +1,6 @@
 """Tells a problem's reporters, at staff's press, of a workaround or of how it ended."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
@@ -17,7 +17,7 @@ from bot.desk.problems.filing import Filing
 from bot.desk.problems.problems import reports_of
 from bot.desk.problems.reporting import account_reading
 from bot.desk.replies.outbox import News
-from bot.desk.turns.turns import thread_key_of
+from bot.desk.turns.turns import stand_in
 from bot.records.database import Records
 from bot.records.jobs import drop_job
 from bot.records.tables import Problem, Report, Turn
@@ -120,5 +120,4 @@ def _in_thread(report: Report, turn: Turn) -> Turn:
     if not turn.erased:
         return turn
     place = Place.from_key(report.place)
-    kept = {"direct": turn.direct, "language": turn.language, "account": turn.account}
-    return Turn(id=turn.id, text="", thread_key=thread_key_of(place), **kept, **asdict(place))
+    return stand_in(turn, place, id=turn.id, language=turn.language, account=turn.account)

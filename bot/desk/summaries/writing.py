@@ -16,8 +16,8 @@ from bot.desk.chat.markup import shorten
 from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.handoffs.cards import card_key, on_card, refresh_summary
-from bot.desk.handoffs.handoffs import wants_summary
 from bot.desk.handoffs.summary import SUMMARY_CHARACTERS
+from bot.desk.handoffs.summary_jobs import wants_summary
 from bot.desk.policy import Policy
 from bot.desk.turns.spend import charge_turn, spend_reached
 from bot.desk.turns.states import IS_QUEUED

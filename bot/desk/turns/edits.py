@@ -49,6 +49,7 @@ def version_id(message: Message) -> str:
 
 
 def first_id(message: Message) -> str:
+    """Returns the id of the message's first turn, with which those of its edits begin."""
     return turn_id(message.place.platform, message.place.channel, message.id)
 
 

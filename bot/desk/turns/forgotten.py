@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Message
-from bot.desk.turns.turns import turn_id
+from bot.desk.turns.edits import first_id
 from bot.digest import digest
 from bot.records.flags import read_flag, read_flags, set_flag
 from bot.records.tables import Turn
@@ -24,7 +24,7 @@ def is_erased(session: Session, message: Message) -> bool:
     when = read_flag(session, _flag(message.posted_for or message.author))
     if when and message.sent_at <= datetime.fromisoformat(when):
         return True
-    id = turn_id(message.place.platform, message.place.channel, message.id)
+    id = first_id(message)
     return bool(session.scalar(select(Turn.erased).where(Turn.id == id)))
 
 

@@ -71,6 +71,14 @@ def new_turn(message: Message, trigger: Trigger, id: str = "") -> Turn:
     )
 
 
+def stand_in(
+    erased: Turn, place: Place, *, id: str = "", language: str = "", account: str = ""
+) -> Turn:
+    """Returns a turn, never stored, by which to post at the place that an erased one has lost."""
+    kept = {"direct": erased.direct, "language": language, "account": account}
+    return Turn(id=id, text="", thread_key=thread_key_of(place), **kept, **asdict(place))
+
+
 def add_turn(session: Session, turn: Turn) -> None:
     """Stores a turn in its thread's conversation. In a DM, a day's silence begins a new one."""
     turn.conversation = turn.id
