@@ -52,6 +52,7 @@ class WorkQueue:
         self._has_woken = asyncio.Event()
         self._working: dict[str, asyncio.Task[None]] = {}
         self._look_again: set[str] = set()
+        self._idle_since: dict[str, float] = {}
         self._feeder: asyncio.Task[None] | None = None
         self._closing = False
         loop = asyncio.get_running_loop()
@@ -86,7 +87,7 @@ class WorkQueue:
         if gone := await dead_among({w.executor_id for w in running if w.executor_id}):
             logger.warning("Taking over the work of %d stopped replica(s)", len(gone))
             await self._call(partial(DBOS.recover_workflows, sorted(gone)))
-        if stuck := list(filter(self._is_stuck, running)):
+        if stuck := self._stuck_among(running):
             await self._call(partial(self._client.cancel_workflows, [w.workflow_id for w in stuck]))
             for workflow in stuck:
                 self.wake(workflow.queue_partition_key or "")
@@ -137,11 +138,16 @@ class WorkQueue:
             polling_interval_sec=_POLL_SECONDS,
         )
 
-    def _is_stuck(self, workflow: WorkflowStatus) -> bool:
-        """Whether it is ours and has no worker: a full disk or an outage swallowed its end."""
-        is_old = (workflow.dequeued_at or 0) < 1000 * (time.time() - _STUCK_SECONDS)
-        is_ours = workflow.executor_id == self._replica
-        return is_old and is_ours and workflow.queue_partition_key not in self._working
+    def _stuck_among(self, running: list[WorkflowStatus]) -> list[WorkflowStatus]:
+        """Returns ours that have long had no worker: a full disk or an outage swallowed the end.
+
+        One look proves nothing, since a workflow has none while it starts or ends.
+        """
+        ours = (workflow for workflow in running if workflow.executor_id == self._replica)
+        idle = [each for each in ours if each.queue_partition_key not in self._working]
+        now, since = time.monotonic(), self._idle_since
+        self._idle_since = {each.workflow_id: since.get(each.workflow_id, now) for each in idle}
+        return [each for each in idle if now - self._idle_since[each.workflow_id] > _STUCK_SECONDS]
 
     async def _feed(self) -> None:
         while await self._has_woken.wait():

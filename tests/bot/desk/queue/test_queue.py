@@ -60,3 +60,25 @@ async def test_a_key_is_woken_when_due_and_ended_workflows_are_deleted(records):
         assert looks[1] >= looks[0] + 0.5
         while await asyncio.to_thread(DBOS.list_workflows):
             await queue.tidy()
+
+
+async def test_a_workflow_that_ends_during_a_sweep_is_not_cancelled(records, monkeypatch):
+    monkeypatch.setattr("bot.desk.queue.queue._STUCK_SECONDS", 0)
+    looks, may_finish = [], asyncio.Event()
+
+    async def attend(key):
+        looks.append(key)
+        await may_finish.wait()
+
+    async def let_it_finish(_):
+        may_finish.set()
+        await until(lambda: not queue._working)
+        return set()
+
+    async with running(records, attend) as queue:
+        cancelled = []
+        monkeypatch.setattr(queue._client, "cancel_workflows", cancelled.extend)
+        queue.wake("key")
+        await until(lambda: looks)
+        await queue.sweep(["key"], let_it_finish)
+        assert cancelled == []
