@@ -72,7 +72,9 @@ def _traced(node: Callable[[State, Run], Awaitable[State]]) -> Any:
         update = await node(state, runtime.context)
         note, failed = update.pop("note", ""), update.pop("failed", False)
         seconds, change = time.monotonic() - started, update.pop("change", "")
-        runtime.context.record(Step(node.__name__, seconds, note, failed, change))
+        name = node.__name__
+        following = _EDGES.get(name) or _BRANCHES[name][update["next"]]
+        runtime.context.record(Step(name, seconds, note, failed, change, following=following))
         return update
 
     return run

@@ -86,6 +86,8 @@ class Step:
     """Sentences taken out (-) and put in (+). A model's unverified words: for staff alone."""
     is_personal: bool = False
     """It read the asker's own data, so the reply is for them alone."""
+    following: str = ""
+    """The node that runs next."""
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from knowledge.pages import PageSource, SourceKind, source_of
 from knowledge.quotation.precedence import COMPARED_PASSAGES, Precedence
 from knowledge.quotation.select import quote
 from knowledge.quotation.surroundings import surroundings
-from knowledge.quotation.whole import short_pages, whole_docs
+from knowledge.quotation.whole import leading_pages, short_pages, whole_docs
 from knowledge.quotation.widening import widen
 from knowledge.results import Filters, Findings, Passage, Quotation
 from knowledge.scope import Scope
@@ -257,6 +257,10 @@ class KnowledgeBase:
         return (
             self._read(partial(short_pages, tokens=tokens), scope, Filters(paths=scope.own)) or ()
         )
+
+    def leading_pages(self, scope: Scope, first: Sequence[str], count: int) -> list[list[Passage]]:
+        """Returns the passages of that many pages, beginning with those of `first`."""
+        return self._read(partial(leading_pages, first=first, count=count), scope) or []
 
     def widen(self, findings: Findings, scope: Scope, tokens: int) -> tuple[Passage, ...]:
         """Grows the findings to whole sections or short pages, in about this many tokens."""

@@ -23,6 +23,7 @@ from bot.desk.answering.http import HttpQuestions
 from bot.desk.answering.no_reply import NoReply
 from bot.desk.answering.record import AnswerRecorder
 from bot.desk.answering.respond import Responder
+from bot.desk.answering.status import PaneStatus
 from bot.desk.channels.commands import ChannelCommands
 from bot.desk.channels.names import ChannelNames
 from bot.desk.chat.controls import DECLARED, Menu
@@ -36,6 +37,7 @@ from bot.desk.erasure.erasure import Erasure
 from bot.desk.erasure.restored import finish_restore
 from bot.desk.feedback.corrections import Corrections
 from bot.desk.feedback.votes import Feedback
+from bot.desk.first_questions import FirstQuestions
 from bot.desk.gaps.follow_up import FollowUps
 from bot.desk.gaps.grouping import GapGrouper
 from bot.desk.gaps.replay import Replayer
@@ -152,6 +154,10 @@ class Desk:
         context = ContextReader(records, platforms)
         no_reply = NoReply(policy, handoffs)
         accounts = BatchAccounts(records, policy, knowledge, context)
+        status = PaneStatus(records, platforms, composer)
+        self._first_questions = FirstQuestions(
+            records, policy, knowledge, phrases, lambda: self.follow_settings()
+        )
         chat = self.questions = ChatQuestions(
             records,
             agent,
@@ -163,6 +169,7 @@ class Desk:
             reasons,
             no_reply,
             accounts,
+            status,
         )
         self._catch_up = CatchUp(records, policy, platforms, self._receiver.store_history, recheck)
         delivery = Delivery(
@@ -215,6 +222,7 @@ class Desk:
             follow_ups,
             Tickets(records, policy),
             alerts,
+            status,
             self._catch_up,
             self._heartbeat,
         )
@@ -257,6 +265,7 @@ class Desk:
                 refreshed=self._catch_up.refreshed,
                 menu=MENU,
                 promise=self._router.promise,
+                first_questions=self._first_questions.choose,
             )
         )
 

@@ -17,6 +17,8 @@ PRIORITIES = ("normal", "high", "urgent")
 MESSAGE_CHARACTERS = 30_000
 ATTACHMENT_BYTES = 10 * 2**20
 ATTACHMENTS = 5
+FIRST_QUESTIONS = 4
+FIRST_QUESTION_CHARACTERS = 150
 
 
 def solved_source(channel: str) -> str:
@@ -83,6 +85,8 @@ class Policy:
     default_mode: Mode = "mention"
     dm_mode: Mode | None = None
     """None to follow the default mode."""
+    first_questions: tuple[str, ...] | None = None
+    """What a DM suggests asking. None to draw them from the public pages."""
     channels: Mapping[str, ChannelRule] = field(default_factory=dict)
     private: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each private path, with the channels that may see it."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from discord import ApplicationFlags
 
 from bot.desk.chat.controls import Menu
+from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import (
     Check,
     DeskEvents,
@@ -118,6 +119,15 @@ class DiscordPlatform:
 
     async def list_dms(self) -> list[str]:
         return []  # Discord tells a bot of no DM until a message arrives in it.
+
+    async def has_pane(self, message: Message) -> bool:
+        return False
+
+    async def set_title(self, place: Place, title: str) -> None:
+        """Does nothing: Discord has no pane."""
+
+    async def show_status(self, place: Place, text: str) -> None:
+        """Does nothing: Discord has no pane."""
 
     async def close(self) -> None:
         if self._events:

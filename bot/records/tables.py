@@ -74,6 +74,7 @@ JobKind = Literal[
     "reply clock",
     "draft issue",
     "file issue",
+    "clear status",
 ]
 DraftState = Literal["", "open", "sent", "edited", "discarded"]
 GapState = Literal["", "new", "open", "filled"]

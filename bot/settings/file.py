@@ -21,7 +21,7 @@ from pydantic import (
 )
 
 from bot.desk.hours import Shift
-from bot.desk.policy import solved_source
+from bot.desk.policy import FIRST_QUESTION_CHARACTERS, FIRST_QUESTIONS, solved_source
 from bot.desk.trackers.tracker import TrackerConfig, open_tracker
 from bot.platforms import PLATFORMS
 from bot.settings.environment import did_you_mean, site_address
@@ -290,9 +290,14 @@ def _bound_parameters(tool: LookupTable | ActionTable) -> dict[str, str]:
     return bound
 
 
+_Question = Annotated[Text, Field(max_length=FIRST_QUESTION_CHARACTERS)]
+_FirstQuestions = Annotated[tuple[_Question, ...], Field(max_length=FIRST_QUESTIONS)]
+
+
 class ConfigFile(Table):
     default_mode: AnyMode = "mention"
     dm_mode: AnyMode | None = None
+    first_questions: _FirstQuestions | None = None
     channels: dict[ChannelPlace, ChannelTable] = {}
     sources: tuple[SourceTable, ...] = ()
     private: tuple[PrivateTable, ...] = ()

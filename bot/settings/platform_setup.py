@@ -34,8 +34,8 @@ class PlatformSetup:
     asked: Mapping[str, str]
     """The settings that `init` asks for and has flags for, each with how its value must start."""
     steps: str
-    """What `init` prints first. `{link}` stands for the creation link."""
-    creation_link: Callable[[Menu], str] | None = None
+    """What `init` prints first. `{0}` and so on stand for the creation links."""
+    creation_links: Callable[[Menu], list[str]] | None = None
 
     @property
     def tokens(self) -> list[str]:

@@ -27,6 +27,7 @@ def policy(settings: Settings, config: ConfigFile, variables: Iterable[str] = ()
     return Policy(
         default_mode=config.default_mode,
         dm_mode=config.dm_mode,
+        first_questions=config.first_questions,
         channels={place.channel: ChannelRule(platform=place.platform) for place in theirs}
         | {
             place.channel: ChannelRule(platform=place.platform, **dict(rule))

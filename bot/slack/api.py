@@ -60,6 +60,8 @@ class Identity:
     """The workspace's address, with no closing slash."""
     missing_scopes: frozenset[str] | None = None
     """Of the manifest's; None if the server doesn't tell."""
+    is_agent: bool = False
+    """The app has Slack's Agents feature on."""
 
 
 class Rejected(Refused):

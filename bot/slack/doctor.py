@@ -18,6 +18,8 @@ async def run_checks(api: SlackApi, members: Members, staff_channel: str) -> lis
         Check("Slack bot token", True, f"logged in to {identity.team_name or identity.team}"),
         _check_scopes(identity.missing_scopes),
     ]
+    if identity.is_agent:
+        checks.append(Check("Slack agent pane", True, "on if your plan has it; not for guests"))
     trials = {"Slack events": try_events(api)}
     if members.staff_group:
         trials["Slack staff group"] = members.check_group(members.staff_group)

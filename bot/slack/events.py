@@ -7,6 +7,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.background import describe
+from bot.desk.chat.messages import Place
 from bot.desk.chat.platform import DeskEvents
 from bot.logs import LogOnce
 from bot.slack.api import Payload, SlackApi, sdk_logger
@@ -18,6 +19,7 @@ from bot.slack.interactions import (
     read_shortcut,
     read_submission,
 )
+from bot.slack.pane import Pane
 from bot.slack.reading import PLATFORM, deleted_id, read_message, written
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ _ANY = re.compile(".*")
 
 
 def build_app(
-    api: SlackApi, desk: DeskEvents, interactions: Interactions, history: History
+    api: SlackApi, desk: DeskEvents, interactions: Interactions, history: History, pane: Pane
 ) -> AsyncApp:
     app, failures = _bare_app(api), LogOnce(log, seconds=60)
 
@@ -36,12 +38,19 @@ def build_app(
         channel = event.get("channel", "")
         if deleted := deleted_id(event):
             await desk.withdraw(PLATFORM, channel, deleted)
+            if event.get("channel_type") == "im" and event["subtype"] == "message_changed":
+                pane.drop_title(Place(PLATFORM, channel, deleted))  # Its thread lives on.
         elif message := read_message(raw := written(event), channel, api.identity.user):
             history.note_files(raw)
             await desk.receive(message)
 
     for name in EVENTS:
         app.event(name)(on_message)
+
+    @app.event("app_home_opened")
+    async def on_opening(event: Payload) -> None:
+        if event.get("tab") == "messages":
+            pane.opened(Place(PLATFORM, event["channel"]), desk.first_questions)
 
     @app.event(_ANY)
     async def on_other_event() -> None:

@@ -4,7 +4,7 @@ import re
 
 from bot.desk.chat.platform import Misconfigured
 from bot.slack.api import ADD_SCOPES, COPY_BOT_TOKEN, Identity, Rejected, SlackApi
-from bot.slack.manifest import read_manifest
+from bot.slack.manifest import AGENT_SCOPE, read_manifest
 
 ESSENTIAL_SCOPES = frozenset({"app_mentions:read", "channels:history", "chat:write", "im:history"})
 READING_SCOPES = frozenset({"channels:history", "channels:read", "groups:read", "users:read"})
@@ -36,6 +36,7 @@ async def identify(api: SlackApi) -> Identity:
         team_name=reply["team"] or "",
         url=(reply["url"] or "https://slack.com").rstrip("/"),
         missing_scopes=wanted.difference(granted) if granted else None,
+        is_agent=AGENT_SCOPE in granted,
     )
 
 

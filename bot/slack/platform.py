@@ -16,6 +16,7 @@ from bot.slack.events import build_app
 from bot.slack.history import History
 from bot.slack.interactions import Interactions
 from bot.slack.members import Members
+from bot.slack.pane import Pane
 from bot.slack.posting import Posting
 from bot.slack.reading import PLATFORM
 from bot.slack.rendering import render
@@ -36,6 +37,7 @@ class SlackPlatform:
         self._members = members = Members(self._api, staff_group)
         self._history = history = History(self._api)
         self._interactions = Interactions(self._api)
+        self._pane = pane = Pane(self._api)
         self._app: AsyncApp | None = None
         self._socket: SocketMode | None = None
 
@@ -54,6 +56,8 @@ class SlackPlatform:
         whole = Transcripts(self._api, history)
         self.transcript, self.transcripts = whole.transcript, whole.transcripts
         self.names_of_user = members.names_of_user
+        self.has_pane, self.set_title = pane.has_pane, pane.set_title
+        self.show_status = pane.show_status
 
     def set_staff_group(self, group: str) -> None:
         self._members.staff_group = group.strip()
@@ -78,7 +82,7 @@ class SlackPlatform:
         self._api.only_reads = True
 
     async def listen(self, desk_events: DeskEvents) -> None:
-        self._app = build_app(self._api, desk_events, self._interactions, self._history)
+        self._app = build_app(self._api, desk_events, self._interactions, self._history, self._pane)
         try:
             if self._api.app_token:
                 self._socket = SocketMode(self._api, self._app)
@@ -99,6 +103,7 @@ class SlackPlatform:
 
     async def close(self) -> None:
         await self._interactions.close()
+        await self._pane.close()
         await self._api.close()
 
     async def check(self, staff_channel: str) -> list[Check]:

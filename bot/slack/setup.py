@@ -5,11 +5,13 @@ from pydantic import SecretStr
 from bot.desk.chat.platform import Platform
 from bot.settings.fields import UNSET, BaseEnvironment, HttpUrl, SettingsError, Token
 from bot.settings.platform_setup import PlatformSetup
-from bot.slack.manifest import creation_link
+from bot.slack.manifest import creation_links
 
 _STEPS = """\
   1. Open this link, pick your workspace and create the app:
-     {link}
+     {0}
+     Or this one, for Slack's agent pane. It needs a paid plan, and guests can't use the app:
+     {1}
   2. Install App > Install to Workspace. The Bot User OAuth Token (xoxb-) is SLACK_BOT_TOKEN.
   3. Basic Information > App-Level Tokens: generate one with the scope connections:write.
      It (xapp-) is SLACK_APP_TOKEN.
@@ -59,5 +61,5 @@ SETUP = PlatformSetup(
     finding_channel_id="In Slack it is at the bottom of the channel's details.",
     asked={"SLACK_BOT_TOKEN": "xox", "SLACK_APP_TOKEN": "xapp-"},
     steps=_STEPS,
-    creation_link=creation_link,
+    creation_links=creation_links,
 )

@@ -1,4 +1,6 @@
-"""Fetches all that an audience may read, or its short pages, to show a model whole."""
+"""Fetches all that an audience may read, or some of its pages, whole."""
+
+from collections.abc import Sequence
 
 from knowledge.index.visibility import narrowed
 from knowledge.index.writer import PASSAGES
@@ -37,6 +39,15 @@ def short_pages(view: View, tokens: float) -> tuple[Passage, ...]:
         if size <= SHORT_PAGE_TOKENS:
             passages, tokens = passages | page, tokens - size
     return sections(passages)
+
+
+def leading_pages(view: View, first: Sequence[str], count: int) -> list[list[Passage]]:
+    """Returns some pages of the docs: those of `first`, then those nearest the top folder."""
+    ranks = {path: rank for rank, path in enumerate(first)}
+    entries = [entry for entry in view.entries() if entry.kind == "docs" and not entry.untitled]
+    entries.sort(key=lambda e: (ranks.get(e.path, len(ranks)), e.path.count("/"), e.path))
+    pages = (list(_page(view, entry).values()) for entry in entries[:count])
+    return [page for page in pages if page]
 
 
 def _page(view: View, entry: Entry) -> dict[Spot, Passage]:

@@ -111,12 +111,12 @@ def _platforms(choice: str) -> list[str]:
 
 
 def _steps(platform: str) -> str:
-    setup, link = PLATFORMS[platform], ""
-    if setup.creation_link:
+    setup, links = PLATFORMS[platform], []
+    if setup.creation_links:
         from bot.desk.desk import MENU
 
-        link = setup.creation_link(MENU)
-    return f"{setup.title}\n{setup.steps.format(link=link)}"
+        links = setup.creation_links(MENU)
+    return f"{setup.title}\n{setup.steps.format(*links)}"
 
 
 def _checked(name: str, text: str) -> str:

@@ -13,7 +13,8 @@ from bot.desk.answering.batch import Batch
 from bot.desk.answering.context import Context, ContextReader
 from bot.desk.answering.no_reply import NoReply
 from bot.desk.answering.record import Sending
-from bot.desk.answering.respond import MOST_ATTEMPTS, Outdated, Responder
+from bot.desk.answering.respond import MOST_ATTEMPTS, OnStep, Outdated, Responder
+from bot.desk.answering.status import PaneStatus
 from bot.desk.drafts import Drafts
 from bot.desk.handoffs.reasons import Reasons, reason_in
 from bot.desk.replies.compose import Composer
@@ -38,6 +39,7 @@ class ChatQuestions:
     _reasons: Reasons
     _no_reply: NoReply
     _accounts: BatchAccounts
+    _status: PaneStatus
 
     async def take(self, batch: Batch) -> None:
         """Answers the batch, closes it with no reply, or leaves it to be gathered again.
@@ -47,9 +49,10 @@ class ChatQuestions:
         with suppress(Outdated):
             await self._responder.check_settings(batch)
             if not await self._accounts.assign(batch):
-                await self._take(batch)
+                async with self._status.shown(batch) as on_step:
+                    await self._take(batch, on_step)
 
-    async def _take(self, batch: Batch) -> None:
+    async def _take(self, batch: Batch, on_step: OnStep) -> None:
         lead = batch.lead
         # Staff who ask the bot something themselves are askers like any other.
         is_asking = batch.addressed or (batch.from_asker and not batch.unasked)
@@ -62,10 +65,12 @@ class ChatQuestions:
             if need.reaction and batch.answered_before:
                 await self._records.write(self._no_reply.move, batch, batch.answered_before)
                 return
-            is_silent = batch.mode == "off" or batch.listens_only or need.kind == "nothing"
-            await (self._listen if is_silent else self._answer)(batch, need)
+            if batch.mode == "off" or batch.listens_only or need.kind == "nothing":
+                await self._listen(batch, need)
+            else:
+                await self._answer(batch, need, on_step)
 
-    async def _answer(self, batch: Batch, need: Need) -> None:
+    async def _answer(self, batch: Batch, need: Need, on_step: OnStep) -> None:
         batch, lead, context = await self._accounts.widen(batch), batch.lead, Context()
         if batch.is_about_accounts and reason_in(need):  # "Did Acme report an outage?" is none.
             need = replace(need, kind="answer", label="", topic="")
@@ -77,7 +82,7 @@ class ChatQuestions:
         asked_at = lead.sent_at.timestamp()
         async with self._agent.cpu_slot(asked_at) if is_searched else nullcontext():
             await self._records.write(_count_attempt, lead)
-        answer = await self._responder.respond(batch, need, context, self._deliver)
+        answer = await self._responder.respond(batch, need, context, self._deliver, on_step)
         if answer.text:
             self._recent.drop(message_of(lead))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.desk.chat.messages import Place
+from bot.desk.chat.messages import Message, Place
 from bot.desk.chat.platform import Member, Platform, Refused, Unreachable
 
 
@@ -40,6 +40,10 @@ class Platforms:
         if not (platform := self.logged_in.get(place.platform)):
             return "", ""
         return await platform.name_of_user(user), await platform.name_of_channel(place.channel)
+
+    async def has_pane(self, message: Message) -> bool:
+        platform = self.logged_in.get(message.place.platform)
+        return bool(message.direct and platform and await platform.has_pane(message))
 
     async def admins_dms(self) -> list[Place]:
         """Opens a DM with each admin in the settings. A bare id is tried on each platform."""

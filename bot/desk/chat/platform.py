@@ -87,6 +87,8 @@ class DeskEvents:
     """What to register."""
     promise: Callable[[Action], Awaitable[None]]
     """Stores a submitted form, so that a kill can't lose it. Comes before its acknowledgement."""
+    first_questions: Callable[[], Awaitable[Sequence[str]]]
+    """Returns what to suggest to someone who opens a DM."""
 
 
 class Platform(Protocol):
@@ -127,6 +129,15 @@ class Platform(Protocol):
 
     async def show_working(self, message: Message) -> None:
         """Shows a reaction or typing. Tried once; never raises."""
+
+    async def has_pane(self, message: Message) -> bool:
+        """Whether that DM shows as an agent's pane, with a thread for each topic. Never raises."""
+
+    async def set_title(self, place: Place, title: str) -> None:
+        """Names a thread of a pane. Tried once; never raises."""
+
+    async def show_status(self, place: Place, text: str) -> None:
+        """Says in a pane's thread what the bot is doing, or with no text that it is done."""
 
     def render(self, markdown: str) -> list[str]:
         """Returns native text that can ping nobody, in parts that each fit one message."""

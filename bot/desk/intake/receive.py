@@ -17,6 +17,7 @@ from bot.desk.erasure.edited import reword
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.erasure.quotes import follow_edited_reply
 from bot.desk.intake.admit import Intake
+from bot.desk.intake.pane_threads import PaneThreads
 from bot.desk.policy import MESSAGE_CHARACTERS
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns.edits import first_id, outdated_versions, stored_versions, version_id
@@ -44,6 +45,7 @@ class Receiver:
 
     def __post_init__(self) -> None:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._pane = PaneThreads(self._records, self._platforms)
         self._signs = Background(_MOST_SIGNS_OF_LIFE)
         self._questions: deque[tuple[str, str]] = deque(maxlen=_REMEMBERED_QUESTIONS)
         self._storing = 0
@@ -58,11 +60,16 @@ class Receiver:
         async with thread, author:
             # Slack sends each mention twice, and the repeat needs no transaction.
             question = (message.place.key, message.id)
-            repeated = question in self._questions and not message.edited_at
-            if repeated or not await self._admit(message):
+            if question in self._questions and not message.edited_at:
                 return
-            self._questions.append(question)
-        if not self._signs.full:
+            message = await self._pane.placed(message)
+            if is_answered := await self._admit(message):
+                self._questions.append(question)
+        # An edit renames its thread even if it gets no reply, or the old words would stay.
+        is_named = message.direct and message.starts_thread and (is_answered or message.edited_at)
+        if is_named and not self._signs.full:
+            self._signs.start(self._pane.name(masked(message)))
+        if is_answered and not self._signs.full:
             self._signs.start(self._show_working(message))
 
     async def store_history(self, messages: Sequence[Message]) -> None:

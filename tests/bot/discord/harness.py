@@ -30,6 +30,7 @@ class RecordingDesk:
             self.connections.append,
             MENU,
             self.promise,
+            first_questions=None,
         )
 
     async def promise(self, action):

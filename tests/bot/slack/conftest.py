@@ -32,6 +32,7 @@ class RecordingDesk:
             self.refreshes.append,
             MENU,
             self.promise,
+            first_questions=None,
         )
 
     async def promise(self, action):

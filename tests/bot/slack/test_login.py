@@ -11,7 +11,7 @@ from bot.desk.desk import MENU
 from bot.settings.fields import SettingsError
 from bot.slack.events import EVENTS
 from bot.slack.login import ESSENTIAL_SCOPES
-from bot.slack.manifest import creation_link, whole_manifest
+from bot.slack.manifest import creation_links, whole_manifest
 from tests.fakes.slack.methods import HISTORY_SCOPES, SCOPES
 from tests.fakes.slack.workspace import APP_TOKEN, BOT_TOKEN
 
@@ -71,7 +71,9 @@ def test_the_manifest_asks_for_just_the_scopes_that_the_code_uses():
     assert methods == SCOPES.keys()
     needed = {*filter(None, SCOPES.values()), *HISTORY_SCOPES.values()}
     needed |= {"commands", "app_mentions:read", "channels:read", "groups:read"}
-    assert set(whole_manifest(MENU)["oauth_config"]["scopes"]["bot"]) == needed >= ESSENTIAL_SCOPES
+    plain, agent = (whole_manifest(MENU, pane=pane) for pane in (False, True))
+    assert set(agent["oauth_config"]["scopes"]["bot"]) == needed >= ESSENTIAL_SCOPES
+    assert set(plain["oauth_config"]["scopes"]["bot"]) == needed - {"assistant:write"}
 
 
 def test_the_manifest_has_the_events_commands_and_shortcuts():
@@ -90,6 +92,8 @@ def test_the_manifest_has_the_events_commands_and_shortcuts():
     assert settings["interactivity"]["is_enabled"] and features["app_home"]["messages_tab_enabled"]
 
 
-def test_the_creation_link_carries_the_manifest():
-    query = parse_qs(urlsplit(creation_link(MENU)).query)
-    assert json.loads(query["manifest_json"][0]) == whole_manifest(MENU)
+def test_the_creation_links_carry_the_manifests():
+    queries = (parse_qs(urlsplit(link).query) for link in creation_links(MENU))
+    plain, agent = (json.loads(query["manifest_json"][0]) for query in queries)
+    assert plain == whole_manifest(MENU) and "agent_view" not in plain["features"]
+    assert agent == whole_manifest(MENU, pane=True)

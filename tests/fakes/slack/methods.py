@@ -5,6 +5,7 @@ import re
 import time
 
 from tests.fakes.slack import markup
+from tests.fakes.slack.pane import PANE_SCOPES, PaneMethods
 from tests.fakes.slack.workspace import BOT_ID, BOT_USER, TEAM, SlackPost
 
 HISTORY_SCOPES = {
@@ -35,6 +36,7 @@ SCOPES = {
     "users.conversations": "im:read",
     "users.info": "users:read",
     "views.open": None,
+    **PANE_SCOPES,
 }
 """Each method's scope. Those of the conversations methods depend on the channel."""
 
@@ -53,8 +55,9 @@ def _all_blocks(message):
     return [block for holder in holders for block in holder.get("blocks") or ()]
 
 
-class Methods:
+class Methods(PaneMethods):
     def __init__(self, workspace):
+        super().__init__()
         self.space = workspace
         self.page_size = 1000
         self.refuses_blocks = self.refuses_attachments = False
@@ -297,6 +300,9 @@ class Methods:
     def _need(self, scope):
         if scope and scope not in self.space.scopes:
             raise SlackError("missing_scope", needed=scope)
+
+    def _refuse(self, code):
+        raise SlackError(code)
 
     def _violate(self, code, fault):
         self.space.violations.append(fault)

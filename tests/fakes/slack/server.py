@@ -31,8 +31,9 @@ class FakeSlack(FakeChat):
     staff_group = STAFF_GROUP
     bot_user = BOT_USER
 
-    def __init__(self):
-        self.space = Workspace()
+    def __init__(self, pane=False):
+        """With `pane`, the app is made from the manifest that has the agent pane."""
+        self.space = Workspace(pane)
         self.methods = Methods(self.space)
         self.delivery = Delivery()
         self.endpoints = Endpoints(self.space, self.methods, self.delivery, self._announce)
@@ -88,6 +89,11 @@ class FakeSlack(FakeChat):
     def dm(self, user):
         return self.space.dm(user)
 
+    def open_dm(self, user):
+        """They open the app's Messages tab. What it suggests is in `methods.prompts`."""
+        self.send_event(self.dm(user), {"type": "app_home_opened", "user": user, "tab": "messages"})
+        return self.dm(user)
+
     def mention(self, user):
         return f"<@{user}>"
 
@@ -105,7 +111,7 @@ class FakeSlack(FakeChat):
                 subtype="file_share" if files else None,
                 files=[self._upload(*file) for file in files] or None,
             )
-            said = Said(message["ts"], channel, thread or ("" if direct else message["ts"]))
+            said = self._said(channel, message)
             self.space.said[said.id] = said
             events = [message]
             if self.mention(BOT_USER) in text and not direct:
@@ -119,8 +125,7 @@ class FakeSlack(FakeChat):
             user = None
         message = self.space.add_message(channel, user=user, thread_ts=thread or None, **fields)
         self.send_event(channel, message)
-        direct = self.space.channels[channel].kind == "im"
-        return Said(message["ts"], channel, thread or ("" if direct else message["ts"]))
+        return self._said(channel, message)
 
     def edit(self, said, text, *, mention=False):
         with self.space.lock:
@@ -250,6 +255,12 @@ class FakeSlack(FakeChat):
 
     def allow(self, channel):
         self.space.channels[channel].forbidden = False
+
+    def _said(self, channel, message):
+        has_pane = "agent_view" in self.space.manifest["features"] and self.methods.plan_has_pane
+        is_flat = self.space.channels[channel].kind == "im" and not has_pane
+        top = "" if is_flat else message["ts"]
+        return Said(message["ts"], channel, message.get("thread_ts") or top)
 
     def _typed(self, text):
         return markup.as_typed(text, {*self.space.users, *self.space.channels, STAFF_GROUP})

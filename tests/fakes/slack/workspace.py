@@ -49,9 +49,9 @@ class Channel:
 
 
 class Workspace:
-    def __init__(self):
+    def __init__(self, pane=False):
         self.lock = threading.RLock()
-        self.manifest = whole_manifest(MENU)
+        self.manifest = whole_manifest(MENU, pane=pane)
         self.scopes = set(self.manifest["oauth_config"]["scopes"]["bot"])
         self.users = {BOT_USER: {"id": BOT_USER, "team_id": TEAM, "is_bot": True}}
         self.staff = []

@@ -9,6 +9,8 @@ from agent.phrases import Phrases
 from agent.waiting import OldestFirst
 from bot.desk.answering.accounts import BatchAccounts
 from bot.desk.answering.chat import ChatQuestions
+from bot.desk.answering.status import PaneStatus
+from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import Message, Place
 from bot.desk.intake.admit import Intake
 from bot.desk.policy import Policy
@@ -89,8 +91,9 @@ async def test_a_question_that_has_not_begun_cannot_be_blamed_for_a_crash(record
     responder = SimpleNamespace(triage=AsyncMock(return_value=Need("answer")), respond=respond)
     responder.check_settings = AsyncMock()
     accounts = BatchAccounts(records, Policy(), None, None)
+    status = PaneStatus(records, Platforms(()), None)
     chat = ChatQuestions(
-        records, agent, AsyncMock(), responder, None, None, Mock(), None, None, accounts
+        records, agent, AsyncMock(), responder, None, None, Mock(), None, None, accounts, status
     )
     async with line.hold(0):
         work = asyncio.create_task(worker_that(records, chat.take).attend(await ask("U1", "1")))
