@@ -7,7 +7,8 @@ from dataclasses import replace
 from knowledge.text.details import EMAIL, LEFT_OUT, LINK, Span, left_out, redact
 from knowledge.text.identifiers import identifiers_in, logins_in
 from knowledge.text.language import language_of
-from knowledge.text.people import SIGN_OFF, people_by_text
+from knowledge.text.name_cues import SIGN_OFF
+from knowledge.text.people import people_by_text
 from knowledge.text.postal import addresses_in, firms_in
 from knowledge.text.words import STOP_WORDS
 from knowledge.threads import Thread
