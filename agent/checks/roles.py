@@ -1,9 +1,7 @@
 """Tells what a sentence of a reply does, from the examples that it is spelled like."""
 
-import tomllib
 from collections import Counter
 from functools import cache, lru_cache
-from pathlib import Path
 from threading import Lock
 from typing import Literal, get_args
 
@@ -11,6 +9,7 @@ import numpy as np
 from cachetools import cached
 
 from knowledge.encoders.embedder import Vectors
+from knowledge.text.examples import read_examples
 from knowledge.text.spelling import spellings
 from knowledge.text.words import content_words
 
@@ -48,8 +47,8 @@ def talk_words() -> frozenset[str]:
 
 
 def _examples() -> list[tuple[str, Role]]:
-    written = tomllib.loads(Path(__file__).with_name("roles.toml").read_text(encoding="utf-8"))
-    return [(line, role) for role in ROLES for line in written[role].strip().splitlines()]
+    written = read_examples(__package__, "roles.toml")
+    return [(line, role) for role in ROLES for line in written[role]]
 
 
 @cached({}, lock=Lock())

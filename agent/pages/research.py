@@ -19,6 +19,7 @@ from agent.private_pages import not_public, repeats_private_page
 from agent.web.engines import SearchFailed
 from agent.web.policy import web_query
 from agent.web.subject import is_company_business
+from knowledge.encoders.embedder import closeness_of
 from knowledge.text.details import CONTACT, LEFT_OUT, LINK, REFERENCE, details_in, redact, without
 from knowledge.text.names import people_in, with_their_parts
 from knowledge.text.sentences import questions, sentences
@@ -96,7 +97,7 @@ def _on_topic(run: Drafting) -> list[Exchange]:
     texts = [*own, *(each.question for each in brief.others)]
     vectors = run.knowledge.embed([text[:_QUESTION_CHARACTERS] for text in texts])
     floor = run.knowledge.unrelated_cosine()
-    closeness = ((vectors[len(own) :] @ vectors[: len(own)].T).max(axis=1) - floor) / (1 - floor)
+    closeness = closeness_of((vectors[len(own) :] @ vectors[: len(own)].T).max(axis=1), floor)
     return [brief.others[n] for n in (-closeness).argsort() if closeness[n] >= _ON_TOPIC]
 
 

@@ -1,9 +1,7 @@
 """Judges whether a question is the company's own business, which stays off the web."""
 
 import re
-import tomllib
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
@@ -13,6 +11,7 @@ from agent.model.output import Subject
 from agent.web.policy import web_query
 from knowledge.encoders.embedder import Vectors, unit
 from knowledge.knowledge_base import KnowledgeBase
+from knowledge.text.examples import read_examples
 from knowledge.text.language import language_of
 from knowledge.text.sentences import questions
 
@@ -52,8 +51,8 @@ def company_score(texts: Sequence[str], knowledge: KnowledgeBase) -> float:
 @cached(LRUCache(2), key=lambda knowledge: knowledge.unrelated_cosine(), lock=Lock())
 def _fit(knowledge: KnowledgeBase) -> Callable[[Vectors], Vectors]:
     """Fits a kernel ridge regression, which scores vectors by the examples that they resemble."""
-    written = tomllib.loads(Path(__file__).with_name("examples.toml").read_text(encoding="utf-8"))
-    company, general = (written[side].strip().splitlines() for side in ("company", "general"))
+    written = read_examples(__package__, "examples.toml")
+    company, general = (written[side] for side in ("company", "general"))
     vectors = knowledge.embed([*company, *general])
     centre = vectors.mean(axis=0)
     examples = unit(vectors - centre)

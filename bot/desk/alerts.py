@@ -42,10 +42,6 @@ _WORDING: dict[Trouble, tuple[str, str]] = {
 }
 
 
-def is_raised(session: Session, trouble: Trouble) -> bool:
-    return bool(read_flag(session, f"alert:{trouble}"))
-
-
 def report(session: Session, policy: Policy, trouble: Trouble, present: bool) -> None:
     text = _WORDING[trouble][0 if present else 1]
     if tell_once(session, policy, trouble, "raised" * present, text):

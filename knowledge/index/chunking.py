@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from knowledge.pages import Page
 from knowledge.text.sentences import split_sentences
+from knowledge.text.words import closes_fence
 
 CHUNKER_VERSION = 7
 """Raise it when a reader or the chunker gives other text for the same file."""
@@ -68,7 +69,7 @@ def _blocks(text: str) -> list[str]:
     for line in text.split("\n"):
         if fence:
             blocks[-1].append(line)
-            if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+            if closes_fence(line, fence):
                 fence, ended = "", not _ITEM.match(blocks[-1][0])
         elif not line.strip():
             ended = True

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from knowledge.encoders.embedder import Vectors
+from knowledge.encoders.embedder import Vectors, closeness_of
 from knowledge.quotation.spans import excerpts
 from knowledge.results import Findings, Passage
 
@@ -49,7 +49,7 @@ class Precedence:
         asked = self._embed([(found.gist or query)[:_LINE_CHARACTERS]])[0]
 
         def close(line: _Line, to: Vectors = asked) -> float:
-            return (float(line.vector @ to) - floor) / (1 - floor)
+            return closeness_of(float(line.vector @ to), floor)
 
         first = found.passages[0]
         lines = [line for passage in private.passages for line in self._lines(passage, generation)]

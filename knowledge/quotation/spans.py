@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Literal
 
 from knowledge.text.sentences import split_sentences
+from knowledge.text.words import closes_fence
 
 Shape = Literal["sentence", "label", "item", "row", "steps", "code"]
 
@@ -53,8 +54,7 @@ def with_fences_closed(text: str) -> str:
 def _fence_after(line: str, fence: str) -> str:
     """The fence that is open after this line."""
     if fence:
-        closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
-        return "" if closes else fence
+        return "" if closes_fence(line, fence) else fence
     opening = _FENCE.match(line)
     return opening[1] if opening else ""
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from knowledge.encoders.embedder import closeness_of
 from knowledge.index.chunking import Chunk
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PAGES, PASSAGES, chunk_in, chunks_of, in_context
@@ -188,7 +189,7 @@ class Gatherer:
         return [{p.id: p.score for p in next(found)} if q.vector else {} for q in queries]
 
     def above_floor(self, cosine: float) -> float:
-        return (cosine - self.floor) / (1 - self.floor)
+        return closeness_of(cosine, self.floor)
 
 
 def _page_of(passage: Point) -> str:

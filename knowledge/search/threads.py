@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from knowledge.encoders.choice import Encoders
+from knowledge.encoders.embedder import closeness_of
 from knowledge.index.threads import THREADS
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.search.query import parse_query, subject_words
@@ -62,7 +63,7 @@ class ThreadSearch:
         }
         ranked = sorted(scores, key=lambda key: (-scores[key], key))[: limit + SPARE]
         floor = self._encoders.unrelated_cosine(header)
-        closeness = {path: (cosines.get(id, 0.0) - floor) / (1 - floor) for id, path in ranked}
+        closeness = {path: closeness_of(cosines.get(id, 0.0), floor) for id, path in ranked}
         threads = (thread.as_of(before) for thread in self._store.read(list(closeness)))
         return [FoundThread(t, closeness[t.path]) for t in threads if t.replies][:limit]
 

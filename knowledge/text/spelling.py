@@ -1,19 +1,18 @@
 """Turns a text's runs of characters into a vector, which survives typos and needs no model."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knowledge.text.language import UNSPACED
+from knowledge.text.lexicon import folded
 
 _BITS = 13
 _RUNS = (3, 4, 5)
 _RUNS_WITHOUT_SPACES = (1, 2, 3)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_ACCENT = re.compile("[\u0300-\u036f]")
 _MARK = re.compile(r"[^\w\s']")
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 
@@ -28,8 +27,7 @@ def spellings(texts: Sequence[str]) -> NDArray[np.float32]:
 
 
 def plain(text: str) -> str:
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold().replace("’", "'")))
-    words = _MARK.sub(r" \g<0> ", unicodedata.normalize("NFC", bare)).split()
+    words = _MARK.sub(r" \g<0> ", folded(text)).split()
     return f"^ {' '.join(words)} $"
 
 

@@ -50,5 +50,10 @@ def share(words: frozenset[str], among: frozenset[str]) -> float:
     return len(words & among) / len(words) if words else 0.0
 
 
+def closes_fence(line: str, fence: str) -> bool:
+    """Returns whether a line ends the code block that `fence`, its backticks or tildes, opened."""
+    return line.strip().startswith(fence) and not line.strip().strip(fence[0])
+
+
 def is_negative(text: str) -> bool:
     return bool(_NEGATION.search(text))

@@ -8,7 +8,7 @@ from statistics import fmean
 from cachetools import LRUCache
 
 from bot.desk.gaps.names import names_differ, names_in, terms_in
-from knowledge.encoders.embedder import Vectors
+from knowledge.encoders.embedder import Vectors, closeness_of
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.text.words import content_words
 
@@ -96,7 +96,7 @@ class Matcher:
         self._vectors.update(zip(missing, self._knowledge.embed(missing), strict=True))
         asked, floor = self._vectors[question], self._knowledge.unrelated_cosine()
         return {
-            text: (float(self._vectors[text] @ asked) - floor) / (1 - floor)
+            text: closeness_of(float(self._vectors[text] @ asked), floor)
             for text in known
             if text in self._vectors
         }

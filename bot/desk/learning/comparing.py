@@ -9,6 +9,7 @@ from agent.evidence import Evidence
 from agent.suggestions import Pair, Weighed
 from bot.desk.gaps.names import names_differ
 from bot.records.tables import SuggestedAnswer
+from knowledge.encoders.embedder import closeness_of
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Passage
 from knowledge.text.names import names_in
@@ -51,7 +52,7 @@ def repeat_of(
         return None
     floor = knowledge.unrelated_cosine()
     asked, answered = (
-        (vectors[1:] @ vectors[0] - floor) / (1 - floor)
+        closeness_of(vectors[1:] @ vectors[0], floor)
         for vectors in (
             knowledge.embed([each.question for each in (new, *alike)]),
             knowledge.embed([each.answer for each in (new, *alike)]),

@@ -26,6 +26,7 @@ from bot.desk.learning.listing import (
     sources_of,
 )
 from bot.desk.learning.worth import Worth
+from bot.desk.past.channel import own_words
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import drop_quotes, note_quoted
 from bot.desk.saved_answers.saving import EVERYONE, QUESTION_CHARACTERS
@@ -113,7 +114,7 @@ class Suggester:
         except Refused as refusal:
             self._log.warning(f"A reply can't be read, so it is not suggested: {refusal}")
             return ""
-        return message.text.removesuffix(message.linked).strip() if message else ""
+        return own_words(message) if message else ""
 
     async def _cleaned(self, answered: Answered, replies: list[str], by_staff: bool) -> Pair:
         platform = self._platforms.platform(answered.place.platform)

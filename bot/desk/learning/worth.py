@@ -1,12 +1,11 @@
 """Tells, with no chat model, which sentences of a reply would help the next customer too."""
 
 import re
-import tomllib
 from dataclasses import dataclass
-from pathlib import Path
 
 from bot.desk.triage.classifier import Classifier, fit
 from knowledge.knowledge_base import KnowledgeBase
+from knowledge.text.examples import read_examples
 from knowledge.text.sentences import split_sentences
 from knowledge.text.words import FENCED_CODE, content_words
 
@@ -53,12 +52,8 @@ class Worth:
     def _classifier(self) -> Classifier:
         embedder = self._knowledge.embed(_KINDS[:1]).round(2).tobytes()  # A rebuild may change it.
         if self._fitted is None or self._fitted[0] != embedder:
-            written = tomllib.loads(Path(__file__).with_name("worth.toml").read_text("utf-8"))
-            examples = {
-                line: label
-                for label, kind in enumerate(_KINDS)
-                for line in written[kind].strip().splitlines()
-            }
+            written = read_examples(__package__, "worth.toml")
+            examples = {line: label for label, kind in enumerate(_KINDS) for line in written[kind]}
             texts = list(examples)
             self._fitted = embedder, fit(texts, self._knowledge.embed(texts), [*examples.values()])
         return self._fitted[1]

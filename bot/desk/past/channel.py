@@ -81,12 +81,14 @@ class _Reader:
         place, (first, *later) = transcript.place, transcript.messages
         # A form's post is the question of the person whom it names. Any other app's asks nothing.
         asker = first.posted_for if first.by_app else first.author
-        said = [(asker, first)] if _words(first) or transcript.title else []
-        said += [(each.author, each) for each in later if _words(each) and not each.by_app]
+        said = [(asker, first)] if own_words(first) or transcript.title else []
+        said += [(each.author, each) for each in later if own_words(each) and not each.by_app]
         if not (asker and said) or said[0][0] != asker:
             return None
         posts = [
-            ThreadPost(each.id, author, await self._role(author, asker), _words(each), each.sent_at)
+            ThreadPost(
+                each.id, author, await self._role(author, asker), own_words(each), each.sent_at
+            )
             for author, each in said
         ]
         is_private = await self._platform.visibility(place.channel)
@@ -113,6 +115,6 @@ class _Reader:
         return frozenset([name for user in set(users) for name in await self._names_of(user)])
 
 
-def _words(message: Message) -> str:
-    """Leaves out the preview of a linked message, which may be from a private channel."""
+def own_words(message: Message) -> str:
+    """Returns its text less the preview of a linked message, which may be a private channel's."""
     return message.text.removesuffix(message.linked).strip()

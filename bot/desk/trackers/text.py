@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import regex
 
 from bot.desk.chat.markup import shorten
+from knowledge.text.words import closes_fence
 
 _T = TypeVar("_T")
 Node = dict[str, Any]
@@ -87,7 +88,7 @@ def _lines(body: str) -> Iterator[tuple[str, str]]:
     fence = ""
     for line in body.split("\n"):
         bare = line.strip()
-        if fence and bare.startswith(fence) and not bare.strip(fence[0]):
+        if fence and closes_fence(line, fence):
             fence = ""
             yield "gap", ""
         elif fence:

@@ -1,9 +1,9 @@
 """The labels of triage's classifiers, and the examples of each."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from typing import NamedTuple
+
+from knowledge.text.examples import read_examples
 
 
 class Urgency(NamedTuple):
@@ -61,9 +61,9 @@ def lessons(own: Mapping[str, Sequence[str]]) -> list[Examples]:
 
 
 def _examples(file: str, labels: Sequence[str], own: Mapping[str, Sequence[str]]) -> Examples:
-    ours = tomllib.loads(files(__package__).joinpath(file).read_text("utf-8"))
+    ours = read_examples(__package__, file)
     return [
         (text, column)
         for column, label in enumerate(labels)
-        for text in (*ours[label].splitlines(), *own.get(label, ()))
+        for text in (*ours[label], *own.get(label, ()))
     ]

@@ -17,7 +17,7 @@ from bot.desk.triage import classifier
 from bot.desk.triage.classifier import Classifier
 from bot.desk.triage.labels import Examples, lessons
 from knowledge.encoders.choice import UNRELATED
-from knowledge.encoders.embedder import Vectors
+from knowledge.encoders.embedder import Vectors, closeness_of
 from knowledge.errors import KnowledgeError
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.stores.manifest import digest
@@ -97,7 +97,7 @@ class TriageModel:
         cosines = (vectors[len(texts) :] @ vectors[: len(texts)].T).max(axis=1)
         unrelated = (self.mark @ self.mark.T)[np.triu_indices(len(self.mark), 1)].mean()
         floor = min(max(float(unrelated), 0.0), 0.95)
-        return np.asarray((cosines - floor) / (1 - floor), np.float32)
+        return np.asarray(closeness_of(cosines, floor), np.float32)
 
     def _load(self, lesson: Examples) -> Classifier | None:
         # A remote embedder's last digits vary, so its mark can't be part of the file's name.
