@@ -12,6 +12,7 @@ from bot.cli.commands.index import synced
 from bot.cli.console import logs_as_warnings, progress_bar, show_result, tell, warn
 from bot.cli.failures import Failed, WrongCall, as_wrong_call
 from bot.cli.options import check_writable
+from bot.cli.private_file import write_private
 from bot.desk.chat.markup import counted
 from bot.desk.chat.messages import Place
 from bot.rehearsal.figures import Cost, Figures, Share, estimate
@@ -61,9 +62,11 @@ def rehearse(app: App, call: Call) -> None:
         if len(rehearsal.left) == len(rehearsal.sample.threads):
             raise Failed(failed)
         figures = Figures(rehearsal)
-        _write(call.page, rehearsal_page(rehearsal, figures, with_threads=call.threads))
+        write_private(call.page, rehearsal_page(rehearsal, figures, with_threads=call.threads))
         if call.out:
-            _write(call.out, "".join(f"{json.dumps(case.as_json())}\n" for case in figures.cases))
+            write_private(
+                call.out, "".join(f"{json.dumps(case.as_json())}\n" for case in figures.cases)
+            )
         if figures.unfinished:
             raise Failed(f"{failed} {call.page} has those that are done.")
         rehearsal.journal.finish()
@@ -122,11 +125,6 @@ def _announce(rehearsal: Rehearsal, call: Call) -> None:
 def _how_far(rehearsal: Rehearsal) -> str:
     size = len(rehearsal.sample.threads)
     return f"{size - len(rehearsal.left):,} of {counted(size, 'question')} are done."
-
-
-def _write(file: Path, text: str) -> None:
-    file.touch(mode=0o600)  # It quotes customers.
-    file.write_bytes(text.encode(errors="replace"))
 
 
 def _cost(cost: Cost) -> str:

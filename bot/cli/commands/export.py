@@ -11,6 +11,7 @@ import typer
 from bot.cli.console import show_result
 from bot.cli.failures import WrongCall
 from bot.cli.options import Docs, Json, checked_text, load_app, stored_records
+from bot.cli.private_file import write_private
 from bot.desk.chat.markup import counted
 
 if TYPE_CHECKING:
@@ -70,6 +71,5 @@ def _export_customer(
     stored = {"user": user, "remembered": app.with_memory(remembered), **recorded}
     path = folder / f"customer-{quote(user, safe='')[:200]}.json"
     folder.mkdir(parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    path.write_text(json.dumps(stored, indent=2, ensure_ascii=False), encoding="utf-8")
+    write_private(path, json.dumps(stored, indent=2, ensure_ascii=False))
     show_result(as_json, {"written": [path.name], "drafts": [], "kept": []}, f"Wrote {path}.")

@@ -18,6 +18,7 @@ from bot.cli.options import (
     load_app,
     stored_records,
 )
+from bot.cli.private_file import write_private
 
 _OTHER_FORMATS = (
     ".pdf .doc .docx .odt .rtf .xls .xlsx .ods .pptx .tsv .json .xml .md .png .jpg .jpeg .svg .zip"
@@ -70,6 +71,5 @@ def report_command(
             text = "".join(answers_csv(records, selection))
         else:
             text = insights_page(records, selection, app.settings.deskhand_company, app.policy)
-    file.touch(mode=0o600)  # It quotes customers.
-    file.write_bytes(text.encode())
+    write_private(file, text)
     show_result(as_json, {"file": file}, f"Wrote {file}.")
