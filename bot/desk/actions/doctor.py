@@ -7,6 +7,7 @@ from agent.config import ActionConfig
 from agent.tools.toolbox import Toolbox
 from agent.types import Question
 from bot.desk.chat.platform import Check, Misconfigured, attempt
+from knowledge.http_clients import proxy_for
 
 
 async def check_actions(toolbox: Toolbox, *, has_model: bool) -> list[Check]:
@@ -20,21 +21,33 @@ async def check_actions(toolbox: Toolbox, *, has_model: bool) -> list[Check]:
 
 async def _try(action: ActionConfig, toolbox: Toolbox) -> str:
     if not action.server:
-        await _connect(action)
-        return "Its service takes connections. Nothing was called."
+        return await _try_url(action)
     if not await toolbox.proposing(action, Question("", "", "")):
         raise Misconfigured(f"The MCP server {action.server} is down, or has no tool of that name.")
     return f"The MCP server {action.server} lists it. Nothing was called."
 
 
-async def _connect(action: ActionConfig) -> None:
-    url = urlsplit(action.url)
-    is_secure = url.scheme == "https"
+async def _try_url(action: ActionConfig) -> str:
+    """Connects to where a call would first go: the service or, if one is set, the proxy."""
+    proxy = None
     try:
-        port = url.port or (443 if is_secure else 80)
-        async with asyncio.timeout(action.seconds):
-            _, writer = await asyncio.open_connection(url.hostname, port, ssl=is_secure)
+        proxy = proxy_for(action.url)
+        await asyncio.wait_for(_connect(proxy or action.url), action.seconds)
     except (OSError, ValueError) as error:
-        cause = f"Its service can't be reached ({type(error).__name__})."
-        raise Misconfigured(f"{cause} Start it, or correct the url in deskhand.toml.") from None
+        kind = type(error).__name__
+        if proxy:
+            remedy = "Check HTTPS_PROXY and HTTP_PROXY, or name the service in NO_PROXY."
+            raise Misconfigured(f"Its proxy can't be reached ({kind}). {remedy}") from None
+        remedy = "Start it, or correct the url in deskhand.toml."
+        raise Misconfigured(f"Its service can't be reached ({kind}). {remedy}") from None
+    if proxy:
+        return "Its proxy takes connections. The service behind it was not tried."
+    return "Its service takes connections. Nothing was called."
+
+
+async def _connect(address: str) -> None:
+    url = urlsplit(address)
+    is_secure = url.scheme == "https"
+    port = url.port or (443 if is_secure else 80)
+    _, writer = await asyncio.open_connection(url.hostname, port, ssl=is_secure)
     writer.transport.abort()

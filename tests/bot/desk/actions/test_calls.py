@@ -8,6 +8,7 @@ from bot.desk.actions.calls import call
 from bot.desk.actions.doctor import check_actions
 from bot.records.tables import Proposal
 from tests.fakes.actions import LOSE, STALL, TOKEN, FakeActions
+from tests.fakes.proxy import FakeProxy, over_tls
 
 PROPOSAL = Proposal(id="k", action="a", arguments={"account": "x"}, user="U1", decided_by="S1")
 
@@ -52,3 +53,19 @@ def test_a_service_that_is_down_got_nothing_and_doctor_says_so():
     checks = asyncio.run(check_actions(Toolbox([], {}, [action]), has_model=False))
     assert attempt.kind == "not sent" and [check.ok for check in checks] == [False, False]
     assert service.url not in attempt.detail + str(checks)
+
+
+def test_doctor_tries_the_proxy_of_a_service_that_only_the_proxy_reaches(tmp_path, monkeypatch):
+    def checked():
+        return asyncio.run(check_actions(Toolbox([], {}, [action]), has_model=True))[0]
+
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with FakeActions() as service:
+        action = ActionConfig("a", "d", over_tls(f"{service.url}/act"))
+        with FakeProxy(tmp_path) as proxy:
+            monkeypatch.setenv("https_proxy", proxy.env()["HTTPS_PROXY"])
+            up = checked()
+        down = checked()
+    assert (up.ok, down.ok, service.calls) == (True, False, [])
+    assert "HTTPS_PROXY" in str(down) and "proxy-password" not in f"{up}{down}"
