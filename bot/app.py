@@ -33,7 +33,8 @@ from bot.settings.environment import (
     read_environment,
 )
 from bot.settings.fields import SettingsError
-from bot.settings.file import ConfigFile, groups_in
+from bot.settings.file import ConfigFile
+from bot.settings.file_tables import groups_in
 from bot.settings.file_values import channel_place
 from bot.settings.find_file import CONFIG_FILE, config_path, read_config_text
 from bot.settings.read_file import read_config_file

@@ -16,7 +16,7 @@ from bot.desk.desk import Desk
 from bot.records.database import RecordsError
 from bot.settings.environment import read_environment, read_settings_file
 from bot.settings.fields import SettingsError
-from bot.settings.file import groups_in
+from bot.settings.file_tables import groups_in
 from bot.settings.read_file import blame, without_variables
 from knowledge.errors import KnowledgeError
 from knowledge.locations import rules_to_match, unmatched_rules

@@ -21,7 +21,7 @@ from bot.rehearsal.page import GRADES, rehearsal_page
 from bot.rehearsal.rehearsal import Rehearsal
 from bot.rehearsal.sample import Sample, take_sample
 from bot.rehearsal.stage import Stage, open_stage
-from bot.settings.file import SourceTable
+from bot.settings.file_tables import SourceTable
 
 _GO_ON = "Run the same command again to go on from there."
 

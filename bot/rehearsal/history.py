@@ -7,7 +7,8 @@ from pydantic import ValidationError
 
 from bot.platforms import PLATFORMS
 from bot.settings.environment import explain, is_address, read_environment
-from bot.settings.file import ConfigFile, SourceTable
+from bot.settings.file import ConfigFile
+from bot.settings.file_tables import SourceTable
 from bot.settings.file_values import channel_place
 from knowledge.config import KnowledgeConfig
 from knowledge.errors import SourceUnavailable

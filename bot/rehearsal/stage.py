@@ -25,7 +25,7 @@ from bot.records.tables import (
     Turn,
 )
 from bot.settings import wiring
-from bot.settings.file import SourceTable
+from bot.settings.file_tables import SourceTable
 from knowledge.errors import IndexInUse
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.locations import index_name

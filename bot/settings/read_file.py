@@ -14,7 +14,8 @@ from pydantic_core import ErrorDetails
 from agent.phrases import Phrases
 from bot.settings.environment import did_you_mean, explain, read_environment
 from bot.settings.fields import SettingsError
-from bot.settings.file import Clash, ConfigFile, Table
+from bot.settings.file import Clash, ConfigFile
+from bot.settings.file_tables import Table
 from bot.settings.file_values import FINDING_CHANNEL_ID
 
 Where = tuple[int | str, ...]

@@ -13,7 +13,8 @@ from bot.desk.policy import PRIORITIES, Account, ChannelRule, Limits, Policy, Ro
 from bot.desk.trackers.tracker import TrackerConfig
 from bot.settings.environment import Settings
 from bot.settings.fields import SettingsError
-from bot.settings.file import AccountTable, ConfigFile, PrivateTable, SourceTable, groups_in
+from bot.settings.file import ConfigFile
+from bot.settings.file_tables import AccountTable, PrivateTable, SourceTable, groups_in
 from knowledge.config import KnowledgeConfig, QdrantServer, SourceConfig
 
 _SHORTEST_SECRET = 6

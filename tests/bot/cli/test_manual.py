@@ -11,7 +11,8 @@ from pydantic import SecretStr
 from bot.app import App
 from bot.cli.command_list import COMMANDS
 from bot.settings.environment import Settings
-from bot.settings.file import ConfigFile, Table
+from bot.settings.file import ConfigFile
+from bot.settings.file_tables import Table
 from tests.bot.cli.conftest import EXAMPLES, ROOT, write
 
 SETTINGS, _, CONFIG = (ROOT / "docs/settings.md").read_text().partition("\n## deskhand.toml\n")
