@@ -1,9 +1,7 @@
 """The knowledge base as the rest of Deskhand sees it."""
 
-import itertools
 import math
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,8 +15,9 @@ from knowledge.config import KnowledgeConfig
 from knowledge.encoders.choice import Encoders
 from knowledge.encoders.embedder import Vectors
 from knowledge.errors import RuleUnmatched
-from knowledge.index.visibility import drawing_on, narrowed, visible
-from knowledge.index.writer import PAGES, read_header
+from knowledge.index.current import CurrentIndex
+from knowledge.index.visibility import narrowed, visible
+from knowledge.index.writer import PAGES
 from knowledge.locations import (
     docs_sources,
     index_name,
@@ -44,7 +43,7 @@ from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch, Progress
 from knowledge.sources.published_addresses import Links
 from knowledge.stores.manifest import Header, digest
-from knowledge.stores.store import PAGE_WORDS, IndexDamaged, Query, Store, StoreFailed
+from knowledge.stores.store import PAGE_WORDS, IndexDamaged, Query, StoreFailed
 from knowledge.sync.privacy import Ledger, Privacy
 from knowledge.sync.report import SyncReport
 from knowledge.sync.source_sync import SyncStopped
@@ -57,8 +56,6 @@ from knowledge.threads import ThreadStore
 T = TypeVar("T")
 
 SEARCHES_AT_ONCE = 4
-WATCH_SECONDS = 1.0
-SILENT_SECONDS = 4.0
 CLOSE_SECONDS = 2.0
 FETCH_SECONDS = 5.0
 """How long a sync waits for a remote source, once there is an index to answer from."""
@@ -84,8 +81,6 @@ class KnowledgeBase:
         self._encoders = Encoders(config)
         self._extra_sources, self._ledger, self._threads = extra_sources, ledger, threads
         self._take(config)
-        self._rules = rules_to_match(config)
-        """Those from the start, which the index may never have been checked against."""
         self._lapsed: tuple[str, ...] = ()
         """Private paths that have left the settings since the last sync."""
         self._put_off: tuple[Fetch, float] | None = None
@@ -98,15 +93,9 @@ class KnowledgeBase:
         self._sync = Sync(self._versions, self._encoders, config.chunk_size, self._stop)
         self._rarity = Idf()
         self._precedence = Precedence(self.embed)
-        self._looking = threading.Lock()
-        self._looks = itertools.count()
-        self._latest_look = -1
-        self._header: Header | None = None
-        self._unmatched: list[str] = []
-        self._look()
-        self._answered = time.monotonic()
+        self._index = CurrentIndex(self._versions, rules_to_match(config))
         if config.server:
-            threading.Thread(target=self._watch, name="index-watch", daemon=True).start()
+            self._index.start_watching(self._stop)
 
     @property
     def config(self) -> KnowledgeConfig:
@@ -128,7 +117,7 @@ class KnowledgeBase:
     @property
     def ready(self) -> bool:
         """Whether the index has docs or threads, and its store answers."""
-        answers = not self._config.server or time.monotonic() - self._answered < SILENT_SECONDS
+        answers = not self._config.server or self._index.has_answered_lately
         return answers and bool(self._header and (self._header.languages or self._header.threads))
 
     @property
@@ -137,8 +126,8 @@ class KnowledgeBase:
 
     def check_rules(self) -> None:
         """Raises `RuleUnmatched` if the index can't be used until a sync has checked a rule."""
-        if self._unmatched:
-            raise RuleUnmatched(self._unmatched)
+        if self._index.unmatched:
+            raise RuleUnmatched(self._index.unmatched)
 
     def reconfigure(self, config: KnowledgeConfig) -> None:
         """Takes other sources and private rules, once `unmatched_rules` has none of them.
@@ -149,8 +138,7 @@ class KnowledgeBase:
         with self._changing:
             before = dict.fromkeys((*self._lapsed, *self._config.private))
             self._lapsed = tuple(path for path in before if path not in config.private)
-            kept = rules_to_match(config)
-            self._rules = [rule for rule in self._rules if rule in kept]
+            self._index.keep_rules(rules_to_match(config))
             self._take(config)
 
     def fetch(
@@ -191,7 +179,7 @@ class KnowledgeBase:
                 return report
             finally:
                 with suppress(StoreFailed):
-                    self._look()
+                    self._index.look()
 
     def search(
         self,
@@ -322,6 +310,10 @@ class KnowledgeBase:
             if idle:
                 self._syncing.release()
 
+    @property
+    def _header(self) -> Header | None:
+        return self._index.header
+
     def _private_docs(self, scope: Scope) -> tuple[str, ...]:
         histories = [history.name for history in self._histories]
         return tuple(path for path in scope.granted if not source_of(path, histories))
@@ -342,7 +334,7 @@ class KnowledgeBase:
         return Sources(pages, privacy, past)
 
     def _fetch_histories(self, call: Fetch, seconds: float) -> bool:
-        """With no index yet they are put off until the docs are in it, as cleaning asks those."""
+        """Fetches the histories. With no index yet it puts them off: their cleaning needs it."""
         if self._header:
             return fetch_all(self._histories, call, seconds)
         self._put_off = self._put_off or (call, seconds)
@@ -359,7 +351,7 @@ class KnowledgeBase:
         """Runs `work` on the part of the index that the scope allows. None with no index."""
 
         def attempt() -> T | None:
-            store, header = self._look()
+            store, header = self._index.look()
             if not store or not header:
                 return None
             # Until the next sync, the index has pages of a source whose rules left with it.
@@ -376,29 +368,3 @@ class KnowledgeBase:
             except IndexDamaged:
                 self._sync.damaged = True
                 raise
-
-    def _look(self) -> tuple[Store | None, Header | None]:
-        """Finds the current store and its header, which another replica may have changed. An
-        index has no header, and so counts as empty, while a rule that is new to it hides nothing
-        in it: the rule's pages may be there under another path."""
-        look = next(self._looks)
-        store, header = self._versions.current(), None
-        unmatched: list[str] = []
-        with suppress(IndexDamaged):
-            if store:
-                found = read_header(store)
-                new = (rule.path for rule in self._rules if str(rule) not in found.rules)
-                unmatched = [path for path in new if not store.count({"must": [drawing_on(path)]})]
-                header = None if unmatched else found
-        with self._looking:
-            if look > self._latest_look:  # A slow reply must not undo a later one.
-                self._latest_look, self._header, self._unmatched = look, header, unmatched
-        return store, header
-
-    def _watch(self) -> None:
-        while not self._stop.wait(WATCH_SECONDS):
-            try:
-                self._look()
-                self._answered = time.monotonic()
-            except StoreFailed:
-                self._answered = -math.inf

@@ -9,8 +9,8 @@ from langchain_qdrant import QdrantVectorStore
 from qdrant_client import QdrantClient
 from qdrant_client.http.exceptions import ResponseHandlingException
 
-from knowledge import knowledge_base
 from knowledge.config import QdrantServer
+from knowledge.index import current
 from knowledge.index.writer import HEADER_ID
 from knowledge.results import Filters
 from knowledge.scope import Scope
@@ -149,7 +149,7 @@ def test_it_is_not_ready_while_the_server_is_dead(shared, monkeypatch):
     def dead(_):
         raise ResponseHandlingException(ConnectionRefusedError())
 
-    monkeypatch.setattr(knowledge_base, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(current, "WATCH_SECONDS", 0.01)
     base = shared.synced(PAGES)
     assert base.ready
     with monkeypatch.context() as outage:
