@@ -43,7 +43,7 @@ class Thread:
     people: Collection[str] = field(default=(), compare=False, repr=False)
     """Names of people and of customers' firms that its history knows. They are never stored."""
     opened_by_staff: bool = field(default=False, compare=False)
-    """It is worth finding, but no customer's question. It is never stored."""
+    """Then it is worth finding, but no customer's question. `ThreadStore.read` leaves it unset."""
 
     @property
     def opened_at(self) -> datetime:

@@ -16,14 +16,17 @@ _REMEMBERED = timedelta(days=1)
 
 
 def store_command(session: Session, action: Action, grace: float) -> None:
-    """For `grace` seconds it is left to the process that took it."""
+    """Stores a command as a job, which any process may finish after `grace` seconds."""
     stored = json.dumps(asdict(action) | {"place": action.place.key, "fields": dict(action.fields)})
     is_forget = "forget" in (action.name, *action.text.casefold().split()[:1])
     _add(session, action.id, timedelta(seconds=grace), stored, "" if is_forget else action.actor)
 
 
 def mark_done(session: Session, id: str) -> bool:
-    """False if it was done already. An empty job stays, since another replica may have heard it."""
+    """Marks a command as done, and returns False if it was already.
+
+    An empty job stays, since another replica may have heard the same command.
+    """
     session.execute(delete(Job).where(Job.kind == "command", Job.subject == id, Job.details != ""))
     return _add(session, id, _REMEMBERED, "")
 

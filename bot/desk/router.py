@@ -77,7 +77,7 @@ class Router:
         await self._records.write_urgently(store_command, action, self._grace)
 
     async def act(self, action: Action) -> Note | Form:
-        """An action's boundary: whatever breaks behind it, the actor is told."""
+        """Runs an action's handler. Whatever fails in it is logged, and the actor is told."""
         was_promised = bool(action.id)
         action = action if was_promised else replace(action, id=uuid4().hex)
         try:
@@ -170,6 +170,6 @@ class Router:
 
 
 def _once(method: Callable[[Session, Action], Note], session: Session, action: Action) -> Note:
-    """A form's effect and the note that it is done are one transaction."""
+    """Runs a form's handler once, in the transaction that marks the form as done."""
     is_new = mark_done(session, action.id)
     return method(session, action) if is_new else Note("That is done already.")

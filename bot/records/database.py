@@ -114,7 +114,7 @@ class Records:
             return work(session), session.info.get("keys", set())
 
     def queue_engine(self) -> Engine:
-        """For DBOS. On SQLite it gets a file of its own, since each file has one writer."""
+        """Opens the engine for DBOS: on SQLite in a file of its own, as each has one writer."""
         url = self.engine.url
         if self.shared:
             engine = _open_postgres(url.render_as_string(hide_password=False), 5)
@@ -146,7 +146,7 @@ class Records:
 
 
 def wake(session: Session, key: str) -> None:
-    """Has the key's jobs and posts looked at once this transaction is committed."""
+    """Queues the work on a key's jobs and posts, once this transaction is committed."""
     session.info.setdefault("keys", set()).add(key)
 
 
@@ -157,7 +157,7 @@ def lock_for_transaction(session: Session, name: str) -> None:
 
 
 def insert_new(session: Session, table: type[Table], **values: Any) -> bool:
-    """False if a row with the same key is there already."""
+    """Inserts a row, unless one with the same key is there. Returns whether it did."""
     statement = _insert_new(session.get_bind().dialect.name, table)
     return session.connection().execute(statement, values).first() is not None
 
@@ -179,7 +179,7 @@ def _lock_number(name: str) -> int:
 
 @contextmanager
 def wrap_database_errors() -> Iterator[None]:
-    """For what the database itself reports. A query that is wrong keeps its trace."""
+    """Raises what the database itself reports as `RecordsError`. A wrong query keeps its trace."""
     try:
         yield
     except (DBAPIError, PoolTimeout, sqlite3.Error) as error:

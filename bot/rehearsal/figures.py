@@ -33,7 +33,7 @@ class Case:
 
     @property
     def change(self) -> Literal["mended", "broke", ""]:
-        """By the grades or, with no model, by whether there was an answer."""
+        """How it fares beside the run before: by grade or, with no model, by having an answer."""
         row, before, gain = self.row, self.before, 0
         if before and row.grade in _RANKS and before.grade in _RANKS:
             gain = _RANKS[row.grade] - _RANKS[before.grade]
@@ -73,7 +73,7 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
+        """Wilson's 95% confidence interval for the share."""
         middle = (self.count + _Z**2 / 2) / (self.of + _Z**2)
         spread = math.sqrt(self.count * (self.of - self.count) / self.of + _Z**2 / 4)
         margin = _Z * spread / (self.of + _Z**2)

@@ -94,7 +94,10 @@ class ThreadSource(Fetched):
             self._history.fetch(Fetch(Event()), datetime.now(UTC), lambda _: None)
 
     def _mark(self) -> _Mark:
-        """Threads from another location or other options go at once, as they may be private."""
+        """Returns how far it was read. If its location or options changed, drops its threads first.
+
+        They go at once because they may be private.
+        """
         mark = _Mark(**json.loads(self._store.mark(self.name) or "{}"))
         if mark.identity == self._identity or not self._history:
             return mark
@@ -150,7 +153,7 @@ class ThreadSource(Fetched):
 
 
 def bounded(thread: Thread) -> Thread:
-    """Of a very long thread, its first and last posts. A post is cut between two words."""
+    """Shortens a very long thread to its first and last posts, and a long post between words."""
     half = MOST_POSTS // 2
     posts = [
         p

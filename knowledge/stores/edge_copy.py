@@ -39,7 +39,10 @@ class EdgeCopy(EdgeVersions):
 
 
 def copy_at_rest(original: Path, copy: Path) -> None:
-    """If nothing changed meanwhile, it is the index of one moment, as a kill would leave it."""
+    """Copies an index that another process has open, until a copy finds it unchanged.
+
+    That copy is the index of one moment, as a kill would leave it. Raises `IndexInUse`.
+    """
     deadline = time.monotonic() + WAIT_SECONDS
     while time.monotonic() < deadline:
         with suppress(FileNotFoundError):  # There is no index yet, or another was swapped in.

@@ -101,7 +101,7 @@ async def _call_tool(
 
 
 def fit_to_show(text: str, secrets: tuple[str, ...]) -> str:
-    """A service may repeat the request's headers in its answer."""
+    """Masks our secrets in a service's answer, which may repeat the headers, and shortens it."""
     for secret in secrets:
         text = text.replace(secret, "[secret]")
     return shorten(text, RESULT_CHARACTERS)

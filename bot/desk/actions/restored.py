@@ -39,7 +39,7 @@ def later_proposals(session: Session) -> list[Later]:
     return [Later(*row) for row in session.execute(rows)]
 
 
-def take_over(session: Session, all_later: Sequence[Later]) -> None:
+def copy_endings(session: Session, all_later: Sequence[Later]) -> None:
     """Copies how proposals ended from the databases that the restore replaced.
 
     Only endings are copied, since those databases may be older than the backup.

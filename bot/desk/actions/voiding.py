@@ -22,7 +22,7 @@ from bot.records.personal import anonymise
 from bot.records.tables import Outgoing, Proposal, Turn, VoidedBecause
 
 
-def resting_on(session: Session, turn: Turn) -> list[Proposal]:
+def proposals_resting_on(session: Session, turn: Turn) -> list[Proposal]:
     """Returns the unfinished proposals that the model made with this message in view."""
     if not (turn.text or turn.files):
         return []
@@ -61,7 +61,7 @@ def erase_proposals(
     for proposal in session.scalars(theirs.with_for_update()).all():
         erase_proposal(session, proposal, by_id[proposal.turn_id], why, tell=tell)
     for turn in turns if why != "expired" else ():
-        for proposal in resting_on(session, turn):
+        for proposal in proposals_resting_on(session, turn):
             void(session, proposal, why)
 
 

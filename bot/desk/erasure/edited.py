@@ -12,7 +12,7 @@ from agent.memory import Memory
 from agent.memory.customers import Customer
 from agent.memory.removed import reworded
 from bot.desk.actions.proposals import refresh_all
-from bot.desk.actions.voiding import resting_on, void
+from bot.desk.actions.voiding import proposals_resting_on, void
 from bot.desk.chat.messages import Message
 from bot.desk.customers import take_off_cards
 from bot.desk.drafts import redraw_draft
@@ -46,7 +46,7 @@ def reword(
         lock_for_transaction(session, thread_key)
     leads = [session.get_one(Turn, id) for id in sorted({t.merged_into or t.id for t in versions})]
     for turn in versions:
-        for proposal in resting_on(session, turn):
+        for proposal in proposals_resting_on(session, turn):
             void(session, proposal, "edited")
     old = "\n".join(_words(turn.text, turn.files) for turn in versions)
     files = [asdict(file) for file in message.files]
@@ -75,7 +75,7 @@ def reword(
 
 
 def answer_afresh(session: Session, thread_key: str) -> None:
-    """Has the thread's waiting turns answered anew, since an answer under way saw old words."""
+    """Makes the thread's answers that are under way start again, since they saw the old words."""
     for turn in session.scalars(select(Turn).where(Turn.thread_key == thread_key, IS_QUEUED)):
         turn.revision += 1
 
@@ -113,7 +113,7 @@ def _answers_others(session: Session, turn: Turn, ids: set[str]) -> bool:
 
 
 def _take_back_unsent(session: Session, turn: Turn) -> None:
-    """An answer to the old words that the customer has not seen. The edit gets its own."""
+    """Drops an answer to the old words that the customer has not seen. The edit gets its own."""
     post = find_outgoing(session, reply_key(turn))
     if turn.draft == "open":
         states.move_draft(turn, "discarded")

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from agent.memory import Memory
 from agent.memory.customers import ONLY_THEM, Customer
-from bot.desk.actions.restored import later_proposals, redraw_unfinished, take_over
+from bot.desk.actions.restored import copy_endings, later_proposals, redraw_unfinished
 from bot.desk.customers import take_off_cards
 from bot.desk.erasure.carry_over import carry_over
 from bot.desk.erasure.copies import in_each_copy
@@ -60,7 +60,7 @@ async def _catch_up_with(
     records: Records, memory: Memory, erasure: Erasure, later: Records, later_memory: Memory
 ) -> None:
     # First, since erasing would take a proposal that has ended for one that is in doubt.
-    await records.write(take_over, await later.read(later_proposals))
+    await records.write(copy_endings, await later.read(later_proposals))
     forgotten = await later.read(people_forgotten)
     for person, when in (await records.read(_forgotten_since, forgotten)).items():
         await erasure.forget(person, by_themselves=True, at=when)

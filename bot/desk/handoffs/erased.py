@@ -67,7 +67,10 @@ def erase_summaries(session: Session, changed: ColumnElement[bool]) -> None:
 
 
 def _pass_to_another_message(session: Session, turn: Turn, erased: list[str]) -> None:
-    """Whoever deletes "a person, please" is still waiting for one, about their other messages."""
+    """Moves an erased turn's open hand-off to its author's latest other message.
+
+    Whoever deletes "a person, please" is still waiting for one.
+    """
     others = select(Turn.id).where(
         Turn.conversation == turn.conversation,
         Turn.author == turn.author,

@@ -52,7 +52,10 @@ class Answered:
 
 
 def last_answered(session: Session, conversation: str) -> Answered | None:
-    """Staff's replies count at once, and a member's once the thread is confirmed or resolved."""
+    """Returns the conversation's last question that a person answered, with their replies.
+
+    Staff's replies count at once, and a member's once the thread is confirmed or resolved.
+    """
     theirs = select(Turn).where(Turn.conversation == conversation, ~Turn.erased)
     turns = session.scalars(theirs.order_by(Turn.sent_at.desc()).limit(_LATEST_TURNS)).all()[::-1]
     if not (turns and (thread := session.get(Conversation, turns[0].thread_key))):

@@ -28,7 +28,7 @@ class SuggestedAnswers:
 
     @job("suggestions list")
     def redraw(self, session: Session, job: Job) -> None:
-        """A job with a subject has news."""
+        """Redraws the list of suggestions, and posts it anew if the job has a subject."""
         show_suggestions(session, self._policy.staff_channel if job.subject else None)
 
     @Control("button", "save_suggested")

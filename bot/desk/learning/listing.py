@@ -38,7 +38,7 @@ def open_groups(session: Session) -> list[Sequence[SuggestedAnswer]]:
 
 
 def ref_of(suggested: SuggestedAnswer) -> str:
-    """A press names the words that were shown, since a restore can give a number to others."""
+    """Returns a button's ref: the number, which a restore can reuse, and a digest of the words."""
     words = digest(suggested.question, suggested.answer, suggested.audience)
     return f"{suggested.number}-{words[:8]}"
 

@@ -76,7 +76,7 @@ def _stored(
 
 
 def _drop(session: Session, post: PastPost, thread: PastThread) -> None:
-    """A thread goes with its first post, since the replies may repeat it."""
+    """Deletes a post or, if it is the first, its whole thread, since the replies may repeat it."""
     if post not in session or thread not in session:
         return
     if post.number == 0:

@@ -48,7 +48,7 @@ def keep_threads(
 
 
 def _without_erased(session: Session, threads: Sequence[Thread], is_live: bool) -> Iterator[Thread]:
-    """A thread goes with its first post, since the replies may repeat it."""
+    """Yields the threads less their erased posts, and none whose first post was erased."""
     forgotten = times_forgotten(session, {post.author for t in threads for post in t.posts})
     erased = read_flags(session, ERASED)
 

@@ -20,7 +20,7 @@ from bot.desk.problems.problems import (
     draft_later,
     find_problem,
     open_problem,
-    problem_coded,
+    problem_by_code,
     reports_of,
 )
 from bot.desk.trackers.tracker import Issue, open_tracker
@@ -53,7 +53,7 @@ class ProblemActions:
         if not action.ref and len(action.text) < 6:
             first = int(action.text) if action.text.isdecimal() else 1
             return cards.problems_list(session, max(first - 1, 0)).note
-        if not (problem := problem_coded(session, action.ref or action.text)):
+        if not (problem := problem_by_code(session, action.ref or action.text)):
             return GONE
         text, buttons = cards.card(session, problem)
         return Note(text, buttons=tuple(buttons))
@@ -108,7 +108,7 @@ class ProblemActions:
     @Control("form", "send_link")
     async def link(self, action: Action) -> Note:
         typed, config = text_from(action), self._policy.tracker
-        if other := await self._records.read(problem_coded, typed):
+        if other := await self._records.read(problem_by_code, typed):
             return await self._records.write(_merge, action, other.id)
         tracker = config and open_tracker(config)
         if not (config and tracker and (key := tracker.key_in(typed))):
@@ -180,7 +180,7 @@ class ProblemActions:
 
     @Control("button", "not_a_problem")
     def dismiss(self, session: Session, action: Action) -> Note:
-        """Its reports were questions after all, and have had no answer."""
+        """Removes the problem, and treats its reports as questions that have had no answer."""
         if not (problem := pressed(session, action)) or problem.state != "new":
             return unchanged(problem)
         first = {turn.thread_key: turn for _, turn in reports_of(session, problem)[::-1]}

@@ -15,7 +15,10 @@ _GONE = "This was erased, along with the messages that reported it."
 
 
 def erase_reports(session: Session, turn_ids: Sequence[str], why: ErasedBecause) -> None:
-    """Comes once the turns are blank. One that merely grew old keeps its thread, for the news."""
+    """Takes blanked turns off their problems, and removes a problem that has none left.
+
+    A report that merely grew old keeps its thread, so that it can still be told of a fix.
+    """
     theirs = Report.turn_id.in_(turn_ids)
     ids = sorted(set(session.scalars(select(Report.problem).where(theirs))))
     problems = [problem for id in ids if (problem := find_problem(session, id))]
@@ -39,7 +42,10 @@ def replace_report(session: Session, turn_id: str) -> None:
 
 
 def withdraw_draft(session: Session, id: str, *, is_expired: bool) -> None:
-    """Has it drafted again from what is left. A title that staff accepted outlasts retention."""
+    """Clears a problem's draft and schedules a new one, from the reports that are left.
+
+    A title that staff accepted outlasts the retention period.
+    """
     if problem := find_problem(session, id):
         is_kept = is_expired and problem.state != "new"
         problem.title, problem.body, problem.is_edited = problem.title * is_kept, "", False

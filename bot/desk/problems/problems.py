@@ -34,7 +34,7 @@ def find_problem(session: Session, id: str) -> Problem | None:
     return session.get(Problem, id, with_for_update=True)
 
 
-def problem_coded(session: Session, typed: str) -> Problem | None:
+def problem_by_code(session: Session, typed: str) -> Problem | None:
     """Returns the one problem whose id begins with the code that its card shows."""
     code = typed.strip("`* ").casefold()
     found = session.scalars(select(Problem).where(Problem.id.startswith(code, autoescape=True)))
@@ -61,7 +61,7 @@ def ranked(session: Session, where: Iterable[ColumnElement[bool]] = ()) -> list[
 
 
 def draft_later(session: Session, problem: Problem) -> None:
-    """Has its issue drafted, or drafted again while staff have neither edited nor filed it."""
+    """Schedules a draft of its issue, unless it has one that staff have edited or decided on."""
     if not problem.title or (problem.state == "new" and not problem.is_edited):
         key = one_of(_DRAFTED_AT_ONCE, "draft issue", problem.id)
         add_job(session, "draft issue", problem.id, key=key)

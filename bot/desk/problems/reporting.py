@@ -161,7 +161,7 @@ class Reporting:
         if not is_told:
             lines.append(self._composer.phrase("will_tell", turn))
         said = " ".join(lines)
-        account = account_reading(self._policy, turn)
+        account = account_of_readers(self._policy, turn)
         if workaround := problem.workarounds.get(account) or problem.workarounds.get(""):
             return f"{said}\n\n{self._composer.phrase('workaround', turn)}\n\n{workaround}"
         return said
@@ -196,7 +196,7 @@ def twin_of(matcher: Matcher, text: str, known: Gaps) -> str:
     return next((id for id in near if not names_differ(text, known[id][-1])), "")
 
 
-def account_reading(policy: Policy, turn: Turn) -> str:
+def account_of_readers(policy: Policy, turn: Turn) -> str:
     """Returns the account that all who read the turn's thread belong to; empty if there is none."""
     return turn.account if turn.direct else policy.account_in(turn.channel).name
 

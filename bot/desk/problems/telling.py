@@ -15,7 +15,7 @@ from bot.desk.problems import cards
 from bot.desk.problems.deciding import GONE, pressed, unchanged
 from bot.desk.problems.filing import Filing
 from bot.desk.problems.problems import reports_of
-from bot.desk.problems.reporting import account_reading
+from bot.desk.problems.reporting import account_of_readers
 from bot.desk.replies.outbox import News
 from bot.desk.turns.turns import stand_in
 from bot.records.database import Records
@@ -60,7 +60,7 @@ class Telling:
         if not text:
             return Note("That workaround is removed.")
         meant = [t for t in _waiting(session, problem).values() if account in ("", t.account)]
-        turns = [turn for turn in meant if account in ("", account_reading(self._policy, turn))]
+        turns = [turn for turn in meant if account in ("", account_of_readers(self._policy, turn))]
         told = self._announce(session, turns, "workaround", text, action.actor)
         left = len({turn.thread_key for turn in meant}) - len(told)
         skipped = f" {left} more did not get it: others read there, or it is paused." * bool(left)
@@ -116,7 +116,7 @@ def _waiting(session: Session, problem: Problem) -> dict[Report, Turn]:
 
 
 def _in_thread(report: Report, turn: Turn) -> Turn:
-    """The turn or, past the retention period, an unstored stand-in."""
+    """Returns the report's turn or, past the retention period, an unstored stand-in."""
     if not turn.erased:
         return turn
     place = Place.from_key(report.place)

@@ -30,7 +30,7 @@ def stop_clock(session: Session, turn: Turn, at: datetime) -> None:
 
 
 def check_clock(session: Session, turn: Turn) -> None:
-    """Has the conversation's clock looked at now, since its wait may be over."""
+    """Schedules a check of the conversation's clock now, since its wait may be over."""
     if waiting := _running(session, turn):
         add_job(session, "reply clock", waiting.id, key="reply clocks")
 

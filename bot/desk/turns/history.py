@@ -25,16 +25,8 @@ _BEAR_ON_THE_ANSWER = (
 )
 _REPLIES = (
     *("staff_wrote", "replied", "sent", "edited", "corrected", "action_approved"),
-    *(
-        "action_declined",
-        "followed_up",
-        "notice",
-        "all_clear",
-        "workaround",
-        "fixed",
-        "added",
-        "not_planned",
-    ),
+    *("action_declined", "followed_up", "notice", "all_clear"),
+    *("workaround", "fixed", "added", "not_planned"),
 )
 """The kinds of event in which a person at the company answers the customer."""
 _STILL_TYPING = timedelta(seconds=3)
@@ -57,14 +49,14 @@ def note_event(session: Session, turn_id: str, kind: str, actor: str = "", text:
 
 
 def suggest_later(session: Session, turn: Turn) -> None:
-    """Has what people replied in its conversation weighed as an answer to save."""
+    """Schedules the job that may suggest people's replies in its conversation as an answer."""
     if turn.channel and not turn.erased:
         at = now() + _STILL_TYPING
         add_job(session, "suggest answer", turn.conversation, key="suggestions", at=at)
 
 
 def mark_solved_later(session: Session, turn: Turn) -> None:
-    """Has its thread's solved tag brought into line with how the conversation stands."""
+    """Schedules the job that sets or removes the solved tag of the turn's thread."""
     if turn.channel and turn.thread and not turn.direct:
         add_job(session, "mark solved", turn.conversation, key="solved")
 

@@ -52,7 +52,7 @@ def finish(turn: Turn) -> None:
 
 
 def merge(turn: Turn, lead: Turn) -> None:
-    """The reply to `lead` covers it."""
+    """Marks the turn as covered by the reply to `lead`, and takes it out of the queue."""
     finish(turn)
     turn.merged_into, turn.conversation = lead.id, lead.conversation
 
@@ -79,7 +79,7 @@ def record_answer(turn: Turn, answer: Answer, cost: float) -> None:
 
 
 def add_cost(turn: Turn, answer: Answer, cost: float) -> None:
-    """Of what the model wrote for it later."""
+    """Adds the calls, tokens and cost of a later use of the model for this turn."""
     turn.model_calls += answer.model_calls
     turn.input_tokens += answer.input_tokens
     turn.output_tokens += answer.output_tokens
@@ -91,26 +91,26 @@ def show(turn: Turn) -> None:
 
 
 def undelivered(turn: Turn, at: datetime) -> None:
-    """Its reply was given up, so it goes to staff, unless they have it already."""
+    """Marks its reply as never posted, and passes it to staff unless they have it already."""
     turn.shown = False
     if turn.outcome not in ("chat", "handoff"):
         watch(turn, at)
 
 
 def replace_reply(session: Session, turn: Turn, text: str) -> None:
-    """Has the thread's memory hold this text in place of the agent's; empty for no reply."""
+    """Replaces its reply, in the thread's memory too. An empty text is no reply."""
     turn.reply = turn.body = text
     amend(session, turn)
 
 
 def amend(session: Session, turn: Turn) -> None:
-    """Has the thread's memory brought into line with it. It is no longer to be answered."""
+    """Takes it out of the queue, and schedules the update of the thread's memory to match it."""
     finish(turn)
     add_job(session, "amend", turn.id, key=turn.thread_key)
 
 
 def correct(turn: Turn) -> None:
-    """Staff have replaced the reply. An empty one is retracted."""
+    """Marks its reply as replaced by staff or, if the new one is empty, as retracted."""
     turn.corrected, turn.shown = True, bool(turn.reply)
     turn.waiting = turn.waiting and not turn.reply
 
@@ -133,7 +133,7 @@ def group_gap(turn: Turn, gap: str, baseline: str) -> None:
 
 
 def rule_out(turn: Turn, answer_digest: str) -> None:
-    """That answer doesn't fill its gap either."""
+    """Notes that this answer doesn't fill its gap, so that it is not offered again."""
     turn.gap_baseline = " ".join(dict.fromkeys([*turn.gap_baseline.split(), answer_digest]))
 
 
@@ -144,7 +144,7 @@ def fill_gap(turn: Turn) -> None:
 
 
 def close_gap(turn: Turn) -> None:
-    """Staff have saved a page for it, which its asker may still be waiting to be sent."""
+    """Marks its gap as filled by a saved page, which its asker may still be waiting for."""
     if turn.gap_state == "open":
         _move(turn, "gap_state", "filled")
 
@@ -156,13 +156,13 @@ def drop_gap(turn: Turn) -> None:
 
 
 def stop_waiting(turn: Turn) -> None:
-    """The asker has had an answer, so none is sent when the gap is filled."""
+    """Notes that the asker has had an answer, so that none is sent when the gap is filled."""
     turn.waiting = False
     unwatch(turn)
 
 
 def watch(turn: Turn, until: datetime) -> None:
-    """It goes to staff then, unless somebody has answered it."""
+    """Starts the timer after which it goes to staff, unless somebody has answered it."""
     add_job(_session(turn), "unanswered", turn.id, key="unanswered", at=until)
 
 

@@ -70,7 +70,7 @@ def same_pages(addresses: Addresses) -> list[list[str]]:
         return (url not in canonical, "?" in url, len(url.rstrip("/")), -len(url), url)
 
     def standing(url: str) -> tuple[object, ...]:
-        """Under an old version's path, the current text would lose to that of a later one."""
+        """Ranks the addresses of one text, the latest version's highest: an old path would lose."""
         version = version_rank(edition_of(url, "en").version)
         return (not found[url].file.endswith(".md"), found[url].notice is None, version)
 
@@ -109,7 +109,7 @@ def _replaced(site: Site, groups: list[list[str]], addresses: Addresses) -> dict
         return edition_of(site.path(url), "en").twin, title(url)
 
     def is_like(url: str, other: str) -> bool:
-        """A page that the current version lacks links to that version's first page."""
+        """Whether they share a title or name. A notice may link to just a first page."""
         return title(url) == title(other) or name_of(url) == name_of(other)
 
     urls = [group[0] for group in groups]
