@@ -22,6 +22,7 @@ from bot.desk.chat.platform import Misconfigured, Platform, Unreachable
 from bot.logs import LogOnce, log_to_stderr
 from bot.platforms import PLATFORMS, title_of
 from bot.records.database import RecordsError
+from bot.settings.environment import check_mcp
 from bot.settings.fields import SettingsError
 from knowledge.errors import KnowledgeError
 from scheduler.jobs import ClockJob, Schedule
@@ -122,6 +123,7 @@ class Server:
         self._log = LogOnce(logger, seconds=60)
 
     async def run(self) -> None:
+        check_mcp(self._app.settings)
         with _loading_libraries():
             platforms = self._app.platforms()
         if not platforms and not self._app.settings.port:
@@ -136,7 +138,7 @@ class Server:
             with _loading_libraries():
                 agent, desk = await self._open(stack)
                 schedule = self._schedule(desk, agent, platforms)
-                await self._listen_on_port(stack, desk, platforms)
+                await self._listen_on_port(stack, desk, agent.resources.knowledge, platforms)
             stack.push_async_callback(desk.close, _FINISH_SECONDS)
             for platform in platforms:
                 await desk.expect(platform.name)
@@ -169,12 +171,14 @@ class Server:
         return agent, Desk(records, app.policy, app.phrases, knowledge, agent, memory, models, data)
 
     async def _listen_on_port(
-        self, stack: AsyncExitStack, desk: Desk, platforms: list[Platform]
+        self, stack: AsyncExitStack, desk: Desk, knowledge: KnowledgeBase, platforms: list[Platform]
     ) -> None:
         if self._app.settings.port:
             from bot.api.listener import listening
 
-            await stack.enter_async_context(listening(self._app.settings, desk, platforms))
+            await stack.enter_async_context(
+                listening(self._app.settings, desk, knowledge, platforms)
+            )
 
     async def _log_in(self, platform: Platform) -> None:
         """One platform's outage must not keep the other from starting, so this waits it out."""

@@ -20,10 +20,15 @@ from bot.api.work import Work
 from bot.desk.chat.platform import Platform
 from bot.desk.desk import Desk
 from bot.settings.environment import Settings
+from knowledge.knowledge_base import KnowledgeBase
 
 
 def build_application(
-    settings: Settings, desk: Desk, platforms: Sequence[Platform], work: Work
+    settings: Settings,
+    desk: Desk,
+    knowledge: KnowledgeBase,
+    platforms: Sequence[Platform],
+    work: Work,
 ) -> FastAPI:
     application = FastAPI(
         title="Deskhand",
@@ -40,15 +45,20 @@ def build_application(
     secret = settings.deskhand_insights_token.get_secret_value()
     insights = Token("DESKHAND_INSIGHTS_TOKEN", secret, for_browsers=True)
     docs = None if settings.deskhand_docs_git else settings.deskhand_docs
+    serves_mcp = settings.deskhand_mcp != "off"
     for router in (
         question_routes(desk, work, api),
         indexing_routes(desk, work, api, docs if isinstance(docs, Path) else None),
         memory_routes(desk.customers, api),
         action_routes(desk.records, api),
         insights_routes(desk.records, desk.policy, work, insights, settings.deskhand_company),
-        operating_routes(desk, platforms, api_is_on=bool(api.secret)),
+        operating_routes(desk, platforms, api_is_on=bool(api.secret) or serves_mcp),
         event_routes(platforms),
         docs_routes(),
     ):
         application.include_router(router)
+    if serves_mcp:
+        from bot.api.mcp_route import mcp_routes  # The SDK is slow to import.
+
+        application.include_router(mcp_routes(settings, desk, knowledge, work, api))
     return application

@@ -40,12 +40,16 @@ class Token:
     for_browsers: bool = False
     """Also taken as the password of Basic authentication."""
 
+    def matches(self, authorization: str) -> bool:
+        # Digests, so that the time taken doesn't tell the length either.
+        offered = hashlib.sha256(self._offered(authorization)).digest()
+        wanted = hashlib.sha256(self.secret.encode()).digest()
+        return bool(self.secret) and hmac.compare_digest(offered, wanted)
+
     def check(self, authorization: str) -> None:
         if not self.secret:
             raise HTTPException(404, f"This route is off. Set {self.setting} to turn it on.")
-        # Digests, so that the time taken doesn't tell the length either.
-        offered = hashlib.sha256(self._offered(authorization)).digest()
-        if hmac.compare_digest(offered, hashlib.sha256(self.secret.encode()).digest()):
+        if self.matches(authorization):
             return
         cause = "The token is wrong" if self._offered(authorization) else "No token was found"
         remedy = f"{cause}. Send {self.setting} as `Authorization: Bearer TOKEN`"

@@ -15,6 +15,7 @@ from bot.desk.chat.platform import Platform
 from bot.desk.desk import Desk
 from bot.settings.environment import Settings
 from bot.settings.fields import SettingsError
+from knowledge.knowledge_base import KnowledgeBase
 
 logger = logging.getLogger(__name__)
 
@@ -32,12 +33,12 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def listening(
-    settings: Settings, desk: Desk, platforms: Sequence[Platform]
+    settings: Settings, desk: Desk, knowledge: KnowledgeBase, platforms: Sequence[Platform]
 ) -> AsyncIterator[None]:
     """Serves the HTTP routes, and stops within 3 s. Raises `SettingsError` if it can't bind."""
     work = Work(desk)
     config = uvicorn.Config(
-        build_application(settings, desk, platforms, work),
+        build_application(settings, desk, knowledge, platforms, work),
         log_config=None,
         access_log=False,
         lifespan="off",

@@ -22,6 +22,7 @@ class Work:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._background = Background(AT_ONCE, log_failures=False)
+        self._anonymous = Background(AT_ONCE, log_failures=False)
         self._stopping = False
 
     async def wait_until_open(self) -> None:
@@ -31,12 +32,16 @@ class Work:
             await asyncio.sleep(_LOOK_SECONDS)
         raise HTTPException(503, "Deskhand is starting or stopping. See /readyz.", _RETRY)
 
-    def start(self, job: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
+    def start(
+        self, job: Callable[[], Awaitable[T]], *, anonymous: bool = False
+    ) -> asyncio.Future[T]:
+        """Starts a job. Anonymous callers are counted apart, so they can't lock the others out."""
+        background = self._anonymous if anonymous else self._background
         if self._stopping:
             raise HTTPException(503, _STOPPING, _RETRY)
-        if self._background.full:
+        if background.full:
             raise HTTPException(429, f"{AT_ONCE} requests are in work already.", _RETRY)
-        return self._background.start(job())
+        return background.start(job())
 
     async def finish(self, task: asyncio.Future[T]) -> T:
         await asyncio.wait([task])
@@ -50,4 +55,4 @@ class Work:
     async def stop(self, seconds: float) -> None:
         """Waits that long for the work in hand. Callers of the rest are told to try again."""
         self._stopping = True
-        await self._background.finish(seconds)
+        await asyncio.gather(self._background.finish(seconds), self._anonymous.finish(seconds))

@@ -11,7 +11,7 @@ from bot.desk.chat.markup import counted
 from bot.desk.chat.platform import Check, Platform, attempt
 from bot.desk.trackers.tracker import open_tracker
 from bot.platforms import PLATFORMS, title_of
-from bot.settings.environment import read_env_file
+from bot.settings.environment import check_mcp, read_env_file
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
 from knowledge.locations import docs_sources, rules_to_match, thread_sources, unmatched_rules
@@ -27,6 +27,7 @@ def run_checks(app: App) -> Iterator[Check]:
         "Histories": _histories,
         "Embeddings": _embeddings,
         "Index": _index,
+        "Search over MCP": _mcp,
         "Model and web search": lambda app: asyncio.run(_agent(app)),
         "Tracker": lambda app: asyncio.run(_tracker(app)),
         "Platforms": lambda app: asyncio.run(_platforms(app)),
@@ -118,6 +119,14 @@ def _index(app: App) -> Iterator[Check]:
         yield Check("Index", True, f"{counted(passages, 'passage')}, and a search works.")
     else:
         yield Check("Index", True, "Not built yet. `deskhand index` or `serve` builds it.")
+
+
+def _mcp(app: App) -> Iterator[Check]:
+    settings = app.settings
+    check_mcp(settings)
+    if settings.deskhand_mcp != "off":
+        who = "anyone" if settings.deskhand_mcp == "public" else "holders of DESKHAND_API_TOKEN"
+        yield Check("Search over MCP", True, f"At /mcp on port {settings.port}, for {who}.")
 
 
 def _embeddings(app: App) -> Iterator[Check]:

@@ -161,8 +161,20 @@ class Settings(_EveryPlatform):
     deskhand_host: str = "127.0.0.1"
     deskhand_api_token: Token = UNSET
     deskhand_insights_token: Token = UNSET
+    deskhand_mcp: Annotated[Literal["off", "token", "public"], AnyCase] = "off"
     deskhand_log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
     deskhand_log_text: bool = False
+
+
+def check_mcp(settings: Settings) -> None:
+    """Raises `SettingsError` if `/mcp` is turned on and can't be served."""
+    if settings.deskhand_mcp != "off" and not settings.port:
+        raise SettingsError("DESKHAND_MCP needs PORT. Set it, or set DESKHAND_MCP to off.")
+    if settings.deskhand_mcp == "token" and not settings.deskhand_api_token.get_secret_value():
+        raise SettingsError(
+            "DESKHAND_MCP=token needs DESKHAND_API_TOKEN. Set it, or set DESKHAND_MCP to public "
+            "to let anyone search the public docs."
+        )
 
 
 def read_environment() -> dict[str, str]:

@@ -10,6 +10,7 @@ from bot.api.application import build_application
 from bot.api.work import Work
 from bot.app import App
 from bot.desk.desk import Desk
+from knowledge.knowledge_base import KnowledgeBase
 
 API = {"Authorization": "Bearer api-token"}
 TOKENS = {"DESKHAND_API_TOKEN": "api-token", "DESKHAND_INSIGHTS_TOKEN": "read-token"}
@@ -20,6 +21,7 @@ HELLO = {"question": "hello"}
 class Served:
     app: App
     desk: Desk
+    knowledge: KnowledgeBase
     work: Work
     client: httpx.AsyncClient
 
@@ -43,9 +45,10 @@ async def serve(tmp_path, monkeypatch):
         )
         desk.taking_work = True
         work = Work(desk)
-        routes = httpx.ASGITransport(build_application(app.settings, desk, app.platforms(), work))
+        application = build_application(app.settings, desk, knowledge, app.platforms(), work)
+        routes = httpx.ASGITransport(application)
         client = httpx.AsyncClient(transport=routes, base_url="http://test", headers=API)
-        return Served(app, desk, work, await stack.enter_async_context(client))
+        return Served(app, desk, knowledge, work, await stack.enter_async_context(client))
 
     async with AsyncExitStack() as stack:
         yield open_desk

@@ -117,7 +117,7 @@ async def test_a_port_in_use_is_named(serve):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         served = await serve(PORT=str(taken.getsockname()[1]))
         with pytest.raises(SettingsError, match=r"in use.*PORT"):
-            async with listening(served.app.settings, served.desk, []):
+            async with listening(served.app.settings, served.desk, served.knowledge, []):
                 pass
 
 
