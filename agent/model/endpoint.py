@@ -55,9 +55,9 @@ class Endpoint(ChatOpenAI):
         payload = super()._get_request_payload(input_, **options)
         if "messages" not in payload:  # Responses, which LangChain sends back whole.
             for item in payload["input"]:
-                for part in item["content"] if isinstance(item.get("content"), list) else ():
-                    if part.get("type") == "output_text":
-                        part.setdefault("logprobs", [])  # The schema requires it.
+                # In parts, a reply needs the id and status that LangChain leaves out.
+                if item.get("role") == "assistant" and isinstance(parts := item["content"], list):
+                    item["content"] = "".join(p.get("text") or p.get("refusal", "") for p in parts)
             return payload
         if dialect.cap:
             payload[dialect.cap] = payload.pop("max_completion_tokens")
