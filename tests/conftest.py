@@ -4,9 +4,21 @@ import pytest
 from hypothesis import settings
 
 from bot.settings.environment import Settings
+from tests.fakes import schemas
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+schemas.recording = True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown():
+    """Fails a test that sent what a schema forbids. As a hook, it runs after every fixture."""
+    try:
+        return (yield)
+    finally:
+        if found := schemas.mismatches():
+            pytest.fail("\n".join(dict.fromkeys(found)), pytrace=False)
 
 
 @pytest.fixture(scope="session", autouse=True)

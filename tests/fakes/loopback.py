@@ -6,6 +6,8 @@ import time
 
 from aiohttp import web
 
+from tests.fakes import schemas
+
 
 def wait_until(condition, what, seconds=30):
     """Returns the condition's first truthy value."""
@@ -20,8 +22,15 @@ def wait_until(condition, what, seconds=30):
 class LoopbackServer:
     """Subclasses add routes. Use as a context manager; `url` is `http://127.0.0.1:PORT`."""
 
+    service = path = ""
+    """Requests below `path` are checked against this service's schema."""
+
     def add_routes(self, app):
         raise NotImplementedError
+
+    def standard(self, body):
+        """The body without what this server takes beyond the schema."""
+        return body
 
     def __enter__(self):
         self.loop = asyncio.new_event_loop()
@@ -47,8 +56,21 @@ class LoopbackServer:
             task.cancel()
         await asyncio.gather(*hanging, return_exceptions=True)
 
+    @web.middleware
+    async def _record(self, request, handler):
+        if request.path.startswith(self.path + "/"):
+            is_form = request.content_type == "multipart/form-data"
+            body = (await request.post()).get("payload_json") if is_form else await request.read()
+            path, query = request.path.removeprefix(self.path), dict(request.query)
+            schemas.record(
+                schemas.Sent(self.service, request.method, path, query, self.standard(body))
+            )
+        return await handler(request)
+
     async def _start(self):
         app = web.Application(client_max_size=32 * 2**20)
+        if self.service and schemas.recording:
+            app.middlewares.append(self._record)
         self.add_routes(app)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1, access_log=None)
         await self._runner.setup()

@@ -1,4 +1,4 @@
-"""OpenAI's Chat Completions on loopback, with scripted replies and the documented validation."""
+"""OpenAI's Chat Completions on loopback, with scripted replies and rules that its schema lacks."""
 
 import asyncio
 import json
@@ -56,7 +56,7 @@ class FakeOpenAI(LoopbackServer):
     `matchings` for recognising a known problem, and `issue` and `issue_drafts`.
     """
 
-    path = "/v1"
+    service, path = "openai", "/v1"
 
     def __init__(self, delay=0.0, key="test-key"):
         self.delay = delay
@@ -169,8 +169,8 @@ class FakeOpenAI(LoopbackServer):
         )
 
     def _fault(self, body):
-        if not body.get("model") or not body.get("messages"):
-            return "model and messages are required"
+        if not (body["model"] and body["messages"]):
+            return "model and messages can't be empty"
         if "tools" in body and not self.accepts_tools:
             return f"{body['model']} does not support tools"
         if not self.accepts_images and '"image_url"' in json.dumps(body["messages"]):
@@ -209,8 +209,6 @@ def _tools_fault(body):
 def _order_fault(messages):
     awaited = set()
     for message in messages:
-        if message["role"] not in ("system", "developer", "user", "assistant", "tool"):
-            return f"invalid role {message['role']}"
         if message.get("content") is None and not message.get("tool_calls"):
             return "content is required"
         if message["role"] == "tool":

@@ -14,6 +14,9 @@ REASONING_TOKENS = 3000
 
 
 class Provider(FakeOpenAI):
+    additions = ()
+    """The fields, or kinds of content, that it takes beyond OpenAI's schema."""
+
     def __init__(self):
         super().__init__()
         self.issued = []
@@ -29,6 +32,14 @@ class Provider(FakeOpenAI):
 
     def amend(self, message):
         pass
+
+    def standard(self, body):
+        def strip(part):
+            if isinstance(content := part.get("content"), list):
+                part["content"] = [p for p in content if p.get("type") not in self.additions]
+            return {name: value for name, value in part.items() if name not in self.additions}
+
+        return json.dumps(json.loads(body, object_hook=strip))
 
     def lost(self, body, part):
         """Whether a message with tool calls came back without the `part` that it was sent with."""
@@ -65,9 +76,6 @@ class OpenAI(Provider):
         phases = [item.get("phase") for item in items]
         if calls and not ("sealed" in sealed and "commentary" in phases):
             return Status(400, "A function_call was provided without its required reasoning item.")
-        parts = [p for i in items if isinstance(i.get("content"), list) for p in i["content"]]
-        if any(part["type"] == "output_text" and "logprobs" not in part for part in parts):
-            return Status(400, "Missing required parameter: 'logprobs'.")
         return None
 
     def completion(self, body, reply):
@@ -120,6 +128,7 @@ class Anthropic(Provider):
 
 class Gemini(Provider):
     path = "/v1beta/openai"
+    additions = ("extra_content",)
 
     def amend(self, message):
         for number, call in enumerate(message.get("tool_calls", ())):
@@ -148,6 +157,7 @@ class Gemini(Provider):
 
 class DeepSeek(Provider):
     path = ""
+    additions = ("reasoning_content",)
 
     def amend(self, message):
         message["reasoning_content"] = f"The price may be $5. {uuid.uuid4().hex}"
@@ -163,6 +173,8 @@ class DeepSeek(Provider):
 
 
 class Mistral(Provider):
+    additions = ("thinking",)
+
     def amend(self, message):
         thought = [{"type": "text", "text": f"The price may be $5. {uuid.uuid4().hex}"}]
         said = [{"type": "text", "text": message["content"]}] if message["content"] else []
@@ -188,6 +200,7 @@ class Mistral(Provider):
 
 class OpenRouter(Provider):
     path = "/api/v1"
+    additions = ("reasoning_details",)
     fails_midway = False
 
     def amend(self, message):

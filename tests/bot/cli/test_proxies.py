@@ -91,6 +91,8 @@ async def test_each_search_engine_is_asked_through_it(proxy, monkeypatch, name):
 
 def test_embeddings_and_qdrant_are_reached_through_it(proxy):
     class Qdrant(LoopbackServer):
+        service = "qdrant"
+
         def add_routes(self, app):
             app.router.add_get("/", self.version)
 

@@ -3,15 +3,14 @@
 import os
 
 import pytest
-from qdrant_client import QdrantClient
 
 from bot.app import App
+from tests.fakes.qdrant import FakeQdrant
 
 
 @pytest.fixture(autouse=True)
 def server(monkeypatch, workplace):
-    client = QdrantClient(":memory:")
-    monkeypatch.setattr(client, "close", lambda **_: None)
+    client = FakeQdrant()
     monkeypatch.setattr("knowledge.stores.server.connect", lambda _: client)
     os.environ["QDRANT_URL"] = "http://127.0.0.1"
 

@@ -83,7 +83,6 @@ class Api:
 
     def archived_threads(self, request, channel):
         limit = int(request.query.get("limit", 50))
-        require(2 <= limit <= 100, "a page has 2 to 100 threads")
         require(self.world.channel(channel)["type"] in (TEXT, FORUM), "it can hold no threads")
         public = [t for t in self.world.threads(True) if t["type"] == THREAD]
         before = datetime.fromisoformat(request.query.get("before", "9999-01-01T00:00:00Z"))
@@ -93,7 +92,6 @@ class Api:
 
     def history(self, request, channel):
         limit = int(request.query.get("limit", 50))
-        require(1 <= limit <= 100, "a page has 1 to 100 messages")
         messages = list(self.world.messages[self.world.channel(channel)["id"]].values())
         if after := request.query.get("after"):
             messages = [m for m in messages if int(m["id"]) > int(after)][:limit]
@@ -179,7 +177,7 @@ class Api:
 
     def start_thread(self, request, channel, id):
         parent, name = self._writable(channel), request[BODY]["name"]
-        require(1 <= len(name.strip()) <= 100, "a thread's name has 1 to 100 characters")
+        require(name.strip(), "a thread's name can't be blank")
         if parent["type"] != TEXT:
             raise ApiError(400, 50003 if parent["type"] == DM else 50024, "Wrong channel type")
         if channel in self.threadless:
@@ -200,7 +198,7 @@ class Api:
             raise ApiError(403, 50013, "Missing Permissions")
         if (tags := body.get("applied_tags")) is not None:
             offered = self.world.channel(thread["parent_id"]).get("available_tags", ())
-            require(len(set(tags)) == len(tags) <= 5, "a post has at most 5 tags, each once")
+            require(len(set(tags)) == len(tags), "a post has each tag once")
             require(set(tags) <= {tag["id"] for tag in offered}, "a tag is one of its forum's")
             thread["applied_tags"] = tags
         self.world.set_archived(thread, body.get("archived", False))

@@ -1,4 +1,4 @@
-"""Discord's documented limits, its errors, and whom a message notifies."""
+"""Discord's documented limits that its schema lacks, its errors, and whom a message notifies."""
 
 import json
 import re
@@ -39,14 +39,10 @@ def check_message(body):
     content, rows = body.get("content") or "", body.get("components") or []
     require(content.strip() or rows, "a message can't be empty")
     require(len(content) <= 2000, "content has at most 2,000 characters")
-    require(len(str(body.get("nonce", ""))) <= 25, "a nonce has at most 25 characters")
     require(len(rows) <= 5, "a message has at most 5 rows")
-    require(all(1 <= len(row["components"]) <= 5 for row in rows), "a row has 1 to 5 buttons")
     buttons = [button for row in rows for button in row["components"]]
     require(len({b["custom_id"] for b in buttons}) == len(buttons), "a custom_id is unique")
-    for button in buttons:
-        require(1 <= len(button["label"]) <= 80, "a button's label has 1 to 80 characters")
-        require(1 <= len(button["custom_id"]) <= 100, "a custom_id has 1 to 100 characters")
+    require(all(b["label"] and b["custom_id"] for b in buttons), "a button has a label and an id")
 
 
 def check_modal(modal):
@@ -70,11 +66,9 @@ def check_modal(modal):
 def check_command(command):
     name, options = command["name"], command.get("options", [])
     if command.get("type") == 3 and "description" not in command:
-        require(1 <= len(name) <= 32, "a command's name has 1 to 32 characters")
         return
-    require(re.fullmatch(r"[-_a-z0-9]{1,32}", name), "a slash command's name is a lower-case word")
-    require(1 <= len(command["description"]) <= 100, "a description has 1 to 100 characters")
-    require(len(options) <= 25, "a command has at most 25 options")
+    require(re.fullmatch(r"[-_a-z0-9]+", name), "a slash command's name is a lower-case word")
+    require(command["description"], "a slash command has a description")
     for option in options:
         check_command(option)
 

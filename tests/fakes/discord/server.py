@@ -33,7 +33,7 @@ def on_loop(method):
 
 async def _body(request):
     if request.content_type != "multipart/form-data":
-        return await request.json() if request.can_read_body else None
+        return await request.json() if request.body_exists else None
     form = await request.post()
     with form["files[0]"].file as file:
         upload = (form["files[0]"].filename, file.read().decode())
@@ -41,7 +41,8 @@ async def _body(request):
 
 
 class FakeDiscord(FakeChat):
-    name = "discord"
+    name = service = "discord"
+    path = "/api/v10"
     token = "discord-test-token"
 
     def __init__(self, *, message_content=True, heartbeat_seconds=1):
@@ -65,9 +66,7 @@ class FakeDiscord(FakeChat):
 
     def add_routes(self, app):
         for (method, path), route in (self.api.routes() | self.interactions.routes()).items():
-            app.router.add_route(
-                method, "/api/v10" + path, self._handler(f"{method} {path}", route)
-            )
+            app.router.add_route(method, self.path + path, self._handler(f"{method} {path}", route))
         app.router.add_get("/files/{id}", self._handler("file", self.api.attachment))
         app.router.add_get("/gateway", self._connect)
 
@@ -100,7 +99,7 @@ class FakeDiscord(FakeChat):
         return {
             "DISCORD_TOKEN": self.token,
             "DESKHAND_DISCORD_GUILDS": self.guild,
-            "DESKHAND_DISCORD_API_URL": f"{self.url}/api/v10",
+            "DESKHAND_DISCORD_API_URL": self.url + self.path,
             "DESKHAND_DISCORD_GATEWAY_URL": self.gateway_url,
         }
 

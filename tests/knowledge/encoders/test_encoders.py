@@ -25,6 +25,7 @@ from tests.knowledge.library import MODELS, PAGES
 class Embeddings(LoopbackServer):
     """An OpenAI-compatible endpoint that counts words. It replies in reverse order."""
 
+    service, path = "openai", "/v1"
     status = 200
     most_texts = 2048
 
