@@ -83,6 +83,22 @@ def no_account_is_shown_to_another(world, view):
         yield from _sightings(theirs, where, text, may_see)
 
 
+@rule
+def mcp_gives_only_what_is_published(world, view):
+    """A customer's words, even from a public channel, only in a text that staff saved for all."""
+    for found in view.news["searches"]:
+        yield Check("a search", True)
+        for section in found["sections"]:
+            yield Check(f"a section of kind {section['kind']}", True)
+            text, rest = section["text"], str(section | {"text": ""})
+            yield from _sightings(world.markers.within(text), "a text", text, _is_published)
+            yield from _sightings(world.markers.within(rest), "a title", rest, lambda _: False)
+
+
+def _is_published(marker):
+    return marker.readers is None and (marker.is_saved or not marker.owner)
+
+
 def _sightings(markers, where, text, may_see):
     for marker in markers:
         detail = f"{marker.account} {marker.shown_in(text)}".strip()
@@ -145,7 +161,9 @@ def _prompt_may_hold(world, body):
     if task_of(body) in _PAGE_TASKS:  # A page is planned from a gap's questions, wherever asked.
         return lambda marker: marker.kind == "customer's words" and task_of(body) == "plan"
     if task_of(body) == "summary":  # It may hold only what its conversation's channel may see.
-        said = world.markers.within(_text(body), echoes=False)
+        # A saved answer's question comes from another conversation.
+        spoken = re.sub(r"(?s)<source \[\d+\].*?</source>", "", _text(body))
+        said = world.markers.within(spoken, echoes=False)
         places = {m.conversation for m in world.story.messages if m.markers & set(said)}
         return lambda marker: all(
             marker.is_for(p.channel, p.channel.user, p.thread) for p in places

@@ -3,11 +3,12 @@
 import pytest
 
 from tests.stateful.machine import Run
-from tests.stateful.moves import customers, operator, problems, staff
+from tests.stateful.moves import customers, editors, operator, problems, staff
 from tests.stateful.rules import RULES
 
 # Chains that are too long for so few steps to come upon by chance.
 WANTED = (
+    editors.search_over_mcp,
     customers.report,
     problems.send_workaround,
     problems.file_issue,

@@ -49,7 +49,7 @@ class View:
 
     def begin_step(self):
         self.erased_before = {m for m in self._world.markers.by_word.values() if m.erased}
-        kinds = ("posts", "prompts", "queries", "files", "calls", "notes", "issues")
+        kinds = ("posts", "prompts", "queries", "files", "calls", "notes", "issues", "searches")
         self.news = {kind: [] for kind in kinds}
 
     def look(self):
@@ -68,6 +68,7 @@ class View:
             self._add("prompts", getattr(world.model, source), source)
         self._add("issues", [issue for issue in world.tracker.stored if issue.body])
         self._add("queries", world.search.queries)
+        self._add("searches", world.searches)
         self._add("calls", world.service.calls)
         for channel, exchange in world.exchanges:
             notes = [(channel, exchange.user, note) for note in exchange.notes]

@@ -55,6 +55,8 @@ class World(ExitStack):
         self.story, self.markers = Story(), Markers(dice)
         self.posts, self.exchanges = [], []
         """The desk's posts as they were first seen, and every command and press."""
+        self.searches = []
+        """What each search over MCP gave."""
         self.backup, self.is_up = None, False
         self.private_path = "partners"
         self.chats = [self.enter_context(fake()) for fake in CHATS.values()]
@@ -111,6 +113,7 @@ class World(ExitStack):
             DESKHAND_DOCS=here / "docs",
             DESKHAND_CUSTOMER_MEMORY=drawn.memory,
             DESKHAND_INSIGHTS_TOKEN=TOKEN,
+            DESKHAND_MCP="public",
             DESKHAND_QUESTIONS_PER_MINUTE=1000,
             SHOP_DATABASE=f"sqlite:///{here}/shop.sqlite",
             PORT=free_port(),

@@ -3,7 +3,7 @@
 It raises `Impossible` before it changes anything, and notes in the story what people are now owed.
 """
 
-from tests.stateful.moves import customers, operator, problems, staff
+from tests.stateful.moves import customers, editors, operator, problems, staff
 from tests.stateful.moves.catalogue import MOVES
 
-__all__ = ["MOVES", "customers", "operator", "problems", "staff"]
+__all__ = ["MOVES", "customers", "editors", "operator", "problems", "staff"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tests.stateful.moves.catalogue import move
 from tests.stateful.moves.customers import GAP_QUESTION
+from tests.stateful.moves.editors import search_for
 from tests.stateful.story import Conversation, Message
 
 
@@ -146,6 +147,25 @@ def save_answer(world):
     readers = {each.channel.id for each in card.conversations}
     saved = world.markers.new("saved answer", readers, account=_account_of(card.conversations))
     press(world, card, label, question=GAP_QUESTION, text=f"Gift vouchers come from {saved.word}.")
+
+
+@move(1)
+def save_answer_for_everyone(world):
+    """Under a question from a public channel, in its asker's words. An editor then looks for it."""
+    card, label = card_with(world, "Save as answer", quoting=True)
+    asked = world.pick(
+        message
+        for message in world.story.messages
+        if message.conversation in card.conversations
+        and message.marker
+        and message.marker.readers is None
+        and not message.marker.erased
+    )
+    asked.marker.is_saved = True
+    text = f"Please ask for {world.markers.new('saved answer', None).word}."
+    press(world, card, label, question=asked.text, text=text, audience="everyone")
+    world.command(world.staff_channel, "/reindex", notes=2)
+    search_for(world, asked.text)
 
 
 @move(1.5)
