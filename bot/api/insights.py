@@ -87,7 +87,7 @@ def insights_routes(
     )
     async def insights_csv(filters: Annotated[Filters, Query()]) -> Response:
         selection = filters.selection()
-        rows = answers_csv(records, selection)
+        rows = answers_csv(records, selection, policy)
         first = await asyncio.to_thread(next, rows, "")  # A failure here can still get a status.
         name = f"deskhand-{selection.since}-{selection.until}.csv"
         download = {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
+from bot.desk.policy import Policy
 from bot.insights.accounts import Accounts
 from bot.insights.answers import Traced, listed_ids, traced_answers
 from bot.insights.names import Names
@@ -69,8 +71,9 @@ _COLUMNS: dict[str, Callable[[Traced], object]] = {
 }
 
 
-def answers_csv(records: Records, selection: Selection) -> Iterator[str]:
+def answers_csv(records: Records, selection: Selection, policy: Policy) -> Iterator[str]:
     """Yields the CSV in pieces. Each blocks, and no transaction stays open between two."""
+    selection = replace(selection, policy=policy)
     with records.transaction(writes=False) as session:
         ids = listed_ids(session, Accounts.read(session).matched(selection))
         names = Names.read(session)

@@ -16,15 +16,17 @@ from sqlalchemy.orm import Session
 
 from bot.desk.turns.resolutions import (
     HANDED_OFF,
-    IS_ANSWERED,
     IS_LAST_QUESTION,
+    IS_SUPERSEDED,
     IS_VOTED_DOWN,
     RATING,
     RESOLUTION,
+    WAS_SEEN,
+    is_customers,
 )
 from bot.insights import steps
-from bot.insights.selection import PLACE
-from bot.insights.subsets import HANDOFFS, WAS_SEEN
+from bot.insights.selection import PLACE, Selection
+from bot.insights.subsets import HANDOFFS
 from bot.records.tables import Handoff, Turn
 
 _MOST_FAILING = 20
@@ -63,34 +65,45 @@ class Figures:
         return sorted(self.places, key=lambda place: (-self.places[place].total(), place))
 
 
-def count_figures(session: Session, where: Where) -> Figures:
+def count_figures(session: Session, selection: Selection) -> Figures:
     """Counts the totals in one query. Days and times come joined as text, which is far quicker."""
     kind = (
         PLACE,
         Turn.outcome,
         case((IS_LAST_QUESTION, RESOLUTION), else_=""),
-        case((IS_ANSWERED, RATING), else_=""),
+        case((WAS_SEEN, RATING), else_=""),
         Turn.draft,
         Turn.model,
+        is_customers(selection.policy),
+        IS_SUPERSEDED,
     )
     listed = (func.date(Turn.sent_at), cast(Turn.seconds * 1000, Integer))
     summed = (Turn.model_calls, Turn.input_tokens, Turn.output_tokens, Turn.cost)
     columns = (column.label(None) for column in (*kind, *listed, *summed))
     # The offset keeps the database from working out each expression twice.
-    turns = select(*columns).where(*where).offset(0).subquery().c
+    turns = select(*columns).where(*selection.with_staffs).offset(0).subquery().c
     totals = (
-        *(func.aggregate_strings(cast(column, Text), " ") for column in turns[6:8]),
-        *map(func.sum, turns[8:]),
+        *(func.aggregate_strings(cast(column, Text), " ") for column in turns[8:10]),
+        *map(func.sum, turns[10:]),
     )
     figures, milliseconds = Figures(), list[int]()
-    for row in session.execute(select(*turns[:6], *totals).group_by(*turns[:6])):
-        place, outcome, resolution, rating, draft, model = row[:6]
-        days, times, calls, read, written, cost = row[6:]
+    for row in session.execute(select(*turns[:8], *totals).group_by(*turns[:8])):
+        place, outcome, resolution, rating, draft, model, is_counted, is_superseded = row[:8]
+        days, times, calls, read, written, cost = row[8:]
+        if calls:
+            use = figures.models[model]
+            use.calls += calls
+            use.input_tokens += read
+            use.output_tokens += written
+            use.cost += cost
+        if not is_counted:
+            continue
         by_day = Counter(days.split())
-        for day, count in by_day.items():
-            figures.days[date.fromisoformat(day)][outcome or "none"] += count
+        if not is_superseded:
+            for day, count in by_day.items():
+                figures.days[date.fromisoformat(day)][outcome or "none"] += count
+                figures.outcomes[outcome or "none"] += count
         count = by_day.total()
-        figures.outcomes[outcome or "none"] += count
         resolutions = figures.places[place]
         if resolution:
             resolutions[resolution] += count
@@ -99,12 +112,6 @@ def count_figures(session: Session, where: Where) -> Figures:
         if rating:
             figures.ratings[rating] += count
             milliseconds += map(int, times.split())
-        if calls:
-            use = figures.models[model]
-            use.calls += calls
-            use.input_tokens += read
-            use.output_tokens += written
-            use.cost += cost
     figures.median_seconds = median(milliseconds) / 1000 if milliseconds else 0
     return figures
 

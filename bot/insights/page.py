@@ -80,12 +80,12 @@ def insights_page(
     size = ANSWERS_SERVED if served else ANSWERS_SAVED
     policy = policy or Policy()
     accounts = _read(records, Accounts.read, policy.accounts)
-    selection = accounts.matched(selection)
+    selection = replace(accounts.matched(selection), policy=policy)
     if selection.conversation:
         template = "conversation.html"
         values = _read(records, _conversation, selection.conversation)
     elif selection.only:
-        rows = partial(_waiting, policy) if selection.is_waiting else _answers
+        rows = _waiting if selection.is_waiting else _answers
         template, values = "list.html", _read(records, rows, selection, size)
     else:
         template, values = "insights.html", _overview(records, selection, size, accounts, policy)
@@ -132,7 +132,7 @@ def _overview(
         _totals,
         _breakdowns,
         _gaps,
-        partial(_waiting, policy),
+        _waiting,
         partial(_accounts, accounts, policy),
     )
     with ThreadPoolExecutor(2, "insights") as readers:
@@ -141,7 +141,7 @@ def _overview(
 
 
 def _totals(session: Session, selection: Selection, size: int) -> dict[str, object]:
-    totals = figures.count_figures(session, selection.counted)
+    totals = figures.count_figures(session, selection)
     days = selection.since, selection.until
     before = select(func.count()).where(*selection.before.counted, IS_LAST_QUESTION)
     return {
@@ -157,7 +157,7 @@ def _totals(session: Session, selection: Selection, size: int) -> dict[str, obje
 
 def _breakdowns(session: Session, selection: Selection, size: int) -> dict[str, object]:
     return {
-        "failing": figures.failing_steps(session, selection.counted),
+        "failing": figures.failing_steps(session, selection.with_staffs),
         "cited": figures.page_use(session, selection.counted),
         "handoffs": figures.handoff_figures(session, selection.counted),
         "actions": action_figures(session, selection.counted),
@@ -198,17 +198,17 @@ def _answers(
     }
 
 
-def _waiting(
-    policy: Policy, session: Session, selection: Selection, size: int
-) -> dict[str, object]:
+def _waiting(session: Session, selection: Selection, size: int) -> dict[str, object]:
     """Lists who waits. On the overview, `find` and `page` apply to the questions, not to these."""
     if not selection.is_waiting:
         selection = replace(selection, find="", page=1)
-    waiting = waiting_in(session, selection, policy)
+    waiting = waiting_in(session, selection)
     paging = Paging(len(waiting), size, selection.page)
     rows = [(one, asked_in(session, one.wait)) for one in waiting[paging.skipped :][:size]]
-    urgent = sum(one.wait.priority == URGENT for one in waiting)
-    return {"waiting": rows, "wait_paging": paging, "urgent": urgent}
+    unanswered = [one for one in waiting if not one.wait.replied_at]
+    urgent = sum(one.wait.priority == URGENT for one in unanswered)
+    replied = len(waiting) - len(unanswered)
+    return {"waiting": rows, "wait_paging": paging, "urgent": urgent, "replied": replied}
 
 
 def _conversation(session: Session, id: str) -> dict[str, object]:

@@ -1,12 +1,13 @@
 """Which turns a report is about."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Self
 
 from sqlalchemy import ColumnElement, case
 
-from bot.desk.turns.resolutions import IS_QUESTION
+from bot.desk.policy import Policy
+from bot.desk.turns.resolutions import IS_QUESTION, is_customers
 from bot.desk.turns.turns import HTTP
 from bot.insights.find import matching
 from bot.insights.subsets import WAITING, Subset, subset
@@ -40,6 +41,8 @@ class Selection:
     account: str = ""
     spellings: tuple[str, ...] = ()
     """The account's name in each letter case on record, once `Accounts.matched` has found them."""
+    policy: Policy = field(default_factory=Policy)
+    """Says which channels are staff's."""
 
     def __post_init__(self) -> None:
         subset(self.only)
@@ -108,8 +111,13 @@ class Selection:
         return [Turn.channel == self.channel] if self.channel else []
 
     @property
-    def counted(self) -> list[ColumnElement[bool]]:
+    def with_staffs(self) -> list[ColumnElement[bool]]:
+        """Matches staff's own questions too, which count only for tokens and failures."""
         return [*self.in_range, *self.in_place]
+
+    @property
+    def counted(self) -> list[ColumnElement[bool]]:
+        return [*self.with_staffs, is_customers(self.policy)]
 
     @property
     def found(self) -> list[ColumnElement[bool]]:
@@ -119,4 +127,5 @@ class Selection:
     @property
     def listed(self) -> list[ColumnElement[bool]]:
         days = self.in_range if self.subset.only_questions else self.in_days
-        return [*days, *self.in_place, self.subset.condition, *self.found]
+        whose = [] if self.subset.with_staffs else [is_customers(self.policy)]
+        return [*days, *self.in_place, *whose, self.subset.condition, *self.found]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, case, select, true
 
 from bot.desk.turns.resolutions import (
-    ANSWERS,
-    IS_ANSWERED,
     IS_LAST_QUESTION,
+    IS_SUPERSEDED,
     IS_VOTED_DOWN,
     RATING,
     RESOLUTION,
     RESOLUTIONS,
     UNSOLVED,
+    WAS_SEEN,
 )
 from bot.insights import steps
 from bot.insights.actions import STATES
@@ -20,9 +20,9 @@ from bot.insights.chart import OUTCOMES
 from bot.records.tables import Handoff, Proposal, Report, Turn, now
 
 RATINGS = {
-    "helpful": "Voted helpful",
+    "helpful": "Voted helpful, or said to work",
     "unrated": "Answered, not rated",
-    "unhelpful": "Voted down or rejected",
+    "unhelpful": "Voted down, rejected or corrected",
 }
 DRAFTS = {
     "sent": "Sent unedited",
@@ -55,8 +55,6 @@ GROUPS = {
 """The resolutions that a headline counts together. None mixes the confirmed with the assumed."""
 REPORTS = select(Report.turn_id).correlate(None)
 WAITING = "fate:waiting"
-WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
-"""True of an answer that a customer saw, even if retracted since: its page may be at fault."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +65,8 @@ class Subset:
     """Whether each question in it stands for its whole conversation."""
     only_questions: bool = True
     """False if it also has the messages that staff answered before they got an outcome."""
+    with_staffs: bool = False
+    """Whether it also has the questions that were asked in a staff channel."""
 
 
 def clock_state() -> ColumnElement[str]:
@@ -83,9 +83,9 @@ def subset(only: str) -> Subset:
     kind, _, value = only.partition(":")
     match kind:
         case "" | "all":
-            return Subset("All questions", true())
+            return Subset("All questions", ~IS_SUPERSEDED)
         case "answered":
-            return Subset("Answered", IS_ANSWERED)
+            return Subset("Answered", WAS_SEEN)
         case "conversations":
             return Subset("Conversations", IS_LAST_QUESTION, of_conversations=True)
         case _ if only in GROUPS:
@@ -93,9 +93,10 @@ def subset(only: str) -> Subset:
         case "fate" if value in RESOLUTIONS:
             return _in_state(RESOLUTIONS[value], [value])
         case "outcome" if value in OUTCOMES:
-            return Subset(OUTCOMES[value], Turn.outcome == value.replace("none", ""))
+            has_outcome = Turn.outcome == value.replace("none", "")
+            return Subset(OUTCOMES[value], has_outcome & ~IS_SUPERSEDED)
         case "rating" if value in RATINGS:
-            return Subset(RATINGS[value], IS_ANSWERED & (RATING == value))  # noqa: SIM300
+            return Subset(RATINGS[value], WAS_SEEN & (RATING == value))  # noqa: SIM300
         case "draft" if value in DRAFTS:
             return Subset(f"Drafts: {DRAFTS[value].lower()}", Turn.draft == value)
         case "handoff" if value in HANDOFFS:
@@ -120,11 +121,14 @@ def subset(only: str) -> Subset:
             voted_down = WAS_SEEN & steps.cites(value) & IS_VOTED_DOWN
             return Subset(f"Down-voted answers that cited {value}", voted_down)
         case "model":
-            return Subset(f"Calls of {value}", (Turn.model == value) & (Turn.model_calls > 0))
+            called = (Turn.model == value) & (Turn.model_calls > 0)
+            return Subset(f"Calls of {value}", called, with_staffs=True)
         case "used":
-            return Subset(f"{steps.step_name(value)}: used", steps.used(value))
+            return Subset(f"{steps.step_name(value)}: used", steps.used(value), with_staffs=True)
         case "failed":
-            return Subset(f"{steps.step_name(value)}: failed", steps.failed(value))
+            return Subset(
+                f"{steps.step_name(value)}: failed", steps.failed(value), with_staffs=True
+            )
     raise ValueError("only: it names no figure. Follow a link on the insights page.")
 
 

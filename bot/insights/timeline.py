@@ -48,6 +48,7 @@ _EVENTS = {
     "action_told": "Deskhand told the customer",
 }
 _HANDED_OFF = "Handed off"
+_EDITED = "Customer, as edited later"
 Side = Literal["customer", "bot", "staff", "up", "down"]
 _SIDES: dict[str, Side] = {
     "rated": "customer",
@@ -144,7 +145,12 @@ def moments_of(session: Session, turns: Sequence[Turn]) -> dict[str, list[Moment
 
 def _moments(record: _Record) -> list[Moment]:
     asked = [
-        Moment(message.sent_at, "customer", "Customer", _words(message))
+        Moment(
+            message.sent_at,
+            "customer",
+            _EDITED if message.edited_at else "Customer",
+            _words(message),
+        )
         for message in record.messages
         if message.text or message.files
     ]

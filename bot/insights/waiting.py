@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from bot.desk.handoffs.waiting import CAUSES, Wait, who_waits
-from bot.desk.policy import PRIORITIES, Policy
+from bot.desk.policy import PRIORITIES
 from bot.insights.selection import PLACE, Selection
 from bot.records.tables import Turn, now
 
@@ -37,16 +37,16 @@ class Waiting:
     def status(self) -> str:
         if not (handoff := self.wait.handoff):
             return CAUSES[self.wait.cause]
-        if handoff.first_reply_at:
+        if self.wait.replied_at:
             return "Staff replied, not yet resolved"
+        if handoff.first_reply_at:
+            return "Waiting again after a reply"
         return "Claimed, no reply yet" if handoff.claimed_by else "Unclaimed"
 
 
-def waiting_in(
-    session: Session, selection: Selection, policy: Policy | None = None
-) -> list[Waiting]:
-    """Returns the waiting conversations that fit the filters, the longest wait first."""
-    waits = who_waits(session, policy)
+def waiting_in(session: Session, selection: Selection) -> list[Waiting]:
+    """Returns the waiting conversations that fit the filters, in the order of `who_waits`."""
+    waits = who_waits(session, selection.policy)
     chosen = select(Turn.id, PLACE).where(Turn.id.in_([wait.turn.id for wait in waits]))
     chosen = chosen.where(*selection.in_place, *selection.found)
     places = dict(session.execute(chosen).all())

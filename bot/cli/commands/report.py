@@ -68,7 +68,7 @@ def report_command(
                 )
                 raise WrongCall(f"--account: no account is named {account!r}. {listed}.")
         if csv or file.suffix.lower() == ".csv":
-            text = "".join(answers_csv(records, selection))
+            text = "".join(answers_csv(records, selection, app.policy))
         else:
             text = insights_page(records, selection, app.settings.deskhand_company, app.policy)
     write_private(file, text)

@@ -1,4 +1,4 @@
-"""Puts each new gap with the earlier ones that mean the same."""
+"""Puts each new gap with the earlier ones that mean the same. Staff's questions are none."""
 
 import asyncio
 from collections import defaultdict
@@ -38,6 +38,9 @@ class GapGrouper:
                 return
             gaps = await self._records.read(_latest_gaps)
             for turn, text in new:
+                if self._replayer.policy.is_staff_channel(turn.channel):
+                    await self._records.write(_drop, turn.id)
+                    continue
                 found = await asyncio.to_thread(self._matcher.matches, text, gaps)
                 gap, *same = found or [turn.id]
                 gaps.setdefault(gap, []).extend([text, *(t for id in same for t in gaps.pop(id))])
@@ -63,6 +66,11 @@ def _latest_gaps(session: Session) -> dict[str, list[str]]:
     for id, text in questions_of(session, list(latest)).items():
         gaps[latest[id]].append(text[:COMPARED_CHARACTERS])
     return gaps
+
+
+def _drop(session: Session, turn_id: str) -> None:
+    if turn := find_turn(session, turn_id):
+        states.drop_gap(turn)
 
 
 def _assign(session: Session, turn_id: str, gap: str, same: list[str], baseline: str) -> None:

@@ -27,7 +27,7 @@ def answer_digest(answer: Answer) -> str:
 @dataclass
 class Replayer:
     _records: Records
-    _policy: Policy
+    policy: Policy
     _knowledge: KnowledgeBase
     _agent: Agent
 
@@ -42,7 +42,7 @@ class Replayer:
         """Returns the pages that the question finds, for its asker or as if `reader` had asked."""
         text, earlier, scope = await self._records.read(self._asked, turn)
         if reader:
-            earlier, scope = [], await self._records.read(scope_of, self._policy, reader)
+            earlier, scope = [], await self._records.read(scope_of, self.policy, reader)
         findings = await asyncio.to_thread(
             self._knowledge.search, text, scope=scope, earlier=earlier, limit=limit
         )
@@ -57,5 +57,5 @@ class Replayer:
         return (
             question_of(session, turn),
             list(earlier)[::-1],
-            scope_of(session, self._policy, turn),
+            scope_of(session, self.policy, turn),
         )

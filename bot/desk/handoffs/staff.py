@@ -17,7 +17,7 @@ from bot.desk.handoffs import cards
 from bot.desk.handoffs.cards import card_key, on_card, refresh_card
 from bot.desk.handoffs.handoffs import Handoffs, open_handoffs
 from bot.desk.handoffs.reach import refusal_flag
-from bot.desk.handoffs.waiting import Wait, asked_in, who_waits
+from bot.desk.handoffs.waiting import Wait, asked_in, count_waits, who_waits
 from bot.desk.policy import NORMAL, PRIORITIES, URGENT, Policy
 from bot.desk.replies.outbox import find_outgoing, note_quoted, say
 from bot.records.flags import read_flag
@@ -45,7 +45,7 @@ class HandoffActions:
         asked = int(action.text) if action.text.isdecimal() and len(action.text) < 5 else 1
         page = max(min(asked, math.ceil(len(events) / _LISTED)), 1)
         lines = [
-            f"{PRIORITIES[first.priority].title()}, waiting {span(now() - first.since)}"
+            f"{PRIORITIES[first.priority].title()}, {_how_long(first)}"
             + f"{self._deadline(first)}: "
             + _summary(session, first)
             + f", and {counted(len(others), 'more report')}" * bool(others)
@@ -58,7 +58,7 @@ class HandoffActions:
             for place in self._policy.staff_channels
             if read_flag(session, refusal_flag(place))
         ]
-        listed = f"**Waiting for staff: {len(waits)}**\n{bullets(lines, len(lines))}"
+        listed = f"**Waiting for staff: {count_waits(waits)}**\n{bullets(lines, len(lines))}"
         return Note("".join(warnings) + (listed if waits else "Nobody is waiting for staff."))
 
     def _deadline(self, wait: Wait) -> str:
@@ -168,9 +168,16 @@ class HandoffActions:
                 )
 
 
-def _pressure(wait: Wait) -> tuple[bool, float, int]:
-    """Orders the urgent first, and within each part by deadline and then by priority."""
-    return wait.priority < URGENT, wait.due.timestamp() if wait.due else math.inf, -wait.priority
+def _pressure(wait: Wait) -> tuple[bool, bool, float, int]:
+    """Orders the replied last, the urgent first, and the rest by deadline and then by priority."""
+    due = wait.due.timestamp() if wait.due else math.inf
+    return bool(wait.replied_at), wait.priority < URGENT, due, -wait.priority
+
+
+def _how_long(wait: Wait) -> str:
+    if wait.replied_at:
+        return f"replied to, waiting {span(now() - wait.replied_at)} for the customer"
+    return f"waiting {span(now() - wait.since)}"
 
 
 def _summary(session: Session, wait: Wait) -> str:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import (
     ColumnElement,
-    Integer,
     Select,
     case,
-    cast,
     func,
     select,
     tuple_,
@@ -17,6 +16,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
+from bot.desk.policy import Policy
+from bot.digest import digest
 from bot.records.jobs import subjects
 from bot.records.tables import Event, Handoff, Proposal, Report, Turn, Vote
 
@@ -41,12 +42,19 @@ ANSWERS = ("docs", "web", "advice", "tool")
 
 _RETRACTED = Turn.corrected & (Turn.reply == "") & ~Turn.erased
 IS_ANSWERED = Turn.outcome.in_(ANSWERS) & Turn.shown & ~_RETRACTED
+WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
+"""True of an answer that a customer saw, even if retracted since."""
 HANDED_OFF = select(Handoff.turn_id).correlate(None)
 """The ids of the turns that have a hand-off, open or not."""
 IS_VOTED_DOWN = Turn.id.in_(select(Vote.turn_id).where(~Vote.helpful))
+_IS_VOTED_UP = select(Vote.turn_id).where(Vote.turn_id == Turn.id, Vote.helpful).exists()
+_ID_LENGTH = len(digest())
+"""Of a message's first turn. The ids of its edits begin with that one's."""
 
-_worst_vote = select(func.min(cast(Vote.helpful, Integer))).where(Vote.turn_id == Turn.id)
-RATING = case({1: "helpful", 0: "unhelpful"}, value=_worst_vote.scalar_subquery(), else_="unrated")
+
+def is_customers(policy: Policy) -> ColumnElement[bool]:
+    """Matches the turns outside the staff channels."""
+    return Turn.channel.not_in([place.channel for place in policy.staff_channels])
 
 
 def _in_conversation_of(turn_ids: Any) -> ColumnElement[bool]:
@@ -92,20 +100,75 @@ def _is_question(turn: type[Turn]) -> ColumnElement[bool]:
     )
 
 
-def _is_last_question() -> ColumnElement[bool]:
-    def asks(turn: type[Turn]) -> ColumnElement[bool]:
-        return _is_question(turn) & ((turn.outcome != "chat") | turn.id.in_(WAITING_TURNS))
+def _asks(turn: type[Turn]) -> ColumnElement[bool]:
+    return _is_question(turn) & ((turn.outcome != "chat") | turn.id.in_(WAITING_TURNS))
 
+
+def _is_last_question() -> ColumnElement[bool]:
     other = aliased(Turn)
     is_later = tuple_(other.sent_at, other.id) > tuple_(Turn.sent_at, Turn.id)
-    later = select(other.id).where(other.conversation == Turn.conversation, is_later, asks(other))
-    return asks(Turn) & ~later.correlate(Turn).exists()
+    later = select(other.id).where(other.conversation == Turn.conversation, is_later, _asks(other))
+    return _asks(Turn) & ~later.correlate(Turn).exists()
+
+
+def _is_superseded() -> ColumnElement[bool]:
+    edit, version, better = aliased(Turn), aliased(Turn), aliased(Turn)
+
+    def is_version(turn: type[Turn]) -> ColumnElement[bool]:
+        first = func.substr(edit.id, 1, _ID_LENGTH)
+        return (turn.conversation == edit.conversation) & turn.id.startswith(first)
+
+    def rank(turn: type[Turn]) -> ColumnElement[Any]:
+        return tuple_(_asks(turn), turn.sent_at, turn.id)
+
+    superseded = (
+        select(version.id)
+        .select_from(edit)
+        .join(version, is_version(version))
+        .join(better, is_version(better))
+        .where(edit.id.in_(_edits()), _is_question(better), rank(better) > rank(version))
+    )
+    return Turn.id.in_(superseded.correlate(None))
+
+
+def _edits() -> Select[str]:
+    """The ids of the turns of edits. Erasing clears `edited_at`, so only the id tells."""
+    turn = aliased(Turn)
+    return select(turn.id).where(func.length(turn.id) > _ID_LENGTH)
 
 
 IS_QUESTION = _is_question(Turn)
 """True of a turn that got an outcome, or is a request that the bot left to staff."""
 IS_LAST_QUESTION = _is_last_question()
 """True of one turn in each conversation that was more than small talk."""
+IS_SUPERSEDED = _is_superseded()
+"""True of all versions of an edited question but one: the latest that is more than small talk."""
+
+
+def _rating() -> ColumnElement[str]:
+    def has_event(kind: str, *only: ColumnElement[bool]) -> ColumnElement[bool]:
+        return Turn.id.in_(select(Event.turn_id).where(Event.kind == kind, *only))
+
+    vote = aliased(Event)
+    voted_since = select(vote.number).where(
+        vote.turn_id == Event.turn_id,
+        vote.actor == Event.actor,
+        vote.number > Event.number,
+        vote.kind == "voted",
+    )
+    is_rejected = has_event("rejected", ~voted_since.exists())
+    # Thanks for an approved draft go to staff, like those for their own replies.
+    is_only_help = (Turn.draft != "") & Turn.id.not_in(HANDED_OFF) & ~_staff_wrote_after(Turn)
+    has_solved = has_event("solved") | (has_event("solved_by_staff") & is_only_help)
+    return case(
+        (Turn.corrected | IS_VOTED_DOWN | is_rejected, "unhelpful"),
+        (_IS_VOTED_UP | has_solved, "helpful"),
+        else_="unrated",
+    )
+
+
+RATING = _rating()
+"""On a turn that `WAS_SEEN`, whether its answer helped. Anything against it outweighs the rest."""
 
 
 def _resolution_of_handoff() -> ColumnElement[str]:
@@ -183,10 +246,17 @@ def unset_resolution(session: Session, conversation: str, only: str = "") -> Non
 
 
 def keep_resolutions(session: Session, turn_ids: Sequence[str]) -> None:
-    """Stores the states of the turns' conversations, before erasing removes what they rest on."""
+    """Stores the states of the turns' conversations, before erasing removes what they rest on.
+
+    An answer that was rated only in words gets an anonymous vote, since votes outlast erasure.
+    """
     for id, resolution in resolutions_of(session, turn_ids).items():
         kept = update(Turn).where(Turn.id == id, Turn.resolution == "", IS_QUESTION)
         session.execute(
             kept.values(resolution="nothing" if resolution == "waiting" else resolution),
             execution_options={"synchronize_session": False},
         )
+    rated = select(Turn.id).where(Turn.id.in_(turn_ids), WAS_SEEN, ~Turn.corrected)
+    for rating, has_vote in (("helpful", _IS_VOTED_UP), ("unhelpful", IS_VOTED_DOWN)):
+        for id in session.scalars(rated.where(RATING.in_([rating]), ~has_vote)).all():
+            session.add(Vote(turn_id=id, voter=uuid4().hex, helpful=rating == "helpful"))

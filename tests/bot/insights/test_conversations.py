@@ -3,6 +3,7 @@ from datetime import date
 from agent.memory import open_memory
 from bot.desk.erasure.erasure import Erasure
 from bot.desk.handoffs.waiting import who_waits
+from bot.desk.policy import Policy
 from bot.desk.stats import stats_text
 from bot.records.tables import Channel, Handoff, now
 from tests.bot.desk.jobs import timer
@@ -54,7 +55,7 @@ def test_headlines_count_conversations_and_only_what_was_confirmed(records):
         ("d", "unhelpful"),
     }
     with records.transaction() as session:
-        assert stats_text(session, "7").splitlines()[1:10] == [
+        assert stats_text(session, Policy(), "7").splitlines()[1:10] == [
             "- Conversations: 8",
             "- Solved by Deskhand: 1 confirmed (2 more assumed)",
             "- Solved by staff: 0 confirmed (1 more assumed)",

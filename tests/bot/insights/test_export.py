@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from bot.desk.policy import Policy
 from bot.insights import export
 from bot.insights.selection import Selection
 from bot.records.tables import Vote, now
@@ -11,8 +12,9 @@ from tests.bot.insights.conftest import on_both_databases, store
 from tests.bot.insights.month import cited, step, turn
 
 
-def exported(records, **chosen):
-    return "".join(export.answers_csv(records, replace(Selection.of(None, None), **chosen)))
+def exported(records, policy=None, **chosen):
+    selection = replace(Selection.of(None, None), **chosen)
+    return "".join(export.answers_csv(records, selection, policy or Policy()))
 
 
 def rows(records, **chosen):

@@ -57,7 +57,7 @@ def test_every_figure(records):
         record_sync(session, SyncReport(unchanged=3, skipped=(Skipped("old.doc", "too old"),)))
     document = drawn(records)
     expected = {
-        "ratings": "helpful 1 33% Answered, not rated 1 33% Voted down or rejected 1 33%",
+        "ratings": "work 1 33% Answered, not rated 1 33% Voted down, rejected or corrected 1 33%",
         "drafts": "Sent unedited 2 50% Edited, then sent 1 25% Discarded 1 25%",
         "people": "no reply 1 First reply, median 50 min 9 in 10 replies within 1 h 30",
         "gaps": "Okta? SAML? 1 2",

@@ -32,9 +32,9 @@ class Gaps:
     follow_ups: FollowUps
     agent: object
 
-    async def ask(self, text, outcome="unknown"):
+    async def ask(self, text, outcome="unknown", **fields):
         """A question that went unanswered or, with another outcome, was voted down."""
-        asked = turn(text=text, outcome=outcome, gap_state="new", waiting=True)
+        asked = turn(text=text, outcome=outcome, gap_state="new", waiting=True, **fields)
         times = {"started_at": now(), "active_at": now()}
         thread = Conversation(thread_key=asked.thread_key, place="", asker=asked.author, **times)
         await self.records.write(lambda session: session.add_all([asked, thread]))

@@ -30,3 +30,9 @@ async def test_one_subject_under_three_names_is_one_gap_in_any_order(gaps):
         most_asked, *rest = await gaps.open()
         assert sorted(most_asked) == sorted(SSO)
         assert sorted(rest) == sorted([question] for question in OTHERS)
+
+
+async def test_what_staff_ask_in_their_channel_is_no_gap(gaps):
+    await gaps.ask("Does it run on a Synology NAS?", channel="CSTAFF")
+    await gaps.ask("Can we sign in with Okta?")
+    assert await gaps.open() == [["Can we sign in with Okta?"]]
