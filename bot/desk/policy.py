@@ -31,7 +31,6 @@ class ChannelRule:
     paths: tuple[str, ...] = ()
     web: bool = True
     tone: str = ""
-    platform: str = ""
     keep_solved: bool = False
 
 
@@ -88,6 +87,8 @@ class Policy:
     first_questions: tuple[str, ...] | None = None
     """What a DM suggests asking. None to draw them from the public pages."""
     channels: Mapping[str, ChannelRule] = field(default_factory=dict)
+    named_channels: tuple[Place, ...] = ()
+    """Every channel that the settings name, for whatever purpose."""
     private: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Each private path, with the channels that may see it."""
     tools: Mapping[str, tuple[str, ...] | None] = field(default_factory=dict)

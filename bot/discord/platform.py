@@ -117,7 +117,7 @@ class DiscordPlatform:
     async def is_shared(self, channel: str) -> bool:
         return False  # Every channel belongs to one server.
 
-    async def list_dms(self) -> list[str]:
+    async def list_joined(self) -> list[str]:
         return []  # Discord tells a bot of no DM until a message arrives in it.
 
     async def has_pane(self, message: Message) -> bool:

@@ -15,6 +15,7 @@ from bot.settings.environment import Settings
 from bot.settings.fields import SettingsError
 from bot.settings.file import ConfigFile
 from bot.settings.file_tables import AccountTable, PrivateTable, SourceTable, groups_in
+from bot.settings.file_values import channel_place
 from knowledge.config import KnowledgeConfig, QdrantServer, SourceConfig
 
 _SHORTEST_SECRET = 6
@@ -24,16 +25,17 @@ _AUDIENCE = {"channels", "public"}
 def policy(settings: Settings, config: ConfigFile, variables: Iterable[str] = ()) -> Policy:
     hours, private = config.hours, _private_paths(config)
     spellings = {path.casefold(): path for path in private}
+    tools = (*config.tools, *config.actions)
+    ids = [id for named in (*private.values(), *(t.channels for t in tools)) for id in named or ()]
     theirs = (place for account in config.accounts for place in account.channels)
     return Policy(
         default_mode=config.default_mode,
         dm_mode=config.dm_mode,
         first_questions=config.first_questions,
-        channels={place.channel: ChannelRule(platform=place.platform) for place in theirs}
-        | {
-            place.channel: ChannelRule(platform=place.platform, **dict(rule))
-            for place, rule in config.channels.items()
+        channels={
+            place.channel: ChannelRule(**dict(rule)) for place, rule in config.channels.items()
         },
+        named_channels=tuple(dict.fromkeys([*config.channels, *theirs, *map(channel_place, ids)])),
         private=private,
         tools={tool.name: tool.channels for tool in config.tools},
         actions={action.name: action for action in _actions(config)},

@@ -37,15 +37,15 @@ class Directory:
         # Slack takes a post to a user's id, though it can't be found or edited there.
         return Place(PLATFORM, user)
 
-    async def list_dms(self) -> list[str]:
-        dms: list[Payload] = []
-        with suppress(Refused):  # Start-up has named the missing scope.
-            dms = [
-                dm async for dm in self._api.pages("users.conversations", "channels", types="im")
-            ]
+    async def list_joined(self) -> list[str]:
+        joined: list[Payload] = []
+        for kind in ("im", "public_channel", "private_channel"):  # Each has a scope of its own.
+            with suppress(Refused):  # Start-up has named the missing one.
+                listed = self._api.pages("users.conversations", "channels", types=kind)
+                joined += [each async for each in listed]
         # `updated` is in milliseconds, `created` in seconds.
-        dms.sort(key=lambda dm: dm.get("updated") or 1000 * dm.get("created", 0), reverse=True)
-        return [dm["id"] for dm in dms if not dm.get("is_user_deleted")]
+        joined.sort(key=lambda c: c.get("updated") or 1000 * c.get("created", 0), reverse=True)
+        return [c["id"] for c in joined if not (c.get("is_user_deleted") or c.get("is_archived"))]
 
     async def _details(self, channel: str) -> Payload:
         """Nothing if Slack won't tell, or can't for now. Only the former is cached."""

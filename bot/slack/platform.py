@@ -50,7 +50,7 @@ class SlackPlatform:
         self.in_group, self.name_of_user = members.in_group, members.name_of_user
         self.name_of_group, self.is_shared = members.name_of_group, directory.is_shared
         self.name_of_channel, self.visibility = directory.name_of_channel, directory.visibility
-        self.dm_with, self.list_dms = directory.dm_with, directory.list_dms
+        self.dm_with, self.list_joined = directory.dm_with, directory.list_joined
         self.render, self.show_working = render, posting.show_working
         self.check_group = members.check_group
         whole = Transcripts(self._api, history)

@@ -2,7 +2,10 @@
 
 import pytest
 
+from tests.fakes.discord import FakeDiscord
 from tests.fakes.loopback import wait_until
+from tests.fakes.slack import FakeSlack
+from tests.scenarios.harness import Deskhand
 from tests.scenarios.office import REFUND, REFUND_ANSWER, Customer
 
 
@@ -69,3 +72,18 @@ def test_a_deleted_message_that_slack_sends_again_after_an_outage_is_dropped(
     office.settle(chat)
     assert len(customer.replies()) == 1
     assert not office.query("SELECT 1 FROM turns WHERE text LIKE '%Resenthaven%'")
+
+
+@pytest.mark.slow
+def test_the_first_message_in_a_channel_is_answered_after_downtime(tmp_path):
+    with FakeSlack() as slack, FakeDiscord() as discord:
+        named = discord.add_channel()
+        config = f'[[private]]\npath = "developers"\nchannels = ["discord:{named}"]\n'
+        with Deskhand(tmp_path, slack, discord, config=config) as bot:
+            bot.terminate()
+            customers = [Customer(slack), Customer(slack, slack.add_channel("private"))]
+            customers.append(Customer(discord, named))
+            for customer in customers:
+                customer.say(REFUND, mention=True)
+            bot.start()
+            assert all(REFUND_ANSWER in each.wait_replies(1)[0].text for each in customers)

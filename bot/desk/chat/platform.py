@@ -183,8 +183,8 @@ class Platform(Protocol):
         With `since`, only those written in since then; one older than `STILL_OPEN` may be missed.
         """
 
-    async def list_dms(self) -> list[str]:
-        """Returns the bot's DM channels, newest first, as far as the platform tells."""
+    async def list_joined(self) -> list[str]:
+        """Returns the bot's channels and DMs, newest first, as far as the platform tells."""
 
     async def download(self, message: Message, file: File, limit: int) -> bytes:
         """Returns a file's content, or refuses one of more than `limit` bytes."""

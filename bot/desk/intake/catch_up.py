@@ -195,8 +195,8 @@ class CatchUp:
         yield channels
         # Threads are listed after the channels are read, to include those found there.
         yield await self._records.read(_threads, name, missed.since)
-        dms = [Place(name, dm) for dm in await self._platforms.platform(name).list_dms()]
-        yield [dm for dm in dms[:_MOST_PLACES] if dm not in channels]
+        joined = [Place(name, id) for id in await self._platforms.platform(name).list_joined()]
+        yield [place for place in joined if place not in channels][:_MOST_PLACES]
         # Last, and only after a real outage, since it reads far back in every channel.
         for channel in () if missed.routine else channels:
             if self._missed.get(name) is not missed:
@@ -273,7 +273,7 @@ def _channels(session: Session, policy: Policy, platform: str) -> list[Place]:
     heard = (
         select(Channel.id).where(Channel.platform == platform).order_by(Channel.active_at.desc())
     )
-    named = [channel for channel, rule in policy.channels.items() if rule.platform == platform]
+    named = [place.channel for place in policy.named_channels if place.platform == platform]
     channels = dict.fromkeys([*named, *session.scalars(heard.limit(_MOST_PLACES))])
     return [Place(platform, channel) for channel in channels]
 

@@ -37,7 +37,7 @@ def test_every_table_reaches_its_room():
     policy = app.policy
     assert (policy.dm_mode, policy.channels) == (
         "draft",
-        {"42": ChannelRule("auto", ("a",), False, platform="discord")},
+        {"42": ChannelRule("auto", ("a",), False)},
     )
     assert (policy.staff_channel, policy.ping_staff) == (Place("discord", "7"), True)
     assert (policy.contact, policy.handoff_topics) == ("${TOKEN}", ("refund",))
@@ -232,7 +232,7 @@ def test_a_channel_may_name_its_platform():
     )
     policy = App.load().policy
     assert policy.staff_channel == Place("slack", "C1")
-    assert policy.channels == {"42": ChannelRule("auto", platform="discord")}
+    assert policy.channels == {"42": ChannelRule("auto")}
     assert policy.private == {"a": ("C2", "42")}
 
 

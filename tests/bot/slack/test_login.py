@@ -70,7 +70,7 @@ def test_the_manifest_asks_for_just_the_scopes_that_the_code_uses():
     methods -= {"bot.slack", "manifest.json", "apps.connections.open"}
     assert methods == SCOPES.keys()
     needed = {*filter(None, SCOPES.values()), *HISTORY_SCOPES.values()}
-    needed |= {"commands", "app_mentions:read", "channels:read", "groups:read"}
+    needed |= {"commands", "app_mentions:read", "channels:read", "groups:read", "im:read"}
     plain, agent = (whole_manifest(MENU, pane=pane) for pane in (False, True))
     assert set(agent["oauth_config"]["scopes"]["bot"]) == needed >= ESSENTIAL_SCOPES
     assert set(plain["oauth_config"]["scopes"]["bot"]) == needed - {"assistant:write"}

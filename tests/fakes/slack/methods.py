@@ -33,7 +33,7 @@ SCOPES = {
     "reactions.add": "reactions:write",
     "usergroups.list": "usergroups:read",
     "usergroups.users.list": "usergroups:read",
-    "users.conversations": "im:read",
+    "users.conversations": None,
     "users.info": "users:read",
     "views.open": None,
     **PANE_SCOPES,
@@ -206,8 +206,10 @@ class Methods(PaneMethods):
         return {"users": list(self.space.groups[sent["usergroup"]])}
 
     def users_conversations(self, sent):
-        assert sent["types"] == "im"
-        return {"channels": [{"id": dm, "created": int(dm[1:])} for dm in self.space.dms.values()]}
+        kinds = {"im": "im", "public_channel": "channel", "private_channel": "group"}
+        self._need(READ_SCOPES[kind := kinds[sent["types"]]])
+        ids = (id_ for id_, channel in self.space.channels.items() if channel.kind == kind)
+        return {"channels": [{"id": id_, "created": int(id_[1:])} for id_ in ids]}
 
     def users_info(self, sent):
         if sent["user"] not in self.space.users:

@@ -25,7 +25,7 @@ async def catching_up(records, reads, monkeypatch):
         reads.append(place.thread or place.channel)
         return []
 
-    async def list_dms():
+    async def list_joined():
         return DMS
 
     failures = [Unreachable("Rate-limited.", 0.01)]
@@ -42,7 +42,7 @@ async def catching_up(records, reads, monkeypatch):
             name="slack",
             online=True,
             read_since=read_since,
-            list_dms=list_dms,
+            list_joined=list_joined,
             list_threads=list_threads,
         )
     )
