@@ -37,7 +37,8 @@ QUESTION: the question in one sentence, as any customer would ask it
 ANSWER: the reply, made to stand alone
 Keep their language and, where you can, the reply's own words. Keep every condition, and copy \
 figures, links and commands exactly. Add nothing, not even from the pages. Leave out greetings, \
-people's names, each (…), and all that concerns only this customer."""
+people's names, and all that concerns only this customer. A (…) marks what we took out: keep it \
+where a later customer would need that, such as an address to write to, and otherwise drop it."""
 _VERDICT = re.compile(
     r"(?i)\A\W*VERDICT\W+(SKIP|KNOWN|NEW|CONTRADICTS)\b[^\w\n]*(?:page )?(\d{1,3})?"
 )

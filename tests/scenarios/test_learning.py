@@ -221,3 +221,15 @@ def test_with_a_model_and_a_kill(platform, tmp_path):
             model.always = None
             assert "valid for 18 months" in Customer(chat).ask(VOUCHERS).text
         assert chat.violations == []
+
+
+def test_a_suggestion_keeps_our_published_address_and_no_other(desk):
+    office = desk
+    paying = "To pay by bank transfer, write to billing@example.com for the bank details."
+    answer(office, "Can we pay by bank transfer?", paying)
+    answer(office, "Who handles tenders?", "Tenders are sent to ines@lark.example as a PDF.")
+    settle(office)
+
+    assert "billing@example.com" in suggestion(office, "bank details")[0].text
+    listed, number = suggestion(office, "Tenders are")
+    assert "ines@" not in listed.text and f"Review {number}" in listed.buttons

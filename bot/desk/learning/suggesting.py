@@ -38,13 +38,16 @@ from bot.records.tables import Job, SuggestedAnswer
 from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Passage
 from knowledge.text.anonymous import anonymous
-from knowledge.text.details import LEFT_OUT, LINK
+from knowledge.text.details import EMAIL, LEFT_OUT, LINK
 from knowledge.text.sentences import questions, sentences
 
 logger = logging.getLogger(__name__)
 
 _READ_CHARACTERS = 2 * FIELD_CHARACTERS
 _PASSAGES = 4
+_ADDRESSES = 5
+_STAND_IN = 0xE100
+"""The first of some private-use characters, which the cleaning passes over."""
 _COMPARED = 300
 _CHECKED_AGAIN = 50
 _ADDRESS = re.compile(rf"\A(?P<hello>[\w ]{{0,20}}?)[ ,]*(?:{re.escape(LEFT_OUT)} ?)+[,.!:]\s+")
@@ -123,11 +126,21 @@ class Suggester:
         ]
         texts = [text[:_READ_CHARACTERS] for text in (answered.question, *replies)]
         links = LINK.findall("\n".join(texts[1:])) if by_staff else []
-        cleaned = await asyncio.to_thread(
-            anonymous, texts, people, links, self._knowledge.is_public
-        )
+        cleaned = await asyncio.to_thread(self._anonymous, texts, people, links)
         question, *answer = map(_without_name_marks, cleaned)
         return Pair(question, "\n\n".join(answer)[:_READ_CHARACTERS])
+
+    def _anonymous(self, texts: list[str], people: list[str], links: list[str]) -> list[str]:
+        """Keeps the e-mail addresses that a public page gives, which are the company's own."""
+        written = list(dict.fromkeys(EMAIL.findall("\n".join(texts[1:]))))[:_ADDRESSES]
+        ours = {a: chr(_STAND_IN + n) for n, a in enumerate(filter(self._is_published, written))}
+        masked = [EMAIL.sub(lambda found: ours.get(found[0], found[0]), text) for text in texts]
+        cleaned = anonymous(masked, people, links, self._knowledge.is_public)
+        return [text.translate({ord(mark): a for a, mark in ours.items()}) for text in cleaned]
+
+    def _is_published(self, address: str) -> bool:
+        found = self._knowledge.search(address, scope=self._policy.scope()).passages
+        return any(address.lower() in EMAIL.findall(passage.text.lower()) for passage in found)
 
     async def _audience(self, answered: Answered) -> str:
         """Those who could read it where it was said; empty if no channel is that narrow."""
