@@ -19,6 +19,7 @@ from mcp_types import (
 )
 from pydantic import BaseModel, Field, ValidationError
 
+from agent.quotation import OFF_TOPIC_BELOW
 from bot.api.work import Work
 from bot.desk.channels.modes import PAUSED_EVERYWHERE
 from bot.desk.desk import Desk
@@ -31,12 +32,13 @@ from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Passage
 from knowledge.scope import Scope
 from knowledge.text.masking import mask_secrets
+from knowledge.text.words import content_words, share
 
 _NAME = "search_docs"
 _TOKENS = 3000
 _SEARCH_SECONDS = 30
-_OFF_TOPIC_BELOW = 0.1
-"""As for the closest pages in chat. Terse queries that the docs answer can score under 0.2."""
+_STANDS_ALONE, _SAME_SUBJECT = 0.75, 0.5
+"""The share of its question's words that a saved answer has, and of the query's that both have."""
 _NOTHING = "The docs have nothing on this."
 _UNSURE = "These sections are only the closest, and may not hold the answer."
 _UNAVAILABLE = "The docs can't be searched just now. Try again in a moment."
@@ -128,10 +130,22 @@ class DocsTool:
                 return None
         # Masked, because the embedder may be an outside service.
         findings = knowledge.search(mask_secrets(query), scope=scope, limit=self._passages)
-        if findings.confidence < _OFF_TOPIC_BELOW:
+        if findings.confidence < OFF_TOPIC_BELOW:
             return Found(note=_NOTHING, sections=[])
-        sections = [_section(passage) for passage in knowledge.widen(findings, scope, _TOKENS)]
-        return Found(note="" if findings.confident else _UNSURE, sections=sections)
+        passages = knowledge.widen(findings, scope, _TOKENS)
+        sections = [_section(passage) for passage in passages if _is_clear(passage, query)]
+        is_sure = findings.confident and _is_clear(findings.passages[0], query)
+        return Found(note="" if is_sure else _UNSURE if sections else _NOTHING, sections=sections)
+
+
+def _is_clear(passage: Passage, query: str) -> bool:
+    """Without its question, a saved "Yes, if…" would seem to answer whatever was asked."""
+    if passage.kind != "learned":
+        return True
+    question, answer = content_words(passage.title), content_words(passage.text)
+    return share(question, answer) >= _STANDS_ALONE or (
+        share(content_words(query), question | answer) > _SAME_SUBJECT
+    )
 
 
 def _section(passage: Passage) -> Section:

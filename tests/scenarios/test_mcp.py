@@ -185,6 +185,16 @@ def test_a_saved_answer_is_given_only_if_for_everyone_and_without_its_question(o
     assert (first["kind"], first["title"], first["url"]) == ("learned", "Staff answer", None)
 
 
+def test_a_saved_yes_is_given_only_for_what_it_answers(office):
+    chat, question = office.staff_chat, "Can I pay by bank transfer?"
+    reply = chat.say(office.staff, chat.add_channel(), "Yes, if you pay for a year up front.")
+    opened = chat.pick(office.staff, reply, "Save as answer")
+    chat.submit(opened, question=question, audience="everyone").wait_note()
+    wait_until(lambda: "year up front" in said(office.bot, question), "the saved answer")
+    for other in ("Can I pay by cheque?", "Can I pay by PayPal on Pro?"):
+        assert "year up front" not in said(office.bot, other)
+
+
 def test_a_notice_is_not_given_and_a_pause_stops_searches(office):
     def command(line):
         office.command(office.staff_chat, office.staff_channel, f"/deskhand {line}")
