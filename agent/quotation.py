@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from agent.checks.verdict import judge
-from agent.citations import in_markdown
+from agent.citations import Citation, in_markdown
 from agent.evidence import Evidence
 from agent.model.output import Draft
 from agent.nodes.check import grounds_of
@@ -14,6 +14,9 @@ from agent.threads import SIMILAR, quotable
 from agent.types import Answer
 from agent.web.policy import clear_match, may_concern_company, web_query
 from knowledge.pages import lies_in_any
+
+CLOSEST_PAGES = 3
+OFF_TOPIC_BELOW = 0.1
 
 
 async def docs_excerpt(state: State, run: Run) -> Evidence | None:
@@ -49,10 +52,18 @@ async def similar_thread(state: State, run: Run) -> Evidence | None:
         draft = Draft("advice", answer, advice=answer)
         grounds = grounds_of(state | State(draft=draft, sources=(retold.evidence,)), run)
         verdict = await run.compute(judge, draft, grounds)
-        answer = verdict.without(verdict.faulty, "")
+        answer = "" if verdict.faulty else answer  # What is left would point at nothing.
         if answer or retold.evidence.citation.url:
             return replace(retold.evidence, text=answer)
     return None
+
+
+def closest_pages(state: State) -> tuple[Citation, ...]:
+    """Returns the pages to name beside "I don't know"; none for a question that is off topic."""
+    findings, pages = state["findings"], dict[str, Citation]()
+    for passage in findings.passages if findings.confidence >= OFF_TOPIC_BELOW else ():
+        pages.setdefault(passage.path, Evidence.from_passage(passage).citation)
+    return tuple(pages.values())[:CLOSEST_PAGES]
 
 
 def _block_quote(text: str) -> str:
@@ -67,7 +78,7 @@ def quoted(excerpt: Evidence, state: State, run: Run) -> Answer:
     if excerpt.kind == "thread":
         say = partial(run.resources.phrases.say, language=state["reading"].language)
         body = f"{say('unknown')}\n\n{say('similar_thread')}\n\n{text}".strip()
-        return Answer("unknown", body, (excerpt.citation,))
+        return Answer("unknown", body, (excerpt.citation,), closest=closest_pages(state))
     if excerpt.kind == "web":
         return Answer("web", text, (excerpt.citation,))
     phrase = "quoted_staff" if excerpt.kind == "learned" else "quoted"

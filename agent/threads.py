@@ -16,7 +16,7 @@ from agent.evidence import Evidence
 from agent.message.intents import has_question_mark
 from agent.types import Question
 from knowledge.knowledge_base import KnowledgeBase
-from knowledge.text.details import without
+from knowledge.text.details import LEFT_OUT, without
 from knowledge.text.language import language_of
 from knowledge.text.lexicon import NO_WORD, folded, is_listed, kind_of
 from knowledge.text.names import names_in, people_in
@@ -146,7 +146,8 @@ def quotable(answer: str, judge: ThreadJudge, language: str) -> str:
     if not pieces or language_of(answer, language) != language:
         return ""
     kept = "".join(_before_a_promise(pieces, judge, POSSIBLE_PROMISE)).strip()
-    return "" if kept.endswith((":", "：")) else kept
+    leads_on = kept.rstrip(".").removesuffix(LEFT_OUT).rstrip().endswith((":", "："))
+    return "" if leads_on else kept
 
 
 def _general(text: str, longest: int, judge: ThreadJudge) -> str:

@@ -2,12 +2,14 @@
 
 from contextlib import closing
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
 from agent.agent import open_agent
 from agent.config import AgentConfig, ModelConfig
 from agent.phrases import Phrases
+from agent.threads import quotable
 from bot.desk.past.store import StoredThreads
 from bot.desk.triage.model import TriageModels
 from bot.desk.triage.threads import TriageJudge
@@ -195,3 +197,10 @@ async def test_without_advice_no_thread_reaches_the_model(past, memory, model):
     async with open_agent(past[0], config, memory, Phrases(), past[1]) as agent:
         answer = await Asker(agent)(WHISTLES)
     assert model.requests and "vinegar" not in model.sent() + answer.text
+
+
+@pytest.mark.parametrize("ending", [":", ": (…)", ": (…)."])
+def test_a_reply_that_leads_to_something_that_was_taken_out_is_not_quoted(ending):
+    judge = SimpleNamespace(promises=lambda pieces: [-9.0] * len(pieces))
+    assert quotable("The steps are described here.", judge, "en")
+    assert quotable(f"The steps are described here{ending}", judge, "en") == ""
