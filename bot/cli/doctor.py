@@ -12,6 +12,7 @@ from bot.desk.chat.platform import Check, Platform, attempt
 from bot.desk.trackers.tracker import open_tracker
 from bot.platforms import PLATFORMS, title_of
 from bot.settings.environment import check_mcp, read_env_file
+from bot.settings.file_tables import groups_in
 from knowledge.errors import DocsNotFound, IndexInUse, SourceUnavailable
 from knowledge.fetch_models import fetch_models
 from knowledge.locations import docs_sources, rules_to_match, thread_sources, unmatched_rules
@@ -190,6 +191,9 @@ async def _platform(app: App, platform: Platform) -> list[Check]:
         checks = [check for id in channels or [""] for check in await platform.check(id)]
         staff = app.policy.staff_channel
         if staff and staff.platform == platform.name and checks[0].ok:  # The first is the login.
+            if not (groups_in(app.config.staff)[platform.name] or app.policy.route_groups):
+                remedy = f"Set staff.{PLATFORMS[platform.name].group_key} in deskhand.toml."
+                checks.append(Check("Staff", True, f"Only admins can use the cards. {remedy}"))
             for action in (action for action in app.policy.actions.values() if action.group):
                 found = platform.check_group(action.group)
                 checks.append(await attempt(f"Approvers of {action.name}", found))

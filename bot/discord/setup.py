@@ -24,7 +24,7 @@ _STEPS = """\
   3. Bot > Reset Token. The token is DISCORD_TOKEN.
   4. In Discord, turn on Settings > Advanced > Developer Mode, right-click your server and choose
      Copy Server ID. It is DESKHAND_DISCORD_GUILDS.
-  5. `deskhand doctor` prints the link that invites the bot to your server.
+  5. With both set, `deskhand doctor` prints the link that invites the bot to your server.
 """
 
 

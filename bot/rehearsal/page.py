@@ -39,6 +39,7 @@ def rehearsal_page(rehearsal: Rehearsal, figures: Figures, *, with_threads: bool
         model=config.model and config.model.name,
         with_web=config.web is not None,
         with_threads=with_threads,
+        has_staff=rehearsal.stage.app.policy.staff_channel is not None,
         is_same_setup=all(row.setup == rehearsal.setup for row in figures.compared),
         by="grade" if config.model else "outcome",
         titles=GRADES if config.model else _OUTCOMES,
