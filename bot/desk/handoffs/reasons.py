@@ -125,7 +125,7 @@ class Reasons:
             if name in routes:
                 return routes[name]
         for asked in await self._records.read(_questions, turn):
-            if topic := await self._triage.topic_of(asked, list(routes)):
+            if topic := await self._triage.topic_of(asked, list(routes), reason.label):
                 return routes[topic]
         return Route()
 

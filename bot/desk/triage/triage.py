@@ -164,17 +164,20 @@ class Triage:
         kind, odds = await self._with_model(partial(likeliest_report, prose(text)))
         return kind if odds >= (SURELY_A_REPORT if is_answered else A_REPORT) else ""
 
-    async def topic_of(self, text: str, topics: Sequence[str]) -> str:
-        """Returns the closest topic that fits the text, or an empty string."""
+    async def topic_of(self, text: str, topics: Sequence[str], label: str = "") -> str:
+        """Returns the closest topic that fits a text with that label, or an empty string."""
+        # By loose likeness, "account takeover" would take every complaint about an account.
+        subjects = [topic for topic in topics if topic.replace(" ", "_") not in URGENT]
 
         def route(model: TriageModel) -> str:
             words = prose(text)
             reading = read(words, model)
-            urgency = URGENT.get(reading.label) if reading.staff >= _NEEDS_STAFF else None
+            guessed = URGENT.get(reading.label) if reading.staff >= _NEEDS_STAFF else None
+            urgency = URGENT.get(label, guessed)
             return (
                 named_topic(words, topics)
                 or (urgency and _closest([urgency.subject], topics, _NAMES_ROUTE, model))
-                or _closest(reading.pieces, topics, _FITS_ROUTE, model)
+                or _closest(reading.pieces, subjects, _FITS_ROUTE, model)
             )
 
         return await self._with_model(route) if topics and text.strip() else ""

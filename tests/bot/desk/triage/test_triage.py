@@ -260,6 +260,14 @@ async def test_routes_notices_and_reports_match_by_meaning(triage):
     assert await desk.topic_of("How do I change the font?", routes) == ""
     assert await desk.topic_of("is it down? nothing loads for us", routes) == ""
     assert await desk.topic_of("is it down? nothing loads for us", ["downtime"]) == "downtime"
+    labels = ["security", "account takeover"]
+    for text, label, topic in (
+        ("You charged me TWICE in December. This is theft.", "billing_dispute", ""),
+        ("We can't sign in at all. What credit do we get?", "outage", ""),
+        ("I can't sign in to my account", "person", ""),
+        ("somebody hacked me", "account_takeover", "security"),
+    ):
+        assert (await desk.topic_of(text, labels, label) in labels) == bool(topic), text
     for text in ("are you having an outage?", "nothing is building", "my build never starts"):
         assert await desk.notices_about(text, [NOTICE]) == [NOTICE], text
     for text in ("How much is the Pro plan?", "How do I reset my password?", "thanks", ""):
