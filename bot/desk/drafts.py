@@ -10,6 +10,7 @@ from bot.desk.chat.markup import block, inline, open_link
 from bot.desk.chat.messages import Button
 from bot.desk.handoffs.cards import of_account, refresh_card
 from bot.desk.handoffs.handoffs import open_handoffs
+from bot.desk.notices.notices import has_ended_notice
 from bot.desk.policy import Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import revise, say
@@ -43,6 +44,8 @@ class Drafts:
             return _DECIDED
         if session.get_one(Conversation, turn.thread_key).silent:
             return Note("A person has taken over that conversation. Use Edit to send this anyway.")
+        if has_ended_notice(session, turn):
+            return Note("Its notice has ended. Use Edit to take that out, or Discard.")
         return self._send(session, action, turn, "sent")
 
     @Control("button", "edit_draft", opens_form=True)

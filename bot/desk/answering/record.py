@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.types import Answer
+from agent.types import Answer, Step
 from bot.desk.accounts import post_overview
 from bot.desk.actions.proposals import Proposals, refresh_all
 from bot.desk.answering.batch import Batch
@@ -14,6 +14,7 @@ from bot.desk.answering.repeats import settle_edit
 from bot.desk.channels.modes import mode_now
 from bot.desk.handoffs.handoffs import HandoffMessage, Handoffs, open_handoffs
 from bot.desk.handoffs.reasons import Reason
+from bot.desk.notices.notices import NOTICE
 from bot.desk.policy import Mode, Policy
 from bot.desk.problems.reporting import Reported, Reporting, withdraw_report
 from bot.desk.replies.compose import Composer
@@ -99,7 +100,10 @@ class AnswerRecorder:
             states.add_cost(first, answer, cost)
             return answer
         answer, is_rejection = self._after_reaction(session, lead, batch, response)
-        states.record_answer(lead, answer, cost)
+        led_by = [
+            Step(NOTICE, 0.0, text) for text, n in batch.notices.items() if n in response.notices
+        ]
+        states.record_answer(lead, replace(answer, steps=(*answer.steps, *led_by)), cost)
         if answer.outcome == "unknown":
             states.note_gap(lead)
         recorded = ""

@@ -81,7 +81,7 @@ class Notices:
         self, written: str, actor: str, channel: str = "", updates: str = ""
     ) -> Note:
         _, text = notices.life_and_text(written)
-        waiting = await self._records.read(_others_waiting) if text else []
+        waiting = await self._records.read(_waiting) if text else []
         concerned = [id for id, asked in waiting if await self._triage.notices_about(asked, [text])]
         try:
             return await self._records.write(
@@ -100,6 +100,9 @@ class Notices:
             ids = [*ids, *session.scalars(select(Turn.id).where(Turn.notice.in_(outdated)))]
             remove_notices(session, Notice.number.in_(outdated))
         reports = _outage_reports(session, channel)
+        if not updates:  # It may be about something else. One report speaks for its whole card.
+            cards = {report.card for report in reports if report.turn_id in ids}
+            reports = [report for report in reports if report.card in cards]
         turns = (find_turn(session, id) for id in (*ids, *(report.turn_id for report in reports)))
         untold = [t for t in turns if t and t.notice != notice.number and reaches(channel, t)]
         told = self._announcer.tell(session, untold, "notice", notice.text, actor)
@@ -155,6 +158,12 @@ class Notices:
         actor: str,
         words: str,
     ) -> Note:
+        # Whoever got the notice hears of its end, so their report is over too, on any card.
+        reports = [
+            report
+            for report in _outage_reports(session)
+            if report in reports or session.get_one(Turn, report.turn_id).notice in numbers
+        ]
         owed = Turn.notice.in_(numbers) | Turn.id.in_([report.turn_id for report in reports])
         turns = session.scalars(select(Turn).where(owed, ~Turn.erased).order_by(Turn.sent_at)).all()
         told = self._announcer.tell(session, turns, "all_clear", words, actor)
@@ -190,11 +199,9 @@ def _outage_reports(session: Session, channel: str = "") -> list[Handoff]:
     return [report for report in reports if reaches(channel, reply_to(session, report))]
 
 
-def _others_waiting(session: Session) -> list[tuple[str, str]]:
+def _waiting(session: Session) -> list[tuple[str, str]]:
     """Turns that wait for a person or an answer, with their questions."""
-    handed_off = select(Handoff.turn_id).where(
-        Handoff.resolved_at.is_(None), Handoff.label != OUTAGE
-    )
+    handed_off = select(Handoff.turn_id).where(Handoff.resolved_at.is_(None))
     waiting = select(Turn).where(
         Turn.sent_at > now() - _STILL_WAITING,
         Turn.id.in_(handed_off) | IS_WATCHED | Turn.waiting,

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 from bot.records.tables import Notice, Turn, now
 
 MOST_NOTICES = 10
+NOTICE = "notice"
+"""The step that marks a reply which a notice leads. Its note is the notice's text."""
 
 _UNIT = r"(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])"
 _SPAN = re.compile(rf"(\d{{1,4}}(?:\.\d+)?) ?{_UNIT}", re.IGNORECASE)
@@ -38,6 +40,12 @@ def reaches(channel: str, turn: Turn) -> bool:
 
 def notices_for(session: Session, turn: Turn) -> list[Notice]:
     return [notice for notice in live_notices(session) if reaches(notice.channel, turn)]
+
+
+def has_ended_notice(session: Session, turn: Turn) -> bool:
+    """Returns whether the turn's reply was led by a notice that no longer holds."""
+    live = [notice.text for notice in notices_for(session, turn)]
+    return any(step["name"] == NOTICE and step["note"] not in live for step in turn.steps)
 
 
 def remove_notices(session: Session, which: ColumnElement[bool]) -> int:
