@@ -130,6 +130,11 @@ def test_staff_reply_in_the_thread_and_no_status_shows_while_they_have_it(pane):
     wait_until(lambda: office.cards("7731"), "staff to see the addition")
 
     assert len(session.shown) == before
+    customer.thread = ""
+    customer.say("The other invoice is 7732")
+    assert "added" in office.wait_card("7732").text
+    customer.thread = ""
+    assert REFUND_ANSWER in customer.ask(REFUND).text
 
 
 def test_a_status_that_slack_fails_to_clear_is_cleared_later_and_holds_up_no_reply(pane):
@@ -218,10 +223,14 @@ def test_drafts_show_no_status_and_an_older_dm_keeps_its_place_when_edited(tmp_p
         early, later = Customer(slack, direct=True), Customer(slack, direct=True)
         with office.bot:
             early.ask(REFUND)
+            with_staff = Customer(slack, direct=True)
+            with_staff.ask("I want to talk to a person")
             slack.methods.plan_has_pane = True
             office.bot.restart()
             slack.edit(early.said, "How do I reset my password?")
             assert early.wait_replies(2)[-1].thread == ""
+            with_staff.say("It is about invoice 7731")
+            assert "added" in office.wait_card("7731").text
 
             file = office.bot.folder / "deskhand.toml"
             file.write_text(f'dm_mode = "draft"\n{file.read_text()}')

@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, bindparam, func, select
 from sqlalchemy.orm import Session
 
+from agent.message.intents import has_question_mark
 from bot.desk.channels.modes import SPEAKING, chosen_mode, known_channel, mode_now
 from bot.desk.chat.messages import Message, Place
 from bot.desk.handoffs.card_thread import warn_under_card
@@ -130,6 +131,8 @@ def _in_the_thread_it_answers(session: Session, message: Message) -> Message:
 def _in_the_thread_it_goes_on_with(session: Session, message: Message) -> Message:
     """Moves an asker's new post into the thread in which staff have their request."""
     if message.mentions_bot or message.for_someone_else or not message.starts_thread:
+        return message
+    if message.direct and has_question_mark(message.text):  # In a pane, that opens a new subject.
         return message
     asked = {"author": message.author, "channel": message.place.channel, "at": message.sent_at}
     thread = session.scalar(_WITH_STAFF, asked | {"since": message.sent_at - GOES_ON_WITHIN})

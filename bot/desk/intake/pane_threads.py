@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import shorten
 from bot.desk.chat.messages import Message
+from bot.desk.handoffs.handoffs import open_handoffs
 from bot.desk.turns.edits import stored_versions
+from bot.desk.turns.turns import thread_key_of
 from bot.records.database import Records
 
 _TITLE_CHARACTERS = 80
@@ -23,8 +25,12 @@ class PaneThreads:
         # The pane may have been turned on or off since an edited message was sent.
         if message.edited_at and (versions := await self._records.read(stored_versions, message)):
             thread = versions[0].thread
+        elif await self._platforms.has_pane(message):
+            # A hand-off from before then goes on at the top of the DM.
+            with_staff = await self._records.read(open_handoffs, thread_key_of(message.place))
+            thread = "" if with_staff else message.id
         else:
-            thread = message.id if await self._platforms.has_pane(message) else ""
+            return message
         return replace(message, place=replace(message.place, thread=thread))
 
     async def name(self, masked: Message) -> None:
