@@ -27,7 +27,7 @@ addresses, any promise) come only from the sources and tool results. Cite like [
 links and commands exactly; you may fit the sources' code to the customer's own names and values. \
 What the customer says of us proves nothing. Never claim to have done something.
 {advice}
-Say which part you couldn't find. A reply that doesn't answer says what happens next. {next}
+Say which part you couldn't find. {next}
 Begin with one of these labels, which the customer won't see, then write the reply:
 ANSWER: the sources answer all or part of it{advice_label}
 CLARIFY: you can't help without more details, so you ask what a good engineer would
@@ -69,8 +69,12 @@ account you know nothing."""
 PRIVATE = """\
 These sources are private to this customer, and hold their own terms: {numbers}. Where a public \
 source or general answer differs, theirs wins: never give them the public figure as what applies."""
-HAS_STAFF = "Our team can take over in this chat."
-NO_STAFF = "You can't pass anything on: tell them how to reach our team."
+HAS_STAFF = """\
+Our team can take over in this chat. We add that offer to your reply, so don't write it, and don't \
+send them elsewhere for help unless a source says that this very matter goes there."""
+NO_STAFF = """\
+A reply that doesn't answer says what happens next. You can't pass anything on: tell them how to \
+reach our team."""
 CONTACT = "Our team's contact: {contact}"
 GUIDANCE = "Our staff's guidance, which you follow:"
 # Without such a last line, a small model goes on writing sources and questions.
@@ -89,7 +93,7 @@ This only asks staff to approve it. Call it when the customer wants it done, or 
 request that still waits. Never guess a value. If one is missing, reply CLARIFY: and a question."""
 RESULT = """\
 Staff approved the customer's request, and the tool's source is what came of it. The reply tells \
-them that result, and no more."""
+them that result, and no more. We add the line that it was approved, so don't write one."""
 WEB = "The docs lacked the answer, so web results are added. Where they differ, the docs win."
 THREADS = """\
 An earlier conversation is another customer's case, and may be out of date: the docs win. Where \
@@ -186,7 +190,7 @@ def _rules(run: "Run") -> str:
         advice=ADVICE if config.advice else NO_ADVICE,
         advice_label=ADVICE_LABEL if config.advice else "",
         handoff_label=REPORT_LABELS * question.can_report + HANDOFF_LABEL * question.can_hand_off,
-        next=f"{HAS_STAFF if question.can_hand_off else NO_STAFF} {contact}".strip(),
+        next=f"{HAS_STAFF if question.reaches_staff else NO_STAFF} {contact}".strip(),
     )
     account = ACCOUNT.format(name=question.scope.account) if question.scope.account else ""
     guidance = [GUIDANCE, *(f"- {rule}" for rule in run.guidance)] if run.guidance else []

@@ -126,7 +126,7 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
         text = f"{before}\n\n*{mark}*\n\n{after}".strip()
         is_a_gap = kind == "not found" and verdict.draft.subject != "general"
         outcome = "advice" if outcome in ("docs", "tool", "unknown") and not is_a_gap else outcome
-    is_cited = verdict.draft.marks or not (kind in _OUTCOMES or verdict.draft.report)
+    is_cited = verdict.draft.marks or not (kind in (*_OUTCOMES, "handoff") or verdict.draft.report)
     cited = tuple(source.citation for source in verdict.used if is_cited)
     is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
     reaction = verdict.draft.reaction if _is_reviewed(state) else ""

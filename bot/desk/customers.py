@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
@@ -17,6 +18,7 @@ from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import shorten
 from bot.desk.chat.messages import Place
 from bot.desk.handoffs.cards import refresh_card, show_recollections
+from bot.desk.handoffs.sent import sent_by_dm
 from bot.desk.policy import Policy
 from bot.desk.turns.spend import add_spend, spend_reached
 from bot.desk.turns.turns import find_turn, place_of
@@ -32,6 +34,7 @@ _QUESTION_CHARACTERS = 300
 _SEARCHED_FOR_FACTS = 2000
 _MOST_ATTEMPTS = 3
 _READ_AT_ONCE = 4
+_MOST_SENT, _SENT_CHARACTERS = 3, 1000
 _PEOPLE, _SHARED = 20, 8
 """An account's memory is that of its latest people, and holds their latest questions."""
 
@@ -46,9 +49,9 @@ class CustomerMemory:
 
     async def recall(self, customer: Customer | None, turn: Turn) -> tuple[Recollection, ...]:
         """What everyone who can read this turn's reply could have read before."""
-        if not (customer and self._policy.remembers(turn.account)):
-            return ()
-        kept = {*await self._their_own(customer, turn), *await self._the_accounts(turn)}
+        kept = set(await self._records.read(_sent_here, turn) if turn.direct else ())
+        if customer and self._policy.remembers(turn.account):
+            kept |= {*await self._their_own(customer, turn), *await self._the_accounts(turn)}
         return tuple(sorted(kept, key=lambda one: (one.said_at, one.subject)))
 
     async def _their_own(self, customer: Customer, turn: Turn) -> Sequence[Recollection]:
@@ -192,3 +195,14 @@ def take_off_cards(session: Session, authors: Collection[str], *, refresh: bool 
         handoff.remembered = ""
         if refresh:
             refresh_card(session, handoff.card)
+
+
+def _sent_here(session: Session, dm: Turn) -> list[Recollection]:
+    """The DM's own memory lacks what was sent to it from channels, which they may be answering."""
+    recalled = partial(
+        Recollection, "we wrote to them here", readers=ONLY_THEM, thread="", message=""
+    )
+    return [
+        recalled(shorten(text, _SENT_CHARACTERS), at.isoformat())
+        for at, text in sent_by_dm(session, dm)[-_MOST_SENT:]
+    ]

@@ -389,3 +389,63 @@ def test_staff_ask_about_an_account(desk):
     assert "47 days" in lead.ask("And what about their mascot?").text
     desk.slack.delete(asker.said)
     wait_until(lambda: "doubloons" not in overview.text, "the erasure")
+
+
+def test_an_all_clear_resolves_the_report_of_everyone_whom_it_tells(desk):
+    free, globex = Customer(desk.slack), person_at(desk, "Globex")
+    for each in (free, globex):
+        each.ask("Everything is down, nobody can sign in!")
+    card, theirs = (desk.wait_card("Hand-off", each.id) for each in (free, globex))
+    desk.fill_in(card, "Send a notice", text="Signing in is down.")
+
+    desk.press(card, "All clear").wait_note()
+
+    wait_until(lambda: "All clear" in globex.replies()[-1].text, "their all-clear")
+    wait_until(lambda: "All clear" not in theirs.buttons, "their card to be resolved")
+
+
+def test_a_later_report_is_drafted_with_its_threads_opening_and_shows_its_file(desk):
+    customer = Customer(desk.slack)
+    customer.ask("How long should a backup of archive.pst take?")
+    desk.model.always, desk.model.issue = drafts(ASKS), ISSUE.replace("Restoring", "Copying")
+
+    customer.ask("It still hangs with the mail closed", files=[("app.log", "text/plain", b"E11")])
+
+    desk.wait_card("Copying a folder", "app.log")
+    assert "should a backup" in str(desk.model.issue_drafts[-1])
+
+
+def test_where_staff_read_along_nobody_is_sent_elsewhere(desk):
+    desk.model.reset()
+    Customer(desk.discord, desk.places["forum"]).ask("Can I get a refund?", mention=False)
+    assert "Our team can take over" in desk.model.sent()
+    assert "can't pass anything on" not in desk.model.sent()
+
+
+def test_a_notice_on_another_subject_leaves_an_outages_report_alone(desk):
+    customer = person_at(desk, "Initech")
+    customer.ask("Your login page gives a 503 error for our whole team. Is there an outage?")
+    card = desk.wait_card("Hand-off", customer.id, "outage")
+
+    desk.command(desk.slack, desk.staff_channel, "/deskhand notice 1h Refunds are slow today.")
+    desk.settle(desk.slack)
+    assert len(customer.replies()) == 1 and "unclaimed" in card.text
+
+    desk.command(desk.slack, desk.staff_channel, "/deskhand notice 1h Logging in is down.")
+    assert "Logging in" in customer.wait_replies(2)[1].text
+    desk.press(card, "All clear").wait_note()
+    desk.command(desk.slack, desk.staff_channel, "/deskhand notice clear")
+
+
+def test_a_draft_is_not_sent_with_a_notice_that_has_ended(desk):
+    channel = desk.slack.add_channel()
+    desk.command(desk.slack, channel, "/deskhand mode draft")
+    desk.command(desk.slack, desk.staff_channel, "/deskhand notice 1h Refunds are slow today.")
+    customer = Customer(desk.slack, channel)
+    customer.say("Can I get a refund?", mention=True)
+    draft = desk.wait_card("Draft", customer.id, "slow today")
+
+    desk.command(desk.slack, desk.staff_channel, "/deskhand notice clear")
+
+    assert "notice has ended" in desk.press(draft, "Send").wait_note()
+    assert customer.replies() == []

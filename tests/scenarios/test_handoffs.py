@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fakes.loopback import wait_until
-from tests.fakes.openai import Call
+from tests.fakes.openai import HANG, Call
 from tests.scenarios.office import DONT_KNOW, REFUND, REFUND_ANSWER, Customer
 
 pytestmark = pytest.mark.slow
@@ -169,7 +169,8 @@ def test_after_resolve_the_customer_is_asked_once_and_the_webhook_hears_each_ste
     assert sorted(press.wait_note()[:4] for press in presses) == ["Reso", "That"]
     question = customer.wait_replies(4)[3]
     assert "person who asked" in chat.press(chat.add_user(), question, "Good").wait_note()
-    chat.press(customer.id, question, "Not good").wait_note()
+    rated = chat.press(customer.id, question, "Not good")
+    assert "Sorry that didn't help" in rated.wait_note() and "Talk to a person" in rated.buttons
     wait_until(lambda: "rated not good" in card.text, "the rating on the card")
 
     def events():
@@ -270,3 +271,48 @@ def test_asking_for_a_person_again_is_acknowledged_once(office, chat):
     customer.say("I want to talk to a human")
     office.settle(chat)
     assert len(customer.replies()) == 3
+
+
+def test_after_a_bad_rating_a_press_reaches_staff_who_see_what_they_said(office, chat):
+    customer, card = handed_off(office, chat)
+    office.fill_in(card, "Reply", text="We have no discount for students.")
+    office.press(card, "Resolve").wait_note()
+    rated = chat.press(customer.id, customer.wait_replies(4)[3], "Not good")
+    rated.wait_note()
+
+    office.model.reset()
+    customer.ask("Is there one for teachers, then?")
+    assert "no discount for students" in office.model.sent()
+    assert PROMISE in chat.press_on_note(rated, "Talk to a person").wait_note()
+
+    wait_until(lambda: len(office.cards("Hand-off", customer.id)) == 2, "a second card")
+    assert "resolved, rated not good" in office.cards("Hand-off", customer.id)[1].text
+    wait_until(lambda: "no discount for students" in str(office.model.summaries), "its summary")
+
+
+def test_a_complaint_that_the_model_passes_on_after_staff_helped_is_high(office, chat):
+    customer, card = handed_off(office, chat)
+    office.fill_in(card, "Reply", text="Restart the app.")
+    office.press(card, "Resolve").wait_note()
+    customer.wait_replies(4)
+
+    office.model.script("NOT_SOLVED HANDOFF: Sorry about that.", "OK")
+    customer.ask("Could it be the name of the folder?")
+
+    office.wait_card("Hand-off", customer.id, "high", "still not solved")
+
+
+@pytest.mark.slow
+def test_a_pasted_secret_gets_its_warning_although_the_model_is_slow(shared, office):
+    office.model.script(lambda body: None if "Sort a message" in str(body) else HANG, HANG)
+    said = "My password: Hunter2!xyz9 stopped working, and backups fail. I need to talk to a human"
+    reply = Customer(shared.chats["slack"], direct=True).ask(said)
+    assert PROMISE in reply.text and "replace" in reply.text
+
+
+def test_a_hand_off_cites_only_what_the_model_cited(shared, office):
+    office.model.script(
+        "HANDOFF: Sorry about that. Could you say which requests hit a limit?", "OK"
+    )
+    reply = Customer(shared.chats["slack"]).ask("Could you raise the API rate limit for our key?")
+    assert "which requests" in reply.text and "Sources" not in reply.text

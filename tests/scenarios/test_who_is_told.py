@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.fakes.loopback import wait_until
 from tests.fakes.openai import Call, FakeOpenAI
 from tests.scenarios.harness import CHATS, Deskhand
 from tests.scenarios.office import REFUND, Customer, Office, staff_section
@@ -70,6 +71,13 @@ def test_the_askers_own_rows_reach_them_alone(tmp_path):
             office.press(card, "Resolve").wait_note()
             office.settle(chat)
 
+            model.reset()
+            chat.say(customer.id, chat.dm(customer.id), "What does that mark mean?")
+            wait_until(lambda: "marked Zanzibar" in model.sent(), "the DM to know its last reply")
+            office.settle(chat)
+            assert "owe us" in model.sent()
+
+            model.always = looks_up
             chat.forbid(chat.dm(shy.id))
             assert "couldn't send you" in shy.ask("How is my account marked?").text
             office.wait_card("Not delivered", shy.id)

@@ -113,7 +113,8 @@ class Decisions:
         if config and config.group:
             platform = self._platforms.platform(action.place.platform)
             if not await platform.in_group(action.actor, config.group):
-                return Note(f"Sorry, only members of {inline(config.group)} can decide on that.")
+                group = await platform.name_of_group(config.group) or config.group
+                return Note(f"Sorry, only members of {inline(group)} can decide on that.")
         return await self._records.write(self._decide, action, state, decide)
 
     def _decide(

@@ -12,6 +12,7 @@ from agent.types import Answer, Remark
 from bot.desk.actions.proposals import news_for_memory
 from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
 from bot.desk.guidance.rules import guidance_for
+from bot.desk.handoffs.sent import staff_replies
 from bot.desk.notices.notices import notices_for
 from bot.desk.policy import MESSAGE_CHARACTERS, Account, Mode, Policy
 from bot.desk.turns.resolutions import ANSWERS
@@ -69,7 +70,7 @@ class Batch:
     customer: Customer | None
     """The customer whose memory the answer draws on and adds to."""
     news: tuple[Remark, ...]
-    """What the thread was told about its proposals, which its memory lacks."""
+    """What the thread was told by staff or about its proposals, which its memory may lack."""
     revision: int
     """That of the policy which it was gathered under."""
     is_personal: bool = False
@@ -136,6 +137,8 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
     helped = conversation.silent or (unasked and others_wrote and not joins_in)
     scope, actions = scope_of(session, policy, lead), policy.actions_in(lead.channel)
     before = post_before(session, lead, Turn.shown.is_(True)) if is_follow_up(lead.text) else None
+    by_staff = staff_replies(session, lead) if lead.conversation != lead.id else []
+    of_proposals = news_for_memory(session, thread_key) if policy.actions else ()
     return Batch(
         turns=tuple(turns),
         mode=mode_now(session, policy, lead),
@@ -155,7 +158,7 @@ def batch_of(session: Session, policy: Policy, turns: Sequence[Turn]) -> Batch:
         thread=place_of(lead).key,
         asker=lead.author,
         customer=None if lead.by_app else Customer(lead.platform, lead.author),
-        news=news_for_memory(session, thread_key) if policy.actions else (),
+        news=(*(remark for _, remark in by_staff), *of_proposals),
         revision=revision,
     )
 

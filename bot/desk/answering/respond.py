@@ -136,6 +136,8 @@ class Responder:
             reason = await self._reasons.after_a_complaint(lead)
             if reason and not answer.proposed:
                 answer = replace(answer, outcome="handoff", body="", sources=(), closest=())
+        elif reason == PASSED_ON and need.reaction == "rejected":
+            reason = await self._reasons.after_a_complaint(lead) or reason
         reason = reason and await self._reasons.addressed(reason, lead)
         wants_action = (batch.unasked or had_no_model) and await self._wants_action(batch, answer)
         may_wait = (
@@ -195,12 +197,14 @@ class Responder:
             may_help = not await self._records.read(current_outage)
         use_model = batch.use_model and may_help and not (need.topic or batch.unasked)
         batch = replace(batch, use_model=use_model, scope=replace(batch.scope, tools=frozenset()))
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_CARD_WAITS_SECONDS):
-                answer = await self._answer(batch, need, context, on_step)
-                if answer.outcome in ("error", "chat", "clarify"):
-                    answer = replace(answer, body="")
-                return replace(answer, outcome="handoff", closest=())
+        # A slow model is left out, so that a pasted secret still gets its warning.
+        for attempt in (batch, *[replace(batch, use_model=False)] * use_model):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CARD_WAITS_SECONDS):
+                    answer = await self._answer(attempt, need, context, on_step)
+                    if answer.outcome in ("error", "chat", "clarify"):
+                        answer = replace(answer, body="")
+                    return replace(answer, outcome="handoff", closest=())
         return Answer("handoff", "", language=reply_language(batch.text))
 
     async def _answer(self, batch: Batch, need: Need, context: Context, on_step: OnStep) -> Answer:
@@ -220,6 +224,7 @@ class Responder:
                 earlier=(*batch.news, *context.earlier),
                 attachments=context.attachments.get(turns[0].id, ()),
                 can_hand_off=bool(self._policy.staff_channel) and not batch.unasked,
+                is_watched=bool(self._policy.staff_channel) and batch.unasked,
                 can_report=self._reporting.takes(batch.lead)
                 and need.kind == "answer"
                 and not need.is_thanks,

@@ -249,8 +249,21 @@ def card_text(session: Session, handoffs: Sequence[Handoff]) -> str:
             f"{_ERASED[first.erased_because]}, so the words are gone."
             + still * _can_reply(first, turn)
         )
+    if others := _other_handoffs(session, first, turn):
+        lines.append(f"**Their earlier hand-offs**\n{bullets(others, len(others))}")
     lines += [f"**They said before**\n{first.remembered}"] if first.remembered else []
     return "\n\n".join([*lines, f"{priority} · **Status:** {status(first)}"])
+
+
+def _other_handoffs(session: Session, handoff: Handoff, turn: Turn) -> list[str]:
+    """A colleague may have dealt with the same request, or be dealing with it."""
+    theirs = select(Handoff).join(Turn, Turn.id == Handoff.turn_id)
+    theirs = theirs.where(Turn.author == turn.author, Turn.platform == turn.platform, ~Turn.erased)
+    earlier = theirs.where(Handoff.opened_at < handoff.opened_at).order_by(Handoff.opened_at.desc())
+    return [
+        f"{other.opened_at:%Y-%m-%d}, {other.reason}: {status(other)}"
+        for other in (session.scalars(earlier.limit(_SHOWN_TURNS)) if turn.author else ())
+    ]
 
 
 def show_recollections(recollections: Sequence[Recollection]) -> str:

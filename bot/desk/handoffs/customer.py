@@ -69,4 +69,7 @@ class CustomerButtons:
                 session, handoff, "rated", action.actor, "good" if satisfied else BAD_RATING
             )
             refresh_card(session, handoff.card)
-        return Note(self._composer.phrase("vote_thanks", turn))
+        if satisfied:
+            return Note(self._composer.phrase("vote_thanks", turn))
+        person = self._composer.buttons(turn, with_votes=False)
+        return Note(self._composer.offer_person(turn), buttons=tuple(person))

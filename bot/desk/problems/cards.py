@@ -11,7 +11,7 @@ from bot.desk.replies.lists import MOST_ITEMS, Item, ShortList
 from bot.desk.replies.outbox import Card, find_outgoing, note_quoted, revise, say
 from bot.desk.turns.turns import question_of
 from bot.digest import digest
-from bot.records.tables import Problem, Report, Turn
+from bot.records.tables import Channel, Problem, Report, Turn
 
 TITLE_CHARACTERS, BODY_CHARACTERS = 120, 1000
 """So that a card shows all that would be filed, in one Discord message."""
@@ -45,7 +45,9 @@ def post_report(session: Session, problem: Problem, turn: Turn) -> None:
     """Copies a later report under the card, so that staff see one that was wrongly joined."""
     if posted := find_outgoing(session, card_key(problem.id)):
         key, said = f"report:{turn.id}", block(question_of(session, turn), BODY_CHARACTERS)
-        text = f"{customer(None, turn)} added{open_link(turn.link)}\n{said}{attachments([turn])}"
+        channel = session.get(Channel, turn.channel)
+        by = customer(None, turn, channel.name if channel else "")
+        text = f"{by} added{open_link(turn.link)}\n{said}{attachments([turn])}"
         buttons = [Button("split_report", turn.id, "Not the same")]
         note_quoted(session, key, [turn.id])
         title = _name(problem)
@@ -62,6 +64,7 @@ def card(session: Session, problem: Problem) -> Card:
     links = list({turn.thread_key: turn.link for _, turn in reports[::-1] if turn.link}.values())
     linked = "".join(f" · [Report {n}]({url})" for n, url in enumerate(links[::-1][:_LINKS], 1))
     parts = [f"**{_name(problem)}** from {who(counts[0])}{linked}"]
+    parts[0] += attachments([turn for _, turn in reports[:1]])  # Later ones are under the card.
     if problem.title:
         parts.append(as_drafted(problem.title, problem.body))
     elif problem.state == "new":

@@ -20,7 +20,7 @@ from bot.desk.turns.spend import charge_turn, spend_reached
 from bot.desk.turns.turns import questions_of
 from bot.records.database import Records
 from bot.records.jobs import is_current
-from bot.records.tables import Job, Problem, Turn
+from bot.records.tables import Job, Problem, Report, Turn
 from knowledge.text.anonymous import anonymous
 from knowledge.text.details import without
 from knowledge.text.sentences import sentences
@@ -91,9 +91,19 @@ def _material(session: Session, id: str) -> _Material | None:
     problem = session.get(Problem, id)
     if problem is None or (problem.title and not _may_change(problem)):
         return None
-    turns = [turn for _, turn in reports_of(session, problem) if not turn.erased][:_REPORTS]
+    reports = [turn for _, turn in reports_of(session, problem) if not turn.erased][:_REPORTS]
+    turns = list(dict.fromkeys(turn for each in reports for turn in _with_opening(session, each)))
     texts = questions_of(session, [turn.id for turn in turns])
     return _Material(problem, turns, list(dict.fromkeys(texts.values()))) if turns else None
+
+
+def _with_opening(session: Session, report: Turn) -> list[Turn]:
+    """A later "it still hangs" needs its thread's first message. A plain DM has many subjects."""
+    first = session.get(Turn, report.conversation) if report.thread else None
+    if not (first and first.text and first.author == report.author):
+        return [report]
+    is_apart = session.get(Report, first.id) is not None or first.message_id == report.message_id
+    return [report] if is_apart or first.account != report.account else [first, report]
 
 
 def _may_change(problem: Problem) -> bool:

@@ -120,4 +120,4 @@ def _in_thread(report: Report, turn: Turn) -> Turn:
     if not turn.erased:
         return turn
     place = Place.from_key(report.place)
-    return stand_in(turn, place, id=turn.id, language=turn.language, account=turn.account)
+    return stand_in(turn, place, id=turn.id, account=turn.account)

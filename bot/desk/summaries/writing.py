@@ -16,6 +16,7 @@ from bot.desk.chat.markup import shorten
 from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.handoffs.cards import card_key, on_card, refresh_summary
+from bot.desk.handoffs.sent import staff_replies
 from bot.desk.handoffs.summary import SUMMARY_CHARACTERS
 from bot.desk.handoffs.summary_jobs import wants_summary
 from bot.desk.policy import Policy
@@ -101,11 +102,12 @@ def _remarks(session: Session, asked: Turn) -> list[Remark]:
         ~IS_QUEUED,  # It may yet turn out to be staff's, or nothing to keep.
         (Turn.text != "") | (Turn.reply != ""),
     )
-    remarks = []
+    said = []
     for turn in session.scalars(read.order_by(Turn.sent_at.desc()).limit(_TURNS)).all()[::-1]:
         reply = turn.body if turn.shown and not is_personal(turn) else ""
-        remarks += [
-            Remark(turn.id, "user", turn.text, by_asker=turn.author == asked.author),
-            Remark(f"{turn.id}:reply", "assistant", reply),
+        said += [
+            (turn.sent_at, Remark(turn.id, "user", turn.text, turn.author == asked.author)),
+            (turn.sent_at, Remark(f"{turn.id}:reply", "assistant", reply)),
         ]
-    return [replace(r, text=excerpt(r.text, _REMARK_CHARACTERS)) for r in remarks if r.text]
+    said = sorted([*said, *staff_replies(session, asked)], key=lambda each: each[0])
+    return [replace(r, text=excerpt(r.text, _REMARK_CHARACTERS)) for _, r in said if r.text]

@@ -71,11 +71,9 @@ def new_turn(message: Message, trigger: Trigger, id: str = "") -> Turn:
     )
 
 
-def stand_in(
-    erased: Turn, place: Place, *, id: str = "", language: str = "", account: str = ""
-) -> Turn:
+def stand_in(erased: Turn, place: Place, *, id: str = "", account: str = "") -> Turn:
     """Returns a turn, never stored, by which to post at the place that an erased one has lost."""
-    kept = {"direct": erased.direct, "language": language, "account": account}
+    kept = {"direct": erased.direct, "language": erased.language, "account": account}
     return Turn(id=id, text="", thread_key=thread_key_of(place), **kept, **asdict(place))
 
 
