@@ -33,6 +33,7 @@ class Configuration:
     lookups: bool
     memory: bool
     web: bool
+    pane: bool
     timer_minutes: float
     """For reminders, unanswered requests and first replies: due within the story, or never."""
 
@@ -79,5 +80,5 @@ configurations = st.builds(
     modes=st.fixed_dictionaries({kind: _modes(first) for kind, first in _FIRST_MODES.items()}),
     staff_platform=st.sampled_from(["slack", "discord"]),
     timer_minutes=st.sampled_from([0.03, 15]),
-    **dict.fromkeys(("private_rule", "model", "actions", "lookups", "memory", "web"), ON),
+    **dict.fromkeys(("private_rule", "model", "actions", "lookups", "memory", "web", "pane"), ON),
 )

@@ -95,6 +95,22 @@ def mcp_gives_only_what_is_published(world, view):
             yield from _sightings(world.markers.within(rest), "a title", rest, lambda _: False)
 
 
+@rule
+def the_pane_keeps_no_status_and_no_erased_title(world, view):
+    """A title is the start of their own message, which `forget` leaves in Slack too."""
+    slack = world.chats[0]
+    for each in (c for c in world.story.conversations if c.channel.user and c.thread):
+        session = slack.methods.sessions.get(each.thread)
+        if session and each.thread in slack.space.channels[each.channel.id].messages:
+            yield Check("a status", not session.status, each, f"{each}: {session.status}")
+            first = each.messages[0]
+            titled = world.markers.within(session.title)
+            is_current = all(marker is first.marker and not first.deleted for marker in titled)
+            yield Check("a title", is_current, each, f"{each}: {session.title}")
+    for text in map(" ".join, list(slack.methods.prompts.values())):
+        yield Check("first questions", not world.markers.within(text), text, text)
+
+
 def _is_published(marker):
     return marker.readers is None and (marker.is_saved or not marker.owner)
 
@@ -179,6 +195,9 @@ def _prompt_may_hold(world, body):
         marker.is_for(channel, channel.user, message.conversation.thread)
         # The model has to read what was fetched for the asker. Its post shows who else gets it.
         or (marker.readers == frozenset() and marker.owner == message.author)
+        or (
+            channel.user and any(marker.word in p.text for p in world.posts if p.channel is channel)
+        )
         or (by_role and marker.kind.startswith("account's") and marker.account == HAS_A_ROLE)
     )
 

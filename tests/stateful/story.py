@@ -45,7 +45,8 @@ class Conversation:
 
     @property
     def can_go_on(self):
-        return self.channel.user or (self.messages[0].marker and not self.messages[0].deleted)
+        is_plain_dm = self.channel.user and not self.thread
+        return is_plain_dm or (self.messages[0].marker and not self.messages[0].deleted)
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ from tests.stateful.rules import RULES
 # Chains that are too long for so few steps to come upon by chance.
 WANTED = (
     editors.search_over_mcp,
+    customers.open_the_pane,
     customers.report,
     problems.send_workaround,
     problems.file_issue,

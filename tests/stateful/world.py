@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tests.fakes.actions import FakeActions
+from tests.fakes.discord import FakeDiscord
 from tests.fakes.loopback import wait_until
 from tests.fakes.openai import FakeOpenAI
 from tests.fakes.search import FakeSearch
+from tests.fakes.slack import FakeSlack
 from tests.fakes.trackers import FAKE_TRACKERS
-from tests.scenarios.harness import CHATS, Deskhand, free_port
+from tests.scenarios.harness import Deskhand, free_port
 from tests.scenarios.office import Office, staff_section
 from tests.stateful import parrot
 from tests.stateful.configuration import HAS_A_ROLE, SHARES_MEMORY
@@ -29,7 +31,7 @@ _OF_ACCOUNTS = {
 """Each channel's kind, what the platform takes it for, and whose it is at first."""
 _CUSTOMERS_A_PLATFORM = 3
 _UNFINISHED = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'draft page', 'summary',
-'suggest answer', 'suggestions list', 'gap card', 'draft issue')
+'suggest answer', 'suggestions list', 'gap card', 'draft issue', 'clear status')
 OR subject IN (SELECT id FROM proposals WHERE state IN ('approved', 'done'))
 UNION SELECT 1 FROM outgoing WHERE pending"""
 
@@ -59,7 +61,7 @@ class World(ExitStack):
         """What each search over MCP gave."""
         self.backup, self.is_up = None, False
         self.private_path = "partners"
-        self.chats = [self.enter_context(fake()) for fake in CHATS.values()]
+        self.chats = [self.enter_context(c) for c in (FakeSlack(configuration.pane), FakeDiscord())]
         self.guidance = {}
         """That of each account, by its name."""
         self.model, self.search, self.service, self.tracker = (

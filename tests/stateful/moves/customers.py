@@ -185,8 +185,18 @@ def ask_what_others_asked(world):
 
 
 def _direct(world, dm):
-    earlier = (each for each in world.story.conversations if each.channel is dm)
-    return next(earlier, Conversation(dm, dm.user))
+    """In a pane, they go on in their last thread or start another."""
+    earlier = [each for each in world.story.conversations if each.channel is dm and each.can_go_on]
+    goes_on = earlier and (not earlier[-1].thread or world.chance(0.6))
+    return earlier[-1] if goes_on else Conversation(dm, dm.user)
+
+
+@move(1.5)
+def open_the_pane(world):
+    slack = world.chats[0]
+    user = world.pick(world.customers[slack] * world.configuration.pane)
+    world.story.tell(f"{user} opens the pane")
+    slack.open_dm(user)
 
 
 @move(8)
