@@ -424,15 +424,15 @@ def test_where_staff_read_along_nobody_is_sent_elsewhere(desk):
 
 def test_a_notice_on_another_subject_leaves_an_outages_report_alone(desk):
     customer = person_at(desk, "Initech")
-    customer.ask("Your login page gives a 503 error for our whole team. Is there an outage?")
+    customer.ask("Is there an outage of webhooks? No webhook has been delivered since noon.")
     card = desk.wait_card("Hand-off", customer.id, "outage")
 
     desk.command(desk.slack, desk.staff_channel, "/deskhand notice 1h Refunds are slow today.")
     desk.settle(desk.slack)
     assert len(customer.replies()) == 1 and "unclaimed" in card.text
 
-    desk.command(desk.slack, desk.staff_channel, "/deskhand notice 1h Logging in is down.")
-    assert "Logging in" in customer.wait_replies(2)[1].text
+    desk.command(desk.slack, desk.staff_channel, "/deskhand notice 1h Webhooks are delayed.")
+    assert "Webhooks" in customer.wait_replies(2)[1].text
     desk.press(card, "All clear").wait_note()
     desk.command(desk.slack, desk.staff_channel, "/deskhand notice clear")
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from bot.desk.handoffs.cards import main_question, status
 from bot.desk.policy import Policy
 from bot.desk.turns.clocks import IS_RUNNING
-from bot.desk.turns.resolutions import WAITS, is_customers
+from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.turns import question_of
 from bot.records.tables import Event, Handoff, Proposal, Turn
 
@@ -57,7 +57,7 @@ class Wait:
 def who_waits(session: Session, policy: Policy | None = None) -> list[Wait]:
     """Returns every waiting conversation, however old, the longest wait first and the replied last.
 
-    With a policy, each has at least its account's priority, and none is in a staff channel.
+    With a policy, each has at least its account's priority.
     """
     policy = policy or Policy()
     still_open = select(Handoff).where(Handoff.resolved_at.is_(None)).order_by(Handoff.priority)
@@ -68,8 +68,8 @@ def who_waits(session: Session, policy: Policy | None = None) -> list[Wait]:
     since: dict[str, datetime] = {}
     replied = _last_words_of_staff(session)
     for cause, turn_ids in WAITS.items():
-        waiting = select(Turn).where(Turn.id.in_(turn_ids), is_customers(policy))
-        for turn in session.scalars(waiting.order_by(Turn.sent_at).limit(_MOST)):
+        waiting = select(Turn).where(Turn.id.in_(turn_ids)).order_by(Turn.sent_at).limit(_MOST)
+        for turn in session.scalars(waiting):
             if cause != "handoff":
                 replied.pop(turn.conversation, None)
             first.setdefault(turn.conversation, (cause, turn))

@@ -59,12 +59,12 @@ def test_staffs_own_questions_count_only_for_their_cost(records):
     store(records, turn(id="customer", **PAID))
     document = drawn(records, policy=POLICY)
     ids = "conversations questions answered waiting-now handoffs".split()
-    assert [words(document, id) for id in ids] == ["1", "1", "1", "0", "0"]
+    assert [words(document, id) for id in ids] == ["1", "1", "1", "1", "0"]
     assert "m 3 300 0 0.75" in words(document, "tokens")
     assert len(listed(drawn(records, policy=POLICY, only="model:m"))) == 3
     assert listed(document) == [row["id"] for row in rows(records, policy=POLICY)] == ["customer"]
     assert {"- Conversations: 1", "- Questions: 1", "- Outcomes: 1 docs"} < set(stats(records))
-    assert open_list(records) == ["Nobody is waiting for staff."]
+    assert open_list(records)[0] == "**Waiting for staff: 1**"  # An open card is never unlisted.
 
 
 @on_both_databases

@@ -34,7 +34,6 @@ class Delivery:
         self.resend_seconds = ACK_SECONDS
         self.down = False
         self.ready = []
-        self.unacknowledged = 0
         self._tickets = set()
         self._open = {}
         self._silent = set()
@@ -120,7 +119,6 @@ class Delivery:
                     await acked.wait()
             if acked.is_set():
                 return
-        self.unacknowledged += 1
 
     async def _push(self, kind, payload, attempt, acknowledge):
         if not self.ready:
