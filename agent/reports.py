@@ -1,17 +1,15 @@
 """Has the model recognise a bug or a request that is already known, and draft its issue."""
 
 import asyncio
-import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from langchain_core.messages import HumanMessage, SystemMessage
-
 from agent.message.attachments import excerpt
 from agent.model.budget import Meter, ModelFailed
+from agent.model.messages import json_prompt
 from agent.model.output import without_reasoning
 
 if TYPE_CHECKING:
@@ -77,7 +75,7 @@ async def draft_issue(
 async def _ask(
     rules: str, material: object, model: "ChatModel", meter: Meter, tokens: int = _DRAFT_TOKENS
 ) -> str:
-    asking = [SystemMessage(rules), HumanMessage(json.dumps(material, ensure_ascii=False))]
+    asking = json_prompt(rules, material)
     try:
         return without_reasoning((await model.complete(asking, meter, reply_tokens=tokens)).text)
     except ModelFailed:

@@ -1,13 +1,10 @@
 """Has the model weigh a person's reply as an answer for later customers, and reword it."""
 
 import asyncio
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-
-from langchain_core.messages import HumanMessage, SystemMessage
 
 from agent.checks.commands import command_objections
 from agent.checks.figures import figure_objections, words_of
@@ -16,6 +13,7 @@ from agent.checks.links import link_objections
 from agent.citations import Citation
 from agent.evidence import Evidence
 from agent.model.budget import Meter, ModelFailed
+from agent.model.messages import json_prompt
 from knowledge.results import Passage
 from knowledge.text.names import names_in
 from knowledge.text.words import content_words, share
@@ -73,9 +71,8 @@ async def weigh(
         for number, passage in enumerate(passages, start=1)
     ]
     material = {"question": said.question, "reply": said.answer, "pages": pages}
-    asking = [SystemMessage(RULES), HumanMessage(json.dumps(material, ensure_ascii=False))]
     try:
-        written = (await model.complete(asking, meter)).text
+        written = (await model.complete(json_prompt(RULES, material), meter)).text
     except ModelFailed:
         return None
     return await asyncio.to_thread(read_verdict, written, said, passages)

@@ -1,15 +1,13 @@
 """Has the model pick out the lasting facts that a customer states about themselves."""
 
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from langchain_core.messages import HumanMessage, SystemMessage
-
 from agent.memory.customers import SUBJECTS
 from agent.model.budget import Meter, ModelFailed
+from agent.model.messages import json_prompt
 from knowledge.text.masking import MASK
 
 if TYPE_CHECKING:
@@ -32,10 +30,9 @@ class Stated:
 
 
 async def ask_facts(model: "ChatModel", message: str, seconds: float) -> Stated:
-    asking = json.dumps({"message": message}, ensure_ascii=False)
     meter, written = Meter(seconds), ""
     with suppress(ModelFailed):
-        written = (await model.complete([SystemMessage(RULES), HumanMessage(asking)], meter)).text
+        written = (await model.complete(json_prompt(RULES, {"message": message}), meter)).text
     return Stated(read_facts(written, message), meter.input_tokens, meter.output_tokens)
 
 

@@ -1,14 +1,14 @@
 """Grades a reply against what people really said: by code where it can, else by the model."""
 
-import json
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import BaseMessage
 
 from agent.message.attachments import excerpt
 from agent.model.budget import Meter
+from agent.model.messages import json_prompt
 from agent.model.output import without_reasoning
 from bot.desk.chat.markup import shorten
 from bot.digest import digest
@@ -71,7 +71,7 @@ def grader_messages(
             {"by": _WRITERS[role], "text": excerpt(text, _POST_CHARACTERS)} for role, text in posts
         ],
     }
-    return [SystemMessage(_RULES), HumanMessage(json.dumps(texts, ensure_ascii=False))]
+    return json_prompt(_RULES, texts)
 
 
 def read_grade(written: str) -> tuple[Grade, str]:
