@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from agent.message.intents import is_greeting
@@ -18,9 +18,9 @@ from bot.desk.turns import states
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.states import IS_QUEUED, IS_WATCHED
-from bot.desk.turns.turns import find_turn, post_before
+from bot.desk.turns.turns import drop_thread_if_empty, find_turn, post_before
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
-from bot.records.tables import Conversation, Turn
+from bot.records.tables import Turn
 
 
 @dataclass
@@ -118,8 +118,7 @@ def _move_under(session: Session, turns: list[Turn], first: Turn) -> None:
         turn.thread_key, turn.thread = first.thread_key, first.thread
         turn.conversation = first.conversation
         states.accept(session, turn)
-    if session.scalar(select(Turn.id).where(Turn.thread_key == left).limit(1)) is None:
-        session.execute(delete(Conversation).where(Conversation.thread_key == left))
+    drop_thread_if_empty(session, left)
 
 
 def _pass_over(turn: Turn) -> None:

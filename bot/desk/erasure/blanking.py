@@ -21,11 +21,11 @@ from bot.desk.problems.erased import erase_reports
 from bot.desk.replies.outbox import take_back
 from bot.desk.turns import states
 from bot.desk.turns.resolutions import keep_resolutions
-from bot.desk.turns.turns import find_turn, thread_key_of
+from bot.desk.turns.turns import drop_thread_if_empty, find_turn, thread_key_of
 from bot.records.database import lock_for_transaction
 from bot.records.personal import anonymise, erase_rows_of
 from bot.records.scrubbing import note_deletion
-from bot.records.tables import Channel, ContextMessage, Conversation, Outgoing, Turn, Vote
+from bot.records.tables import Channel, ContextMessage, Outgoing, Turn, Vote
 
 _ERASED_CARD = "This was erased, along with the message that it was about."
 
@@ -92,7 +92,8 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
         _drop_posts(session, turn, tell_staff)
     erase_rows_of(session, ids)
     for thread_key in thread_keys:
-        _tidy_thread_key(session, thread_key)
+        if place := drop_thread_if_empty(session, thread_key):
+            session.execute(delete(ContextMessage).where(ContextMessage.place == place))
         if tell_staff:
             refresh_all(session, thread_key)
     for card in cards:
@@ -108,10 +109,3 @@ def _drop_posts(session: Session, turn: Turn, tell_staff: bool) -> None:
             take_back(session, outgoing, _ERASED_CARD)
         else:
             session.delete(outgoing)
-
-
-def _tidy_thread_key(session: Session, thread_key: str) -> None:
-    if session.scalar(select(Turn.id).where(Turn.thread_key == thread_key).limit(1)) is None:
-        place = select(Conversation.place).where(Conversation.thread_key == thread_key)
-        session.execute(delete(ContextMessage).where(ContextMessage.place.in_(place)))
-        session.execute(delete(Conversation).where(Conversation.thread_key == thread_key))

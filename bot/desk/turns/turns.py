@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import ColumnElement, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import File, Message, Place
@@ -164,3 +164,11 @@ def follow(session: Session, message: Message) -> Conversation:
     conversation.active_at = now()
     conversation.joined = conversation.joined or message.direct or message.mentions_bot
     return conversation
+
+
+def drop_thread_if_empty(session: Session, thread_key: str) -> str | None:
+    """Deletes a thread's `Conversation` if it has no turn left. Returns its place if it did."""
+    if session.scalar(select(Turn.id).where(Turn.thread_key == thread_key).limit(1)) is not None:
+        return None
+    dropped = delete(Conversation).where(Conversation.thread_key == thread_key)
+    return session.scalar(dropped.returning(Conversation.place))
