@@ -42,7 +42,7 @@ from knowledge.search.view import View
 from knowledge.sources.fetching import fetch_all
 from knowledge.sources.kinds import Fetch, Progress
 from knowledge.sources.published_addresses import Links
-from knowledge.stores.manifest import Header, digest
+from knowledge.stores.manifest import Header, uuid_of
 from knowledge.stores.store import PAGE_WORDS, IndexDamaged, Query, StoreFailed
 from knowledge.sync.privacy import Ledger, Privacy
 from knowledge.sync.report import SyncReport
@@ -104,7 +104,7 @@ class KnowledgeBase:
     @property
     def generation(self) -> str:
         """A value that changes whenever the indexed content does."""
-        return digest(self._header and self._header.generation, self._config.docs_url)
+        return uuid_of(self._header and self._header.generation, self._config.docs_url)
 
     @property
     def language(self) -> str:

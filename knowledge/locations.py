@@ -9,12 +9,12 @@ from urllib.parse import unquote, urlsplit
 
 from knowledge.config import KnowledgeConfig, PrivateRule, SourceConfig
 from knowledge.errors import DocsNotFound, SourceUnavailable
-from knowledge.pages import folded, lies_in, source_of
+from knowledge.pages import folded_path, lies_in, source_of
 from knowledge.sources.configured import ConfiguredSource
 from knowledge.sources.crawler.site import Site
 from knowledge.sources.history import ThreadSource
 from knowledge.sources.kinds import holds_threads
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.stores.store import IndexVersions
 from knowledge.threads import ThreadStore
 
@@ -50,21 +50,21 @@ def thread_sources(
 
 def _rules_in(source: SourceConfig, config: KnowledgeConfig) -> list[str]:
     """The private rules that name a part of a history, and so must match a thread."""
-    excused = set(map(folded, (source.name, *config.may_be_empty)))
-    return [p for p in config.private if lies_in(p, source.name) and folded(p) not in excused]
+    excused = set(map(folded_path, (source.name, *config.may_be_empty)))
+    return [p for p in config.private if lies_in(p, source.name) and folded_path(p) not in excused]
 
 
 def rules_to_match(config: KnowledgeConfig) -> list[PrivateRule]:
     """Returns the private rules that must match a page. A private source need do so only if it lies
     within another, which would publish its pages if they moved."""
     names = [source.name for source in config.sources]
-    excused = set(map(folded, config.may_be_empty))
+    excused = set(map(folded_path, config.may_be_empty))
     histories = [source.name for source in config.sources if holds_threads(source.kind)]
     rules = []
-    for path in (path for path in config.private if folded(path) not in excused):
+    for path in (path for path in config.private if folded_path(path) not in excused):
         if (name := source_of(path, names)) in histories:
             continue
-        if folded(path) != folded(name):
+        if folded_path(path) != folded_path(name):
             rules.append(PrivateRule(path, name))
         else:
             around = (s for s in config.all_sources if name in _within(s, config).values())
@@ -122,12 +122,12 @@ def _copy(config: KnowledgeConfig, source: SourceConfig) -> Path:
 
 def _identity(source: SourceConfig) -> str:
     if source.kind == "folder":
-        return digest(str(Path(source.location).resolve()))[-12:]
+        return uuid_of(str(Path(source.location).resolve()))[-12:]
     if source.kind == "git":
         part = source.options.get("branch", ""), source.options.get("folder", "")
         without_token = re.sub(r"//[^/]*@", "//", source.location)
-        return digest(without_token, *part)[-12:]
-    return digest(source.kind, source.location.rstrip("/"))[-12:]
+        return uuid_of(without_token, *part)[-12:]
+    return uuid_of(source.kind, source.location.rstrip("/"))[-12:]
 
 
 def _has_host_alone(source: SourceConfig, config: KnowledgeConfig) -> bool:

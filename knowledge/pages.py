@@ -89,14 +89,14 @@ class PageSource(Protocol):
 Listed = list[tuple[PageSource, Listing]]
 
 
-def folded(path: str) -> str:
+def folded_path(path: str) -> str:
     """Returns a path in the form for comparing: in lower case, without outer slashes."""
     return unicodedata.normalize("NFC", path.casefold()).strip("/")
 
 
 def lies_in(path: str, place: str) -> bool:
     """Returns whether `path` is the file `place`, or lies below that folder."""
-    return f"{folded(path)}/".startswith(f"{folded(place)}/")
+    return f"{folded_path(path)}/".startswith(f"{folded_path(place)}/")
 
 
 def lies_in_any(path: str | None, places: Iterable[str]) -> bool:

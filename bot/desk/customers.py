@@ -156,7 +156,7 @@ class CustomerMemory:
 
     async def clear(self, customer: Customer) -> None:
         await self._customers.forget(customer)
-        await self._records.write(take_off_cards, [customer.id])
+        await self._records.write(clear_memory_on_cards, [customer.id])
         await self._records.write(note_deletion)
 
 
@@ -189,7 +189,9 @@ def has_recalled(turn: Turn) -> bool:
     return any(step["name"] == RECALLED for step in turn.steps)
 
 
-def take_off_cards(session: Session, authors: Collection[str], *, refresh: bool = True) -> None:
+def clear_memory_on_cards(
+    session: Session, authors: Collection[str], *, refresh: bool = True
+) -> None:
     theirs = select(Handoff).join(Turn, Turn.id == Handoff.turn_id).where(Turn.author.in_(authors))
     for handoff in session.scalars(theirs.where(Handoff.remembered != "")).all():
         handoff.remembered = ""

@@ -8,7 +8,7 @@ import numpy as np
 from knowledge.encoders.embedder import Embedder, unit
 from knowledge.index.visibility import labels
 from knowledge.pages import Page
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.stores.store import PAGE_MEANING, THREAD_WORDS, Point, one_of
 from knowledge.text.keywords import Keywords
 from knowledge.text.sentences import sentences
@@ -21,7 +21,7 @@ EMBEDDED = 640
 
 
 def point_id(path: str) -> str:
-    return digest("thread", path)
+    return uuid_of("thread", path)
 
 
 def thread_points(

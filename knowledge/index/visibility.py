@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from knowledge.pages import Page, SourceKind, folded
+from knowledge.pages import Page, SourceKind, folded_path
 from knowledge.results import Filters
 from knowledge.scope import Scope
 from knowledge.stores.store import Filter, one_of
@@ -70,7 +70,7 @@ def _hides(hidden: str, granted: tuple[str, ...]) -> Filter:
 
 
 def _place(path: str) -> str:
-    return posixpath.normpath("/" + folded(path.replace("\\", "/")))
+    return posixpath.normpath("/" + folded_path(path.replace("\\", "/")))
 
 
 def _places(path: str) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from knowledge.encoders.embedder import Vectors, unit
 from knowledge.index.chunking import Chunk
-from knowledge.stores.manifest import Entry, Header, digest, restore
+from knowledge.stores.manifest import Entry, Header, restore, uuid_of
 from knowledge.stores.store import (
     MEANING,
     PAGE_MEANING,
@@ -200,7 +200,7 @@ class Index:
             self.header,
             languages=dict(languages),
             passages=sum(entry.passages for entry in pages.values()),
-            generation=digest(self.header.recipe, self.header.weights, content),
+            generation=uuid_of(self.header.recipe, self.header.weights, content),
         )
 
     def _passage_points(
@@ -208,7 +208,7 @@ class Index:
     ) -> list[Point]:
         # Without a title made from the file's name, a renamed file keeps its vectors.
         texts = [in_context("" if e.untitled else e.title, chunk) for _, e, chunk in passages]
-        digests = [digest(text) for text in texts]
+        digests = [uuid_of(text) for text in texts]
         vectors = self._known_vectors(digests)
         missing = {
             key: (text, (text.partition("\n")[0], *chunk.headings)[-1])

@@ -7,7 +7,7 @@ from knowledge.index.chunking import Chunk
 from knowledge.index.writer import PASSAGES, in_context
 from knowledge.results import Passage
 from knowledge.search.view import View
-from knowledge.stores.manifest import Entry, digest
+from knowledge.stores.manifest import Entry, uuid_of
 from knowledge.stores.store import one_of
 
 REACH = 16
@@ -43,19 +43,19 @@ def surroundings(passages: Sequence[Passage], view: View) -> list[Surroundings]:
     """Fetches each passage's neighbours. Skips one whose page is gone or hidden."""
     if not passages:
         return []
-    ids = sorted({digest(passage.kind, passage.path) for passage in passages})
+    ids = sorted({uuid_of(passage.kind, passage.path) for passage in passages})
     entries = {entry.id: entry for entry in view.entries(one_of("page", ids))}
     return [
         _around(passage, entry, view)
         for passage in passages
-        if (entry := entries.get(digest(passage.kind, passage.path)))
+        if (entry := entries.get(uuid_of(passage.kind, passage.path)))
     ]
 
 
 def _around(found: Passage, entry: Entry, view: View) -> Surroundings:
     title = "" if entry.untitled else entry.title
     text = in_context(title, Chunk((found.heading,), "", found.text))
-    wanted = [one_of("digest", [digest(text)]), one_of("page", [entry.id]), PASSAGES]
+    wanted = [one_of("digest", [uuid_of(text)]), one_of("page", [entry.id]), PASSAGES]
     same = {point.id for point in view.store.scroll({"must": wanted})}
     ids = entry.passage_ids()
     place = next((place for place, key in enumerate(ids) if key in same), None)

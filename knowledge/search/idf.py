@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from knowledge.index.visibility import corpus, narrowed
 from knowledge.index.writer import PASSAGES
 from knowledge.search.view import View
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.stores.store import WORDS, Query
 
 REMEMBERED = 20_000
@@ -24,7 +24,7 @@ class Idf:
 
     def of(self, terms: Collection[int], view: View) -> dict[int, float]:
         """Returns each term's inverse document frequency, as BM25 has it, and that of `UNSEEN`."""
-        key = digest(view.header.generation, view.visible)
+        key = uuid_of(view.header.generation, view.visible)
         with self._lock:
             found = {t: self._known[key, t] for t in (*terms, UNSEEN) if (key, t) in self._known}
         within, among = narrowed(view.visible, PASSAGES), corpus(view.visible, PASSAGES)

@@ -12,7 +12,7 @@ from knowledge.errors import SignInNeeded, SourceUnavailable
 from knowledge.pages import Listing, Skipped, lies_in
 from knowledge.sources.fetching import Fetched
 from knowledge.sources.kinds import Fetch, HistoryFile, kind_named
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.text.anonymous import CLEANER_VERSION, anonymous_thread
 from knowledge.threads import Thread, ThreadStore
 
@@ -59,8 +59,8 @@ class ThreadSource(Fetched):
         self._rules = rules
         self._is_public = is_public
         options = {name: value for name, value in config.options.items() if name != "token"}
-        self._identity = digest(config.kind, config.location, repr(options))
-        self._recipe = digest(CLEANER_VERSION, kept_links, config.url)
+        self._identity = uuid_of(config.kind, config.location, repr(options))
+        self._recipe = uuid_of(CLEANER_VERSION, kept_links, config.url)
         self._history = kind_named(config.kind).open_history(config) if config.location else None
         is_service = self._history and not isinstance(self._history, HistoryFile)
         seconds = config.seconds or SERVICE_SECONDS
@@ -109,7 +109,7 @@ class ThreadSource(Fetched):
         return mark
 
     def _read_file(self, file: HistoryFile, mark: _Mark, call: Fetch) -> _Mark:
-        if (stamp := digest(file.stamp(), self._recipe)) == mark.stamp:
+        if (stamp := uuid_of(file.stamp(), self._recipe)) == mark.stamp:
             return mark
         seen: set[str] = set()
         left_out: list[list[str]] = []

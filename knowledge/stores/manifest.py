@@ -15,7 +15,7 @@ LAYOUT_VERSION = 4
 """Raise it when points hold other fields, or the same text gives another vector."""
 
 
-def digest(*parts: object) -> str:
+def uuid_of(*parts: object) -> str:
     """Hashes the parts into a UUID, which is what Qdrant takes for a point's id."""
     return str(uuid.UUID(bytes=hashlib.sha256(json.dumps(parts).encode()).digest()[:16]))
 
@@ -89,13 +89,13 @@ class Entry:
 
     @cached_property
     def id(self) -> str:
-        return digest(self.kind, self.path)
+        return uuid_of(self.kind, self.path)
 
     def is_from(self, source: PageSource) -> bool:
         return (self.kind, self.source) == (source.kind, source.name)
 
     def passage_id(self, place: int) -> str:
-        return digest(self.id, self.version, place)
+        return uuid_of(self.id, self.version, place)
 
     def passage_ids(self) -> list[str]:
         return [self.passage_id(place) for place in range(self.passages)]

@@ -6,7 +6,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from knowledge.pages import folded
+from knowledge.pages import folded_path
 
 SAMPLED_PHRASES = 32
 MOVED = 0.5
@@ -51,7 +51,8 @@ def sample_of(texts: Iterable[str]) -> list[int]:
 
 def _file_name(path: str) -> str:
     """With its folder's, if it is a name that every folder has."""
-    return "/".join(folded(path).split("/")[-1 - bool(re.search(r"(?i)index\.|readme\.", path)) :])
+    parts = 2 if re.search(r"(?i)index\.|readme\.", path) else 1
+    return "/".join(folded_path(path).split("/")[-parts:])
 
 
 def _phrases(texts: Iterable[str]) -> set[int]:

@@ -24,7 +24,7 @@ from knowledge.pages import (
     Page,
     PageSource,
     Skipped,
-    folded,
+    folded_path,
     lies_in,
     lies_in_any,
     source_of,
@@ -90,7 +90,7 @@ class Privacy:
         ledger: Ledger | None,
         index_name: str,
     ) -> None:
-        self._rules = {folded(rule): rule for rule in config.private}
+        self._rules = {folded_path(rule): rule for rule in config.private}
         self._to_match = to_match
         self._released = config.released
         self._names = [source.name for source in config.all_sources]
@@ -269,7 +269,7 @@ class Privacy:
 
     def _rule_of(self, path: str) -> str:
         """Returns the narrowest private rule that covers a path; empty if none does."""
-        place = folded(path)
+        place = folded_path(path)
         while place and place not in self._rules:
             place = place.rpartition("/")[0]
         return self._rules.get(place, "")

@@ -12,7 +12,7 @@ from knowledge.index.editions import edition_of
 from knowledge.index.visibility import labels
 from knowledge.index.writer import Index, PreparedPage
 from knowledge.pages import Listing, PageSource
-from knowledge.stores.manifest import Entry, digest
+from knowledge.stores.manifest import Entry, uuid_of
 from knowledge.text.language import language_of
 
 PASSAGES_A_COMMIT = 128
@@ -161,13 +161,15 @@ def _prepare(source: PageSource, path: str, stamp: str, chunk_size: int) -> Prep
         source=source.name,
         stamp=full_stamp(source, stamp, includes),
         includes=includes,
-        version=digest(source.kind + source.name, content, "" if page.undated else str(page.dated)),
+        version=uuid_of(
+            source.kind + source.name, content, "" if page.undated else str(page.dated)
+        ),
         passages=len(chunks),
         title=page.title,
         untitled=page.untitled,
         route=page.route,
         language=language,
-        twin=edition.twin if source.kind == "docs" else digest(source.kind, path),
+        twin=edition.twin if source.kind == "docs" else uuid_of(source.kind, path),
         edition=page.edition or edition.version,
         labels=labels(source.kind, page),
         due=page.due,

@@ -13,7 +13,7 @@ from knowledge.index.writer import Index
 from knowledge.pages import Listing
 from knowledge.sources.history import ThreadSource
 from knowledge.sources.kinds import Fetch, Progress
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.sync.report import SourceReport, SyncReport
 from knowledge.sync.source_sync import SyncStopped
 from knowledge.text.keywords import Keywords
@@ -44,7 +44,7 @@ class ThreadSync:
     ) -> SyncReport:
         wanted = {path: at for listing in histories.values() for path, at in listing.stamps.items()}
         indexed, embedded = wanted, 0
-        whole = digest(sorted(wanted.items())) if wanted else ""
+        whole = uuid_of(sorted(wanted.items())) if wanted else ""
         if index and index.header.threads != whole:
             index.note_threads(_UNFINISHED)
             found = index.store.scroll({"must": [THREADS]})

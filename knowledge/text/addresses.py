@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 _SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
 
 
-def unspelled(url: str) -> str:
+def plain_address(url: str) -> str:
     """Returns one form for `a`, `a/`, `a.html`, `a/index.html` and `a.md`."""
     return _SPELLING.sub("", url)
 
@@ -20,4 +20,4 @@ def whole(base: str, href: str) -> str:
 
 
 def name_of(url: str) -> str:
-    return unspelled(url.partition("?")[0]).rpartition("/")[2]
+    return plain_address(url.partition("?")[0]).rpartition("/")[2]

@@ -9,7 +9,13 @@ from sqlalchemy.orm import Session
 
 from bot.background import Background
 from bot.desk.actions import cards
-from bot.desk.actions.proposals import Proposals, attend_in, find_proposal, has_expired, move
+from bot.desk.actions.proposals import (
+    Proposals,
+    find_proposal,
+    has_expired,
+    move,
+    schedule_next_step,
+)
 from bot.desk.chat.actions import Action, Field, Form, Note, text_from
 from bot.desk.chat.controls import Control
 from bot.desk.chat.logged_in import Platforms
@@ -63,7 +69,7 @@ class Decisions:
             return _GONE if proposal.erased else _unchanged(proposal)
         move(session, proposal, "approved", action.actor)
         proposal.attempts = 0
-        attend_in(session, proposal)
+        schedule_next_step(session, proposal)
         cards.refresh_card(session, proposal)
         return Note("Approved. The card will show how it went.")
 

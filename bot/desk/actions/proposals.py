@@ -52,7 +52,7 @@ def find_proposal(session: Session, id: str) -> Proposal | None:
     return session.get(Proposal, id, with_for_update=True)
 
 
-def attend_in(session: Session, proposal: Proposal, seconds: float = 0.0) -> None:
+def schedule_next_step(session: Session, proposal: Proposal, seconds: float = 0.0) -> None:
     """Schedules its next step: expiry if it is open, a call if approved, else telling the asker."""
     add_job(session, "action", proposal.id, at=now() + timedelta(seconds=seconds))
 
@@ -164,7 +164,7 @@ class Proposals:
         )
         session.add(proposal)
         session.flush()
-        attend_in(session, proposal, 60 * action.expire_minutes)
+        schedule_next_step(session, proposal, 60 * action.expire_minutes)
         start_clock(session, self._policy, turn, turn.sent_at)
         note_event(session, turn.id, "action_proposed", text=action.name)
         card = cards.card_text(session, proposal), cards.card_buttons(proposal)

@@ -16,7 +16,7 @@ from agent.config import ActionConfig
 from agent.types import Answer, Question
 from bot.desk.actions.calls import Attempt, call, fit_to_show
 from bot.desk.actions.cards import may_call, refresh_card
-from bot.desk.actions.proposals import Proposals, asked_for, attend_in, find_proposal, move
+from bot.desk.actions.proposals import Proposals, asked_for, find_proposal, move, schedule_next_step
 from bot.desk.chat.controls import job
 from bot.desk.chat.platform import Unreachable
 from bot.desk.guidance.rules import guidance_for
@@ -82,7 +82,7 @@ class ActionRunner:
         if now() - (proposal.decided_at or proposal.proposed_at) > _CHECKED_WITHIN:
             self._proposals.leave_unknown(session, proposal, _UNCHECKED)
             return
-        attend_in(session, proposal, max(seconds, _CHECK_AGAIN_SECONDS))
+        schedule_next_step(session, proposal, max(seconds, _CHECK_AGAIN_SECONDS))
         if not proposal.detail:
             proposal.detail = f"{_UNCHECKED} Trying again."
             refresh_card(session, proposal)
@@ -108,7 +108,7 @@ class ActionRunner:
         else:
             was_unsure, proposal.unsure = proposal.unsure, True
             proposal.attempts += 1
-            attend_in(session, proposal, action.seconds + _SPARE_SECONDS)
+            schedule_next_step(session, proposal, action.seconds + _SPARE_SECONDS)
             next_try = find_job(session, "action", proposal.id)
             turn = session.get(Turn, proposal.turn_id)
             account = turn.account if turn else ""
@@ -124,7 +124,7 @@ class ActionRunner:
             Proposal.proposed_at > proposal.proposed_at,
         )
         if any(find_job(session, "answer", edit.id) for edit in edits):
-            attend_in(session, proposal, _CHECK_AGAIN_SECONDS)
+            schedule_next_step(session, proposal, _CHECK_AGAIN_SECONDS)
         elif not (asked and edits) or (asked.shown and not session.scalar(again.limit(1))):
             self._proposals.tell(session, proposal, "proposal_withdrawn")
 
@@ -160,7 +160,7 @@ class ActionRunner:
         may_help = attempt.kind != "unclear" and (proposal.unsure or attempt.kind == "not sent")
         if may_help and may_call(proposal) and not _is_spent(proposal):
             wait = max(_RETRY_SECONDS[proposal.attempts - 1], attempt.retry_after)
-            attend_in(session, proposal, wait)
+            schedule_next_step(session, proposal, wait)
             doubt = " Its outcome is unknown so far." * proposal.unsure
             proposal.detail = f"{detail}{doubt} Trying again."
             refresh_card(session, proposal)
@@ -190,7 +190,7 @@ class ActionRunner:
             self._proposals.tell(session, proposal, "proposal_done")
             return None
         proposal.result = result
-        attend_in(session, proposal, _WORDING_SECONDS)
+        schedule_next_step(session, proposal, _WORDING_SECONDS)
         refresh_card(session, proposal)
         turn = session.get_one(Turn, proposal.turn_id)
         question = Question(

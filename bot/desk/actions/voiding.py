@@ -14,7 +14,7 @@ from bot.desk.actions.cards import (
     fingerprint,
     refresh_card,
 )
-from bot.desk.actions.proposals import attend_in, in_thread, move
+from bot.desk.actions.proposals import in_thread, move, schedule_next_step
 from bot.desk.replies.outbox import revise
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.jobs import drop_job
@@ -42,7 +42,7 @@ def void(session: Session, proposal: Proposal, why: VoidedBecause, *, tell: bool
     if not proposal.unsure:
         move(session, proposal, "withdrawn")
     if proposal.state == "open" or (tell and proposal.state == "withdrawn"):
-        attend_in(session, proposal)
+        schedule_next_step(session, proposal)
     refresh_card(session, proposal)
 
 

@@ -10,7 +10,7 @@ from bot.desk.actions.cards import UNDER_WAY
 from bot.desk.actions.proposals import in_thread, refresh_all
 from bot.desk.actions.voiding import erase_proposals, void
 from bot.desk.chat.messages import Place
-from bot.desk.customers import take_off_cards
+from bot.desk.customers import clear_memory_on_cards
 from bot.desk.drafts import redraw_draft
 from bot.desk.erasure.echoes import blank_context, blank_echoes
 from bot.desk.erasure.edited import answer_afresh
@@ -70,7 +70,7 @@ def _blank_turns(session: Session, ids: list[str], why: ErasedBecause, tell: boo
     thread_keys = sorted({turn.thread_key for turn in turns})
     for thread_key in thread_keys:
         lock_for_transaction(session, thread_key)
-    take_off_cards(session, {turn.author for turn in turns}, refresh=tell_staff)
+    clear_memory_on_cards(session, {turn.author for turn in turns}, refresh=tell_staff)
     keep_resolutions(session, ids)
     erase_proposals(session, turns, why, tell=tell)
     for author in sorted({turn.author for turn in turns if turn.text}) if tell_staff else ():

@@ -14,7 +14,7 @@ from agent.memory.removed import reworded
 from bot.desk.actions.proposals import refresh_all
 from bot.desk.actions.voiding import proposals_resting_on, void
 from bot.desk.chat.messages import Message
-from bot.desk.customers import take_off_cards
+from bot.desk.customers import clear_memory_on_cards
 from bot.desk.drafts import redraw_draft
 from bot.desk.erasure.echoes import blank_echoes
 from bot.desk.erasure.quotes import EDITED, redraw_holders
@@ -62,7 +62,7 @@ def reword(
     if has_lost_words:
         note_deletion(session)
         blank_echoes(session, versions, old, new, "edited")
-        take_off_cards(session, [message.author])
+        clear_memory_on_cards(session, [message.author])
         redraw_holders(session, sorted(ids), EDITED)
     for lead in leads:
         redraw_draft(session, lead)
@@ -84,7 +84,8 @@ async def reword_memory(records: Records, memory: Memory, turn: Turn) -> None:
     """Gives memory an edited turn's words. No answer may be under way in its thread."""
     if texts := await records.read(_remembered, turn):
         if await memory.customers.forget(Customer(turn.platform, turn.author), [turn.id]):
-            await records.write(take_off_cards, [turn.author])  # One may have been made meanwhile.
+            # A card may have been made meanwhile.
+            await records.write(clear_memory_on_cards, [turn.author])
             await records.write(note_deletion)
         change = partial(reworded, texts=texts, keep_reply=turn.corrected)
         if await memory.rewrite(place_of(turn).key, change):

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from agent.memory import Memory
 from agent.memory.customers import ONLY_THEM, Customer
 from bot.desk.actions.restored import copy_endings, later_proposals, redraw_unfinished
-from bot.desk.customers import take_off_cards
+from bot.desk.customers import clear_memory_on_cards
 from bot.desk.erasure.carry_over import carry_over
 from bot.desk.erasure.copies import in_each_copy
 from bot.desk.erasure.erasure import Erasure
@@ -81,7 +81,7 @@ async def _catch_up_with(
         if restored := await _recalled(memory, customer) & known:
             cleared = restored - await _recalled(later_memory, customer)
             if await memory.customers.forget(customer, cleared):
-                await records.write(take_off_cards, [customer.id])
+                await records.write(clear_memory_on_cards, [customer.id])
                 await records.write(note_deletion)
 
 

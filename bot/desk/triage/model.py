@@ -20,7 +20,7 @@ from knowledge.encoders.choice import UNRELATED
 from knowledge.encoders.embedder import Vectors, closeness_of
 from knowledge.errors import KnowledgeError
 from knowledge.knowledge_base import KnowledgeBase
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 
 logger = logging.getLogger(__name__)
 
@@ -168,7 +168,7 @@ class TriageModels:
 
 
 def _name(lesson: Examples) -> str:
-    return f"triage-{digest(classifier.VERSION, lesson)}"
+    return f"triage-{uuid_of(classifier.VERSION, lesson)}"
 
 
 def _same(mark: Vectors, other: Vectors) -> bool:

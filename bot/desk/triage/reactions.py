@@ -128,7 +128,7 @@ def thanks_in(text: str, model: TriageModel) -> Thanks | None:
     )
 
 
-def how_taken(words: str, model: TriageModel, thanks: Thanks | None) -> Taken:
+def judge_reaction(words: str, model: TriageModel, thanks: Thanks | None) -> Taken:
     """Judges a reaction. One sentence can reject; solved needs no clause to ask or complain."""
     if _THUMBS_DOWN.search(words):
         return Taken("rejected")

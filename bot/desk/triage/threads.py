@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.desk.triage.classifier import Classifier
 from bot.desk.triage.model import TriageModel, TriageModels
-from bot.desk.triage.reactions import how_taken
+from bot.desk.triage.reactions import judge_reaction
 from bot.desk.triage.reading import SENTENCE_BYTES, opening, prose
 
 
@@ -14,7 +14,7 @@ class TriageJudge:
     _models: TriageModels
 
     def confirms(self, text: str) -> bool:
-        return how_taken(prose(text), self._models.current(), None).reaction == "solved"
+        return judge_reaction(prose(text), self._models.current(), None).reaction == "solved"
 
     def promises(self, sentences: Sequence[str]) -> list[float]:
         model = self._models.current()

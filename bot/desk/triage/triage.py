@@ -21,8 +21,8 @@ from bot.desk.triage.reactions import (
     Reaction,
     Taken,
     Thanks,
-    how_taken,
     is_worded_like_thanks,
+    judge_reaction,
     may_be_thanks,
     thanks_in,
 )
@@ -118,7 +118,7 @@ class Triage:
         )
         taken = Taken()
         if after_a_reply:
-            taken = await self._with_model(lambda model: how_taken(prose(text), model, thanks))
+            taken = await self._with_model(lambda model: judge_reaction(prose(text), model, thanks))
         opinion = Opinion()
         is_doubtful = verdict.is_doubtful or taken.is_doubtful
         if use_model and is_doubtful and (chat := self._agent.resources.model):

@@ -5,7 +5,7 @@ from posixpath import dirname
 
 from knowledge.readers.includes import Includes
 from knowledge.readers.tree import BLOCK_TAGS, Element, outwards, parse, text_line
-from knowledge.text.addresses import name_of, unspelled, whole
+from knowledge.text.addresses import name_of, plain_address, whole
 
 _LONGEST = 600
 _FEWEST_WORDS = 8
@@ -57,7 +57,7 @@ def current_file(root: Element, includes: Includes) -> str:
     if not root.xpath("//a[contains(@href, $name)][not(parent::li)]", name=name_of(own)):
         return ""
     for link in notice_links(root, own, own) or ():
-        path = unspelled(re.sub(r"^\w+://[^/]*|[?#].*", "", link))
+        path = plain_address(re.sub(r"^\w+://[^/]*|[?#].*", "", link))
         for file in (f"{path}.html", f"{path}/index.html") if name_of(path) == name_of(own) else ():
             with includes.opened(file) as text:
                 if text and notice_links(parse(text), file, file) is None:
@@ -69,7 +69,9 @@ def _leads_to_current(block: Element, url: str, base: str) -> bool:
     """Whether it links to a page of the same name as the current one."""
     links = (link for link in block.iter("a") if _TO_CURRENT.match(_notice_text(link)))
     targets = (whole(base, link.get("href", "")).partition("#")[0] for link in links)
-    return any(name_of(to) == name_of(url) and unspelled(to) != unspelled(url) for to in targets)
+    return any(
+        name_of(to) == name_of(url) and plain_address(to) != plain_address(url) for to in targets
+    )
 
 
 def _block_around(element: Element) -> Element:

@@ -8,7 +8,7 @@ from knowledge.index.editions import CURRENT, are_versions, edition_of, version_
 from knowledge.sources.copy import Copied
 from knowledge.sources.crawler.crawl import MAX_REDIRECTS, Address
 from knowledge.sources.crawler.site import Site
-from knowledge.text.addresses import name_of, unspelled
+from knowledge.text.addresses import name_of, plain_address
 
 Addresses = Mapping[str, Address]
 
@@ -55,12 +55,12 @@ def pages_of(site: Site, addresses: Addresses) -> dict[str, Copied]:
 def same_pages(addresses: Addresses) -> list[list[str]]:
     """Returns each page's addresses, the one to cite first."""
     found = {url: address for url, address in addresses.items() if address.file}
-    web_pages = {unspelled(url): a for url, a in found.items() if a.file.endswith(".html")}
+    web_pages = {plain_address(url): a for url, a in found.items() if a.file.endswith(".html")}
     groups: dict[str, list[str]] = defaultdict(list)
     for url, address in found.items():
         original = _original_of(address, addresses) or address
         if address.file.endswith(".md"):  # llms.txt lists a Markdown twin of each page.
-            original = web_pages.get(unspelled(url), address)
+            original = web_pages.get(plain_address(url), address)
         elif _may_differ(url, address.canonical):
             original = address
         groups[original.fingerprint].append(url)
@@ -87,8 +87,8 @@ def _original_of(address: Address, addresses: Addresses) -> Address | None:
 
 def _may_differ(url: str, canonical: str) -> bool:
     """Sites also name the first page of several as canonical, or the current version."""
-    rest = unspelled(url).removeprefix(unspelled(canonical.partition("?")[0]))
-    goes_on = rest not in ("", unspelled(url))
+    rest = plain_address(url).removeprefix(plain_address(canonical.partition("?")[0]))
+    goes_on = rest not in ("", plain_address(url))
     return goes_on or _supersedes(canonical, url) or _supersedes(url, canonical)
 
 

@@ -13,7 +13,7 @@ from knowledge.readers.includes import Includes
 from knowledge.readers.tree import Element, parse, text_line
 from knowledge.sources.crawler.content import base_of, may_be_page
 from knowledge.sources.crawler.site import Section, Site
-from knowledge.text.addresses import unspelled
+from knowledge.text.addresses import plain_address
 
 _SIDE_MENU = ("nav", "aside", "navigation", "complementary")
 _FRAME = ("header", "footer", "banner", "contentinfo")
@@ -98,7 +98,7 @@ def _is_hub(menu: _Menu, root: Element) -> bool:
 
 
 def _place(url: str) -> str:
-    return unspelled(URL(url, encoded=True).raw_path) or "/"
+    return plain_address(URL(url, encoded=True).raw_path) or "/"
 
 
 def _is_beside(place: str, own: str) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from yarl import URL
 
-from knowledge.text.addresses import unspelled
+from knowledge.text.addresses import plain_address
 
 HOME = "index.html"
 """The path of the page at the site's own address."""
@@ -35,7 +35,7 @@ class Site:
         folder = folder.rpartition("/")[0] if _FILE.fullmatch(folder) else folder.rstrip("/")
         self._own_top = self.start.with_path(f"{folder}/", encoded=True)
         self.top = self.start.with_path(section.folder, encoded=True) if section else self._own_top
-        self._only = frozenset(map(unspelled, section.pages if section else ()))
+        self._only = frozenset(map(plain_address, section.pages if section else ()))
         self._joined = lru_cache(maxsize=50_000)(self._join)
 
     def on_host(self, url: URL) -> URL | None:
@@ -56,7 +56,7 @@ class Site:
         """Returns the address to ask for, or None unless it lies below the site's own."""
         if not (own := self.on_host(url)) or len(str(own)) > LONGEST_ADDRESS:
             return None
-        if self._only and unspelled(str(own)) not in self._only and not self._is_own(own):
+        if self._only and plain_address(str(own)) not in self._only and not self._is_own(own):
             return None
         # A server may take an encoded slash or dot for a way up.
         climbs = ".." in re.split(r"[/\\;]", unquote(own.raw_path))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from knowledge.stores import edge
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.stores.store import MEANING, Point
 
 
@@ -19,8 +19,8 @@ def resident_kilobytes(folder):
 def test_what_was_written_leaves_memory_and_is_still_there(tmp_path, monkeypatch):
     if tmp_path.stat().st_dev == Path("/dev/shm").stat().st_dev:
         pytest.skip("these files have no disk to go to")
-    texts = [" ".join(digest(number, word) for word in range(300)) for number in range(200)]
-    points = [Point(digest(text), {"text": text}, {MEANING: [1.0, 0.0]}) for text in texts]
+    texts = [" ".join(uuid_of(number, word) for word in range(300)) for number in range(200)]
+    points = [Point(uuid_of(text), {"text": text}, {MEANING: [1.0, 0.0]}) for text in texts]
     monkeypatch.setattr(edge, "POINTS_BEFORE_PAGE_OUT", len(points))
     with closing(edge.EdgeStore(tmp_path / "shard", 2)) as store:
         store.upsert(points)

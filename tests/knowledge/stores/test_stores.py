@@ -10,12 +10,12 @@ from knowledge.config import QdrantServer
 from knowledge.errors import IndexInUse, KnowledgeError
 from knowledge.locations import open_versions
 from knowledge.stores import server
-from knowledge.stores.manifest import digest
+from knowledge.stores.manifest import uuid_of
 from knowledge.stores.store import MEANING, WORDS, Point, Query, one_of
 from tests.fakes.loopback import LoopbackServer
 from tests.knowledge.library import PAGES
 
-A, B, C = map(digest, "abc")
+A, B, C = map(uuid_of, "abc")
 PASSAGES = {"must": [one_of("role", ["passage"])]}
 POINTS = [
     Point(A, {"role": "passage", "day": 1}, {MEANING: [1.0, 0.0], WORDS: {1: 1.0, 2: 1.0}}),
@@ -47,7 +47,7 @@ def test_finds_by_meaning_and_by_words(store):
 
 def test_fetches_amends_counts_and_deletes(store):
     store.amend([A], {"day": 3})
-    store.delete([B, digest("never stored")])
+    store.delete([B, uuid_of("never stored")])
     assert {point.id: point.payload for point in store.fetch([A, B, C])} == {
         A: {"role": "passage", "day": 3},
         C: {"role": "header"},
@@ -59,14 +59,14 @@ def test_fetches_amends_counts_and_deletes(store):
 
 
 def test_scrolls_past_one_page_of_results(store):
-    store.upsert([Point(digest(number), {"role": "passage"}) for number in range(600)])
+    store.upsert([Point(uuid_of(number), {"role": "passage"}) for number in range(600)])
     assert len({point.id for point in store.scroll(PASSAGES)}) == 602
 
 
 def test_deleted_points_dont_make_a_term_common(store):
     query = Query(WORDS, {2: 1.0}, PASSAGES, 1, PASSAGES)
     before = store.query([query])
-    passing = [replace(POINTS[0], id=digest(number)) for number in range(20)]
+    passing = [replace(POINTS[0], id=uuid_of(number)) for number in range(20)]
     store.upsert(passing)
     store.delete([point.id for point in passing])
     assert store.query([query]) == before
