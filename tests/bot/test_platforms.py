@@ -9,7 +9,8 @@ from bot.desk.chat.platform import Refused
 from bot.discord.platform import DiscordPlatform
 from bot.settings.environment import parse_settings
 from bot.slack.platform import SlackPlatform
-from tests.bot.discord.harness import RecordingDesk, config_for, until
+from tests.bot.discord.harness import config_for
+from tests.bot.recording_desk import RecordingDesk, until
 from tests.scenarios.harness import CHATS
 
 PAGE = ("reset.md", "# Réinitialiser\n\nPress **Reset**.\n")

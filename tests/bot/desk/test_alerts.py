@@ -1,13 +1,11 @@
-from contextlib import closing
 from types import SimpleNamespace
 
 from bot.desk.alerts import Alerts
 from bot.desk.policy import Policy
-from bot.records.database import Records
 
 
 async def test_refused_tools_are_reported_once_and_a_restart_does_not_end_the_alert(
-    tmp_path, caplog
+    records, caplog
 ):
     async def watch(*refusals):
         caplog.clear()
@@ -16,8 +14,6 @@ async def test_refused_tools_are_reported_once_and_a_restart_does_not_end_the_al
             await alerts.watch()
         return [line.partition(".")[0] for line in caplog.messages]
 
-    with closing(Records(tmp_path / "records.sqlite")) as records:
-        records.migrate()
-        assert await watch(None, False, True, True) == ["The model refuses tools"]
-        assert await watch(None, True) == []
-        assert await watch(None, False) == ["The model takes tools again"]
+    assert await watch(None, False, True, True) == ["The model refuses tools"]
+    assert await watch(None, True) == []
+    assert await watch(None, False) == ["The model takes tools again"]

@@ -3,7 +3,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.bot.discord.harness import RecordingDesk, config_for, running
+from tests.bot.discord.harness import config_for, running
+from tests.bot.recording_desk import RecordingDesk
 from tests.fakes.discord import FakeDiscord
 
 

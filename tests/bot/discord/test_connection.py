@@ -5,7 +5,8 @@ import pytest
 from bot.desk.chat.platform import Misconfigured, Unreachable
 from bot.discord.connection import Gateway, make_client
 from bot.settings.fields import SettingsError
-from tests.bot.discord.harness import RecordingDesk, config_for, opened, until
+from tests.bot.discord.harness import config_for, opened
+from tests.bot.recording_desk import RecordingDesk, until
 
 
 @pytest.mark.parametrize(

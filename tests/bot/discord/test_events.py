@@ -5,7 +5,7 @@ import pytest
 
 from bot.desk.chat.messages import Place, Post
 from bot.desk.chat.platform import Refused
-from tests.bot.discord.harness import until
+from tests.bot.recording_desk import until
 
 
 async def test_a_mention_belongs_to_the_thread_that_it_would_start(fake, desk, user, channel):

@@ -3,7 +3,7 @@ import asyncio
 from bot.desk.chat.actions import Action, Field, Form, Note
 from bot.desk.chat.messages import Button, Place, Post
 from bot.desk.chat.platform import Member
-from tests.bot.discord.harness import until
+from tests.bot.recording_desk import until
 
 FIELDS = (
     Field("answer", "Answer", "Old"),

@@ -10,7 +10,7 @@ from bot.desk.chat.actions import Action, Field, Form
 from bot.desk.chat.messages import Button, Place, Post
 from bot.discord.platform import DiscordPlatform
 from bot.settings.environment import parse_settings
-from tests.bot.discord.harness import RecordingDesk
+from tests.bot.recording_desk import RecordingDesk
 
 
 @asynccontextmanager

@@ -1,4 +1,3 @@
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -6,18 +5,6 @@ from lxml import html
 
 from bot.insights.page import insights_page
 from bot.insights.selection import Selection
-from bot.records.database import Records
-
-
-@pytest.fixture
-def records(request, tmp_path):
-    """On SQLite, or with the parameter `postgres` on PostgreSQL."""
-    on_postgres = getattr(request, "param", "") == "postgres"
-    place = request.getfixturevalue("postgres").new_database() if on_postgres else tmp_path / "r.db"
-    with closing(Records(place)) as opened:
-        opened.migrate()
-        yield opened
-
 
 on_both_databases = pytest.mark.parametrize("records", ["sqlite", "postgres"], indirect=True)
 

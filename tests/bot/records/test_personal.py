@@ -1,7 +1,6 @@
 """What a column declares is all that erasing and exporting need to know of it."""
 
 import json
-from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -17,7 +16,6 @@ from bot.desk.pending import store_command
 from bot.desk.turns.history import note_event
 from bot.desk.turns.turns import message_of
 from bot.records import tables
-from bot.records.database import Records
 from bot.records.personal import columns, export_person
 from bot.records.tables import Job, Table, Vote, now
 from tests.bot.desk.erasure.test_erasure import asked, stored
@@ -43,13 +41,6 @@ def test_erasing_can_find_every_row_with_personal_data():
         and not (columns(table, "author") and columns(table, "since"))
     ]
     assert out_of_reach == []
-
-
-@pytest.fixture
-def records(tmp_path):
-    with closing(Records(tmp_path / "records.sqlite")) as opened:
-        opened.migrate()
-        yield opened
 
 
 @pytest.fixture

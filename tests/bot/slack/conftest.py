@@ -4,42 +4,19 @@ import contextlib
 import pytest
 
 from bot.desk.chat.actions import Note
-from bot.desk.chat.platform import DeskEvents
-from bot.desk.desk import MENU
 from bot.settings.environment import parse_settings
 from bot.slack.setup import SETUP
-from tests.fakes.loopback import wait_until
+from tests.bot.recording_desk import RecordingDesk, until
 from tests.fakes.slack import FakeSlack
 
 
-async def until(condition, seconds=10):
-    return await asyncio.to_thread(wait_until, condition, "the adapter", seconds)
+class GatedDesk(RecordingDesk):
+    """Records every try at once, and then waits while `open` is cleared."""
 
-
-class RecordingDesk:
     def __init__(self):
-        self.messages, self.withdrawn, self.actions, self.connections = [], [], [], []
-        self.responses, self.refreshes = [], []
-        self.failures = 0
-        self.open = asyncio.Event()
+        super().__init__()
+        self.responses, self.open = [], asyncio.Event()
         self.open.set()
-        self.desk_events = DeskEvents(
-            self.receive,
-            self.withdraw,
-            self.withdraw_thread,
-            self.act,
-            self.connections.append,
-            self.refreshes.append,
-            MENU,
-            self.promise,
-            first_questions=None,
-        )
-
-    async def promise(self, action):
-        assert action.id
-
-    async def withdraw_thread(self, place):
-        self.withdrawn.append(place)
 
     async def receive(self, message):
         self.messages.append(message)
@@ -48,16 +25,10 @@ class RecordingDesk:
             self.failures -= 1
             raise OSError(f"disk full\nwhile storing {message.text}")
 
-    async def withdraw(self, *message):
-        self.withdrawn.append(message)
-
     async def act(self, action):
         self.actions.append(action)
         await self.open.wait()
         return self.responses.pop(0) if self.responses else Note("Done.")
-
-    async def heard(self, said):
-        return await until(lambda: next((m for m in self.messages if m.id == said.id), None))
 
 
 @pytest.fixture
@@ -69,7 +40,7 @@ def slack():
 
 @pytest.fixture
 def desk():
-    return RecordingDesk()
+    return GatedDesk()
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from bot.desk.chat.actions import Action, Field, Form, Note
 from bot.desk.chat.messages import Button, Place, Post
 from bot.slack import interactions
-from tests.bot.slack.conftest import until
+from tests.bot.recording_desk import until
 
 pytestmark = pytest.mark.usefixtures("platform")
 

@@ -6,7 +6,7 @@ import pytest
 from bot.desk.chat.messages import Place, Post
 from bot.desk.chat.platform import Misconfigured
 from bot.slack import connection
-from tests.bot.slack.conftest import until
+from tests.bot.recording_desk import until
 
 
 async def test_a_mention_arrives_twice_as_the_same_message(platform, slack, desk, user, channel):

@@ -5,7 +5,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from bot.desk.chat.actions import Form
-from tests.bot.slack.conftest import until
+from tests.bot.recording_desk import until
 from tests.fakes.slack.delivery import signed_headers
 from tests.fakes.slack.workspace import SIGNING_SECRET
 

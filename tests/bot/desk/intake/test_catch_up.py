@@ -9,7 +9,7 @@ from bot.desk.intake import catch_up
 from bot.desk.intake.catch_up import CatchUp
 from bot.desk.policy import Policy
 from bot.records.tables import Channel
-from tests.bot.discord.harness import until
+from tests.bot.recording_desk import until
 
 DMS = [f"D{number}" for number in range(40)]
 

@@ -7,7 +7,7 @@ import pytest
 from dbos import DBOS
 
 from bot.desk.queue.queue import WorkQueue
-from tests.bot.discord.harness import until
+from tests.bot.recording_desk import until
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from bot.desk.handoffs.waiting import who_waits
 from bot.desk.turns.resolutions import IS_LAST_QUESTION, RESOLUTION
 from bot.records.tables import Event, Handoff, Proposal, Turn, Vote, now
 from tests.bot.desk.jobs import timer
-from tests.bot.insights.conftest import on_both_databases, records, store  # noqa: F401
+from tests.bot.insights.conftest import on_both_databases, store
 from tests.bot.insights.month import turn
 
 
@@ -119,7 +119,7 @@ def resolutions(session):
 
 
 @on_both_databases
-async def test_each_conversation_has_one_state_which_outlasts_its_erasure(records):  # noqa: F811
+async def test_each_conversation_has_one_state_which_outlasts_its_erasure(records):
     rows = [row for name, parts in STORIES.items() for row in story(name, *parts)]
     store(records, *rows, *story("small talk", {"outcome": "chat"}))
     before = await records.read(resolutions)
