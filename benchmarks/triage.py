@@ -33,6 +33,7 @@ from agent.agent import open_agent
 from agent.config import AgentConfig
 from agent.memory import open_memory
 from agent.phrases import Phrases
+from benchmarks.cleaning import read_lines
 from bot.desk.policy import Policy
 from bot.desk.triage.labels import examples
 from bot.desk.triage.triage import Said, Triage
@@ -59,32 +60,28 @@ class Case:
     after_a_reply: bool = False
 
 
-def lines(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
-
-
 def cases(messages: Path, sets: Sequence[Path], half: int) -> Iterator[Case]:
-    for line in lines(messages / "requests.jsonl")[half::2]:
+    for line in read_lines(messages / "requests.jsonl")[half::2]:
         asks = line["intent"] == "contact_human_agent"
         row = "requests for a person" if asks else "other short requests"
         yield Case(f"{row}, handed off", line["text"], HANDED_OFF, asks)
         yield Case("requests, taken for thanks", line["text"], THANKS, False)
     for folder in sets:
-        for line in lines(folder / "questions.jsonl")[half::2]:
+        for line in read_lines(folder / "questions.jsonl")[half::2]:
             yield Case("ordinary questions, handed off", line["question"], HANDED_OFF, False)
             # A question mark alone rules thanks out, and many people type none.
             bare, follows = re.sub("[?？]", "", line["question"]), bool(line.get("history"))
             row = "questions without their question marks, taken for thanks"
             yield Case(row, bare, THANKS, False, after_a_reply=follows)
-    for _, log in groupby(lines(messages / "channel.jsonl"), lambda line: line["log"]):
+    for _, log in groupby(read_lines(messages / "channel.jsonl"), lambda line: line["log"]):
         yield from channel_cases(list(log), half)
     yield from urgent_cases(half)
-    for line in lines(Path(__file__).with_name("untuned_messages.jsonl")) if half else ():
+    for line in read_lines(Path(__file__).with_name("untuned_messages.jsonl")) if half else ():
         if line["label"] == "nothing":
             yield Case("untuned chatter, taken as a request", line["text"], A_REQUEST, False, False)
         else:
             yield Case("untuned urgent messages, handed off", line["text"], HANDED_OFF, True)
-    for line in lines(Path(__file__).with_name("channel_posts.jsonl"))[half::2]:
+    for line in read_lines(Path(__file__).with_name("channel_posts.jsonl"))[half::2]:
         row = "requests with no question mark" if line["is_request"] else "chatter"
         case = Case(
             f"{row}, taken as a request", line["text"], A_REQUEST, line["is_request"], False
@@ -119,7 +116,7 @@ def channel_cases(log: list[dict[str, Any]], half: int) -> Iterator[Case]:
 
 
 def urgent_cases(half: int) -> Iterator[Case]:
-    urgent = lines(Path(__file__).with_name("urgent_messages.jsonl"))
+    urgent = read_lines(Path(__file__).with_name("urgent_messages.jsonl"))
     random.Random(1).shuffle(urgent)
     for line in urgent[half * len(urgent) // 2 : (half + 1) * len(urgent) // 2]:
         case = Case("urgent messages, handed off", line["text"], HANDED_OFF, True)
@@ -136,7 +133,7 @@ def forum_posts(export: Path) -> dict[str, str]:
 
 
 def reaction_cases(texts: dict[str, str], half: int) -> Iterator[Case]:
-    for line in lines(Path(__file__).with_name("forum_reactions.jsonl")):
+    for line in read_lines(Path(__file__).with_name("forum_reactions.jsonl")):
         for post, reaction in product(line["posts"] * (line["half"] == half), REACTIONS):
             is_wanted = reaction == line["reaction"]
             row = f"{reaction if is_wanted else 'other'} replies, taken as {reaction}"
@@ -145,12 +142,12 @@ def reaction_cases(texts: dict[str, str], half: int) -> Iterator[Case]:
 
 def thanks_cases(messages: Path, texts: dict[str, str], half: int) -> Iterator[Case]:
     """Real lines that are only thanks, and the forum's replies that say something more."""
-    labelled = lines(Path(__file__).with_name("thanks_lines.jsonl"))[half]
-    channel = lines(messages / "channel.jsonl")
+    labelled = read_lines(Path(__file__).with_name("thanks_lines.jsonl"))[half]
+    channel = read_lines(messages / "channel.jsonl")
     said = [channel[number]["text"] for number in labelled["channel_lines"]]
     for text in (*said, *(texts[post] for post in labelled["posts"])):
         yield Case("thanks, taken for thanks", text, THANKS, True, after_a_reply=True)
-    for line in lines(Path(__file__).with_name("forum_reactions.jsonl")):
+    for line in read_lines(Path(__file__).with_name("forum_reactions.jsonl")):
         if line["half"] == half and line["reaction"] != "solved":
             row = f"{line['reaction'] or 'other'} replies, taken for thanks"
             for post in sorted({*line["posts"]} - {*labelled["posts"]}):
