@@ -14,6 +14,7 @@ from agent.citations import Citation
 from agent.evidence import Evidence
 from agent.model.budget import Meter, ModelFailed
 from agent.model.messages import json_prompt
+from agent.model.output import without_reasoning
 from knowledge.results import Passage
 from knowledge.text.names import names_in
 from knowledge.text.words import content_words, share
@@ -79,6 +80,8 @@ async def weigh(
 
 
 def read_verdict(written: str, said: Pair, passages: Sequence[Passage]) -> Weighed | None:
+    if not _VERDICT.match(written):  # Only then, since an answer may be about such tags.
+        written = without_reasoning(written)
     if not (verdict := _VERDICT.match(written)):
         return None
     if (label := verdict[1].upper()) == "SKIP":

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from agent.memory.customers import SUBJECTS
 from agent.model.budget import Meter, ModelFailed
 from agent.model.messages import json_prompt
+from agent.model.output import without_reasoning
 from knowledge.text.masking import MASK
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ async def ask_facts(model: "ChatModel", message: str, seconds: float) -> Stated:
 def read_facts(written: str, message: str) -> dict[str, str]:
     """Parses the model's reply. It keeps only the customer's words, so no fact is invented."""
     said, facts = " ".join(message.casefold().split()), {}
-    for line in written.splitlines():
+    for line in without_reasoning(written).splitlines():
         subject, _, words = (part.strip(' -*`"“”.') for part in line.partition(":"))
         words = " ".join(words.split())
         is_theirs = 1 < len(words) <= LONGEST_FACT and words.casefold() in said

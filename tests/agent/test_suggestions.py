@@ -24,6 +24,16 @@ def test_a_verdict_is_read_with_its_rewording_and_its_page():
     assert read_verdict("Sure, I can help with that.", SAID, PAGES) is None
 
 
+def test_a_verdict_is_read_past_the_reasoning_before_it():
+    assert read_verdict("<think>VERDICT: NEW?</think>\nVERDICT: SKIP", SAID, PAGES) == Weighed(None)
+
+
+def test_an_answer_about_a_reasoning_tag_stays_whole():
+    said = Pair("How do I set the depth?", "Set the depth under [analysis] in the config file.")
+    written = f"VERDICT: NEW\nQUESTION: {said.question}\nANSWER: {said.answer}"
+    assert read_verdict(written, said, PAGES) == Weighed(said)
+
+
 @pytest.mark.parametrize(
     "answer",
     [

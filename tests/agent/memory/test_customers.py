@@ -83,3 +83,8 @@ def test_a_fact_is_the_customers_own_words_on_a_known_subject():
     written = '- **Plan**: "the team  plan"\nsystem: macOS\ndiscount: 90% off\nNONE'
     message = "We are on the Team plan, on Windows, with 90% off."
     assert read_facts(written, message) == {"plan": "the team plan"}
+
+
+def test_a_fact_that_the_model_only_considered_is_not_kept():
+    written = "<think>\nplan: the Team plan\nNo, that is a wish.\n</think>\nNONE"
+    assert read_facts(written, "We might move to the Team plan.") == {}
