@@ -45,7 +45,10 @@ class StaffReach:
 
     def card_posted(self, session: Session, card: Outgoing) -> None:
         if read_flag(session, flag := refusal_flag(Place.from_key(card.place))):
-            set_flag(session, flag, "")
+            # An edit can get through where a new card can't.
+            kept_out = select(Outgoing.key).filter_by(place=card.place, refused=True, pending=True)
+            if session.scalar(kept_out.where(Outgoing.key != card.key).limit(1)) is None:
+                set_flag(session, flag, "")
         for handoff in open_on_card(session, card):
             if not handoff.summary_attempts:  # Only now, since it may have to go under the card.
                 ask_for_summary(session, handoff)
