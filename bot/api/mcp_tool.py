@@ -1,6 +1,7 @@
 """The MCP tool `search_docs`, which gives what anyone may read and keeps nothing."""
 
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Any, Literal
@@ -32,13 +33,16 @@ from knowledge.knowledge_base import KnowledgeBase
 from knowledge.results import Passage
 from knowledge.scope import Scope
 from knowledge.text.masking import mask_secrets
+from knowledge.text.sentences import questions
 from knowledge.text.words import content_words, share
 
 _NAME = "search_docs"
 _TOKENS = 3000
 _SEARCH_SECONDS = 30
-_STANDS_ALONE, _SAME_SUBJECT = 0.75, 0.5
-"""The share of its question's words that a saved answer has, and of the query's that both have."""
+_KNOWS_IT, _SAME_SUBJECT = 0.75, 0.5
+"""The share of a saved question's words that the caller must know, and of the query's in it."""
+_ONE_WORD_FIRST = re.compile(r"\W*\w{1,8}[,.!，。]")
+"""The shape of a yes or a no, in any language."""
 _NOTHING = "The docs have nothing on this."
 _UNSURE = "These sections are only the closest, and may not hold the answer."
 _UNAVAILABLE = "The docs can't be searched just now. Try again in a moment."
@@ -142,10 +146,11 @@ def _is_clear(passage: Passage, query: str) -> bool:
     """Without its question, a saved "Yes, if…" would seem to answer whatever was asked."""
     if passage.kind != "learned":
         return True
-    question, answer = content_words(passage.title), content_words(passage.text)
-    return share(question, answer) >= _STANDS_ALONE or (
-        share(content_words(query), question | answer) > _SAME_SUBJECT
-    )
+    question = content_words(" ".join(questions(passage.title)) or passage.title)
+    answer, asked = content_words(passage.text), content_words(query)
+    if _ONE_WORD_FIRST.match(passage.text):
+        return share(question, answer | asked) >= _KNOWS_IT
+    return share(question, answer) >= _KNOWS_IT or share(asked, question | answer) > _SAME_SUBJECT
 
 
 def _section(passage: Passage) -> Section:

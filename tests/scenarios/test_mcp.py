@@ -191,7 +191,7 @@ def test_a_saved_yes_is_given_only_for_what_it_answers(office):
     opened = chat.pick(office.staff, reply, "Save as answer")
     chat.submit(opened, question=question, audience="everyone").wait_note()
     wait_until(lambda: "year up front" in said(office.bot, question), "the saved answer")
-    for other in ("Can I pay by cheque?", "Can I pay by PayPal on Pro?"):
+    for other in ("Can I pay by cheque?", "Can I pay by PayPal on Pro?", "Can I pay for a year?"):
         assert "year up front" not in said(office.bot, other)
 
 
