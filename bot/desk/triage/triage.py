@@ -171,13 +171,11 @@ class Triage:
 
         def route(model: TriageModel) -> str:
             words = prose(text)
-            reading = read(words, model)
-            guessed = URGENT.get(reading.label) if reading.staff >= _NEEDS_STAFF else None
-            urgency = URGENT.get(label, guessed)
+            urgency = URGENT.get(label)
             return (
                 named_topic(words, topics)
                 or (urgency and _closest([urgency.subject], topics, _NAMES_ROUTE, model))
-                or _closest(reading.pieces, subjects, _FITS_ROUTE, model)
+                or _closest(read(words, model).pieces, subjects, _FITS_ROUTE, model)
             )
 
         return await self._with_model(route) if topics and text.strip() else ""

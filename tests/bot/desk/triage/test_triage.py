@@ -256,15 +256,15 @@ def test_a_topic_is_named_by_whole_words(text, topic):
 async def test_routes_notices_and_reports_match_by_meaning(triage):
     desk, routes = triage(), ["billing", "security"]
     assert await desk.topic_of("My invoice shows the wrong address", routes) == "billing"
-    assert await desk.topic_of("somebody hacked me", routes) == "security"
+    assert await desk.topic_of("somebody hacked me", routes, "account_takeover") == "security"
     assert await desk.topic_of("How do I change the font?", routes) == ""
-    assert await desk.topic_of("is it down? nothing loads for us", routes) == ""
-    assert await desk.topic_of("is it down? nothing loads for us", ["downtime"]) == "downtime"
+    assert await desk.topic_of("is it down? nothing loads for us", routes, "outage") == ""
+    assert await desk.topic_of("is it down?", ["downtime"], "outage") == "downtime"
     labels = ["security", "account takeover"]
     for text, label, topic in (
         ("You charged me TWICE in December. This is theft.", "billing_dispute", ""),
         ("We can't sign in at all. What credit do we get?", "outage", ""),
-        ("I can't sign in to my account", "person", ""),
+        ("My password is rejected, get me a real person", "person", ""),
         ("somebody hacked me", "account_takeover", "security"),
     ):
         assert (await desk.topic_of(text, labels, label) in labels) == bool(topic), text
