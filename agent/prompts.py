@@ -70,11 +70,11 @@ PRIVATE = """\
 These sources are private to this customer, and hold their own terms: {numbers}. Where a public \
 source or general answer differs, theirs wins: never give them the public figure as what applies."""
 HAS_STAFF = """\
-Our team can take over in this chat. We add that offer to your reply, so don't write it, and don't \
-send them elsewhere for help unless a source says that this very matter goes there."""
+Our team can take over in this chat, so don't send them elsewhere for help unless a source says \
+that this very matter goes there. We add that offer to a NOT_FOUND reply. If you answer only a \
+part, say yourself that our team can look into the rest."""
 NO_STAFF = """\
-A reply that doesn't answer says what happens next. You can't pass anything on: tell them how to \
-reach our team."""
+Our team can't join this chat. If you leave anything unanswered, tell them how to reach our team."""
 CONTACT = "Our team's contact: {contact}"
 GUIDANCE = "Our staff's guidance, which you follow:"
 # Without such a last line, a small model goes on writing sources and questions.
@@ -190,7 +190,7 @@ def _rules(run: "Run") -> str:
         advice=ADVICE if config.advice else NO_ADVICE,
         advice_label=ADVICE_LABEL if config.advice else "",
         handoff_label=REPORT_LABELS * question.can_report + HANDOFF_LABEL * question.can_hand_off,
-        next=f"{HAS_STAFF if question.reaches_staff else NO_STAFF} {contact}".strip(),
+        next=f"{HAS_STAFF if question.has_staff else NO_STAFF} {contact}".strip(),
     )
     account = ACCOUNT.format(name=question.scope.account) if question.scope.account else ""
     guidance = [GUIDANCE, *(f"- {rule}" for rule in run.guidance)] if run.guidance else []

@@ -56,8 +56,8 @@ class Question:
     """The channel's own; empty for the company's."""
     can_hand_off: bool = False
     """Whether the model may pass the conversation on to staff."""
-    is_watched: bool = False
-    """It may not, but staff see the request or can be called from this chat."""
+    has_staff: bool = False
+    """Whether staff can be called into this chat."""
     can_report: bool = False
     """Whether staff take reports of bugs and requests from here."""
     follows_a_report: bool = False
@@ -74,10 +74,6 @@ class Question:
     """Read by itself, it thanks and asks for nothing."""
     asked_at: float = field(default_factory=time.time)
     """Of earlier threads, it sees what was written before then."""
-
-    @property
-    def reaches_staff(self) -> bool:
-        return self.can_hand_off or self.is_watched
 
 
 @dataclass(frozen=True)

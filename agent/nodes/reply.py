@@ -16,7 +16,7 @@ from knowledge.text.masking import MASK
 
 async def reply(state: State, run: Run) -> State:
     given = replace(state["reply"], sources=tuple(dict.fromkeys(state["reply"].sources)))
-    is_stranded = run.question.is_handed_off and not run.question.reaches_staff
+    is_stranded = run.question.is_handed_off and not run.question.has_staff
     if given.outcome == "unknown" or is_stranded:
         given = replace(given, closing=await _how_to_reach_us(given, state, run))
     key = state.get("cache_key", "")

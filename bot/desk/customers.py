@@ -200,7 +200,7 @@ def clear_memory_on_cards(
 
 
 def _sent_here(session: Session, dm: Turn) -> list[Recollection]:
-    """The DM's own memory lacks what was sent to it from channels, which they may be answering."""
+    """A thread's memory lacks what else was sent to its DM, which they may be answering."""
     recalled = partial(
         Recollection, "we wrote to them here", readers=ONLY_THEM, thread="", message=""
     )

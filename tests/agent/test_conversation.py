@@ -240,4 +240,4 @@ async def test_a_greeting_is_answered_in_its_language_with_no_call(start, model,
 async def test_a_request_that_staff_will_see_is_not_told_that_nobody_can_come(start):
     ask = await start(None)
     assert (await ask("Is it down?", is_handed_off=True)).closing
-    assert not (await ask("Is it down?", is_handed_off=True, is_watched=True)).closing
+    assert not (await ask("Is it down?", is_handed_off=True, has_staff=True)).closing

@@ -419,7 +419,7 @@ def test_where_staff_read_along_nobody_is_sent_elsewhere(desk):
     desk.model.reset()
     Customer(desk.discord, desk.places["forum"]).ask("Can I get a refund?", mention=False)
     assert "Our team can take over" in desk.model.sent()
-    assert "can't pass anything on" not in desk.model.sent()
+    assert "can't join this chat" not in desk.model.sent()
 
 
 def test_a_notice_on_another_subject_leaves_an_outages_report_alone(desk):

@@ -85,7 +85,7 @@ def test_a_dm_gets_a_named_thread_whose_status_follows_the_steps(pane):
     model.reset()
     customer.thread = ""
     customer.ask("How do I reset my password?")
-    assert REFUND not in model.sent()
+    assert REFUND not in model.sent() and "we wrote to them here" in model.sent()
 
 
 def test_the_status_is_in_the_customers_language_and_channels_get_none(pane):

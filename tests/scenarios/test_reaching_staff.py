@@ -79,14 +79,23 @@ def test_an_urgent_message_in_someone_elses_thread_reaches_staff(desk):
     desk.office.wait_card("urgent", second.id)
 
 
-def test_a_hand_off_over_http_makes_a_card_and_a_ticket(desk):
+def ask_over_http(desk, question, thread):
     env = desk.office.bot.env
-    response = httpx.post(
+    return httpx.post(
         f"http://127.0.0.1:{env['PORT']}/query",
-        json={"question": "Please let a human handle this", "thread": "visitor-7"},
+        json={"question": question, "thread": thread},
         headers={"Authorization": f"Bearer {env['DESKHAND_API_TOKEN']}"},
         timeout=30,
     ).json()
+
+
+def test_a_report_over_http_gets_the_contact(desk):
+    answer = ask_over_http(desk, "The app crashes when I open the calendar.", "visitor-6")["answer"]
+    assert "possible bug" in answer and "help@example.com" in answer
+
+
+def test_a_hand_off_over_http_makes_a_card_and_a_ticket(desk):
+    response = ask_over_http(desk, "Please let a human handle this", "visitor-7")
     assert (response["outcome"], "help@example.com" in response["answer"]) == ("handoff", True)
     assert "Reply" not in desk.office.wait_card("visitor-7", "over HTTP").buttons
     wait_until(lambda: [t for t in desk.tickets.tickets if t["user"] == "visitor-7"], "a ticket")
@@ -94,6 +103,8 @@ def test_a_hand_off_over_http_makes_a_card_and_a_ticket(desk):
 
 def test_nobody_is_promised_while_the_staff_channel_refuses_the_card(desk):
     office, chat = desk.office, desk.chat
+    ask_over_http(desk, "I need a human", "visitor-8")
+    older = office.wait_card("visitor-8")
     chat.forbid(office.staff_channel)
     customer = Customer(chat, direct=True)
     told = customer.ask("I want to talk to a human").text
@@ -104,6 +115,8 @@ def test_nobody_is_promised_while_the_staff_channel_refuses_the_card(desk):
     )
     assert "can't post" in chat.wait_posts(chat.dm(desk.admin))[0].text
     assert REFUND_ANSWER in customer.ask(REFUND).text
+    office.press(older, "Claim").wait_note()
+    wait_until(lambda: chat.name == "discord" or "claimed by" in older.text, "the edit")
     assert "can't post" in office.command(chat, desk.channel, "/deskhand open")
 
     chat.allow(office.staff_channel)

@@ -125,6 +125,8 @@ class AnswerRecorder:
             return answer
         closing = self._bring_in_staff(session, lead, batch, response, mode)
         if recorded:
+            if lead.platform == HTTP and not closing.text:  # No news can reach this caller.
+                closing = self._handoffs.contact(lead)
             closing = _joined(HandoffMessage(_paragraphs(answer.closing, recorded)), closing)
         else:
             closing = self._closing_line(lead, answer, closing, is_rejection)

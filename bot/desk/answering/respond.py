@@ -224,7 +224,7 @@ class Responder:
                 earlier=(*batch.news, *context.earlier),
                 attachments=context.attachments.get(turns[0].id, ()),
                 can_hand_off=bool(self._policy.staff_channel) and not batch.unasked,
-                is_watched=bool(self._policy.staff_channel) and batch.unasked,
+                has_staff=bool(self._policy.staff_channel) and batch.lead.platform != HTTP,
                 can_report=self._reporting.takes(batch.lead)
                 and need.kind == "answer"
                 and not need.is_thanks,

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.types import Remark
-from bot.desk.turns.turns import SAME_VISIT, is_personal
+from bot.desk.turns.turns import GOES_ON_WITHIN, SAME_VISIT, is_personal
 from bot.records.tables import Event, Outgoing, Proposal, Turn
 
 _MOST_REPLIES = 10
@@ -35,14 +35,23 @@ def staff_replies(session: Session, asked: Turn) -> list[tuple[datetime, Remark]
 
 
 def sent_by_dm(session: Session, dm: Turn) -> list[tuple[datetime, str]]:
-    """Returns what came to a DM within a day about requests in channels, the oldest first."""
+    """Returns what came to a DM within a day from outside this thread, the oldest first.
+
+    Of the plain answers in a pane's other threads, only those of the last minutes count.
+    """
     theirs = select(Turn).filter_by(author=dm.author, platform=dm.platform, account=dm.account)
-    theirs = theirs.where(~Turn.direct, Turn.sent_at > dm.sent_at - SAME_VISIT)
+    theirs = theirs.where(Turn.thread_key != dm.thread_key, Turn.sent_at > dm.sent_at - SAME_VISIT)
     asked = session.scalars(theirs.order_by(Turn.sent_at.desc()).limit(_MOST_REPLIES)).all()
-    ids = [turn.id for turn in asked]
+    ids, direct = [turn.id for turn in asked], [turn.id for turn in asked if turn.direct]
     results = select(Proposal).where(Proposal.turn_id.in_(ids), Proposal.state == "done")
-    replies = select(Event).where(Event.turn_id.in_(ids), _WENT_BY_DM)
-    sent = [(turn.sent_at, turn.body) for turn in asked if turn.shown and is_personal(turn)]
+    came_here = _WENT_BY_DM | (Event.turn_id.in_(direct) & Event.kind.in_(_SENT))
+    replies = select(Event).where(Event.turn_id.in_(ids), came_here)
+    sent = [
+        (turn.sent_at, turn.body)
+        for turn in asked
+        if turn.shown
+        and (is_personal(turn) or (turn.direct and dm.sent_at - turn.sent_at < GOES_ON_WITHIN))
+    ]
     sent += [(each.told_at, each.reply) for each in session.scalars(results) if each.told_at]
     sent += [(each.at, each.text) for each in session.scalars(replies)]
     return sorted(each for each in sent if each[1])

@@ -74,6 +74,7 @@ class SummaryWriter:
             guidance=guidance_for(session, turn.channel, turn.thread),
             tone=self._policy.tone_in(turn.channel),
             can_hand_off=True,
+            has_staff=True,
             # A message that was answered stays in its place, so that the reply follows it.
             earlier=tuple(remarks[:-1] if last is remarks[-1] else remarks),
         )
