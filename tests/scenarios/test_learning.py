@@ -233,3 +233,21 @@ def test_a_suggestion_keeps_our_published_address_and_no_other(desk):
     assert "billing@example.com" in suggestion(office, "bank details")[0].text
     listed, number = suggestion(office, "Tenders are")
     assert "ines@" not in listed.text and f"Review {number}" in listed.buttons
+
+
+def test_words_that_staff_repeated_leave_a_suggestion_when_they_are_edited_out(desk):
+    office, chat = desk, desk.staff_chat
+    customer = Customer(chat)
+    customer.ask(f"{REFUND} Our team is quokka.")
+    first = customer.said
+    missed = customer.ask("Do you sell scratch cards for storage?")
+    chat.press(customer.id, missed, "Talk to a person").wait_note()
+    reply = "Scratch cards for storage are sold in shops, and a quokka is printed on each."
+    office.fill_in(office.wait_card("Hand-off", customer.id), "Reply", text=reply)
+    settle(office)
+    stored = "SELECT 1 FROM suggested_answers WHERE answer LIKE '%quokka%'"
+    assert office.query(stored)
+
+    chat.edit(first, REFUND, mention=True)
+
+    wait_until(lambda: not office.query(stored), "the word to go")

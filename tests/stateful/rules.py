@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 
 from tests.fakes.openai import text_of
 from tests.stateful.configuration import HAS_A_ROLE
@@ -168,9 +170,20 @@ def _post_may_hold(world, post):
     if to.user and not theirs and post.text.startswith("Our team approved"):
         # The words that would tell which request it answers may have been erased.
         asked_in = {m.conversation for m in world.story.messages if m.author == to.user}
-    return lambda marker: any(
-        marker.is_for(at.channel, to.user, at.thread) for at in (post, *asked_in)
+    before = takewhile(lambda other: other is not post, world.posts)
+    return partial(_is_for_any, (post, *asked_in), _sent_to_dm(to, before))
+
+
+def _is_for_any(places, sent_before, marker):
+    user = places[0].channel.user
+    return marker.word in sent_before or any(
+        marker.is_for(p.channel, user, p.thread) for p in places
     )
+
+
+def _sent_to_dm(channel, posts):
+    """A DM may be told again what it has been sent."""
+    return "\n".join(post.text for post in posts if post.channel is channel and channel.user)
 
 
 def _prompt_may_hold(world, body):
@@ -195,9 +208,7 @@ def _prompt_may_hold(world, body):
         marker.is_for(channel, channel.user, message.conversation.thread)
         # The model has to read what was fetched for the asker. Its post shows who else gets it.
         or (marker.readers == frozenset() and marker.owner == message.author)
-        or (
-            channel.user and any(marker.word in p.text for p in world.posts if p.channel is channel)
-        )
+        or marker.word in _sent_to_dm(channel, world.posts)
         or (by_role and marker.kind.startswith("account's") and marker.account == HAS_A_ROLE)
     )
 

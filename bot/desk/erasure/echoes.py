@@ -12,11 +12,12 @@ from bot.desk.actions.voiding import keep_fingerprint, void
 from bot.desk.chat.messages import Place
 from bot.desk.customers import has_recalled, sharing_memory
 from bot.desk.drafts import redraw_draft
+from bot.desk.erasure.quotes import EDITED, ERASED, redraw_holders
 from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.turns import states
 from bot.desk.turns.turns import thread_key_of
 from bot.records.personal import clean_rows_of, cleaned
-from bot.records.tables import ContextMessage, Outgoing, Proposal, Turn, VoidedBecause
+from bot.records.tables import ContextMessage, Event, Outgoing, Proposal, Turn, VoidedBecause
 
 Clean = Callable[[str], str]
 
@@ -90,7 +91,11 @@ def _clean_turns(
     altered = [each for each in proposals if cleaned(each.arguments, clean) != each.arguments]
     for proposal in altered:
         keep_fingerprint(proposal, authors[proposal.turn_id])
+    events = session.execute(select(Event.turn_id, Event.text).where(Event.turn_id.in_(authors)))
+    repeated_in = [turn_id for turn_id, text in events if clean(text) != text]
     clean_rows_of(session, list(authors), clean)
+    if repeated_in:  # A reply from staff may have become a suggested answer or a page.
+        redraw_holders(session, repeated_in, EDITED if why == "edited" else ERASED)
     for proposal in altered:
         if not proposal.voided:
             void(session, proposal, why)
