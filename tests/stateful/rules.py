@@ -40,6 +40,10 @@ def no_request_vanishes(world, view):
     """It has a reply, or is before staff, or is listed as on its way to them."""
     story = world.story
     carded = {each for card in view.open_cards() for each in card.conversations}
+    # A further post can join its writer's request in another thread, under that one's card.
+    cards = {card.post.id for card in view.open_cards()}
+    under = (p for p in world.posts if p.channel.kind == "staff" and p.thread in cards)
+    carded |= view.quoted("\n".join(post.text for post in under if "added:" in post.text))
     for request in list(story.requests):
         conversation = request.conversation
         is_waiting = conversation in carded | view.insights.conversations
