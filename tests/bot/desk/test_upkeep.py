@@ -40,7 +40,7 @@ async def test_old_conversations_go_and_their_totals_stay(records, tmp_path):
     async with open_memory(tmp_path / "memory.sqlite") as memory:
         await Erasure(records, memory).expire(90)
 
-    assert (before.questions, before.helpful_votes) == (2, 2)
+    assert (before.questions, before.votes["up"]) == (2, 2)
     assert await records.read(tally, []) == before
     assert await records.read(lambda s: s.scalars(select(Conversation.asker)).all()) == ["UNEW"]
     stored = b"".join(file.read_bytes() for file in tmp_path.glob("records.sqlite*"))
