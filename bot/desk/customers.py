@@ -21,7 +21,7 @@ from bot.desk.handoffs.cards import refresh_card, show_recollections
 from bot.desk.handoffs.sent import sent_by_dm
 from bot.desk.policy import Policy
 from bot.desk.turns.spend import add_spend, spend_reached
-from bot.desk.turns.turns import find_turn, place_of
+from bot.desk.turns.turns import HTTP, find_turn, place_of
 from bot.records.database import Records
 from bot.records.jobs import add_job, one_of
 from bot.records.scrubbing import note_deletion
@@ -49,7 +49,8 @@ class CustomerMemory:
 
     async def recall(self, customer: Customer | None, turn: Turn) -> tuple[Recollection, ...]:
         """What everyone who can read this turn's reply could have read before."""
-        kept = set(await self._records.read(_sent_here, turn) if turn.direct else ())
+        is_dm = turn.direct and turn.platform != HTTP  # An API caller's threads stay apart.
+        kept = set(await self._records.read(_sent_here, turn) if is_dm else ())
         if customer and self._policy.remembers(turn.account):
             kept |= {*await self._their_own(customer, turn), *await self._the_accounts(turn)}
         return tuple(sorted(kept, key=lambda one: (one.said_at, one.subject)))

@@ -209,3 +209,10 @@ def test_at_last_it_stops_and_has_logged_no_token_or_question(http, bot, model):
         assert (waiting.result().status_code, bot.process.wait(25)) == (503, 0)
     for private in (*TOKENS.values(), "wombat", "quokka", "/insights", "Traceback", '"error"'):
         assert private not in bot.log()
+
+
+def test_without_customer_memory_a_callers_threads_stay_apart(http, model):
+    ask(http, PRICE, user="customer-17", thread="first")
+    model.reset()
+    ask(http, "How do I reset my password?", user="customer-17", thread="second")
+    assert model.requests and "we wrote to them here" not in model.sent()
