@@ -97,6 +97,13 @@ def test_a_complaint_gets_the_contact_since_there_is_no_button(http):
     assert "usual support contact" in reply and "Talk to a person" not in reply
 
 
+def test_without_customer_memory_a_callers_threads_stay_apart(http, model):
+    ask(http, PRICE, user="customer-17", thread="first")
+    model.reset()
+    ask(http, "How do I reset my password?", user="customer-17", thread="second")
+    assert model.requests and "we wrote to them here" not in model.sent()
+
+
 def test_a_stream_gives_the_steps_and_then_only_the_verified_answer(http, model):
     model.always = "Refunds are paid at https://invented.example/refund [1]."
     response = http.post("/query", json={"question": "Can I get a refund?"}, headers=EVENTS)
@@ -209,10 +216,3 @@ def test_at_last_it_stops_and_has_logged_no_token_or_question(http, bot, model):
         assert (waiting.result().status_code, bot.process.wait(25)) == (503, 0)
     for private in (*TOKENS.values(), "wombat", "quokka", "/insights", "Traceback", '"error"'):
         assert private not in bot.log()
-
-
-def test_without_customer_memory_a_callers_threads_stay_apart(http, model):
-    ask(http, PRICE, user="customer-17", thread="first")
-    model.reset()
-    ask(http, "How do I reset my password?", user="customer-17", thread="second")
-    assert model.requests and "we wrote to them here" not in model.sent()
