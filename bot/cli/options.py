@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import AbstractContextManager
 from datetime import date
 from pathlib import Path
@@ -104,3 +105,5 @@ def check_writable(option: str, path: Path) -> None:
         raise WrongCall(f"{option} must name a file, and {path} is a folder.")
     if not path.parent.is_dir():
         raise WrongCall(f"{option}: there is no folder {path.parent}.")
+    if not os.access(written := path if path.exists() else path.parent, os.W_OK):
+        raise WrongCall(f"{option}: you may not write to {written}.")

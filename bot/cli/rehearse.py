@@ -16,7 +16,7 @@ from bot.cli.private_file import write_private
 from bot.desk.chat.markup import counted
 from bot.desk.chat.messages import Place
 from bot.rehearsal.figures import Cost, Figures, Share, estimate
-from bot.rehearsal.history import check_readable
+from bot.rehearsal.history import check_playable
 from bot.rehearsal.page import GRADES, rehearsal_page
 from bot.rehearsal.rehearsal import Rehearsal
 from bot.rehearsal.sample import Sample, take_sample
@@ -40,16 +40,20 @@ class Call:
     out: Path | None
     as_json: bool
 
+    @property
+    def state(self) -> Path:
+        """The folder in which the rehearsal keeps its index and its progress."""
+        return self.page.with_suffix(".state")
+
 
 def rehearse(app: App, call: Call) -> None:
     _check(app, call)
-    state = call.page.with_suffix(".state")
     with (
         logs_as_warnings(),
-        open_stage(app, call.history, state, web=call.web, threads=call.threads) as stage,
+        open_stage(app, call.history, call.state, web=call.web, threads=call.threads) as stage,
     ):
         with as_wrong_call():
-            check_readable(stage.app.knowledge_config, call.history.name)
+            check_playable(stage.app.knowledge_config, call.history.name, call.since, call.until)
         rehearsal = Rehearsal(stage, _sample(stage, call), call.channel)
         _announce(rehearsal, call)
         try:
@@ -83,6 +87,10 @@ def _check(app: App, call: Call) -> None:
     written = [file.resolve() for file in (call.page, call.out) if file]
     if len({Path(call.history.location).resolve(), *written}) <= len(written):
         raise WrongCall("--out would overwrite the history or the page. Name another file.")
+    if call.out and call.out.resolve().is_relative_to(call.state.resolve()):
+        raise WrongCall(
+            f"--out: the rehearsal keeps its progress in {call.state}. Name a file outside it."
+        )
     for source in app.knowledge_config.all_sources:
         folder = Path(source.location).resolve()
         if source.kind == "folder" and any(file.is_relative_to(folder) for file in written):

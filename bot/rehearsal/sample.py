@@ -1,5 +1,6 @@
 """Chooses the threads to play, and counts how many a month the history has."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -35,12 +36,11 @@ def take_sample(
     """Takes the questions whose ids hash lowest, so that a history which has grown gives much the
     same ones. Raises `ValueError` if there are none."""
     opened = _questions(session, source)
-    if not opened:
-        raise ValueError("The history holds no thread that a customer opened.")
-    first, last = min(opened.values()).date(), max(opened.values()).date()
+    days = {path: at.date() for path, at in opened.items()}
+    if not (paths := [p for p, day in days.items() if (since or day) <= day <= (until or day)]):
+        raise ValueError(why_no_questions(days.values(), since, until))
+    first, last = min(days.values()), max(days.values())
     since, until = max(since or first, first), min(until or last, last)
-    if not (paths := [path for path, at in opened.items() if since <= at.date() <= until]):
-        raise ValueError(f"No question is from those dates. The history is of {first} to {last}.")
     chosen = sorted(paths, key=lambda path: digest(path.removeprefix(source)))[:size]
     threads = [
         thread
@@ -51,6 +51,15 @@ def take_sample(
     rate = len(paths) * _DAYS_A_MONTH / ((until - since).days + 1)
     a_month = rate if len(set(opened.values())) > 1 else None
     return Sample(threads, len(paths), since, until, frozenset(opened), a_month)
+
+
+def why_no_questions(days: Collection[date], since: date | None, until: date | None) -> str:
+    """Says why there is nothing to play, given the days of all the history's questions."""
+    if not days:
+        return "The history holds no thread that a customer opened."
+    options = (("--since", since), ("--until", until))
+    given = " ".join(f"{option} {day}" for option, day in options if day)
+    return f"No question fits {given}. The history is of {min(days)} to {max(days)}."
 
 
 def _questions(session: Session, source: str) -> dict[str, datetime]:

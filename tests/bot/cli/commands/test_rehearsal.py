@@ -385,11 +385,37 @@ def test_staff_can_be_named_and_other_keys_are_pointed_to(rehearse, deskhand):
 @pytest.mark.slow
 def test_a_history_that_gives_no_questions_says_why(deskhand, docs):
     export()
-    late = deskhand("eval", "export.zip", "--since", "2030-01-01", status=2)
-    assert "2026-01-01 to 2026-01-05" in late.err
+    for dates in (("--since", "2026-01-06"), ("--until", "2025-12-31")):
+        outside = deskhand("eval", "export.zip", *dates, status=2).err
+        assert "Indexing" not in outside
+        assert " ".join(dates) in outside and "2026-01-01 to 2026-01-05" in outside
+    export([])
+    only_staff = deskhand("eval", "export.zip", status=2).err
+    assert "no thread that a customer opened" in only_staff and "Indexing" not in only_staff
     write("export.zip", "Not a zip.")
     damaged = deskhand("eval", "export.zip", "--html", "new.html", status=2).err
     assert "zip" in damaged and "Indexing" not in damaged
+
+
+@pytest.mark.slow
+def test_a_service_that_cannot_give_questions_is_refused_before_indexing(deskhand, docs):
+    with FakeSlack() as slack:
+        os.environ.update(slack.env())
+        channel = f"slack:{slack.add_channel()}"
+        ahead = deskhand("eval", channel, "--since", "2999-01-01", status=2).err
+        missing = deskhand("eval", "slack:C0123ABCD", status=2).err
+    assert "--since 2999-01-01 is in the future" in ahead and "C0123ABCD" in missing
+    assert "Indexing" not in ahead + missing
+
+
+@pytest.mark.parametrize("option", ["--out", "--html"])
+def test_a_file_that_may_not_be_written_is_refused(deskhand, docs, monkeypatch, option):
+    export()
+    Path("locked").mkdir()
+    # Root may write anywhere, whatever the mode.
+    monkeypatch.setattr(os, "access", lambda path, *_, **__: Path(path).name != "locked")
+    said = deskhand("eval", "export.zip", option, "locked/a.html", status=2).err
+    assert f"{option}: you may not write to locked" in said
 
 
 @pytest.mark.parametrize(
@@ -402,6 +428,7 @@ def test_a_history_that_gives_no_questions_says_why(deskhand, docs):
         (["export.zip", "--fail-under", "0.5"], "not a history"),
         (["export.zip", "--out", "export.zip"], "overwrite the history"),
         (["export.zip", "--html", "docs/page.html"], "would be read as docs"),
+        (["export.zip", "--out", "deskhand-rehearsal.state"], "keeps its progress"),
         (["export.zip", "--html", "page.pdf"], "end in .html"),
         (["slack:C0123ABCD", "--staff", "sam"], "for a Slack export"),
         (["export.zip", "--web"], "DESKHAND_WEB is off"),
