@@ -39,6 +39,8 @@ class Token:
     secret: str = field(repr=False)
     for_browsers: bool = False
     """Also taken as the password of Basic authentication."""
+    wider: "Token | None" = None
+    """A token with more rights, which opens these routes too."""
 
     def matches(self, authorization: str) -> bool:
         # Digests, so that the time taken doesn't tell the length either.
@@ -49,7 +51,7 @@ class Token:
     def check(self, authorization: str) -> None:
         if not self.secret:
             raise HTTPException(404, f"This route is off. Set {self.setting} to turn it on.")
-        if self.matches(authorization):
+        if self.matches(authorization) or (self.wider and self.wider.matches(authorization)):
             return
         cause = "The token is wrong" if self._offered(authorization) else "No token was found"
         remedy = f"{cause}. Send {self.setting} as `Authorization: Bearer TOKEN`"

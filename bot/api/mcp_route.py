@@ -23,11 +23,13 @@ _LOCAL_ORIGIN = re.compile(
 
 
 def mcp_routes(
-    settings: Settings, desk: Desk, knowledge: KnowledgeBase, work: Work, token: Token
+    settings: Settings, desk: Desk, knowledge: KnowledgeBase, work: Work, api: Token
 ) -> APIRouter:
+    secret = settings.deskhand_mcp_token.get_secret_value()
+    token = Token("DESKHAND_MCP_TOKEN", secret, wider=api) if secret else api
     needed = None if settings.deskhand_mcp == "public" else token
     router = APIRouter(route_class=guarded(needed), include_in_schema=False)
-    # A tool each, so that token holders never wait behind the public.
+    # A tool each, so that holders of the API's token never wait behind the public.
     for_holders, for_anyone = (DocsTool(settings, desk, knowledge, work) for _ in range(2))
     # It warns of malformed messages, so any passer-by could fill the log.
     logging.getLogger("mcp.server").setLevel(logging.ERROR)
@@ -35,7 +37,8 @@ def mcp_routes(
     @router.post("/mcp")
     async def mcp(request: Request) -> Response:
         _check_origin(request.headers)
-        anonymous = not token.matches(request.headers.get("authorization", ""))
+        # Customers hold the MCP token, so it must not use up the API's room.
+        anonymous = not api.matches(request.headers.get("authorization", ""))
         exchange = partial(_exchange, for_anyone if anonymous else for_holders, request)
         return await work.finish(work.start(exchange, anonymous=anonymous))
 

@@ -126,7 +126,8 @@ def _mcp(app: App) -> Iterator[Check]:
     settings = app.settings
     check_mcp(settings)
     if settings.deskhand_mcp != "off":
-        who = "anyone" if settings.deskhand_mcp == "public" else "holders of DESKHAND_API_TOKEN"
+        token = "DESKHAND_MCP_TOKEN" if settings.deskhand_mcp_token else "DESKHAND_API_TOKEN"
+        who = "anyone" if settings.deskhand_mcp == "public" else f"holders of {token}"
         yield Check("Search over MCP", True, f"At /mcp on port {settings.port}, for {who}.")
 
 

@@ -162,18 +162,26 @@ class Settings(_EveryPlatform):
     deskhand_api_token: Token = UNSET
     deskhand_insights_token: Token = UNSET
     deskhand_mcp: Annotated[Literal["off", "token", "public"], AnyCase] = "off"
+    deskhand_mcp_token: Token = UNSET
     deskhand_log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
     deskhand_log_text: bool = False
 
 
 def check_mcp(settings: Settings) -> None:
-    """Raises `SettingsError` if `/mcp` is turned on and can't be served."""
+    """Raises `SettingsError` if `/mcp` is on and can't be served, or if its token opens more."""
     if settings.deskhand_mcp != "off" and not settings.port:
         raise SettingsError("DESKHAND_MCP needs PORT. Set it, or set DESKHAND_MCP to off.")
-    if settings.deskhand_mcp == "token" and not settings.deskhand_api_token.get_secret_value():
+    own, api = settings.deskhand_mcp_token, settings.deskhand_api_token
+    if settings.deskhand_mcp == "token" and not (own or api):
         raise SettingsError(
-            "DESKHAND_MCP=token needs DESKHAND_API_TOKEN. Set it, or set DESKHAND_MCP to public "
+            "DESKHAND_MCP=token needs DESKHAND_MCP_TOKEN. Set it, or set DESKHAND_MCP to public "
             "to let anyone search the public docs."
+        )
+    if own and own in (api, settings.deskhand_insights_token):
+        other = "DESKHAND_API_TOKEN" if own == api else "DESKHAND_INSIGHTS_TOKEN"
+        raise SettingsError(
+            f"DESKHAND_MCP_TOKEN is the same as {other}, so it would open more than /mcp. "
+            "Give it a secret of its own."
         )
 
 

@@ -28,6 +28,7 @@ from tests.scenarios.office import (
 pytestmark = pytest.mark.slow
 
 BEARER = {"Authorization": "Bearer the-api-token"}
+CUSTOMER = {"Authorization": "Bearer the-mcp-token"}
 PRIVATE = """
 [[private]]
 path = "partners"
@@ -68,6 +69,7 @@ def office(tmp_path_factory):
             PORT=free_port(),
             DESKHAND_MCP="public",
             DESKHAND_API_TOKEN="the-api-token",
+            DESKHAND_MCP_TOKEN="the-mcp-token",
             DESKHAND_DOCS_URL="https://help.example.com",
             DESKHAND_LOG_TEXT=True,
         )
@@ -260,6 +262,7 @@ def test_anonymous_callers_at_their_limit_leave_room_for_chat_and_token_holders(
             caller = socket.create_connection(("127.0.0.1", int(bot.env["PORT"])))
             callers.enter_context(caller).sendall(unfinished)
         wait_until(lambda: post(bot).status_code == 429, "the limit")
+        assert post(bot, CUSTOMER).status_code == 429  # Customers can't use up the API's room.
         assert REFUND_ANSWER in said(bot, REFUND, BEARER)
         assert REFUND_ANSWER in post(bot, BEARER, "/query", json={"question": REFUND}).text
         assert REFUND_ANSWER in Customer(office.staff_chat).ask(REFUND).text
@@ -284,6 +287,37 @@ def test_token_mode_takes_the_api_token_alone(tmp_path):
             assert post(bot, headers).status_code == 401
 
 
+def test_the_mcp_token_opens_mcp_and_no_other_route(tmp_path):
+    tokens = {
+        "DESKHAND_MCP_TOKEN": "the-mcp-token",
+        "DESKHAND_API_TOKEN": "the-api-token",
+        "DESKHAND_INSIGHTS_TOKEN": "reader",
+    }
+    with Deskhand(tmp_path, PORT=free_port(), DESKHAND_MCP="token", **tokens) as bot:
+        for headers in (CUSTOMER, BEARER):
+            assert REFUND_ANSWER in said(bot, REFUND, headers)
+        for headers in (None, {"Authorization": "Bearer reader"}):
+            refused = post(bot, headers)
+            assert refused.status_code == 401 and "DESKHAND_MCP_TOKEN" in refused.text
+        with httpx.Client(base_url=address(bot, ""), headers=CUSTOMER, trust_env=False) as http:
+            statuses = {
+                (method, path): http.request(method, re.sub(r"{.*?}", "x", path)).status_code
+                for path, methods in http.get("/openapi.json").json()["paths"].items()
+                for method, operation in methods.items()
+                if "security" in operation
+            }
+    assert {("post", "/query"), ("post", "/upload"), ("get", "/insights")} <= statuses.keys()
+    assert set(statuses.values()) == {401}
+
+
+def test_the_mcp_token_needs_no_api_token(tmp_path):
+    settings = {"DESKHAND_MCP": "token", "DESKHAND_MCP_TOKEN": "the-mcp-token"}
+    with Deskhand(tmp_path, PORT=free_port(), **settings) as bot:
+        assert REFUND_ANSWER in said(bot, REFUND, CUSTOMER)
+        assert post(bot).status_code == 401
+        assert post(bot, CUSTOMER, "/query").status_code == 404
+
+
 def test_public_mode_needs_no_token_and_opens_no_other_route(tmp_path):
     with Deskhand(tmp_path, PORT=free_port(), DESKHAND_MCP="public") as bot:
         assert REFUND_ANSWER in said(bot, REFUND)
@@ -304,7 +338,9 @@ def test_it_is_off_by_default_and_its_sdk_is_not_loaded(tmp_path):
     ("settings", "remedy"),
     [
         ({"DESKHAND_MCP": "public"}, "needs PORT"),
-        ({"DESKHAND_MCP": "token", "PORT": 8080}, "needs DESKHAND_API_TOKEN"),
+        ({"DESKHAND_MCP": "token", "PORT": 8080}, "needs DESKHAND_MCP_TOKEN"),
+        ({"DESKHAND_MCP_TOKEN": "same", "DESKHAND_API_TOKEN": "same"}, "as DESKHAND_API_TOKEN"),
+        ({"DESKHAND_MCP_TOKEN": "same", "DESKHAND_INSIGHTS_TOKEN": "same"}, "as DESKHAND_INSIGHTS"),
         ({"DESKHAND_MCP": "on"}, "'off', 'token' or 'public'"),
     ],
 )

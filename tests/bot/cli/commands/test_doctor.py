@@ -133,6 +133,9 @@ def test_the_embeddings_endpoint_is_tried(deskhand):
 def test_search_over_mcp_is_listed_with_who_may_use_it(deskhand, docs):
     os.environ.update(DESKHAND_MCP="token", PORT="8080")
     failed = lines(deskhand("doctor", "--json", status=1), ok=False)
-    assert "needs DESKHAND_API_TOKEN" in failed["Search over MCP"]
+    assert "needs DESKHAND_MCP_TOKEN" in failed["Search over MCP"]
+    os.environ.update(DESKHAND_MCP_TOKEN="the-mcp-token")
+    passed = lines(deskhand("doctor", "--json"), ok=True)
+    assert "holders of DESKHAND_MCP_TOKEN." in passed["Search over MCP"]
     os.environ.update(DESKHAND_MCP="public")
     assert "for anyone" in lines(deskhand("doctor", "--json"), ok=True)["Search over MCP"]
