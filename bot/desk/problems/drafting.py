@@ -1,4 +1,4 @@
-"""Drafts a problem's issue from its reports, without what points to a customer."""
+"""Drafts a problem's issue from its reports and their files, without what points to a customer."""
 
 import asyncio
 from collections.abc import Collection, Sequence
@@ -8,16 +8,18 @@ from functools import partial
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
+from agent.message.attachments import excerpt, trouble_lines
 from agent.reports import draft_issue
 from bot.desk.chat.controls import job
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.markup import shorten
 from bot.desk.policy import Policy
+from bot.desk.problems.attached import SharedFile, files_of, read_files
 from bot.desk.problems.cards import BODY_CHARACTERS, TITLE_CHARACTERS, card_key, refresh_card
 from bot.desk.problems.problems import find_problem, reports_of
 from bot.desk.replies.outbox import drop_quotes, note_quoted
 from bot.desk.turns.spend import charge_turn, spend_reached
-from bot.desk.turns.turns import questions_of
+from bot.desk.turns.turns import merged_turns, questions_of
 from bot.records.database import Records
 from bot.records.jobs import is_current
 from bot.records.tables import Job, Problem, Report, Turn
@@ -28,6 +30,9 @@ from knowledge.text.words import STOP_WORDS, tokens
 
 _REPORTS = 6
 _READ_CHARACTERS = 6000
+_FILES_CHARACTERS = 2500
+"""What the model is shown of all the files together."""
+_FAILURES = 3
 _MOST_DRAFTS = 6
 """By the model, for one problem. Later reports are only counted."""
 
@@ -37,6 +42,9 @@ class _Material:
     problem: Problem
     turns: Sequence[Turn]
     texts: list[str]
+    merged: Sequence[Turn]
+    """The other messages that those turns' replies covered."""
+    files: list[SharedFile]
 
 
 @dataclass
@@ -50,12 +58,23 @@ class IssueDrafting:
     async def draft(self, job: Job) -> float | None:
         if not (material := await self._records.read(_material, job.subject)):
             return None
-        names = await self._names(material.turns)
+        names = await self._names([*material.turns, *material.merged])
         texts = await asyncio.to_thread(self._cleaned, material.texts, names)
-        written = await self._by_model(material, texts) if any(texts) else None
+        files = await self._cleaned_files(material, names)
+        shown = [*texts, *(f"Attached to a report:\n{file}" for file in files)]
+        written = await self._by_model(material, shown) if any(shown) else None
         # The model may have put together what the cleaning left in pieces.
-        title, body = await asyncio.to_thread(self._cleaned, written or _as_said(texts), names)
+        drafted = written or _as_said(texts, files)
+        title, body = await asyncio.to_thread(self._cleaned, drafted, names)
         return await self._records.write(_store, job, material, title, body)
+
+    async def _cleaned_files(self, material: _Material, names: Collection[str]) -> list[str]:
+        """Returns each file's start, failures and end, cleaned as the reports' words are."""
+        if not (files := await read_files(self._platforms, material.files)):
+            return []
+        # With the reports, so that a name which they give away goes from the files too.
+        cleaned = await asyncio.to_thread(self._cleaned, [*material.texts, *files], names)
+        return [excerpt(file, _FILES_CHARACTERS // len(files)) for file in cleaned[-len(files) :]]
 
     async def _by_model(self, material: _Material, texts: list[str]) -> tuple[str, str] | None:
         limits, language = self._policy.limits, self._agent.resources.knowledge.language
@@ -94,7 +113,10 @@ def _material(session: Session, id: str) -> _Material | None:
     reports = [turn for _, turn in reports_of(session, problem) if not turn.erased][:_REPORTS]
     turns = list(dict.fromkeys(turn for each in reports for turn in _with_opening(session, each)))
     texts = questions_of(session, [turn.id for turn in turns])
-    return _Material(problem, turns, list(dict.fromkeys(texts.values()))) if turns else None
+    merged = [part for turn in turns for part in merged_turns(session, turn)]
+    files = files_of([*turns, *merged]) if problem.kind == "bug" else []
+    said = list(dict.fromkeys(texts.values()))
+    return _Material(problem, turns, said, merged, files) if turns else None
 
 
 def _with_opening(session: Session, report: Turn) -> list[Turn]:
@@ -110,17 +132,20 @@ def _may_change(problem: Problem) -> bool:
     return problem.state == "new" and not problem.is_edited and problem.drafts < _MOST_DRAFTS
 
 
-def _as_said(texts: Sequence[str]) -> tuple[str, str]:
-    """With no model, the title is the first sentence that says something."""
+def _as_said(texts: Sequence[str], files: Sequence[str]) -> tuple[str, str]:
+    """With no model, the title is the first sentence that says something, and the body is the
+    reports with the first failures in their files."""
     said = [sentence for line in texts[0].splitlines() for sentence in sentences(line)]
-    return next((s for s in said if len(s.encode()) > 20), texts[0]), "\n\n".join(texts)
+    failures = "\n".join(trouble_lines("\n".join(files))[:_FAILURES])
+    body = "\n\n".join([*texts, failures])
+    return next((s for s in said if len(s.encode()) > 20), texts[0]), body
 
 
 def _store(session: Session, job: Job, read: _Material, title: str, body: str) -> float | None:
     problem = find_problem(session, job.subject)
     if not (problem and is_current(session, job) and (now := _material(session, job.subject))):
         return None
-    if now.texts != read.texts:  # One was edited or erased meanwhile.
+    if (now.texts, now.files) != (read.texts, read.files):  # One was edited or erased meanwhile.
         return 0.0
     set_draft(problem, title, body)
     problem.drafts += 1
