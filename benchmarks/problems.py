@@ -3,7 +3,7 @@
 Usage: python benchmarks/problems.py [ROWS]
 
 ROWS is from `reports.py --out`: the sentences of its drafts should all be let through. Every other
-problem and promise was set aside. The baseline groups reports as gaps are grouped.
+problem and sentence was set aside. The baseline groups reports as gaps are grouped.
 """
 
 import sys
@@ -58,7 +58,7 @@ def main() -> None:
             ),
         }
         rows, judge = read_lines(HERE / "same_reports.jsonl"), TriageJudge(triage)
-        promises = [row["text"] for row in read_lines(HERE / "fix_promises.jsonl")]
+        labelled = read_lines(HERE / "fix_promises.jsonl")
         for half, name in enumerate(("Tuned on", "Set aside")):
             theirs = [row for row in rows if row["problem"] % 2 == half]
             reports = [(row["problem"], row["text"]) for n in range(3) for row in theirs[n::3]]
@@ -70,8 +70,9 @@ def main() -> None:
             ]
             right = sum(kind == taken and odds >= A_REPORT for kind, taken, odds in read)
             print(f"  taken for its kind: {right} of {len(read)}")
-            caught = promise_a_fix(promises[half::2], judge)
-            print(f"  promises caught: {sum(caught)} of {len(caught)}")
+            for is_promise, what in ((True, "promises"), (False, "sound sentences")):
+                said = [row["text"] for row in labelled[half::2] if row["promise"] == is_promise]
+                print(f"  {what} dropped: {sum(promise_a_fix(said, judge))} of {len(said)}")
         for file in sys.argv[1:]:
             turns = (row["turns"][0] for row in read_lines(Path(file)))
             drafts = (read_draft(text) for turn in turns for _, text in turn["completions"])

@@ -1,27 +1,31 @@
 """Finds the sentences of a reply that hold out a fix, a feature or a date."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from agent.checks.grounds import Objection
 from agent.checks.roles import role_of
 from agent.checks.verdict import Verdict
 from agent.message.intents import has_question_mark
 from agent.threads import ThreadJudge
 from knowledge.errors import KnowledgeError
 
-_LIKELY, _LIKELY_IF_ABOUT_US, _LIKELY_IF_ASKED = 0.0, -1.0, 1.0
+_LIKELY, _LIKELY_IF_ABOUT_US, _LIKELY_IF_ASKED = -0.25, -1.0, 1.0
 """Log-odds. benchmarks/problems.py measures them."""
+_PROMISE = Objection("it may promise a fix", "", is_fault=True)
 
 
-def promises_in(verdict: Verdict, judge: ThreadJudge | None) -> set[int]:
-    """Returns the numbers of those pieces, unless a source says the same. Blocks."""
+def with_promises(verdict: Verdict, judge: ThreadJudge | None) -> Verdict:
+    """Adds a fault for each such piece, unless a source says the same. Blocks."""
     unsourced = [n for n, roles in enumerate(verdict.roles) if roles]
     if not (unsourced and judge):
-        return set()
+        return verdict
     try:
         found = promise_a_fix([verdict.pieces[n] for n in unsourced], judge)
     except KnowledgeError:
-        return set(unsourced)
-    return {n for n, is_promise in zip(unsourced, found, strict=True) if is_promise}
+        found = [True] * len(unsourced)
+    faults = [(n, _PROMISE) for n, is_promise in zip(unsourced, found, strict=True) if is_promise]
+    return replace(verdict, objections=(*verdict.objections, *faults))
 
 
 def promise_a_fix(sentences: Sequence[str], judge: ThreadJudge) -> list[bool]:

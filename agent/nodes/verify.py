@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from agent.checks.figures import DOCS_DISAGREE, words_of
-from agent.checks.promises import promises_in
+from agent.checks.promises import with_promises
 from agent.checks.roles import TALK
 from agent.checks.verdict import Verdict, judge
 from agent.checks.wording import FOREIGN_WORDING, LEAST_ALLOWED, fit
+from agent.evidence import Evidence
 from agent.message.intents import has_question_mark
 from agent.model.output import Kind
 from agent.nodes.check import is_found
@@ -33,6 +34,8 @@ async def verify(state: State, run: Run) -> State:
         verdict = await run.compute(
             judge, replace(verdict.draft, text=text, advice=""), state["grounds"]
         )
+    if verdict.draft.report or run.question.follows_a_report:
+        verdict = await run.compute(with_promises, verdict, run.resources.judge)
     if sent := await run.compute(_what_passes, verdict, kind, state, run):
         passed = _reply(sent, kind, state, run) | State(next="passed")
         if change := describe_change(verdict.pieces, sent.pieces):
@@ -83,8 +86,6 @@ def _failing(verdict: Verdict, kind: Kind, state: State, run: Run) -> set[int]:
     # The desk says that it was passed on, once that is true.
     failed |= {n for n in talk if kind == "handoff" and verdict.roles[n] == {"passes_on"}}
     is_report = _is_report(verdict, run)
-    if verdict.draft.report or run.question.follows_a_report:
-        failed |= promises_in(verdict, run.resources.judge)
     if is_report and not run.question.can_hand_off:
         failed |= verdict.advice
     if not _is_reviewed(state):
@@ -127,12 +128,20 @@ def _reply(verdict: Verdict, kind: Kind, state: State, run: Run) -> State:
         is_a_gap = kind == "not found" and verdict.draft.subject != "general"
         outcome = "advice" if outcome in ("docs", "tool", "unknown") and not is_a_gap else outcome
     is_cited = verdict.draft.marks or not (kind in (*_OUTCOMES, "handoff") or verdict.draft.report)
-    cited = tuple(source.citation for source in verdict.used if is_cited)
+    cited = tuple(s.citation for s in verdict.used if is_cited and not _is_alike(s, verdict, state))
     is_plain = not (state.get("exchange") or state.get("searched_web") or state.get("model_failed"))
     reaction = verdict.draft.reaction if _is_reviewed(state) else ""
     reply = Answer(outcome, text, cited, reaction=reaction)
     cacheable = is_plain and outcome == "docs"
     return State(reply=reply, cacheable=cacheable, reading=replace(reading, language=language))
+
+
+def _is_alike(source: Evidence, verdict: Verdict, state: State) -> bool:
+    """Whether an uncited page only shares words with what an earlier reply or guidance said."""
+    if verdict.draft.marks or source.kind != "docs":
+        return False
+    said, before = words_of(verdict.statements), words_of(state["grounds"].background)
+    return said & words_of(source.whole) < said & before
 
 
 async def _quote_instead(verdict: Verdict, state: State, run: Run) -> State:

@@ -273,6 +273,12 @@ def test_no_promise_of_a_fix_gets_past_an_approving_review(desk):
     assert "Friday" not in reply and "version" in reply
 
 
+def test_a_reply_to_a_report_may_admit_what_it_does_not_know(desk):
+    admission = "I couldn't find which version has the fix, so our team needs to confirm that."
+    desk.model.always = drafts(f"BUG: Sorry about that. {admission} Which system are you on?")
+    assert admission in person_at(desk, "Initech").ask("The tray icon blinks without end.").text
+
+
 def test_each_account_has_its_own_terms_and_nobody_elses(desk):
     for name, days in DAYS.items():
         desk.model.reset()
