@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from agent.message.attachments import excerpt
-from agent.model.budget import Meter, ModelFailed
-from agent.model.messages import json_prompt
-from agent.model.output import without_reasoning
+from agent.model.budget import Meter
+from agent.model.messages import ask
 
 if TYPE_CHECKING:
     from agent.model.client import ChatModel
@@ -55,7 +54,7 @@ async def recognise(
     # Only our own time-out may end the call: the client's would mark a slow model as down.
     with suppress(TimeoutError):
         async with asyncio.timeout(_RECOGNISING_SECONDS):
-            said = await _ask(RECOGNISE, material, model, meter, _NUMBER_TOKENS)
+            said = await ask(RECOGNISE, material, model, meter, _NUMBER_TOKENS)
     said = said.strip("*`\"'. \n")
     if said.upper() == "NONE":
         return []
@@ -68,15 +67,5 @@ async def draft_issue(
     """Returns a title and a body; None if the model fails or writes anything else."""
     material = {"reports": [excerpt(report, _REPORT_CHARACTERS) for report in reports]}
     rules = DRAFT.format(kind=kind, language=f"the docs' language ({language})")
-    found = _DRAFTED.match(await _ask(rules, material, model, meter))
+    found = _DRAFTED.match(await ask(rules, material, model, meter, _DRAFT_TOKENS))
     return (found[1].strip(), found[2].strip()) if found and found[1].strip() else None
-
-
-async def _ask(
-    rules: str, material: object, model: "ChatModel", meter: Meter, tokens: int = _DRAFT_TOKENS
-) -> str:
-    asking = json_prompt(rules, material)
-    try:
-        return without_reasoning((await model.complete(asking, meter, reply_tokens=tokens)).text)
-    except ModelFailed:
-        return ""

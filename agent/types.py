@@ -12,6 +12,8 @@ from agent.phrases import Phrases
 from knowledge.scope import Scope
 
 Outcome = Literal["docs", "web", "advice", "tool", "chat", "clarify", "handoff", "unknown", "error"]
+ANSWERS = ("docs", "web", "advice", "tool")
+"""The outcomes that answer a question."""
 Review = Literal["kept", "corrected", "withdrawn", "unusable"]
 
 
@@ -115,6 +117,8 @@ class Answer:
     closing: str = ""
     """What happens next."""
     proposed: tuple[Proposed, ...] = ()
+    omits_a_part: bool = False
+    """The model left open a part of the question that only the company could answer."""
     hands_off: bool = False
     """The model passes the conversation on to staff."""
     report: ReportKind | None = None
@@ -145,6 +149,15 @@ class Answer:
         sources = listed("sources", self.sources, self.phrases, self.language)
         closest = listed("closest_pages", self.closest, self.phrases, self.language)
         return "\n\n".join(filter(None, (*self.notes, self.body, sources, closest, self.closing)))
+
+    @property
+    def is_partial(self) -> bool:
+        return self.omits_a_part and self.outcome in ANSWERS
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether something that was asked is left for a person to answer."""
+        return self.outcome == "unknown" or self.is_partial
 
     def with_calls(self, calls: int, input_tokens: int, output_tokens: int) -> "Answer":
         """Returns it with further model calls counted, which were made for the same turn."""

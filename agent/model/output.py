@@ -59,6 +59,7 @@ _KINDS: dict[str, Kind] = {
     "NOT_FOUND": "not found",
     "CLARIFY": "question",
     "ANSWER": "answer",
+    "PARTLY": "answer",
     "ADVICE": "advice",
     "SOLVED": "chat",
     "SOLVED_ALONE": "chat",
@@ -100,6 +101,8 @@ class Draft:
     """With its labels and marks, for the review."""
     report: ReportKind = ""
     """What a hand-off reports, if it is no more than a bug or a request."""
+    omits_a_part: bool = False
+    """It leaves open a part that only the company could answer."""
 
 
 def without_reasoning(written: str) -> str:
@@ -139,6 +142,7 @@ def read_draft(written: str, known: str = "") -> Draft:
         next((_REACTIONS[label] for label in _REACTIONS if label in labels), ""),
         f"{lead}{written}".strip(),
         "bug" if "BUG" in labels else "request" if "REQUEST" in labels else "",
+        "PARTLY" in labels,
     )
 
 

@@ -63,6 +63,8 @@ def _read_review(written: str, state: State, run: Run) -> State:
     review = replace(review, text=_for_the_customer(review.text, known))
     if review.kind == "plain" and draft.kind == "handoff":
         review = replace(review, kind=draft.kind, report=draft.report)
+    if review.kind == "plain":
+        review = replace(review, omits_a_part=draft.omits_a_part)
     after = judge(replace(review, marks=review.marks or draft.marks), grounds)
     if _only_repeats(before, after):
         return State(review="unusable", note="repeated the draft, which is no approval")

@@ -16,11 +16,13 @@ from knowledge.text.masking import MASK
 
 async def reply(state: State, run: Run) -> State:
     given = replace(state["reply"], sources=tuple(dict.fromkeys(state["reply"].sources)))
+    if verdict := state.get("correction") or state.get("verdict"):
+        given = replace(given, omits_a_part=verdict.draft.omits_a_part)
     is_stranded = run.question.is_handed_off and not run.question.has_staff
-    if given.outcome == "unknown" or is_stranded:
+    if given.falls_short or is_stranded:
         given = replace(given, closing=await _how_to_reach_us(given, state, run))
     key = state.get("cache_key", "")
-    if key and state.get("cacheable"):
+    if key and state.get("cacheable") and not given.is_partial:
         kept = {"body": given.body, "sources": [asdict(cited) for cited in given.sources]}
         await run.resources.memory.cache(key, run.question.thread, kept)
     elif state["next"] != "cached":

@@ -181,7 +181,7 @@ class Desk:
         replayer = Replayer(records, policy, knowledge, agent)
         announcer = Announcer(policy, composer)
         grouper = GapGrouper(records, knowledge, replayer)
-        follow_ups = FollowUps(records, policy, announcer, replayer, handoffs)
+        follow_ups = FollowUps(records, policy, announcer, replayer, handoffs, agent)
         suggester = Suggester(records, policy, platforms, knowledge, agent)
         on_change = (grouper.group_new, follow_ups.find_filled, suggester.compare_again)
         self.indexing = DocsSync(records, policy, knowledge, replayer, on_change)

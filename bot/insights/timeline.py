@@ -21,6 +21,7 @@ _EVENTS = {
     "discarded": "Staff discarded the draft",
     "corrected": "Staff corrected the reply",
     "retracted": "Staff retracted the reply",
+    "answered_in_part": "A part of the question was left open",
     "followed_up": "Staff sent a new answer",
     "claimed": "Staff claimed the hand-off",
     "replied": "Staff replied",

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from bot.desk.turns.resolutions import ANSWERS
+from agent.types import ANSWERS
 
 Grade = Literal[
     "contradicts", "useful_start", "nothing", "handed_off", "ungraded", "agrees", "no_reference", ""

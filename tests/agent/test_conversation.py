@@ -241,3 +241,34 @@ async def test_a_request_that_staff_will_see_is_not_told_that_nobody_can_come(st
     ask = await start(None)
     assert (await ask("Is it down?", is_handed_off=True)).closing
     assert not (await ask("Is it down?", is_handed_off=True, has_staff=True)).closing
+
+
+@pytest.mark.parametrize(
+    ("label", "review", "is_partial"),
+    [
+        ("PARTLY", "OK", True),
+        ("PARTLY", f"{DRAFT} I couldn't find whether euros are accepted.", True),
+        ("ANSWER", f"PARTLY: {DRAFT} I couldn't find whether euros are accepted.", True),
+        ("PARTLY", f"ANSWER: {DRAFT}", False),
+    ],
+)
+async def test_a_partial_answer_gives_the_contact_and_is_not_cached(
+    start, model, label, review, is_partial
+):
+    model.script(f"{label}: {DRAFT} I couldn't find anything about that.", review)
+    answer = await (await start(model, contact="care@kettle.example"))(f"{PRO} And in euros?")
+    assert answer.outcome == "docs" and answer.body.startswith("The Pro plan costs $2,999")
+    assert answer.is_partial == ("care@kettle.example" in answer.text) == is_partial
+    assert bool(answer.cache_key) != is_partial
+
+
+async def test_what_an_earlier_reply_said_cites_no_page_that_only_sounds_like_it(start, model):
+    told = "The reset link for dune-pottery was prolonged by 2 hours."
+    earlier = (Remark("a", "user", "Please prolong my reset link"), Remark("b", "assistant", told))
+    ask = await start(model)
+    model.script(f"ANSWER: {told}", "OK")
+    answer = await ask("By how much, again?", earlier=earlier)
+    assert (answer.body, answer.sources) == (told, ())
+    model.script("ANSWER: The reset link lasts for 2 hours.", "OK")
+    answer = await ask("How long does a reset link last?", earlier=earlier)
+    assert [source.path for source in answer.sources] == ["password.md"]

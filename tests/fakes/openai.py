@@ -53,7 +53,8 @@ class FakeOpenAI(LoopbackServer):
     A hand-off's summary is asked for in the background, so those requests are kept apart: they
     get the reply in `summary`, and are recorded in `summaries`. So are those that weigh a
     person's reply: they get `verdict`, and are recorded in `weighings`. Likewise `match` and
-    `matchings` for recognising a known problem, and `issue` and `issue_drafts`.
+    `matchings` for recognising a known problem, `issue` and `issue_drafts`, and `fit` and
+    `fittings` for whether a quotation fills a gap.
     """
 
     service, path = "openai", "/v1"
@@ -69,6 +70,7 @@ class FakeOpenAI(LoopbackServer):
         self.verdict, self.weighings = SKIP, []
         self.match, self.matchings = "NONE", []
         self.issue, self.issue_drafts = EMPTY, []
+        self.fit, self.fittings = "ANSWERS", []
         self.refused = []
         """Why each invalid request was refused."""
         self.most_at_once = 0
@@ -96,6 +98,7 @@ class FakeOpenAI(LoopbackServer):
         self.verdict, self.weighings = SKIP, []
         self.match, self.matchings = "NONE", []
         self.issue, self.issue_drafts = EMPTY, []
+        self.fit, self.fittings = "ANSWERS", []
         self.refused.clear()
         self.always, self.delay, self.most_at_once = None, 0.0, 0
         self.accepts_tools = self.accepts_images = True
@@ -158,6 +161,8 @@ class FakeOpenAI(LoopbackServer):
             return self.match, self.matchings
         if rules.startswith("Draft an issue"):
             return self.issue, self.issue_drafts
+        if rules.startswith("Decide whether a quotation"):
+            return self.fit, self.fittings
         return None, self.requests
 
     async def _summarise(self, body, render):

@@ -321,6 +321,52 @@ def test_a_hand_off_outlasts_forget_and_deletion_without_its_words(shared, offic
     assert "backups" not in card.text and "security hole" in card.text and "Resolve" in card.buttons
 
 
+def answer_in_part(office):
+    draft = f"PARTLY: You can get a full refund {REFUND_ANSWER}. I couldn't find whether in euros."
+    office.model.always = lambda body: "OK" if "<draft>" in str(body) else draft
+
+
+def test_the_open_half_of_a_question_in_an_auto_channel_reaches_staff(office, chat):
+    answer_in_part(office)
+    customer = Customer(chat, in_mode(office, chat, "auto"))
+    assert REFUND_ANSWER in customer.ask(f"{REFUND} And in euros?", mention=False).text
+    assert state(office, customer) == "waiting"
+    assert "in euros" in card_once_due(office, customer).text
+
+
+def test_a_partial_answer_offers_a_person_and_stays_a_gap_though_it_helped(office, chat):
+    answer_in_part(office)
+    customer = Customer(chat, direct=True)
+    reply = customer.ask(f"{REFUND} And in euros?")
+    assert REFUND_ANSWER in reply.text and "would like our team to look into it" in reply.text
+    assert state(office, customer) == "partly"
+    chat.press(customer.id, reply, "Helpful").wait_note()
+    assert state(office, customer) == "confirmed" and len(gaps_of(office, customer)) == 1
+
+
+def test_a_new_page_that_the_model_finds_beside_the_point_is_not_offered(shared, office):
+    chat = shared.chats["slack"]
+    customer = Customer(chat, direct=True)
+    office.model.always = "NOT_FOUND"
+    customer.ask("Do you sell branded umbrellas?")
+    office.settle(chat)
+    office.model.fit = "MISSES"
+    office.bot.write_page("umbrellas.md", "# Branded umbrellas\n\nWe lend branded umbrellas.")
+    office.reindex(chat)
+    ruled_out = "SELECT 1 FROM turns WHERE author = ? AND gap_baseline != ''"
+    wait_until(lambda: office.query(ruled_out, customer.id), "the model's verdict")
+    assert "We lend" in str(office.model.fittings) and not office.cards(
+        "gap is filled", "umbrellas"
+    )
+
+    office.model.fit = "ANSWERS"
+    office.bot.write_page("umbrellas.md", "# Branded umbrellas\n\nWe sell branded umbrellas.")
+    office.reindex(chat)
+    card = office.wait_card("A gap is filled", "umbrellas")
+    assert "We sell" in card.text
+    office.press(card, "Dismiss").wait_note()
+
+
 def test_sending_a_new_answer_to_those_waiting_ends_their_hand_off(shared, office):
     chat = shared.chats["slack"]
     customer = Customer(chat, direct=True)

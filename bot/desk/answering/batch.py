@@ -8,14 +8,13 @@ from sqlalchemy.orm import Session
 
 from agent.memory.customers import Customer
 from agent.message.intents import has_question_mark
-from agent.types import Answer, Remark
+from agent.types import ANSWERS, Answer, Remark
 from bot.desk.actions.proposals import news_for_memory
 from bot.desk.channels.modes import chosen_mode, mode_now, scope_of
 from bot.desk.guidance.rules import guidance_for
 from bot.desk.handoffs.sent import staff_replies
 from bot.desk.notices.notices import notices_for
 from bot.desk.policy import MESSAGE_CHARACTERS, Account, Mode, Policy
-from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.spend import spend_reached
 from bot.desk.turns.turns import place_of, post_before
 from bot.records.tables import Conversation, Job, Report, Turn
@@ -189,6 +188,7 @@ def combine(answers: Sequence[Answer]) -> Answer:
         sources=tuple(dict.fromkeys(source for answer in answers for source in answer.sources)),
         proposed=tuple(one for answer in answers for one in answer.proposed),
         report=next((answer.report for answer in answers if answer.report), answers[0].report),
+        omits_a_part=any(answer.is_partial for answer in answers),
         hands_off=any(answer.hands_off for answer in answers),
         steps=tuple(step for answer in answers for step in answer.steps),
         seconds=sum(answer.seconds for answer in answers),

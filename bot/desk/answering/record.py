@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.types import Answer, Step
+from agent.types import ANSWERS, Answer, Step
 from bot.desk.accounts import post_overview
 from bot.desk.actions.proposals import Proposals, refresh_all
 from bot.desk.answering.batch import Batch
@@ -21,7 +21,8 @@ from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition
 from bot.desk.triage.triage import Need
 from bot.desk.turns import states
-from bot.desk.turns.resolutions import ANSWERS
+from bot.desk.turns.history import note_event
+from bot.desk.turns.resolutions import IN_PART
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import HTTP, is_personal
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
@@ -104,7 +105,9 @@ class AnswerRecorder:
             Step(NOTICE, 0.0, text) for text, n in batch.notices.items() if n in response.notices
         ]
         states.record_answer(lead, replace(answer, steps=(*answer.steps, *led_by)), cost)
-        if answer.outcome == "unknown":
+        if answer.is_partial:
+            note_event(session, lead.id, IN_PART)
+        if answer.falls_short and answer.outcome != "tool":  # No page could tell of their account.
             states.note_gap(lead)
         recorded = ""
         if response.report:
@@ -208,7 +211,7 @@ class AnswerRecorder:
             return closing
         if is_rejection and answer.outcome != "chat":
             return HandoffMessage(self._offer_person(lead, "if_not_solved"))
-        if answer.outcome == "unknown" and has_staff:
+        if answer.falls_short and has_staff:
             return HandoffMessage(self._offer_person(lead, "ask_the_team"))
         return HandoffMessage(answer.closing)
 
@@ -232,10 +235,11 @@ class AnswerRecorder:
         elif batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
-            is_open = not is_settled or is_disputed
+            is_open = not is_settled or is_disputed or response.answer.is_partial
         else:
             is_watched = is_owed or (mode == "auto" and not lead.direct)
-            is_open = is_watched and lead.outcome in ("unknown", "error")
+            is_missed = lead.outcome in ("unknown", "error") or response.answer.is_partial
+            is_open = is_watched and is_missed
         if is_open or response.wants_action:
             self._handoffs.watch(session, lead, response.link)
         return HandoffMessage("")

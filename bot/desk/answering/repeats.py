@@ -6,14 +6,13 @@ from dataclasses import asdict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.types import Answer, Proposed
+from agent.types import ANSWERS, Answer, Proposed
 from bot.desk.customers import RECALLED, has_recalled
 from bot.desk.handoffs.reasons import Reason
 from bot.desk.replies.compose import Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.history import FIRST_REPLY
-from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import merged_turns, turn_id, versions_of
 from bot.records.tables import Event, Handoff, Proposal, Turn

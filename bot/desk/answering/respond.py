@@ -14,7 +14,7 @@ from agent.agent import Agent
 from agent.memory import Memory
 from agent.model.output import ReportKind
 from agent.phrases import reply_language
-from agent.types import Answer, Question, Step
+from agent.types import ANSWERS, Answer, Question, Step
 from bot.desk.actions.proposals import PROPOSED
 from bot.desk.alerts import Alerts
 from bot.desk.answering.accounts import instead_of_unknown
@@ -39,7 +39,7 @@ from bot.desk.problems.reporting import Reporting
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.reactions import Reaction
 from bot.desk.triage.triage import Need, Said, Triage
-from bot.desk.turns.resolutions import ANSWERS, IS_VOTED_DOWN
+from bot.desk.turns.resolutions import IS_VOTED_DOWN
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records, RecordsError, is_outage
@@ -145,6 +145,7 @@ class Responder:
             or wants_action
             or kind
             or need.reaction == "rejected"
+            or answer.is_partial
             or answer.outcome not in (*ANSWERS, "chat", "handoff")
         )
         link = await self.link(lead) if may_wait else ""

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from agent.memory import Memory
 from agent.memory.customers import Customer
 from agent.memory.removed import reworded
+from agent.types import ANSWERS
 from bot.desk.actions.proposals import refresh_all
 from bot.desk.actions.voiding import proposals_resting_on, void
 from bot.desk.chat.messages import Message
@@ -24,7 +25,6 @@ from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import find_outgoing
 from bot.desk.turns import states
-from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import merged_turns, place_of, question_of
 from bot.records.database import Records, lock_for_transaction

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent.agent import Agent
+from agent.gaps import misses
 from agent.types import Answer
 from bot.desk.announcing import Announcer, one_a_thread
 from bot.desk.chat.actions import Action, Note
@@ -26,6 +29,8 @@ from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import quoted_turns, revise
 from bot.desk.turns import states
+from bot.desk.turns.spend import charge_turn, spend_reached
+from bot.desk.turns.turns import question_of
 from bot.digest import digest
 from bot.records.database import Records
 from bot.records.tables import Offer, SavedAnswer, Turn
@@ -42,6 +47,7 @@ class FollowUps:
     _announcer: Announcer
     _replayer: Replayer
     _handoffs: Handoffs
+    _agent: Agent
 
     async def find_filled(self) -> None:
         replays_left = _MOST_REPLAYS
@@ -58,12 +64,26 @@ class FollowUps:
             if turn.id in filled:
                 continue
             answer = await self._replayer.quotation(turn)
-            if is_news(turn, answer):
+            if is_news(turn, answer) and not await self._is_ruled_out(turn, answer):
                 readers = await askers_answered(self._replayer, turns, turn, answer)
                 if await self._records.write(self._offer, gap, turn, answer, list(readers)):
                     break
                 filled.update(readers)
         return len(sample_turns)
+
+    async def _is_ruled_out(self, turn: Turn, answer: Answer) -> bool:
+        """Asks the model, if there is one, since a search also finds pages that are only near."""
+        if await self._records.read(spend_reached, self._policy.limits):
+            return False
+        question = await self._records.read(question_of, turn)
+        is_a_miss, used = await self._agent.consult(
+            partial(misses, question, turn.body, answer.body)
+        )
+        if used.model_calls:
+            await self._records.write(charge_turn, self._policy.limits, turn.id, used)
+        if is_a_miss:
+            await self._records.write(_rule_out, turn.id, answer)
+        return bool(is_a_miss)
 
     def _offer(
         self, session: Session, gap: str, turn: Turn, answer: Answer, readers: list[str]
@@ -158,6 +178,11 @@ def _sample_turns(turns: Sequence[Turn]) -> list[Turn]:
     turns = sorted(turns, key=lambda turn: not turn.waiting)
     distinct = {(turn.text, turn.channel): turn for turn in reversed(turns)}
     return [turn for turn in turns if turn in distinct.values()][:_REPLAYS_FOR_A_GAP]
+
+
+def _rule_out(session: Session, turn_id: str, answer: Answer) -> None:
+    for turn in locked_turns(session, [turn_id]):
+        states.rule_out(turn, answer_digest(answer))
 
 
 def _gaps_without_offer(session: Session) -> list[str]:

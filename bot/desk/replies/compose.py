@@ -7,11 +7,11 @@ from functools import partial
 from sqlalchemy.orm import Session
 
 from agent.phrases import Phrases, reply_language
+from agent.types import ANSWERS
 from bot.desk.chat.markup import shorten
 from bot.desk.chat.messages import Button
 from bot.desk.replies.outbox import Condition, say
 from bot.desk.turns import states
-from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.turns import is_personal, place_of
 from bot.records.tables import Turn
 

@@ -16,6 +16,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import Session, aliased
 
+from agent.types import ANSWERS
 from bot.desk.policy import Policy
 from bot.digest import digest
 from bot.records.jobs import subjects
@@ -32,13 +33,14 @@ RESOLUTIONS = {
     "reported": "Reported a bug or a wish",
     "closed": "Handed off, no reply here",
     "asked_back": "Asked for details, and heard no more",
+    "partly": "Answered in part",
     "unhelpful": "Not helpful, and not solved since",
     "nothing": "Got nothing",
 }
 """The title of each state. "Confirmed" means that the customer said so."""
-UNSOLVED = ["closed", "asked_back", "unhelpful", "nothing"]
-ANSWERS = ("docs", "web", "advice", "tool")
-"""The outcomes that answer a question."""
+UNSOLVED = ["closed", "asked_back", "partly", "unhelpful", "nothing"]
+IN_PART = "answered_in_part"
+"""The kind of event that marks an answer which left a part of the question open."""
 
 _RETRACTED = Turn.corrected & (Turn.reply == "") & ~Turn.erased
 IS_ANSWERED = Turn.outcome.in_(ANSWERS) & Turn.shown & ~_RETRACTED
@@ -46,6 +48,7 @@ WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
 """True of an answer that a customer saw, even if retracted since."""
 HANDED_OFF = select(Handoff.turn_id).correlate(None)
 """The ids of the turns that have a hand-off, open or not."""
+IS_IN_PART = Turn.id.in_(select(Event.turn_id).where(Event.kind == IN_PART))
 IS_VOTED_DOWN = Turn.id.in_(select(Vote.turn_id).where(~Vote.helpful))
 _IS_VOTED_UP = select(Vote.turn_id).where(Vote.turn_id == Turn.id, Vote.helpful).exists()
 _ID_LENGTH = len(digest())
@@ -210,6 +213,7 @@ def _resolution() -> ColumnElement[str]:
         (_in_conversation_of(select(Vote.turn_id).where(~Vote.helpful)), "unhelpful"),
         (was_approved, "person"),
         (Turn.id.in_(select(Proposal.turn_id).correlate(None)), "nothing"),
+        (IS_ANSWERED & IS_IN_PART, "partly"),
         (IS_ANSWERED, "assumed"),
         else_="nothing",
     )

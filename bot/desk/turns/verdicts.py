@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from agent.types import ANSWERS
 from bot.desk.turns import states
 from bot.desk.turns.history import VOTED, note_event
 from bot.desk.turns.resolutions import (
-    ANSWERS,
     IS_ANSWERED,
+    IS_IN_PART,
     IS_QUESTION,
     last_question,
     resolutions_of,
@@ -48,7 +49,8 @@ def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None
     if not helpful:
         states.note_gap(turn)
     elif voter == turn.author:
-        if turn.gap_state and turn.outcome != "unknown":
+        is_in_part = session.scalar(select(Turn.id).where(Turn.id == turn.id, IS_IN_PART))
+        if turn.gap_state and turn.outcome != "unknown" and not is_in_part:
             states.drop_gap(turn)
         if (last := last_question(session, turn.conversation)) and last.outcome in ANSWERS:
             last.resolution = _unsolved_beside(session, last)

@@ -125,7 +125,7 @@ def post_cards(session):
     page = [{"kind": "docs", "path": "a.md"}]
     turns = [asked(session, f"U{city}", city, sources=page, **gap) for city in ("Oslo", "Lima")]
     ids = [turn.id for turn in turns]
-    follow_ups = FollowUps(None, POLICY, None, None, None)
+    follow_ups = FollowUps(None, POLICY, None, None, None, None)
     follow_ups._offer(session, "g", turns[0], Answer("docs", "Yes."), ids)
     lost_sources._record(session, POLICY, dict.fromkeys(ids, True))
     set_flag(session, "digest", "2020-W01")

@@ -60,7 +60,8 @@ async def gaps(tmp_path, monkeypatch):
             replayer = Replayer(records, policy, knowledge, agent)
             composer = Composer(app.phrases)
             announcer = Announcer(policy, composer)
-            follow_ups = FollowUps(records, policy, announcer, replayer, Handoffs(policy, composer))
+            handoffs = Handoffs(policy, composer)
+            follow_ups = FollowUps(records, policy, announcer, replayer, handoffs, agent)
             yield Gaps(
                 records, knowledge, GapGrouper(records, knowledge, replayer), follow_ups, agent
             )

@@ -97,6 +97,7 @@ STORIES = {
     "waiting for an approval": [{"outcome": "tool"}, proposal("open")],
     "closed with no reply": [PERSON, handoff(resolved=True)],
     "asked_back": [{"outcome": "clarify"}],
+    "partly": [ANSWER, event("answered_in_part")],
     "unhelpful to its asker": [ANSWER, vote("U1", False)],
     "unhelpful to a colleague": [ANSWER, vote("U1", True), vote("U2", False)],
     "unhelpful, and the next answer is unrated": [ANSWER, vote("U1", False), ANSWER],
