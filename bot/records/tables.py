@@ -74,6 +74,7 @@ JobKind = Literal[
     "reply clock",
     "draft issue",
     "file issue",
+    "problem card",
     "clear status",
 ]
 DraftState = Literal["", "open", "sent", "edited", "discarded"]

@@ -31,7 +31,7 @@ _OF_ACCOUNTS = {
 """Each channel's kind, what the platform takes it for, and whose it is at first."""
 _CUSTOMERS_A_PLATFORM = 3
 _UNFINISHED = """SELECT 1 FROM jobs WHERE kind IN ('answer', 'amend', 'draft page', 'summary',
-'suggest answer', 'suggestions list', 'gap card', 'draft issue', 'clear status')
+'suggest answer', 'suggestions list', 'gap card', 'draft issue', 'problem card', 'clear status')
 OR subject IN (SELECT id FROM proposals WHERE state IN ('approved', 'done'))
 UNION SELECT 1 FROM outgoing WHERE pending"""
 

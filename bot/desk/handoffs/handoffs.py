@@ -113,6 +113,7 @@ class Handoffs:
         self._remind_later(session, handoff)
         since = turn.sent_at if reason.label == cards.UNANSWERED else handoff.opened_at
         start_clock(session, self._policy, turn, since)
+        cards.refresh_problems_later(session, handoff)
         sharing = on_card(session, handoff.card)
         if len(sharing) > 1:
             refresh_card(session, handoff.card)
@@ -251,6 +252,7 @@ class Handoffs:
 
     def resolve(self, session: Session, handoff: Handoff, actor: str) -> None:
         handoff.resolved_at = now()
+        cards.refresh_problems_later(session, handoff)
         set_silent(session, handoff.thread_key, False)
         turn = session.get_one(Turn, handoff.turn_id)
         if handoff.first_reply_at:

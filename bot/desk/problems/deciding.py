@@ -22,6 +22,7 @@ from bot.desk.problems.problems import (
     open_problem,
     problem_by_code,
     reports_of,
+    turns_of,
 )
 from bot.desk.trackers.tracker import Issue, open_tracker
 from bot.desk.turns import states
@@ -198,10 +199,12 @@ def _merge(session: Session, action: Action, into: str) -> Note:
     problem, other = locked[action.ref], locked[into]
     if not (problem and other) or problem is other or problem.state not in _OPEN:
         return unchanged(problem)
+    moved = turns_of(session, problem)
     session.execute(update(Report).where(Report.problem == problem.id).values(problem=other.id))
     other.workarounds = problem.workarounds | other.workarounds
     other.announced = False
     remove_problem(session, problem, f"{problem.id[:6]} has joined {other.id[:6]}.")
     draft_later(session, other)
     refresh_card(session, other)
+    cards.refresh_handoffs(session, moved)
     return Note(f"It has joined {other.id[:6]}, which is {cards.status(other)}")

@@ -54,6 +54,12 @@ class IssueDrafting:
     _platforms: Platforms
     _agent: Agent
 
+    @job("problem card")
+    def redraw(self, session: Session, job: Job) -> None:
+        """Redraws a problem's card, once a reporter's hand-off has been opened or resolved."""
+        if problem := find_problem(session, job.subject):
+            refresh_card(session, problem)
+
     @job("draft issue")
     async def draft(self, job: Job) -> float | None:
         if not (material := await self._records.read(_material, job.subject)):

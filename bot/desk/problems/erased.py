@@ -6,10 +6,10 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from bot.desk.handoffs.cards import ErasedBecause
-from bot.desk.problems.cards import card_key, refresh_card
-from bot.desk.problems.problems import draft_later, find_problem, reports_of
+from bot.desk.problems.cards import card_key, refresh_card, refresh_handoffs
+from bot.desk.problems.problems import draft_later, find_problem, reports_of, turns_of
 from bot.desk.replies.outbox import drop_quotes, find_outgoing, take_back
-from bot.records.tables import Problem, Quote, Report
+from bot.records.tables import Problem, Quote, Report, Turn
 
 _GONE = "This was erased, along with the messages that reported it."
 
@@ -37,6 +37,7 @@ def replace_report(session: Session, turn_id: str) -> None:
     if report := session.get(Report, turn_id):
         id = report.problem
         erase_reports(session, [turn_id], "deleted")
+        refresh_handoffs(session, [session.get_one(Turn, turn_id)])
         if session.get(Quote, (card_key(id), turn_id)):
             withdraw_draft(session, id, is_expired=False)
 
@@ -60,6 +61,8 @@ def remove_problem(session: Session, problem: Problem, why: str) -> None:
     if post := find_outgoing(session, card_key(problem.id)):
         take_back(session, post, why)
     drop_quotes(session, card_key(problem.id))
+    turns = turns_of(session, problem)
     session.execute(delete(Report).where(Report.problem == problem.id))
     session.delete(problem)
     session.flush()
+    refresh_handoffs(session, turns)

@@ -18,7 +18,7 @@ from bot.desk.chat.controls import every, job
 from bot.desk.chat.platform import Refused, Unreachable
 from bot.desk.policy import Policy
 from bot.desk.problems import cards
-from bot.desk.problems.problems import draft_later, find_problem
+from bot.desk.problems.problems import draft_later, find_problem, turns_of
 from bot.desk.trackers.tracker import CALL_SECONDS, Issue, NewIssue, Tracker, open_tracker
 from bot.logs import LogOnce
 from bot.records.database import Records
@@ -138,6 +138,8 @@ class Filing:
         if issue.state != was:
             problem.state = issue.state if issue.state in ("done", "not_planned") else "tracked"
             problem.detail, problem.checked_at = _ATTENTION.get(issue.state, ""), now()
+            if not was:  # It has just been linked.
+                cards.refresh_handoffs(session, turns_of(session, problem))
             if issue.state == "open":
                 cards.refresh_card(session, problem)
             else:
@@ -161,6 +163,7 @@ def _filed(session: Session, id: str, issue: Issue) -> None:
         problem.state, problem.detail, problem.checked_at = "tracked", "", now()
         problem.issue, problem.url, problem.issue_state = issue.key, issue.url, "open"
         cards.refresh_card(session, problem)
+        cards.refresh_handoffs(session, turns_of(session, problem))
 
 
 def _due(session: Session, tracker: str, seconds: float) -> Sequence[Problem]:

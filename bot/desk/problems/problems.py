@@ -48,6 +48,10 @@ def reports_of(session: Session, problem: Problem) -> Sequence[tuple[Report, Tur
     return session.execute(theirs.limit(_MOST_REPORTS)).all()
 
 
+def turns_of(session: Session, problem: Problem) -> list[Turn]:
+    return [turn for _, turn in reports_of(session, problem)]
+
+
 def ranked(session: Session, where: Iterable[ColumnElement[bool]] = ()) -> list[Ranked]:
     """Returns the problems with such reports: by people, then accounts, then the newest."""
     rows = select(Problem, Report.place, Turn.author, Turn.account).where(*where)
