@@ -14,7 +14,7 @@ from agent.agent import Agent
 from agent.message.intents import has_question_mark
 from agent.model.output import ReportKind
 from agent.reports import Known, recognise
-from agent.types import Answer
+from agent.types import ANSWERS, Answer
 from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Gaps, Matcher
 from bot.desk.gaps.names import names_differ
 from bot.desk.policy import Policy
@@ -23,7 +23,6 @@ from bot.desk.problems.erased import replace_report
 from bot.desk.problems.problems import draft_later, find_problem, open_problem
 from bot.desk.replies.compose import Composer
 from bot.desk.triage.triage import Triage
-from bot.desk.turns.resolutions import ANSWERS
 from bot.desk.turns.turns import HTTP, place_of
 from bot.records.database import Records
 from bot.records.tables import Problem, ProblemKind, Report, Turn
