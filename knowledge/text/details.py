@@ -24,6 +24,11 @@ SUSPECT = re.compile(
     r"\S*@\S+|\+?\d(?:[ ().-]{0,2}\d){5,}|(?<![!-~])(?=[!-~]*\d)[!-~]{20,}|[!-~]{40,}"
 )
 """Whatever might hold a contact or a key. It takes dates, paths and code too."""
+INTERNAL = re.compile(
+    r"(?a)(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d{1,3}){2}(?!\w|\.\d)"
+    r"|(?<![A-Za-z\d])(?!0x)(?=[A-Za-z\d]{16})(?:[A-Za-z]*+\d){4}[A-Za-z\d]*+"
+)
+"""Addresses on a private network, and opaque ids such as a session's. They name nobody."""
 _USUAL = (CONTACT, REFERENCE, LINK)
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.S)
 

@@ -56,7 +56,8 @@ def test_the_model_gets_a_logs_failures_without_what_points_to_the_customer(desk
     customer = Customer(desk.staff_chat)
     name = desk.staff_chat.name_of(customer.id)
     private = [name, "kim@customer.example", KEY, "intranet.customer.example"]
-    failure = "index out of range for {} {} with {} at https://{}/x".format(*private)
+    private += ["10.4.0.17", "9f3a1c77e0b24d6a8c51"]
+    failure = "index out of range for {} {} with {} at https://{}/x ({}, sid {})".format(*private)
     files = [log(failure), *(log("disk is full", f"{n}.log") for n in range(3))]
 
     customer.ask(CRASH.format("calendar"), files=files)

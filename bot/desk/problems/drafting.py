@@ -24,7 +24,7 @@ from bot.records.database import Records
 from bot.records.jobs import is_current
 from bot.records.tables import Job, Problem, Report, Turn
 from knowledge.text.anonymous import anonymous
-from knowledge.text.details import without
+from knowledge.text.details import INTERNAL, LEFT_OUT, without
 from knowledge.text.sentences import sentences
 from knowledge.text.words import STOP_WORDS, tokens
 
@@ -108,7 +108,8 @@ class IssueDrafting:
         # "Acme" for "Acme Rockets" too, unless the word is one of the docs' own.
         said = set(tokens("\n".join(texts))) - STOP_WORDS
         words = [w for w in said.intersection(tokens(" ".join(accounts))) if not is_public(w)]
-        return [without([*accounts, *words], text) for text in texts]
+        # A tracker may be public, and a log tells of the customer's network and sessions.
+        return [INTERNAL.sub(LEFT_OUT, without([*accounts, *words], text)) for text in texts]
 
 
 def _material(session: Session, id: str) -> _Material | None:
