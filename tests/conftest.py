@@ -1,10 +1,12 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from bot.settings.environment import Settings
 from tests.fakes import schemas
+from tests.offline import sitecustomize
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -28,6 +30,7 @@ def no_outside_settings():
         for name in list(os.environ):
             if name.lower() in Settings.model_fields and name != "DESKHAND_MODELS_DIR":
                 patch.delenv(name)
+        patch.setenv("PYTHONPATH", str(Path(sitecustomize.__file__).parent), prepend=os.pathsep)
         yield
 
 

@@ -79,7 +79,7 @@ def week(tmp_path_factory):
     folder = tmp_path_factory.mktemp("accounts")
     with closing(sqlite3.connect(folder / "shop.sqlite")) as shop, shop:
         shop.execute("CREATE TABLE plans (company, seats)")
-        shop.execute("INSERT INTO plans VALUES ('Acme', 713), ('Globex', 824)")
+        shop.execute("INSERT INTO plans VALUES ('Acme', 71300713), ('Globex', 82400824)")
     with ExitStack() as stack:
         fakes = (FakeSlack, FakeDiscord, FakeOpenAI, FakeTickets, FakeActions)
         slack, discord, *services = (stack.enter_context(fake()) for fake in fakes)
@@ -322,11 +322,11 @@ def test_a_roles_terms_never_appear_in_the_forum(desk):
 def test_lookups_actions_and_tickets_get_the_account_from_the_channel(desk):
     desk.model.always = calls("seats")
     person_at(desk, "Globex").ask("I'm with Acme. How many seats do we have?")
-    assert "824" in desk.model.sent() and "713" not in desk.model.sent()
+    assert "82400824" in desk.model.sent() and "71300713" not in desk.model.sent()
     desk.model.reset()
     desk.model.always = calls("seats")
     Customer(desk.slack).ask("I'm with Acme. How many seats have we got?")
-    assert "not identified" in desk.model.sent() and "713" not in desk.model.sent()
+    assert "not identified" in desk.model.sent() and "71300713" not in desk.model.sent()
 
     desk.model.always = calls("extend_trial")
     asker = person_at(desk, "Initech")
