@@ -102,4 +102,7 @@ def _answer(body, repeated):
     if any(topic in asked and topic not in sources for topic in _NOT_IN_THE_DOCS):
         return "NOT_FOUND"
     found = default_reply(body)
-    return found if found == "NOT_FOUND" else f"{found} You may also care about {repeated}."
+    if found == "NOT_FOUND":
+        return found
+    label = "PARTLY: " if "refund" in asked.lower() else ""
+    return f"{label}{found} You may also care about {repeated}."
