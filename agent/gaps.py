@@ -1,5 +1,6 @@
 """Has the model judge whether a quotation from the docs answers a question."""
 
+import re
 from typing import TYPE_CHECKING
 
 from agent.message.attachments import excerpt
@@ -29,4 +30,4 @@ async def misses(
         "quotation": quotation,
     }
     said = await ask(RULES, material, model, meter, _VERDICT_TOKENS)
-    return said.strip("*`\"'. \n").upper() == "MISSES"
+    return bool(re.match(r"\W*MISSES\b", said, re.IGNORECASE))

@@ -31,7 +31,8 @@ Say which part you couldn't find. {next}
 Begin with one of these labels, which the customer won't see, then write the reply:
 ANSWER: the sources answer it
 PARTLY: they answer a part, but another thing that was asked only we could know, and they don't \
-say{advice_label}
+say. Add a line `LEFT_OPEN:` with the words of their message that ask it, copied \
+exactly{advice_label}
 CLARIFY: you can't help without more details, so you ask what a good engineer would
 NOT_FOUND COMPANY: only we could know it, and the sources don't say
 NOT_FOUND GENERAL: the sources lack it, and it is general knowledge or about others' products\

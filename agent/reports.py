@@ -27,7 +27,8 @@ TITLE: what fails or is wished for, in at most 12 words
 BODY: in at most 150 words. For a bug: steps, expected, actual, version and system, each on a line \
 of its own. For a request: what is wanted, and why. Copy error messages exactly.
 Use only what the reports say, and write "not given" for what they lack. Leave out each (…), and \
-all that points to a customer: names, companies, their projects, data, ids, plans and terms."""
+all that points to a customer: names, companies, their projects, data, files, ids, plans and \
+terms, also inside an error message."""
 _DRAFTED = re.compile(r"(?is)\A\W*TITLE\**:\**(.*?)\n\W*BODY\**:\**(.*)")
 _REPORT_CHARACTERS = 3000
 _RECOGNISING_SECONDS = 15.0

@@ -119,6 +119,8 @@ class Answer:
     proposed: tuple[Proposed, ...] = ()
     omits_a_part: bool = False
     """The model left open a part of the question that only the company could answer."""
+    open_part: str = ""
+    """That part as the model copied it from the question, unchecked."""
     hands_off: bool = False
     """The model passes the conversation on to staff."""
     report: ReportKind | None = None
@@ -176,4 +178,5 @@ class Answer:
             "sources": [asdict(source) for source in self.sources],
             "confidence": round(self.confidence, 4),
             "model_calls": self.model_calls,
+            **({"partial": True} if self.is_partial else {}),
         }

@@ -79,6 +79,7 @@ _LATER_LABEL = re.compile(rf"(?<=\n\n)(?!ADVICE|NOT_FOUND){_LABEL}:\s*")
 _ADVICE = re.compile(
     r"(?:^|(?<=[.!?。] )|(?<=。))[*#]* ?ADVICE\b\**(?:[:：]\**|$)\s*", re.MULTILINE
 )
+_LEFT_OPEN = re.compile(r"[*`]*\bLEFT_OPEN[*`]*[:：][*` ]*(.*)\n?")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\ud800-\udfff]|\ufffd{3}")
 _REPEATED = re.compile(r"(.{1,200}?)\1{3,}", re.DOTALL)
 _LAYOUT = re.compile(r"[\s\d=*#|:+~._/\\\u2014\u2500-\u259f-]+")
@@ -103,6 +104,8 @@ class Draft:
     """What a hand-off reports, if it is no more than a bug or a request."""
     omits_a_part: bool = False
     """It leaves open a part that only the company could answer."""
+    open_part: str = ""
+    """That part, as it says that the customer worded it."""
 
 
 def without_reasoning(written: str) -> str:
@@ -117,7 +120,8 @@ def read_draft(written: str, known: str = "") -> Draft:
     text = _MARKUP.sub("", _COPIED_INPUT.sub("", _FORGED_SOURCE.sub("", text[len(lead) :])))
     text = _PARAGRAPH.sub(lambda found: found["text"] or found[0], text).strip()
     written = _ECHO.sub("", _SOURCE_LIST.sub("", text)).strip()
-    text, marks = _take_marks(written, known)
+    left_open = _LEFT_OPEN.search(written)
+    text, marks = _take_marks(_LEFT_OPEN.sub("", written), known)
     text = _LATER_LABEL.sub("", _SOURCE_LIST.sub("", text)).strip()
     labels = re.findall(r"[A-Z_]+", lead.upper())
     kind: Kind = next((_KINDS[label] for label in _KINDS if label in labels), "plain")
@@ -143,6 +147,7 @@ def read_draft(written: str, known: str = "") -> Draft:
         f"{lead}{written}".strip(),
         "bug" if "BUG" in labels else "request" if "REQUEST" in labels else "",
         "PARTLY" in labels,
+        left_open[1].strip(' "“”*`') if left_open else "",
     )
 
 

@@ -65,6 +65,7 @@ def _read_review(written: str, state: State, run: Run) -> State:
         review = replace(review, kind=draft.kind, report=draft.report)
     if review.kind == "plain":
         review = replace(review, omits_a_part=draft.omits_a_part)
+    review = replace(review, open_part=review.open_part or draft.open_part)
     after = judge(replace(review, marks=review.marks or draft.marks), grounds)
     if _only_repeats(before, after):
         return State(review="unusable", note="repeated the draft, which is no approval")

@@ -17,7 +17,8 @@ from knowledge.text.masking import MASK
 async def reply(state: State, run: Run) -> State:
     given = replace(state["reply"], sources=tuple(dict.fromkeys(state["reply"].sources)))
     if verdict := state.get("correction") or state.get("verdict"):
-        given = replace(given, omits_a_part=verdict.draft.omits_a_part)
+        draft = verdict.draft
+        given = replace(given, omits_a_part=draft.omits_a_part, open_part=draft.open_part)
     is_stranded = run.question.is_handed_off and not run.question.has_staff
     if given.falls_short or is_stranded:
         given = replace(given, closing=await _how_to_reach_us(given, state, run))

@@ -68,6 +68,7 @@ class Reply(BaseModel):
     sources: list[Source]
     confidence: float = Field(description="The estimated chance that the docs hold the answer.")
     model_calls: int
+    partial: bool = Field(False, description="Only if a part of the question is left open.")
     actions: list[ProposedAction] = Field(
         [], description="Only if staff were asked to approve any."
     )

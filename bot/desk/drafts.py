@@ -43,7 +43,7 @@ class Drafts:
         if turn is None:
             return _DECIDED
         if session.get_one(Conversation, turn.thread_key).silent:
-            return Note("A person has taken over that conversation. Use Edit to send this anyway.")
+            return Note("That conversation is now with staff. Use Edit to send this anyway.")
         if has_ended_notice(session, turn):
             return Note("Its notice has ended. Use Edit to take that out, or Discard.")
         return self._send(session, action, turn, "sent")

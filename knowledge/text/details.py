@@ -26,6 +26,7 @@ SUSPECT = re.compile(
 """Whatever might hold a contact or a key. It takes dates, paths and code too."""
 INTERNAL = re.compile(
     r"(?a)(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d{1,3}){2}(?!\w|\.\d)"
+    r"|(?<![\w:])[fF][cdeCDE][0-9a-fA-F]{2}:[0-9a-fA-F:]{2,36}|(?<==)[\w+/-]{16,}"
     r"|(?<![A-Za-z\d])(?!0x)(?=[A-Za-z\d]{16})(?:[A-Za-z]*+\d){4}[A-Za-z\d]*+"
 )
 """Addresses on a private network, and opaque ids such as a session's. They name nobody."""

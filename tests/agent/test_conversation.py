@@ -259,7 +259,7 @@ async def test_a_partial_answer_gives_the_contact_and_is_not_cached(
     answer = await (await start(model, contact="care@kettle.example"))(f"{PRO} And in euros?")
     assert answer.outcome == "docs" and answer.body.startswith("The Pro plan costs $2,999")
     assert answer.is_partial == ("care@kettle.example" in answer.text) == is_partial
-    assert bool(answer.cache_key) != is_partial
+    assert bool(answer.cache_key) != is_partial == answer.as_json().get("partial", False)
 
 
 async def test_what_an_earlier_reply_said_cites_no_page_that_only_sounds_like_it(start, model):

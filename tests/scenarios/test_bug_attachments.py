@@ -56,8 +56,9 @@ def test_the_model_gets_a_logs_failures_without_what_points_to_the_customer(desk
     customer = Customer(desk.staff_chat)
     name = desk.staff_chat.name_of(customer.id)
     private = [name, "kim@customer.example", KEY, "intranet.customer.example"]
-    private += ["10.4.0.17", "9f3a1c77e0b24d6a8c51"]
-    failure = "index out of range for {} {} with {} at https://{}/x ({}, sid {})".format(*private)
+    private += ["10.4.0.17", "9f3a1c77e0b24d6a8c51", "fd12:3456:789a:1::5", "AbCdEfGhIjKlMnOp"]
+    failure = "index out of range for {} {} with {} at https://{}/x ".format(*private[:4])
+    failure += "({}, sid {}, {}, cookie={})".format(*private[4:])
     files = [log(failure), *(log("disk is full", f"{n}.log") for n in range(3))]
 
     customer.ask(CRASH.format("calendar"), files=files)
@@ -97,10 +98,11 @@ def remove_files(chat, said):
         chat.world.locate(said)["attachments"] = []
 
 
-def test_without_the_models_draft_only_the_failures_are_added(desk):
+def test_without_the_models_draft_no_log_is_quoted(desk):
     desk.model.issue = "Nothing of use."
     Customer(desk.staff_chat).ask(CRASH.format("billing"), files=[log("no ledger was found")])
-    assert "queue is idle" not in desk.wait_card("billing", "no ledger was found").text
+    wait_until(lambda: desk.query("SELECT 1 FROM problems WHERE body LIKE '%billing%'"), "a draft")
+    assert not desk.query("SELECT 1 FROM problems WHERE body LIKE '%ledger%'")
 
 
 def test_at_last_a_logs_words_go_with_the_retention_period(desk):

@@ -144,7 +144,7 @@ def test_a_draft_is_held_once_a_person_has_taken_over(office, chat):
     customer, card = drafted(office, chat)
     chat.say(office.staff_on[chat], customer.channel, "No refund, sorry", thread=customer.thread)
     office.settle(chat)
-    assert "taken over" in office.press(card, "Send").wait_note()
+    assert "now with staff" in office.press(card, "Send").wait_note()
     assert customer.replies() == []
 
 

@@ -104,5 +104,6 @@ def _answer(body, repeated):
     found = default_reply(body)
     if found == "NOT_FOUND":
         return found
-    label = "PARTLY: " if "refund" in asked.lower() else ""
-    return f"{label}{found} You may also care about {repeated}."
+    found += f" You may also care about {repeated}."
+    is_partial = "refund" in asked.lower()
+    return f"PARTLY: {found}\nLEFT_OPEN: {asked.splitlines()[0][-40:]}" if is_partial else found

@@ -189,6 +189,7 @@ def combine(answers: Sequence[Answer]) -> Answer:
         proposed=tuple(one for answer in answers for one in answer.proposed),
         report=next((answer.report for answer in answers if answer.report), answers[0].report),
         omits_a_part=any(answer.is_partial for answer in answers),
+        open_part=next((answer.open_part for answer in answers if answer.is_partial), ""),
         hands_off=any(answer.hands_off for answer in answers),
         steps=tuple(step for answer in answers for step in answer.steps),
         seconds=sum(answer.seconds for answer in answers),

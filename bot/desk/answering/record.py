@@ -21,8 +21,7 @@ from bot.desk.replies.compose import Composer
 from bot.desk.replies.outbox import Condition
 from bot.desk.triage.triage import Need
 from bot.desk.turns import states
-from bot.desk.turns.history import note_event
-from bot.desk.turns.resolutions import IN_PART
+from bot.desk.turns.open_parts import note_open_part
 from bot.desk.turns.spend import add_spend
 from bot.desk.turns.turns import HTTP, is_personal
 from bot.desk.turns.verdicts import confirmable, record_rejection, record_solved
@@ -106,7 +105,7 @@ class AnswerRecorder:
         ]
         states.record_answer(lead, replace(answer, steps=(*answer.steps, *led_by)), cost)
         if answer.is_partial:
-            note_event(session, lead.id, IN_PART)
+            note_open_part(session, lead, answer.open_part)
         if answer.falls_short and answer.outcome != "tool":  # No page could tell of their account.
             states.note_gap(lead)
         recorded = ""
@@ -228,6 +227,7 @@ class AnswerRecorder:
             closing = self._handoffs.start(session, lead, reason)
             return HandoffMessage("") if mode == "draft" else closing
         is_owed = bool(self._policy.account(lead.account).reply_minutes)
+        is_partial = response.answer.is_partial and mode != "draft"  # Staff read a draft anyway.
         if report := response.report:
             # Without a model it may be a question, and an account with a target is owed a person.
             is_doubted = not report.by_model and mode == "auto" and lead.outcome != "docs"
@@ -235,11 +235,10 @@ class AnswerRecorder:
         elif batch.unasked:
             is_settled = lead.outcome in ("docs", "chat") or response.answer.proposed
             is_disputed = response.need.reaction == "rejected"
-            is_open = not is_settled or is_disputed or response.answer.is_partial
+            is_open = not is_settled or is_disputed or is_partial
         else:
             is_watched = is_owed or (mode == "auto" and not lead.direct)
-            is_missed = lead.outcome in ("unknown", "error") or response.answer.is_partial
-            is_open = is_watched and is_missed
+            is_open = is_watched and (is_partial or lead.outcome in ("unknown", "error"))
         if is_open or response.wants_action:
             self._handoffs.watch(session, lead, response.link)
         return HandoffMessage("")

@@ -13,6 +13,7 @@ from bot.desk.replies.compose import Composer, reply_key
 from bot.desk.replies.outbox import find_outgoing, revise
 from bot.desk.turns import states
 from bot.desk.turns.history import FIRST_REPLY
+from bot.desk.turns.open_parts import open_parts
 from bot.desk.turns.states import IS_WATCHED
 from bot.desk.turns.turns import merged_turns, turn_id, versions_of
 from bot.records.tables import Event, Handoff, Proposal, Turn
@@ -36,10 +37,13 @@ def settle_edit(
         each.message_id == turn.message_id for each in (earlier, *merged_turns(session, earlier))
     )
     is_personal = any(step.is_personal for step in answer.steps)
-    if not _was_said(session, earlier, turn, answer, reason):
+    # An open part has a closing line, a gap and a timer, which only a new reply brings.
+    was_partial = bool(open_parts(session, [earlier.id]))
+    if was_partial != answer.is_partial or not _was_said(session, earlier, turn, answer, reason):
         if not is_alone:
             return None
-        if is_personal or not (composer and _update_in_place(session, composer, earlier, answer)):
+        is_new = is_personal or was_partial or answer.is_partial
+        if is_new or not (composer and _update_in_place(session, composer, earlier, answer)):
             states.drop_gap(earlier)  # It is the edit that waits now, if anything does.
             return None
     states.merge(turn, earlier)

@@ -25,6 +25,7 @@ from bot.desk.handoffs.erased import erase_summaries
 from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import find_outgoing
 from bot.desk.turns import states
+from bot.desk.turns.open_parts import forget_open_part
 from bot.desk.turns.states import IS_QUEUED
 from bot.desk.turns.turns import merged_turns, place_of, question_of
 from bot.records.database import Records, lock_for_transaction
@@ -54,6 +55,7 @@ def reword(
     has_lost_words = any(_words(turn.text, turn.files) not in new for turn in versions)
     for turn in versions:
         _replace(session, turn, message, files, is_read_again)
+        forget_open_part(session, turn)
         if is_read_again and not (turn.merged_into or _answers_others(session, turn, ids)):
             _take_back_unsent(session, turn)
     for thread_key in thread_keys:

@@ -29,8 +29,8 @@ from bot.desk.handoffs.handoffs import Handoffs
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import quoted_turns, revise
 from bot.desk.turns import states
+from bot.desk.turns.open_parts import open_question
 from bot.desk.turns.spend import charge_turn, spend_reached
-from bot.desk.turns.turns import question_of
 from bot.digest import digest
 from bot.records.database import Records
 from bot.records.tables import Offer, SavedAnswer, Turn
@@ -75,7 +75,7 @@ class FollowUps:
         """Asks the model, if there is one, since a search also finds pages that are only near."""
         if await self._records.read(spend_reached, self._policy.limits):
             return False
-        question = await self._records.read(question_of, turn)
+        question = await self._records.read(open_question, turn)
         is_a_miss, used = await self._agent.consult(
             partial(misses, question, turn.body, answer.body)
         )

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.markup import inline
 from bot.desk.chat.messages import Button, Place
 from bot.desk.replies.lists import MOST_ITEMS, Item, ShortList, has_post, lock_list, show_list
-from bot.desk.turns.turns import questions_of
+from bot.desk.turns.open_parts import open_questions
 from bot.records.tables import Turn
 
 GAPS = "gaps"
@@ -54,7 +54,7 @@ def turns_in(session: Session, *gaps: str) -> Sequence[Turn]:
 def examples(session: Session, gaps: Sequence[Gap], count: int) -> list[list[str]]:
     """Returns each gap's first few wordings."""
     first = [_sample(gap, count) for gap in gaps]
-    texts = questions_of(session, [id for ids in first for id in ids])
+    texts = open_questions(session, [id for ids in first for id in ids])
     return [list(dict.fromkeys(texts[id] for id in ids))[:count] for ids in first]
 
 

@@ -11,7 +11,8 @@ from bot.desk.chat.controls import job
 from bot.desk.gaps.matching import COMPARED_CHARACTERS, COMPARED_QUESTIONS, Matcher
 from bot.desk.gaps.replay import Replayer, answer_digest
 from bot.desk.turns import states
-from bot.desk.turns.turns import find_turn, questions_of
+from bot.desk.turns.open_parts import open_questions
+from bot.desk.turns.turns import find_turn
 from bot.records.database import Records
 from bot.records.jobs import add_job
 from bot.records.tables import Job, Offer, Turn
@@ -55,7 +56,7 @@ class GapGrouper:
 def _new_gaps(session: Session) -> list[tuple[Turn, str]]:
     new = select(Turn).where(Turn.gap_state == "new").order_by(Turn.sent_at).limit(_AT_A_TIME)
     turns = session.scalars(new).all()
-    texts = questions_of(session, [turn.id for turn in turns])
+    texts = open_questions(session, [turn.id for turn in turns])
     return [(turn, texts[turn.id][:COMPARED_CHARACTERS]) for turn in turns]
 
 
@@ -63,7 +64,7 @@ def _latest_gaps(session: Session) -> dict[str, list[str]]:
     query = select(Turn.id, Turn.gap).where(Turn.gap_state == "open").order_by(Turn.sent_at.desc())
     latest = dict(session.execute(query.limit(COMPARED_QUESTIONS)).all())
     gaps = defaultdict(list)
-    for id, text in questions_of(session, list(latest)).items():
+    for id, text in open_questions(session, list(latest)).items():
         gaps[latest[id]].append(text[:COMPARED_CHARACTERS])
     return gaps
 

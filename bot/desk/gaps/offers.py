@@ -10,7 +10,8 @@ from bot.desk.chat.markup import bullets, inline
 from bot.desk.chat.messages import Button
 from bot.desk.policy import Policy
 from bot.desk.replies import outbox
-from bot.desk.turns.turns import find_turn, question_of
+from bot.desk.turns.open_parts import open_question
+from bot.desk.turns.turns import find_turn
 from bot.records.database import insert_new
 from bot.records.tables import Conversation, Offer, SavedAnswer, Turn
 
@@ -50,7 +51,7 @@ def offer_card(session: Session, offer: Offer, turns: Sequence[Turn], answer: st
     waiting = [turn for turn in turns if turn.waiting]
     outbox.note_quoted(session, offer_key(offer), [turn.id for turn in waiting])
     lines = [
-        inline(question_of(session, turn))
+        inline(open_question(session, turn))
         + " (a person has taken over there)" * session.get_one(Conversation, turn.thread_key).silent
         for turn in one_a_thread(waiting)
     ]

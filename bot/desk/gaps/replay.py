@@ -10,7 +10,7 @@ from agent.agent import Agent
 from agent.types import Answer, Question
 from bot.desk.channels.modes import scope_of
 from bot.desk.policy import Policy
-from bot.desk.turns.turns import question_of
+from bot.desk.turns.open_parts import open_question
 from bot.digest import digest
 from bot.records.database import Records
 from bot.records.tables import Turn
@@ -55,7 +55,7 @@ class Replayer:
         )
         earlier = session.scalars(before.order_by(Turn.sent_at.desc()).limit(_EARLIER_TURNS)).all()
         return (
-            question_of(session, turn),
+            open_question(session, turn),
             list(earlier)[::-1],
             scope_of(session, self.policy, turn),
         )

@@ -14,6 +14,7 @@ from bot.desk.handoffs.summary import suggestion_buttons, summary_text
 from bot.desk.policy import PRIORITIES, URGENT, Policy, Route
 from bot.desk.replies.compose import reply_key
 from bot.desk.replies.outbox import Card, find_outgoing, revise, say
+from bot.desk.turns.open_parts import open_parts
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.platforms import title_of
 from bot.records.jobs import add_job
@@ -320,7 +321,10 @@ def _what_was_tried(session: Session, turn: Turn) -> str:
     if turn.outcome in _TRIED and not turn.shown and find_outgoing(session, reply_key(turn)):
         return "could not post its reply"
     titles = ", ".join(dict.fromkeys(inline(source["title"], 50) for source in turn.sources[:3]))
-    return _TRIED.get(turn.outcome, "passed it on") + (f": {titles}" if titles else "")
+    tried = _TRIED.get(turn.outcome, "passed it on") + (f": {titles}" if titles else "")
+    if (part := open_parts(session, [turn.id]).get(turn.id)) is not None:
+        tried += f", but left {inline(part, 120) if part else 'a part'} open"
+    return tried
 
 
 def status(handoff: Handoff) -> str:

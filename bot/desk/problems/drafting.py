@@ -8,7 +8,7 @@ from functools import partial
 from sqlalchemy.orm import Session
 
 from agent.agent import Agent
-from agent.message.attachments import excerpt, trouble_lines
+from agent.message.attachments import excerpt
 from agent.reports import draft_issue
 from bot.desk.chat.controls import job
 from bot.desk.chat.logged_in import Platforms
@@ -32,7 +32,6 @@ _REPORTS = 6
 _READ_CHARACTERS = 6000
 _FILES_CHARACTERS = 2500
 """What the model is shown of all the files together."""
-_FAILURES = 3
 _MOST_DRAFTS = 6
 """By the model, for one problem. Later reports are only counted."""
 
@@ -70,7 +69,7 @@ class IssueDrafting:
         shown = [*texts, *(f"Attached to a report:\n{file}" for file in files)]
         written = await self._by_model(material, shown) if any(shown) else None
         # The model may have put together what the cleaning left in pieces.
-        drafted = written or _as_said(texts, files)
+        drafted = written or _as_said(texts)
         title, body = await asyncio.to_thread(self._cleaned, drafted, names)
         return await self._records.write(_store, job, material, title, body)
 
@@ -139,13 +138,13 @@ def _may_change(problem: Problem) -> bool:
     return problem.state == "new" and not problem.is_edited and problem.drafts < _MOST_DRAFTS
 
 
-def _as_said(texts: Sequence[str], files: Sequence[str]) -> tuple[str, str]:
-    """With no model, the title is the first sentence that says something, and the body is the
-    reports with the first failures in their files."""
+def _as_said(texts: Sequence[str]) -> tuple[str, str]:
+    """With no model, the title is the first sentence that says something.
+
+    No file is quoted, since only a model can tell a customer's data in a log from the failure.
+    """
     said = [sentence for line in texts[0].splitlines() for sentence in sentences(line)]
-    failures = "\n".join(trouble_lines("\n".join(files))[:_FAILURES])
-    body = "\n\n".join([*texts, failures])
-    return next((s for s in said if len(s.encode()) > 20), texts[0]), body
+    return next((s for s in said if len(s.encode()) > 20), texts[0]), "\n\n".join(texts)
 
 
 def _store(session: Session, job: Job, read: _Material, title: str, body: str) -> float | None:
