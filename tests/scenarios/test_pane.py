@@ -116,6 +116,19 @@ def test_a_title_has_no_secret_and_loses_what_is_edited_out_or_deleted(pane):
     wait_until(lambda: session.title == "…", "the title to go")
 
 
+def test_a_title_follows_an_edit_after_its_writer_was_forgotten(pane):
+    _, slack, _ = pane
+    customer = Customer(slack, direct=True)
+    customer.ask(f"I'm Ingrid. {REFUND}")
+    session = slack.methods.sessions[customer.said.id]
+    wait_until(lambda: session.title, "a title")
+    slack.command(customer.id, customer.channel, "/deskhand forget").wait_note(2)
+
+    slack.edit(customer.said, REFUND)
+
+    wait_until(lambda: session.title == REFUND, "the new title")
+
+
 def test_staff_reply_in_the_thread_and_no_status_shows_while_they_have_it(pane):
     office, slack, _ = pane
     customer = Customer(slack, direct=True)

@@ -23,7 +23,8 @@ class PaneThreads:
         if not message.direct or message.place.thread:
             return message
         # The pane may have been turned on or off since an edited message was sent.
-        if message.edited_at and (versions := await self._records.read(stored_versions, message)):
+        versions = await self._records.read(stored_versions, message) if message.edited_at else ()
+        if versions and not versions[0].erased:  # An erased turn has lost its thread.
             thread = versions[0].thread
         elif await self._platforms.has_pane(message):
             # A hand-off from before then goes on at the top of the DM.
