@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
 from bot.desk.turns.history import FIRST_REPLY, VOTED
-from bot.desk.turns.resolutions import IS_QUESTION
+from bot.desk.turns.resolutions import IN_PART, IS_QUESTION
 from bot.desk.turns.verdicts import SOLVED_EVENTS
 from bot.records.tables import Event, Handoff, Turn, Vote
 
@@ -21,7 +21,7 @@ _EVENTS = {
     "discarded": "Staff discarded the draft",
     "corrected": "Staff corrected the reply",
     "retracted": "Staff retracted the reply",
-    "answered_in_part": "A part of the question was left open",
+    IN_PART: "A part of the question was left open",
     "followed_up": "Staff sent a new answer",
     "claimed": "Staff claimed the hand-off",
     "replied": "Staff replied",
@@ -53,6 +53,7 @@ _EDITED = "Customer, as edited later"
 Side = Literal["customer", "bot", "staff", "up", "down"]
 _SIDES: dict[str, Side] = {
     "rated": "customer",
+    IN_PART: "customer",
     "rejected": "down",
     **dict.fromkeys(SOLVED_EVENTS.values(), "up"),
     "action_proposed": "bot",

@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from bot.desk.turns.history import change_reply, note_event
+from bot.desk.turns.open_parts import note_open_part
 from bot.desk.turns.verdicts import record_rejection, record_vote
 from bot.records.tables import Handoff, Turn, Vote, now
 from tests.bot.insights.conftest import drawn, store, words
@@ -90,3 +91,11 @@ def test_a_reply_is_rendered_and_a_question_stays_as_typed(records):
     assert reply.xpath(".//strong/text() | .//code/text()") == ["Pro", "5"]
     assert reply.xpath(".//ol/li/a/@href") == ["https://a.example/p"]
     assert not reply.xpath(".//img | .//b") and "<b>" in reply.text_content()
+
+
+def test_an_open_part_is_the_customers_words_and_shows_as_typed(records):
+    part = "Is there **a** [discount](https://evil.example)?"
+    store(records, turn(id="t", author="U1", text=f"Price? {part}", reply="Five."))
+    with records.transaction() as session:
+        note_open_part(session, session.get_one(Turn, "t"), part)
+    assert f"A part of the question was left open {part}" in told(records, "t")
