@@ -264,6 +264,7 @@ async def test_routes_notices_and_reports_match_by_meaning(triage):
     for text, label, topic in (
         ("You charged me TWICE in December. This is theft.", "billing_dispute", ""),
         ("We can't sign in at all. What credit do we get?", "outage", ""),
+        ("I can't sign in to my account", "person", ""),
         ("My password is rejected, get me a real person", "person", ""),
         ("somebody hacked me", "account_takeover", "security"),
     ):
