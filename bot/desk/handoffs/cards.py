@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from agent.memory.customers import Recollection
 from bot.desk.chat.markup import block, bullets, inline, open_link
 from bot.desk.chat.messages import Button, Place
+from bot.desk.handoffs.problem_links import also_reported
 from bot.desk.handoffs.summary import suggestion_buttons, summary_text
 from bot.desk.policy import PRIORITIES, URGENT, Policy, Route
 from bot.desk.replies.compose import reply_key
@@ -17,8 +18,7 @@ from bot.desk.replies.outbox import Card, find_outgoing, revise, say
 from bot.desk.turns.open_parts import open_parts
 from bot.desk.turns.turns import HTTP, SAME_VISIT, is_personal, merged_turns, question_of
 from bot.platforms import title_of
-from bot.records.jobs import add_job
-from bot.records.tables import Handoff, Outgoing, Problem, Proposal, Report, Turn
+from bot.records.tables import Handoff, Outgoing, Proposal, Turn
 
 OUTAGE, UNANSWERED = "outage", "unanswered"
 """The labels of the hand-offs that share a card."""
@@ -26,7 +26,6 @@ ON_ONE_CARD = 50
 ErasedBecause = Literal["deleted", "forgotten", "expired"]
 
 _SHOWN_TURNS = 3
-_SHOWN_PROBLEMS = 2
 _ONE_MESSAGE = 1900
 """A card's most characters. One that outgrew a Discord message would go on far below."""
 _SUMMARY_ERASED = "This summary was erased, because a message that it drew on changed or is gone."
@@ -235,7 +234,7 @@ def card_text(session: Session, handoffs: Sequence[Handoff]) -> str:
     if len(handoffs) > 1:
         what = "reports of an outage" if first.label == OUTAGE else "requests have had no answer"
         lines = [
-            summary(session, handoff) + _also_reported(session, handoff, " · ")
+            summary(session, handoff) + also_reported(session, handoff, " · ")
             for handoff in handoffs[:ON_ONE_CARD]
         ]
         more = f"\n… and {len(handoffs) - len(lines)} more" * (len(handoffs) > len(lines))
@@ -243,7 +242,7 @@ def card_text(session: Session, handoffs: Sequence[Handoff]) -> str:
         return f"**Hand-off:** {len(handoffs)} {what}\n\n{listed}\n\n{priority}"
     turn = session.get_one(Turn, first.turn_id)
     lines = [f"**Hand-off** from {customer(first, turn)}: {first.reason}{open_link(first.link)}"]
-    lines[0] += _also_reported(session, first, "\n")
+    lines[0] += also_reported(session, first, "\n")
     for earlier in recent_turns(session, turn):
         files = attachments([earlier, *merged_turns(session, earlier)])
         asked = block(question_of(session, earlier), 350)
@@ -260,37 +259,6 @@ def card_text(session: Session, handoffs: Sequence[Handoff]) -> str:
         lines.append(f"**Their earlier hand-offs**\n{bullets(others, len(others))}")
     lines += [f"**They said before**\n{first.remembered}"] if first.remembered else []
     return "\n\n".join([*lines, f"{priority} · **Status:** {status(first)}"])
-
-
-def problem_name(problem: Problem) -> str:
-    return f"{problem.kind.capitalize()} {problem.id[:6]}"
-
-
-def issue_link(problem: Problem) -> str:
-    return f"[{problem.issue}]({problem.url})" if problem.url else problem.issue
-
-
-def _problems_beside(session: Session, handoff: Handoff) -> Sequence[Problem]:
-    """Returns the problems that were reported in the hand-off's conversation, oldest first."""
-    conversation = session.get_one(Turn, handoff.turn_id).conversation
-    reported = select(Report.problem).join(Turn, Turn.id == Report.turn_id)
-    theirs = Problem.id.in_(reported.where(Turn.conversation == conversation))
-    return session.scalars(select(Problem).where(theirs).order_by(Problem.opened_at)).all()
-
-
-def _also_reported(session: Session, handoff: Handoff, separator: str) -> str:
-    """Names those problems without their titles, which may be other customers' words."""
-    names = [
-        problem_name(problem) + f" ({issue_link(problem)})" * bool(problem.issue)
-        for problem in _problems_beside(session, handoff)[-_SHOWN_PROBLEMS:]
-    ]
-    return f"{separator}Also reported: {', '.join(names)}" if names else ""
-
-
-def refresh_problems_later(session: Session, handoff: Handoff) -> None:
-    """Has the cards of its conversation's problems redrawn, since they say whether it is open."""
-    for problem in _problems_beside(session, handoff):
-        add_job(session, "problem card", problem.id)
 
 
 def _other_handoffs(session: Session, handoff: Handoff, turn: Turn) -> list[str]:

@@ -13,6 +13,7 @@ from bot.desk.chat.messages import Button, Place
 from bot.desk.handoffs import cards
 from bot.desk.handoffs.card_thread import post_addition
 from bot.desk.handoffs.cards import card_key, on_card, post_card, refresh_card
+from bot.desk.handoffs.problem_links import refresh_problems_later
 from bot.desk.handoffs.reasons import PASSED_ON, Reason
 from bot.desk.handoffs.shared_cards import card_to_join
 from bot.desk.handoffs.summary_jobs import ask_for_summary
@@ -113,7 +114,7 @@ class Handoffs:
         self._remind_later(session, handoff)
         since = turn.sent_at if reason.label == cards.UNANSWERED else handoff.opened_at
         start_clock(session, self._policy, turn, since)
-        cards.refresh_problems_later(session, handoff)
+        refresh_problems_later(session, handoff)
         sharing = on_card(session, handoff.card)
         if len(sharing) > 1:
             refresh_card(session, handoff.card)
@@ -252,7 +253,7 @@ class Handoffs:
 
     def resolve(self, session: Session, handoff: Handoff, actor: str) -> None:
         handoff.resolved_at = now()
-        cards.refresh_problems_later(session, handoff)
+        refresh_problems_later(session, handoff)
         set_silent(session, handoff.thread_key, False)
         turn = session.get_one(Turn, handoff.turn_id)
         if handoff.first_reply_at:

@@ -8,14 +8,8 @@ from sqlalchemy.orm import Session
 from bot.desk.chat.markup import block, counted, inline, open_link
 from bot.desk.chat.messages import Button
 from bot.desk.handoffs import cards as handoff_cards
-from bot.desk.handoffs.cards import (
-    attachments,
-    customer,
-    issue_link,
-    post_card,
-    problem_name,
-    under,
-)
+from bot.desk.handoffs.cards import attachments, customer, post_card, under
+from bot.desk.handoffs.problem_links import issue_link, problem_name
 from bot.desk.policy import Policy, Route
 from bot.desk.problems.problems import CLOSED, Ranked, ranked, reports_of, turns_of
 from bot.desk.replies.lists import MOST_ITEMS, Item, ShortList
