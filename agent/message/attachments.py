@@ -13,6 +13,8 @@ from knowledge.readers.tree import BLOCK_TAGS, parse, plain_text
 from knowledge.text.masking import mask_secrets
 
 MOST_ATTACHMENTS = 5
+CUT = "\n…\n"
+"""Stands for what an excerpt leaves out."""
 TEXT_BYTES = 2 * 2**20
 IMAGE_BYTES = 10 * 2**20
 ATTACHED_CHARACTERS = 4000
@@ -106,4 +108,4 @@ def excerpt(text: str, limit: int) -> str:
     third = limit // 3 - 2
     trouble = "\n".join(trouble_lines(text[third:-third]))[:third]
     head = text[: 2 * third - len(trouble)]
-    return "\n…\n".join(filter(None, [head, trouble, text[-third:]]))
+    return CUT.join(filter(None, [head, trouble, text[-third:]]))

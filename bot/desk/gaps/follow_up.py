@@ -30,7 +30,7 @@ from bot.desk.policy import Policy
 from bot.desk.replies.outbox import quoted_turns, revise
 from bot.desk.turns import states
 from bot.desk.turns.open_parts import open_question
-from bot.desk.turns.spend import charge_turn, spend_reached
+from bot.desk.turns.spend import consult_for
 from bot.digest import digest
 from bot.records.database import Records
 from bot.records.tables import Offer, SavedAnswer, Turn
@@ -73,14 +73,11 @@ class FollowUps:
 
     async def _is_ruled_out(self, turn: Turn, answer: Answer) -> bool:
         """Asks the model, if there is one, since a search also finds pages that are only near."""
-        if await self._records.read(spend_reached, self._policy.limits):
-            return False
         question = await self._records.read(open_question, turn)
-        is_a_miss, used = await self._agent.consult(
-            partial(misses, question, turn.body, answer.body)
+        judge = partial(misses, question, turn.body, answer.body)
+        is_a_miss = await consult_for(
+            turn.id, judge, self._agent, self._records, self._policy.limits
         )
-        if used.model_calls:
-            await self._records.write(charge_turn, self._policy.limits, turn.id, used)
         if is_a_miss:
             await self._records.write(_rule_out, turn.id, answer)
         return bool(is_a_miss)

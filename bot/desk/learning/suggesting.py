@@ -30,7 +30,7 @@ from bot.desk.past.channel import own_words
 from bot.desk.policy import Policy
 from bot.desk.replies.outbox import drop_quotes, note_quoted
 from bot.desk.saved_answers.saving import EVERYONE, QUESTION_CHARACTERS
-from bot.desk.turns.spend import charge_turn, spend_reached
+from bot.desk.turns.spend import consult_for
 from bot.desk.turns.turns import find_turn
 from bot.logs import LogOnce
 from bot.records.database import Records
@@ -155,12 +155,9 @@ class Suggester:
     async def _weigh(self, answered: Answered, said: Pair, audience: str) -> Weighed:
         """By the model or, if it gives no usable verdict, without it."""
         passages, limits = await self._passages(said, audience), self._policy.limits
-        if not await self._records.read(spend_reached, limits):
-            weighed, used = await self._agent.consult(partial(weigh, said, passages))
-            if used.model_calls:
-                await self._records.write(charge_turn, limits, answered.turn_id, used)
-            if weighed:
-                return weighed
+        work = partial(weigh, said, passages)
+        if weighed := await consult_for(answered.turn_id, work, self._agent, self._records, limits):
+            return weighed
         if not (answer := await asyncio.to_thread(self._worth.general_part, said.answer)):
             return Weighed(None)
         return compare_with_pages(replace(said, answer=answer), passages)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.message.attachments import TEXT_BYTES, read_attachments
+from agent.message.attachments import CUT, TEXT_BYTES, read_attachments
 from agent.types import Attachment
 from bot.desk.chat.logged_in import Platforms
 from bot.desk.chat.messages import File, Message
@@ -22,7 +22,6 @@ from bot.records.tables import Turn
 logger = logging.getLogger(__name__)
 
 _MEDIA = ("image/", "video/", "audio/")
-_CUT = "\n…\n"
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,7 @@ async def read_files(platforms: Platforms, files: Sequence[SharedFile]) -> list[
 
 def _text(attachment: Attachment) -> str:
     """Drops the words that the shortening cut: half an address would not be known for one."""
-    head, *rest = read_attachments([attachment], can_see=False).text.split(_CUT)
+    head, *rest = read_attachments([attachment], can_see=False).text.split(CUT)
     if not rest:
         return head
-    return _CUT.join(
-        [re.sub(r"(?<!\S)\S+\Z", "", head), *rest[:-1], re.sub(r"\A\S+", "", rest[-1])]
-    )
+    return CUT.join([re.sub(r"(?<!\S)\S+\Z", "", head), *rest[:-1], re.sub(r"\A\S+", "", rest[-1])])

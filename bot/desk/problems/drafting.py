@@ -18,7 +18,7 @@ from bot.desk.problems.attached import SharedFile, files_of, read_files
 from bot.desk.problems.cards import BODY_CHARACTERS, TITLE_CHARACTERS, card_key, refresh_card
 from bot.desk.problems.problems import find_problem, reports_of
 from bot.desk.replies.outbox import drop_quotes, note_quoted
-from bot.desk.turns.spend import charge_turn, spend_reached
+from bot.desk.turns.spend import consult_for
 from bot.desk.turns.turns import merged_turns, questions_of
 from bot.records.database import Records
 from bot.records.jobs import is_current
@@ -65,9 +65,7 @@ class IssueDrafting:
             return None
         names = await self._names([*material.turns, *material.merged])
         texts = await asyncio.to_thread(self._cleaned, material.texts, names)
-        files = await self._cleaned_files(material, names)
-        shown = [*texts, *(f"Attached to a report:\n{file}" for file in files)]
-        written = await self._by_model(material, shown) if any(shown) else None
+        written = await self._by_model(material, texts, names)
         # The model may have put together what the cleaning left in pieces.
         drafted = written or _as_said(texts)
         title, body = await asyncio.to_thread(self._cleaned, drafted, names)
@@ -81,18 +79,19 @@ class IssueDrafting:
         cleaned = await asyncio.to_thread(self._cleaned, [*material.texts, *files], names)
         return [excerpt(file, _FILES_CHARACTERS // len(files)) for file in cleaned[-len(files) :]]
 
-    async def _by_model(self, material: _Material, texts: list[str]) -> tuple[str, str] | None:
-        limits, language = self._policy.limits, self._agent.resources.knowledge.language
-        if material.problem.drafts >= _MOST_DRAFTS or await self._records.read(
-            spend_reached, limits
-        ):
+    async def _by_model(
+        self, material: _Material, texts: list[str], names: Collection[str]
+    ) -> tuple[str, str] | None:
+        resources, problem = self._agent.resources, material.problem
+        if not resources.model or problem.drafts >= _MOST_DRAFTS:
             return None
-        written, used = await self._agent.consult(
-            partial(draft_issue, material.problem.kind, language, texts)
-        )
-        if used.model_calls:
-            await self._records.write(charge_turn, limits, material.turns[-1].id, used)
-        return written
+        files = await self._cleaned_files(material, names)
+        shown = [*texts, *(f"Attached to a report:\n{file}" for file in files)]
+        if not any(shown):
+            return None
+        work = partial(draft_issue, problem.kind, resources.knowledge.language, shown)
+        turn_id, limits = material.turns[-1].id, self._policy.limits
+        return await consult_for(turn_id, work, self._agent, self._records, limits)
 
     async def _names(self, turns: Sequence[Turn]) -> list[str]:
         names = []

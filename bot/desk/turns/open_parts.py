@@ -13,8 +13,7 @@ from bot.records.tables import Event, Turn
 
 def note_open_part(session: Session, turn: Turn, part: str) -> None:
     """Marks the turn as answered in part. Only its own words are kept, which are erased with it."""
-    is_theirs = _is_in(part, turn)
-    note_event(session, turn.id, IN_PART, text=part if is_theirs else "")
+    note_event(session, turn.id, IN_PART, text=part if _is_in(part, turn) else "")
 
 
 def forget_open_part(session: Session, turn: Turn) -> None:

@@ -48,7 +48,7 @@ WAS_SEEN = Turn.outcome.in_(ANSWERS) & (Turn.shown | Turn.corrected)
 """True of an answer that a customer saw, even if retracted since."""
 HANDED_OFF = select(Handoff.turn_id).correlate(None)
 """The ids of the turns that have a hand-off, open or not."""
-IS_IN_PART = Turn.id.in_(select(Event.turn_id).where(Event.kind == IN_PART))
+_IS_IN_PART = Turn.id.in_(select(Event.turn_id).where(Event.kind == IN_PART))
 IS_VOTED_DOWN = Turn.id.in_(select(Vote.turn_id).where(~Vote.helpful))
 _IS_VOTED_UP = select(Vote.turn_id).where(Vote.turn_id == Turn.id, Vote.helpful).exists()
 _ID_LENGTH = len(digest())
@@ -213,7 +213,7 @@ def _resolution() -> ColumnElement[str]:
         (_in_conversation_of(select(Vote.turn_id).where(~Vote.helpful)), "unhelpful"),
         (was_approved, "person"),
         (Turn.id.in_(select(Proposal.turn_id).correlate(None)), "nothing"),
-        (IS_ANSWERED & IS_IN_PART, "partly"),
+        (IS_ANSWERED & _IS_IN_PART, "partly"),
         (IS_ANSWERED, "assumed"),
         else_="nothing",
     )

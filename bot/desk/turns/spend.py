@@ -1,15 +1,23 @@
 """Keeps count of what the model has cost today, by the UTC clock."""
 
-from typing import Protocol
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from sqlalchemy import bindparam, update
 from sqlalchemy.orm import Session
 
+from agent.model.budget import Meter
 from agent.types import Answer
 from bot.desk.policy import Limits
 from bot.desk.turns import states
-from bot.records.database import insert_new
+from bot.records.database import Records, insert_new
 from bot.records.tables import Spend, Turn, now
+
+if TYPE_CHECKING:
+    from agent.agent import Agent
+    from agent.model.client import ChatModel
+
+T = TypeVar("T")
 
 _ADD = (
     update(Spend)
@@ -48,3 +56,19 @@ def spend_reached(session: Session, limits: Limits) -> bool:
     today = session.get(Spend, now().date()) or Spend(tokens=0, cost=0.0)
     over_cost = limits.daily_spend is not None and today.cost >= limits.daily_spend
     return over_cost or today.tokens >= limits.daily_tokens
+
+
+async def consult_for(
+    turn_id: str,
+    work: Callable[["ChatModel", Meter], Awaitable[T]],
+    agent: "Agent",
+    records: Records,
+    limits: Limits,
+) -> T | None:
+    """Has the model do a side job at that turn's cost. None with no model, or past the limit."""
+    if await records.read(spend_reached, limits):
+        return None
+    result, used = await agent.consult(work)
+    if used.model_calls:
+        await records.write(charge_turn, limits, turn_id, used)
+    return result

@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 from agent.types import ANSWERS
 from bot.desk.turns import states
 from bot.desk.turns.history import VOTED, note_event
+from bot.desk.turns.open_parts import open_parts
 from bot.desk.turns.resolutions import (
     IS_ANSWERED,
-    IS_IN_PART,
     IS_QUESTION,
     last_question,
     resolutions_of,
@@ -49,8 +49,7 @@ def record_vote(session: Session, turn: Turn, voter: str, helpful: bool) -> None
     if not helpful:
         states.note_gap(turn)
     elif voter == turn.author:
-        is_in_part = session.scalar(select(Turn.id).where(Turn.id == turn.id, IS_IN_PART))
-        if turn.gap_state and turn.outcome != "unknown" and not is_in_part:
+        if turn.gap_state and turn.outcome != "unknown" and not open_parts(session, [turn.id]):
             states.drop_gap(turn)
         if (last := last_question(session, turn.conversation)) and last.outcome in ANSWERS:
             last.resolution = _unsolved_beside(session, last)
