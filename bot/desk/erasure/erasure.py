@@ -247,10 +247,16 @@ def _stale_context(session: Session, edited: Message) -> list[str]:
     id = first_id(edited)
     turn = session.get(Turn, id)
     own = place_of(turn).key if turn and turn.text else ""
+
+    def is_older(heard: ContextMessage) -> bool:
+        # Only their words tell two of Slack's edits in one second apart.
+        has_lost_words = heard.edited_at == edited.edited_at and heard.text not in edited.text
+        return has_lost_words or was_heard_before(heard, edited.edited_at)
+
     return [
         heard.id
         for heard in session.scalars(select(ContextMessage).where(_context_as(id)))
-        if (heard.place != own or heard.text) and was_heard_before(heard, edited.edited_at)
+        if (heard.place != own or heard.text) and is_older(heard)
     ]
 
 

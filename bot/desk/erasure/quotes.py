@@ -15,6 +15,7 @@ from bot.desk.replies.outbox import Card, find_outgoing, quoted_turns, revise, t
 from bot.desk.sync.lost_sources import lost_text
 from bot.desk.turns.edits import stored_versions
 from bot.desk.turns.history import suggest_later
+from bot.records.jobs import find_job
 from bot.records.scrubbing import note_deletion
 from bot.records.tables import Quote
 
@@ -70,3 +71,5 @@ def follow_edited_reply(session: Session, message: Message) -> None:
                 redraw_holders(session, [turn.id], EDITED)
                 note_deletion(session)
                 suggest_later(session, turn)
+            elif find_job(session, "suggest answer", turn.conversation):
+                suggest_later(session, turn)  # Put off, as a second edit in this second is missed.

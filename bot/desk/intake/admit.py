@@ -14,7 +14,7 @@ from bot.desk.handoffs.handoffs import open_handoffs
 from bot.desk.policy import MESSAGE_CHARACTERS, Policy
 from bot.desk.replies.compose import Composer
 from bot.desk.turns import states
-from bot.desk.turns.edits import new_turn_id
+from bot.desk.turns.edits import in_order, new_turn_id
 from bot.desk.turns.history import mark_solved_later
 from bot.desk.turns.resolutions import WAITS
 from bot.desk.turns.states import IS_WATCHED
@@ -65,9 +65,11 @@ class Intake:
             return False
         trigger = trigger or "aside"
         is_for_staff = trigger == "aside" or handed_off
+        dated = in_order(session, message)
+        wordless = replace(dated, text="", files=())
         if mode == "off" and not is_for_staff:
             # Kept without its words, or catching up would answer it once the mode changes.
-            add_turn(session, new_turn(replace(message, text="", files=()), trigger, id))
+            add_turn(session, new_turn(wordless, trigger, id))
             return False
 
         if conversation and not conversation.joined:
@@ -76,7 +78,7 @@ class Intake:
         is_read = (
             trigger != "aside" or reads_all or (handed_off and message.author == conversation.asker)
         )
-        turn = new_turn(message if is_read else replace(message, text="", files=()), trigger, id)
+        turn = new_turn(dated if is_read else wordless, trigger, id)
         turn.account = self._policy.account_in(place.channel).name
         expects_reply = (
             mode_now(session, self._policy, turn) in SPEAKING

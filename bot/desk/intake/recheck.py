@@ -93,7 +93,7 @@ class Recheck:
                 elif message.edited_at and id in stored.turns:
                     await on_edit(message)
                 elif message.edited_at:
-                    await self._erasure.drop_context(message)
+                    await self._erasure.drop_context(masked(message))
         except Refused as refusal:
             self._log.warning(
                 f"Could not look for edits and deletions in {place.channel}: {refusal}"

@@ -1,13 +1,14 @@
 """Compares an edited message with its stored versions, and decides whether it needs a turn."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import Message
-from bot.desk.turns.turns import turn_id, versions_of
+from bot.desk.turns.turns import thread_key_of, turn_id, versions_of
 from bot.digest import digest
 from bot.records.tables import ContextMessage, Turn, now
 
@@ -31,9 +32,23 @@ def new_turn_id(session: Session, message: Message) -> str:
         return id
     if not any(turn.text or turn.files for turn in versions):
         # It was refused, or only a mention, or kept without its words.
-        is_later = message.edited_at > latest.sent_at or latest.sent_at == message.sent_at
+        # If an edit was the first to arrive, only the time tells a repeat of it.
+        first = versions[0].sent_at
+        is_later = message.edited_at > first or first == message.sent_at
         return id if message.text and is_later and latest.trigger != "aside" else ""
     return id if changes(versions, message) else ""
+
+
+def in_order(session: Session, message: Message) -> Message:
+    """Dates an edit after all that its thread got in the same second, so that the last one wins."""
+    if not (at := message.edited_at):
+        return message
+    is_related = (Turn.thread_key == thread_key_of(message.place)) | versions_of(first_id(message))
+    in_its_second = Turn.sent_at >= at, Turn.sent_at < at + _CLOCK_GRAIN
+    latest = session.scalar(select(func.max(Turn.sent_at)).where(is_related, *in_its_second))
+    if latest is None or latest < message.sent_at:
+        return message
+    return replace(message, sent_at=latest + timedelta.resolution)
 
 
 def outdated_versions(session: Session, message: Message) -> Sequence[Turn]:
@@ -62,7 +77,9 @@ def is_news(versions: Sequence[Turn], message: Message) -> bool:
     """Whether this version is new: no repeat, and not overtaken by a later edit or a deletion."""
     at, id = message.edited_at or message.sent_at, version_id(message)
     return not any(
-        turn.erased or turn.id == id or at < (turn.edited_at or turn.sent_at - _CLOCK_GRAIN)
+        turn.erased
+        or turn.id == id
+        or (at < turn.edited_at if turn.edited_at else at <= turn.sent_at - _CLOCK_GRAIN)
         for turn in versions
     )
 

@@ -15,6 +15,7 @@ import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import select, text
+from sqlalchemy.orm import Session
 
 from agent.memory import open_memory
 from agent.memory.customers import QUESTION, Customer, Recollection
@@ -36,12 +37,13 @@ from bot.desk.stats import Stats
 from bot.desk.sync import lost_sources
 from bot.desk.triage.recent import RecentPosts
 from bot.desk.turns import states
+from bot.desk.turns.edits import first_id
 from bot.desk.turns.turns import follow, message_of, new_turn
 from bot.records import scrubbing
 from bot.records.backup import back_up, restore
 from bot.records.flags import set_flag
 from bot.records.jobs import subjects
-from bot.records.tables import Handoff, Offer, Outgoing, Turn, now
+from bot.records.tables import ContextMessage, Handoff, Offer, Outgoing, Turn, now
 
 POLICY = Policy(staff_channel=Place("slack", "CSTAFF"))
 
@@ -239,6 +241,16 @@ async def test_an_edit_scrubs_words_that_had_been_dropped_already(records, erasu
     await receiver.store(replace(message_of(turn), text="Hello", edited_at=now()))
     await erasure.scrub()
     assert b"Oslo" not in stored(tmp_path)
+
+
+@pytest.mark.parametrize(("text", "stays"), [("I live in Oslo", True), ("I live here", False)])
+async def test_context_follows_a_second_edit_in_the_same_second(records, erasure, text, stays):
+    place, at = Place("slack", "C1", "1.0"), now().replace(microsecond=0)
+    edit = Message(place, "1.0", "U1", text, at - timedelta(minutes=1), edited_at=at)
+    heard = {"place": place.key, "author": "U1", "text": "I live in Oslo", "edited_at": at}
+    await records.write(Session.add, ContextMessage(id=first_id(edit), heard_at=at, **heard))
+    await erasure.follow_edit(edit)
+    assert bool(await records.read(Session.get, ContextMessage, first_id(edit))) == stays
 
 
 @pytest.mark.parametrize(("minutes_ago", "waits"), [(0, True), (10, False)])

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from bot.desk.chat.messages import File, Message, Place
 from bot.desk.turns import states
-from bot.desk.turns.edits import new_turn_id, outdated_versions
+from bot.desk.turns.edits import in_order, new_turn_id, outdated_versions
 from bot.desk.turns.turns import new_turn
 from bot.records.tables import Turn, now
 
@@ -30,7 +30,7 @@ def edited(minutes, text=ASKED.text, **changes):
 
 def store(session, message, trigger="asked"):
     if id := new_turn_id(session, message):
-        session.add(turn := new_turn(message, trigger, id))
+        session.add(turn := new_turn(in_order(session, message), trigger, id))
         session.flush()
         return turn
     return None
@@ -75,3 +75,20 @@ def test_an_edit_that_is_found_days_later_changes_the_words_and_asks_nothing(ses
 def test_removing_a_file_is_a_change(session):
     store(session, replace(ASKED, files=(File("F1", "passport.png", "image/png", 1),)))
     assert outdated_versions(session, edited(1))
+
+
+@pytest.mark.parametrize("begins_with_edit", [False, True])
+def test_edits_of_a_refused_message_are_each_read_once_and_in_order(session, begins_with_edit):
+    second = ASKED.sent_at.replace(microsecond=0) + timedelta(seconds=5)
+
+    def refused(text, seconds):
+        at = second + timedelta(seconds=seconds)
+        if turn := store(session, replace(ASKED, text=text, edited_at=at)):
+            turn.text = ""
+        return turn is not None
+
+    if not begins_with_edit:
+        store(session, ASKED).text = ""
+    assert refused("One", 0) and not refused("One", 0)
+    assert refused("Three", 2) and not refused("Two", 1)
+    assert refused("Four", 2) and not refused("Four", 2)

@@ -1,6 +1,8 @@
 from dataclasses import replace
 from datetime import timedelta
+from itertools import permutations
 
+import pytest
 from sqlalchemy import select
 
 from bot.desk.chat.logged_in import Platforms
@@ -10,6 +12,7 @@ from bot.desk.intake.admit import Intake
 from bot.desk.intake.receive import Receiver
 from bot.desk.policy import Policy
 from bot.desk.triage.recent import RecentPosts
+from bot.desk.turns.edits import first_id, version_id
 from bot.desk.turns.forgotten import note_forgotten
 from bot.records.tables import Turn, now
 
@@ -49,3 +52,20 @@ async def test_history_does_not_bring_back_what_a_forgotten_person_said(records)
     since = replace(said(2, "Is there a trial?"), sent_at=now() + timedelta(seconds=1))
     await receiver.store_history([said(1, "How do I pay?"), since])
     assert intake.admitted == ("Is there a trial?",)
+
+
+@pytest.mark.parametrize("texts", list(permutations(["Is it free?", "Is it fast?", "Is it safe?"])))
+async def test_edits_in_one_of_slacks_whole_seconds_keep_their_order(records, texts):
+    intake = CountingIntake(Policy(), None)
+    receiver = Receiver(records, Platforms([]), intake, RecentPosts(), Erasure(records, None))
+    second = now().replace(microsecond=0)
+    asked = said(1, "How do I pay?")
+    other = replace(said(2, "Hello?"), sent_at=second + timedelta(seconds=0.5))
+    edits = [replace(asked, text=text, edited_at=second) for text in texts]
+    for message in (asked, other, *edits, *edits):
+        await receiver.store(message)
+
+    in_order = select(Turn.id, Turn.text).order_by(Turn.sent_at, Turn.id)
+    turns = await records.read(lambda session: session.execute(in_order).all())
+    assert [turn.id for turn in turns] == [*map(first_id, (asked, other)), *map(version_id, edits)]
+    assert turns[-1].text == texts[-1]

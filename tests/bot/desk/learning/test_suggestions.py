@@ -17,6 +17,7 @@ from bot.desk.turns.history import note_event
 from bot.desk.turns.turns import add_turn, follow, message_of, new_turn
 from bot.discord.rendering import render
 from bot.records.backup import back_up, restore
+from bot.records.jobs import add_job, find_job
 from bot.records.tables import Outgoing, SuggestedAnswer, now
 from knowledge.results import Passage
 from tests.bot.desk.erasure.test_erasure import stored
@@ -110,6 +111,15 @@ def test_the_list_is_one_message_and_saves_nothing_that_it_has_cut(session):
         assert len(render(suggestions_list(session).text)) == 1
     [text] = posts(session)
     assert "more" in text and suggestions_list(session).buttons[0].label == "Review #10"
+
+
+def test_an_edit_puts_off_a_suggestion_that_is_due(session):
+    wrote(session, "U1", "Vouchers?")
+    reply = wrote(session, "staff")
+    add_job(session, "suggest answer", reply.conversation)
+    follow_edited_reply(session, replace(message_of(reply), text="Other words", edited_at=now()))
+    due = find_job(session, "suggest answer", reply.conversation).due_at
+    assert due > reply.edited_at + timedelta(seconds=1)
 
 
 def test_news_moves_an_old_list_down(session, monkeypatch):
