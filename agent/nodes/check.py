@@ -75,7 +75,8 @@ def is_found(state: State) -> bool:
 def grounds_of(state: State, run: Run) -> Grounds:
     config, reading = run.resources.config, state["reading"]
     background = [config.company, config.instructions, config.contact, *run.guidance]
-    background += [f"{run.today:%A %Y}", run.question.scope.account]
+    # Not the year, which would vouch for any deadline in it. Whole dates have their own check.
+    background += [f"{run.today:%A}", run.question.scope.account]
     asked = [one.text for one in run.question.remembered]
     if has_question_mark(state["draft"].text):  # It may repeat a parameter's example.
         offered = (action for action in config.actions if action.name in run.question.scope.tools)

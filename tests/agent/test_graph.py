@@ -160,6 +160,20 @@ async def test_neither_todays_date_nor_a_count_vouches_for_a_time_span(start, mo
     assert "years" not in (await (await start(model))(PRO)).text
 
 
+@pytest.mark.parametrize("when", ["October {}", "{}", "the second half of {}", "Q3 {}"])
+async def test_todays_year_vouches_for_no_deadline(start, model, when):
+    year = str(datetime.now(UTC).year)
+    model.script(f"{DRAFT} The Pro plan ends in {when.format(year)}.", "OK")
+    answer = await (await start(model))(PRO)
+    assert "$2,999" in answer.text and year not in answer.text
+
+
+async def test_todays_date_may_be_told(start, model):
+    today = f"{datetime.now(UTC):%Y-%m-%d}"
+    model.script(f"As of {today}, the Pro plan costs $2,999 a month. [1]", "OK")
+    assert today in (await (await start(model))(PRO)).text
+
+
 async def test_a_translation_that_nothing_ties_to_the_docs_is_not_sent(start, model):
     model.script("企鹅主要吃磷虾和小鱼。[1]")
     assert (await (await start(model))("企鹅吃什么东西？")).outcome == "unknown"
