@@ -244,9 +244,8 @@ class Desk:
         self._triage.reconfigure()
 
     async def follow_accounts(self) -> None:
-        """Comes before the next reply, once the accounts may have changed."""
-        if self.policy.accounts:
-            await self.records.write(follow_accounts, self.policy)
+        """Comes before the next reply, once the accounts or private rules may have changed."""
+        await self.records.write(follow_accounts, self.policy)
 
     async def expect(self, platform: str) -> None:
         """Comes before `listen`. What is said from now on is picked up, however late that is."""

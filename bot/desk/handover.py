@@ -5,11 +5,10 @@ from sqlalchemy.orm import Session
 
 from bot.desk.alerts import tell_once
 from bot.desk.chat.markup import inline
-from bot.desk.drafts import redraw_draft
 from bot.desk.handoffs.erased import erase_summaries
+from bot.desk.held_replies import discard_drafts, follow_grants
 from bot.desk.past.threads import delete_threads
 from bot.desk.policy import Account, Policy, solved_source
-from bot.desk.turns import states
 from bot.records.database import lock_for_transaction
 from bot.records.flags import read_flag, set_flag
 from bot.records.tables import (
@@ -20,7 +19,6 @@ from bot.records.tables import (
     SavedAnswer,
     SuggestedAnswer,
     Turn,
-    now,
 )
 
 _FOR_A_CHANNEL = (SavedAnswer.audience, SuggestedAnswer.audience, Guidance.channel, Notice.channel)
@@ -40,6 +38,7 @@ def follow_accounts(session: Session, policy: Policy) -> None:
                     _hand_over(session, policy, channel, name, account)
             if (name, path) != (account.name, account.path):
                 set_flag(session, flag, f"{account.name}\n{account.path}")
+    follow_grants(session, policy)
 
 
 def _rename(session: Session, old: str, new: str) -> None:
@@ -55,11 +54,8 @@ def _hand_over(session: Session, policy: Policy, channel: str, old: str, new: Ac
         moved = {column.key: f"{channel} when it was {old}'s"}
         session.execute(update(column.class_).where(column == channel).values(moved))
     theirs = (Turn.channel == channel) & (Turn.account == old)
-    for turn in session.scalars(select(Turn).where(theirs, Turn.draft == "open")).all():
-        states.move_draft(turn, "discarded")
-        states.replace_reply(session, turn, "")
-        states.watch(turn, now())
-        redraw_draft(session, turn, f"**Draft discarded**, as its channel is {new.name}'s now")
+    drafts = session.scalars(select(Turn).where(theirs, Turn.draft == "open")).all()
+    discard_drafts(session, drafts, f"its channel is {new.name}'s now")
     erase_summaries(session, theirs)
     solved = select(PastThread.path).filter_by(source=solved_source(channel))
     delete_threads(session, session.scalars(solved).all())

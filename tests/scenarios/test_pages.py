@@ -209,3 +209,21 @@ def test_another_replica_finishes_the_page_and_posts_it_without_a_file_that_is_r
                 assert chat.files(staff_channel) == []
             finally:
                 second.kill()
+
+
+def test_a_page_saved_for_one_account_is_not_sent_once_its_channel_is_anothers(tmp_path):
+    with CHATS["slack"]() as chat, FakeOpenAI() as model:
+        staff_channel, asker = chat.add_channel(), Customer(chat)
+        config = staff_section(staff_channel, [chat])
+        config += f'[[accounts]]\nname = "Acme"\nchannels = ["{asker.channel}"]\n'
+        model.always = writer("Q: Do charities get a discount?", PAGE)
+        with Deskhand(tmp_path, chat, model, config=config) as bot:
+            office = Office(bot, chat, staff_channel)
+            asker.ask("Is there a discount for charities?")
+            office.press(*gap_list(office, "charities")).wait_note()
+            card = office.wait_card("Drafted page")
+            office.fill_in(card, "Edit and save", text=RULE, audience=asker.channel)
+            offer = office.wait_card("1 waiting")
+            (tmp_path / "deskhand.toml").write_text(config.replace("Acme", "Globex"))
+            assert "Sent to 0" in office.press(offer, "Send to those waiting").wait_note()
+            assert len(asker.replies()) == 1

@@ -145,6 +145,52 @@ def test_what_is_hidden_while_the_model_writes_is_not_sent(desk):
     assert "MARIGOLD" not in reseller.ask("Which code do resellers use for their discount?").text
 
 
+CHANGES = {
+    "its account leaves": lambda good, channel: (
+        good + account(channel, "theirs"),
+        good + account("C0ELSEWHERE", "theirs"),
+    ),
+    "its account is removed": lambda good, channel: (good + account(channel, "theirs"), good),
+    "a rule drops it": lambda good, channel: (good + f'channels = ["{channel}"]\n', good),
+    "a page turns private": lambda good, channel: (good.removesuffix(PRIVATE), good),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_what_waits_for_staff_is_not_sent_once_its_channel_may_not_see_it(desk, change):
+    chat, channel = desk.staff_chat, desk.staff_chat.add_channel()
+    before, after = CHANGES[change](desk.config, channel)
+    desk.bot.write_page("theirs/discount.md", SECRET * ("account" in change))
+    desk.file.write_text(before)
+    desk.model.summary = lambda body: (
+        f"SUMMARY: A reseller.\nSUGGESTED: {'MARIGOLD' if 'MARIGOLD' in str(body) else 'Hello'}."
+    )
+    waiting, asker = Customer(chat, channel), Customer(chat, channel)
+    desk.model.always = "NOT_FOUND"
+    assert "MARIGOLD" not in waiting.ask(f"{DISCOUNT} I want to talk to a person.").text
+    desk.model.always = None
+    card = desk.wait_card("Suggested reply", waiting.id, "MARIGOLD")
+    desk.command(chat, channel, "/deskhand mode draft")
+    asker.say(DISCOUNT, mention=True)
+    draft = desk.wait_card("Draft", asker.id, "MARIGOLD")
+
+    desk.file.write_text(after)
+
+    assert "dealt with" in desk.press(draft, "Send").wait_note()
+    assert asker.replies() == [] and desk.wait_card("Hand-off", asker.id)
+    wait_until(lambda: "Hello" in card.text and "MARIGOLD" not in card.text, "a new suggestion")
+    (desk.bot.docs / "theirs/discount.md").unlink()
+
+
+def test_a_draft_outlasts_a_change_that_hides_none_of_it(desk):
+    chat, asker = desk.staff_chat, Customer(desk.staff_chat)
+    desk.command(chat, asker.channel, "/deskhand mode draft")
+    asker.say(REFUND, mention=True)
+    draft = desk.wait_card("Draft", asker.id)
+    desk.file.write_text(desk.config + account(asker.channel, "new") + "may_be_empty = true\n")
+    assert "Sent" in desk.press(draft, "Send").wait_note()
+
+
 def test_a_file_that_is_half_written_is_not_applied(desk):
     with desk.file.open("w") as file:
         file.write(desk.config.removesuffix(PRIVATE))

@@ -174,6 +174,11 @@ def _post_may_hold(world, post):
     if to.user and not theirs and post.text.startswith("Our team approved"):
         # The words that would tell which request it answers may have been erased.
         asked_in = {m.conversation for m in world.story.messages if m.author == to.user}
+    if to.user and not theirs and post.text.lstrip("*").startswith("Notice:"):
+        # A quotation has none of the question's words, so only the pointer to the DM tells.
+        moved = {(p.channel, p.thread) for p in world.posts if "in a direct message" in p.text}
+        asked = {m.conversation for m in world.story.messages if m.author == to.user}
+        asked_in |= {each for each in asked if (each.channel, each.thread) in moved}
     before = takewhile(lambda other: other is not post, world.posts)
     return partial(_is_for_any, (post, *asked_in), _sent_to_dm(to, before))
 

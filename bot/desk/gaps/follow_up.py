@@ -145,7 +145,9 @@ class FollowUps:
         waiting = [turn for turn in quoted if turn.waiting]
         saved = session.get(SavedAnswer, offer.saved)
         if saved and action.name == "send_page":
-            return Note(self._send(session, offer, waiting, saved.answer, action.actor))
+            # Their channel may have passed to another account since it was saved.
+            readers = [turn for turn in waiting if saved.audience in ("", turn.channel)]
+            return Note(self._send(session, offer, readers, saved.answer, action.actor))
         for turn in waiting:
             states.stop_waiting(turn)
         dismissed = f"Dismissed by {inline(action.actor)}. The page stays saved."
