@@ -26,11 +26,17 @@ def follow_grants(session: Session, policy: Policy) -> None:
         return
     before: dict[str, list[str]] = json.loads(stored)
     lost = {c for what in before for c in before[what] if c not in grants.get(what, ())}
-    newly_private = {path for path in policy.private if f"path:{path}" not in before}
+    added = grants.keys() - before.keys()
+    newly_private = {path for path in policy.private if f"path:{path}" in added}
+    newly_restricted = {name for name in policy.tools if f"tool:{name}" in added}
 
     def is_outdated(draft: Turn) -> bool:
-        hidden = newly_private.intersection(scope_of(session, policy, draft).hidden)
-        return draft.channel in lost or any(lies_in_any(s["path"], hidden) for s in draft.sources)
+        scope = scope_of(session, policy, draft)
+        hidden, barred = newly_private.intersection(scope.hidden), newly_restricted - scope.tools
+        return draft.channel in lost or any(
+            barred if source["kind"] == "tool" else lies_in_any(source["path"], hidden)
+            for source in draft.sources
+        )
 
     drafts = session.scalars(select(Turn).where(Turn.draft == "open").with_for_update()).all()
     discard_drafts(session, filter(is_outdated, drafts), "the settings hide what it may rest on")
@@ -53,5 +59,5 @@ def _grants(policy: Policy) -> dict[str, tuple[str, ...]]:
     return {
         "account": tuple(c for account in policy.accounts.values() for c in account.channels),
         **{f"path:{path}": channels for path, channels in policy.private.items()},
-        **{f"tool:{name}": channels for name, channels in policy.tools.items() if channels},
+        **{f"tool:{name}": named for name, named in policy.tools.items() if named is not None},
     }

@@ -182,6 +182,27 @@ def test_what_waits_for_staff_is_not_sent_once_its_channel_may_not_see_it(desk, 
     (desk.bot.docs / "theirs/discount.md").unlink()
 
 
+@pytest.mark.parametrize("audience", ["public = true", 'channels = ["{}"]'])
+def test_a_draft_is_not_sent_once_its_channel_loses_the_lookup(desk, tmp_path, audience):
+    chat, asker = desk.staff_chat, Customer(desk.staff_chat)
+    with closing(sqlite3.connect(tmp_path / "shop.sqlite")) as shop, shop:
+        shop.execute("CREATE TABLE crates AS SELECT 8123 AS crates")
+    config = f"""{desk.config}[[lookups]]
+name = "crates"
+description = "The crates in stock."
+database = "sqlite:///{tmp_path}/shop.sqlite"
+query = "SELECT crates FROM crates"
+"""
+    desk.file.write_text(config + audience.format(asker.channel))
+    desk.command(chat, asker.channel, "/deskhand mode draft")
+    desk.model.script(Call("crates"), "ANSWER: There are 8123 crates in stock.", "OK")
+    asker.say("How many crates are in stock?", mention=True)
+    draft = desk.wait_card("Draft", asker.id, "8123")
+    desk.file.write_text(config + 'channels = ["C0ELSEWHERE"]')
+    assert "dealt with" in desk.press(draft, "Send").wait_note()
+    assert asker.replies() == []
+
+
 def test_a_draft_outlasts_a_change_that_hides_none_of_it(desk):
     chat, asker = desk.staff_chat, Customer(desk.staff_chat)
     desk.command(chat, asker.channel, "/deskhand mode draft")
